@@ -1,0 +1,1 @@
+"""Everything that changes tmux or an agent."""

@@ -1,0 +1,1 @@
+"""Profiles, and for each agent what TOML cannot say."""

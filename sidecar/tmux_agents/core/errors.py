@@ -1,0 +1,37 @@
+"""Failures that a user or a script is told about."""
+
+from __future__ import annotations
+
+CODES = {
+    "usage": "the command line is wrong",
+    "no_server": "no tmux server answers",
+    "no_sidecar": "the sidecar does not start or does not answer",
+    "not_found": "no such agent, pane or message",
+    "name_in_use": "a live agent has that name",
+    "version_mismatch": "tmux is too old, or the store or the sidecar is from a newer release",
+    "not_permitted": "a rule or a file's owner forbids it",
+    "timeout": "the time ran out",
+    "config": "a config file or profile is wrong",
+    "internal": "a fault in tmux-agents",
+}
+_RETRYABLE = frozenset({"no_sidecar", "timeout"})
+
+
+class Failure(Exception):
+    """Says what happened and what to do. `code` is a key of `CODES`."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+    def as_json(self) -> dict[str, object]:
+        detail = {"code": self.code, "retryable": self.code in _RETRYABLE}
+        return {"error": str(self), "error_detail": detail}
+
+
+class BadSetting(ValueError):
+    """A wrong value in a TOML file. `where` leads to it, such as `("rule", 2, "state")`."""
+
+    def __init__(self, where: tuple[str | int, ...], cause: str) -> None:
+        super().__init__(cause)
+        self.where = where

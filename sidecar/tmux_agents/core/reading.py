@@ -1,0 +1,37 @@
+"""What one look at a pane's screen and title says."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tmux_agents.core.states import Composer, Ending, Source, State
+
+
+@dataclass(frozen=True)
+class View:
+    """A pane as a person sees it. `screen` is what `capture-pane -e -p` prints."""
+
+    screen: str
+    title: str = ""
+    cursor: tuple[int, int] | None = None
+    cursor_visible: bool | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A view, understood. `state` is never `complete` or `exited`: a screen cannot tell."""
+
+    state: State = State.UNKNOWN
+    reason: str | None = None
+    source: Source = Source.SCREEN
+    rule: str | None = None
+    composer: Composer = Composer.ABSENT
+    # A message pasted now would start a turn, and touch nothing else.
+    ready: bool = False
+    # The screen row (from 0) of the composer's first line, and the text typed there.
+    composer_row: int | None = None
+    draft: str = ""
+    # How the last turn above the composer ended; None where the screen shows no turn.
+    ending: Ending | None = None
+    # Differs from one turn to the next, but not with the pane's size or a draft.
+    last_turn: str = ""

@@ -1,0 +1,1 @@
+"""The only code that touches tmux, /proc, inotify and signals."""

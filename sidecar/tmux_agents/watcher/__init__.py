@@ -1,0 +1,1 @@
+"""The sidecar: discover, observe, decide, publish; and its socket."""
