@@ -1,0 +1,61 @@
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Mapping
+
+import pytest
+
+from harness import ROOT, Lab, Server
+from harness.lab import in_sandbox
+from harness.tmux import run
+
+
+@pytest.fixture(scope="session")
+def _plugin_environment() -> None:
+    """Build it with the developer's own network settings, which a test's server lacks."""
+    run([ROOT / "scripts/build-env"], os.environ, timeout=280)
+
+
+@pytest.fixture
+def new_server(_plugin_environment: None) -> Iterator[Callable[..., Server]]:
+    """Starts servers: `config` is the text of tmux.conf, and `env` adds to the environment."""
+    with contextlib.ExitStack() as servers:
+
+        def start(config: str | None = None, env: Mapping[str, str] | None = None) -> Server:
+            server = servers.enter_context(contextlib.closing(Server()))
+            server.boot(config, env)
+            return server
+
+        yield start
+
+
+@pytest.fixture
+def server(new_server: Callable[..., Server]) -> Server:
+    """A server on which the plugin is not loaded yet."""
+    return new_server()
+
+
+@pytest.fixture
+def lab() -> Iterator[Lab]:
+    """A server with the real agents on PATH, on which the plugin is not loaded yet."""
+    if not in_sandbox():
+        pytest.skip("real agents run only in the sandbox; use scripts/test tests/real")
+    with contextlib.closing(Lab()) as lab:
+        lab.boot()
+        yield lab
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _forbid_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return _forbid_skip_in_ci((yield))
+
+
+def _forbid_skip_in_ci(report):
+    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"CI allows no skip. {report.longrepr[-1]}"
+    return report

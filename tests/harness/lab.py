@@ -1,0 +1,89 @@
+"""A server whose panes run the real agents against a scripted model."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from harness.server import ROOT, Server
+from harness.tmux import run
+
+LAB = ROOT / "tests" / "lab"
+AGENTS = {
+    "claude": "claude",
+    "codex-0.144": "codex-0.144",
+    "codex-embedded": "codex --no-daemon",
+    "codex-daemon": "codex",
+}
+
+
+def in_sandbox() -> bool:
+    """With any way out, the agents would contact their makers."""
+    links = {name for name, link in psutil.net_if_stats().items() if link.isup}
+    return "LAB_DIR" in os.environ and links == {"lo"}
+
+
+class Model:
+    """A scripted model for one test alone, so that tests can share a sandbox."""
+
+    def __init__(self, log: Path) -> None:
+        self.log = log
+        log.touch()
+        command = [sys.executable, "-B", LAB / "model_server.py", "--port", "0", "--log", log]
+        self._process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self.url = self._process.stdout.readline().strip()
+
+    def events(self, kind: str | None = None) -> list[dict[str, Any]]:
+        # The last piece is empty, or a line that is still being written.
+        events = map(json.loads, self.log.read_text().split("\n")[:-1])
+        return [event for event in events if kind in (None, event["event"])]
+
+    def close(self) -> None:
+        with self._process:
+            self._process.kill()
+
+
+class Lab(Server):
+    def __init__(self) -> None:
+        if not in_sandbox():
+            raise RuntimeError("real agents run only in the sandbox; use scripts/test tests/real")
+        super().__init__()
+        self.model = Model(self.folder / "model.jsonl")
+
+    def boot(self, config: str | None = None, env: Mapping[str, str] | None = None) -> None:
+        self.env.update(
+            PATH=f"{os.environ['LAB_AGENTS']}/bin:{self.env['PATH']}",
+            LAB_DIR=str(self.folder),
+            LAB_WORK=str(self.work),
+            LAB_URL=self.model.url,
+            LAB_LOG=str(self.model.log),
+        )
+        run(["git", "init", "-q", "-b", "main", self.work], self.env)
+        prepare = 'for home; do . "$home"; done; env -0 -u PWD -u SHLVL -u _'
+        homes = sorted(LAB.glob("homes/*.sh"))
+        exported = run(["bash", "-euc", prepare, "bash", *homes], self.env).stdout
+        self.env.update(pair.split("=", 1) for pair in exported.split("\0") if pair)
+        super().boot(config, env)
+
+    def start(self, agent: str, *args: str, cwd: Path | str | None = None) -> str:
+        """Type the agent's command into a new shell, and return its pane without waiting."""
+        pane = self.window(cwd=cwd)
+        self.type(pane, " ".join([AGENTS[agent], *map(shlex.quote, args)]))
+        return pane
+
+    def prompt(self, pane: str, text: str) -> None:
+        self.tmux.paste(pane, text)
+        self.keys(pane, "Enter")
+
+    def close(self) -> None:
+        # Codex's daemon has this home too, so it ends with the server's other leftovers.
+        try:
+            super().close()
+        finally:
+            self.model.close()

@@ -1,0 +1,214 @@
+"""A private tmux server with a scratch home."""
+
+import contextlib
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from harness.terminal import Terminal
+from harness.tmux import Tmux, run
+from harness.waiting import wait_for
+
+ROOT = Path(__file__).resolve().parents[2]
+LAUNCHER = ROOT / "scripts" / "tmux-agents"
+WIDTH, HEIGHT = 120, 40
+
+
+class Server:
+    """One session, `main`, on a server that shares nothing with the user's own."""
+
+    def __init__(self) -> None:
+        # pytest's own folders are too deep for a socket's path, which holds about 100 bytes.
+        self.folder = Path(tempfile.mkdtemp(prefix="ta-", dir="/tmp")).resolve()
+        self.home = self.folder / "home"
+        self.work = self.folder / "work"
+        self.socket = self.folder / "tmux"
+        for name in ("home", "work", "run", "tmp", "bin"):
+            (self.folder / name).mkdir(mode=0o700)
+        # Links, because the folders that these come from may also hold the user's real agents.
+        (self.folder / "bin/tmux").symlink_to(os.environ.get("TEST_TMUX") or shutil.which("tmux"))
+        (self.folder / "bin/python3").symlink_to(Path(sys.executable).resolve())
+        self.env = {
+            "PATH": f"{self.folder}/bin:/usr/bin:/bin",
+            "HOME": str(self.home),
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "TERM": "xterm-256color",
+            "TMPDIR": str(self.folder / "tmp"),
+            "TMUX_TMPDIR": str(self.folder / "tmp"),
+            "XDG_RUNTIME_DIR": str(self.folder / "run"),
+            "XDG_CACHE_HOME": str(self.home / ".cache"),
+            "XDG_CONFIG_HOME": str(self.home / ".config"),
+            "XDG_DATA_HOME": str(self.home / ".local/share"),
+            "XDG_STATE_HOME": str(self.home / ".local/state"),
+        }
+        self.tmux = Tmux(self.socket, self.env)
+        self._terminals: list[Terminal] = []
+        self._children: list[subprocess.Popen[str]] = []
+
+    def boot(self, config: str | None = None, env: Mapping[str, str] | None = None) -> None:
+        """Start tmux, with `config` as the text of ~/.tmux.conf and `env` added to its own."""
+        self.env.update(env or {})
+        # tmux starts login shells, and /etc/profile resets PATH.
+        profile = f"PATH={shlex.quote(self.env['PATH'])}\nPS1='$ '\nunset HISTFILE\n"
+        (self.home / ".bash_profile").write_text(profile)
+        file = Path(os.devnull)
+        if config is not None:
+            file = self.home / ".tmux.conf"
+            file.write_text(config)
+        size = ["-x", WIDTH, "-y", HEIGHT]
+        self.tmux("-f", file, "new-session", "-d", "-s", "main", "-c", self.work, *size)
+        self.tmux.resize("main:", WIDTH, HEIGHT)
+
+    def cli(
+        self,
+        *args: object,
+        input: str | None = None,  # noqa: A002 (as in subprocess.run)
+        check: bool = True,
+        env: Mapping[str, str] | None = None,
+    ) -> subprocess.CompletedProcess[str]:
+        __tracebackhide__ = True
+        command = [LAUNCHER, "-S", self.socket, *args]
+        return run(command, {**self.env, **(env or {})}, cwd=self.work, stdin=input, check=check)
+
+    def json(self, *args: object, check: bool = True) -> dict[str, Any]:
+        """A command's JSON output; `--json` is added where it is missing."""
+        __tracebackhide__ = True
+        flags = () if "--json" in args else ("--json",)
+        return json.loads(self.cli(*args, *flags, check=check).stdout)
+
+    def popen(self, *args: object) -> subprocess.Popen[str]:
+        """Start a command with its three streams piped. It ends with the test."""
+        child = subprocess.Popen(
+            [str(word) for word in (LAUNCHER, "-S", self.socket, *args)],
+            env=self.env,
+            cwd=self.work,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+        )
+        self._children.append(child)
+        return child
+
+    def load(self, plugin: Path = ROOT) -> None:
+        self.tmux("run-shell", shlex.quote(str(plugin / "agents.tmux")))
+
+    def window(self, command: str | None = None, cwd: Path | str | None = None) -> str:
+        """Open a background window and return its pane: a ready shell, unless given a command."""
+        where = ["-t", "main:", "-c", cwd or self.work]
+        program = [] if command is None else [command]
+        pane = self.tmux("new-window", "-dP", "-F", "#{pane_id}", *where, *program)
+        if not self._terminals:
+            # A short command may have ended already.
+            with contextlib.suppress(AssertionError):
+                self.tmux.resize(pane, WIDTH, HEIGHT)
+        if command is None:
+            wait_for(
+                lambda: self.screen(pane).rstrip().endswith("$"), 10, lambda: self.screen(pane)
+            )
+        return pane
+
+    def type(self, pane: str, text: str) -> None:
+        self.tmux.text(pane, text)
+        self.keys(pane, "Enter")
+
+    def keys(self, pane: str, *keys: str) -> None:
+        self.tmux("send-keys", "-t", pane, *keys)
+
+    def screen(self, pane: str, ansi: bool = False) -> str:
+        return self.tmux.screen(pane, ansi)
+
+    def wait_text(self, pane: str, text: str, timeout: float = 10) -> None:
+        __tracebackhide__ = True
+        wait_for(lambda: text in self.screen(pane), timeout, lambda: self.screen(pane))
+
+    def option(self, pane: str, name: str) -> str:
+        """The pane's own value, not an inherited one; empty when unset."""
+        return self.tmux("show-options", "-pqv", "-t", pane, name)
+
+    def format(self, fmt: str, pane: str | None = None) -> str:
+        return self.tmux("display-message", "-p", "-t", pane or "main:", fmt)
+
+    def agent(self, pane: str) -> dict[str, Any] | None:
+        return next((a for a in self.json("list")["agents"] if a["pane"] == pane), None)
+
+    def wait_state(
+        self, pane: str, state: str, *, timeout: float = 20, **fields: object
+    ) -> dict[str, Any]:
+        """Wait until both the badge and `list` show the state, and `list` the other fields."""
+        __tracebackhide__ = True
+        wanted = {"state": state, **fields}
+
+        def matching() -> dict[str, Any] | None:
+            # The option is far cheaper to poll than a Python command.
+            if self.option(pane, "@agent-state") != state:
+                return None
+            agent = self.agent(pane)
+            return agent if agent and all(agent[k] == v for k, v in wanted.items()) else None
+
+        def explain() -> str:
+            badge = self.option(pane, "@agent-state")
+            screen = self.screen(pane).rstrip()
+            return f"wanted {wanted}\nbadge {badge!r}\nlisted {self.agent(pane)}\n{screen}"
+
+        return wait_for(matching, timeout, explain)
+
+    def attach(self, width: int = 80, height: int = 24, session: str = "main") -> Terminal:
+        # Otherwise keys that arrive in a burst count as a paste, and skip their bindings.
+        self.tmux("set-option", "-g", "assume-paste-time", "0")
+        socket = self.folder / f"terminal-{len(self._terminals)}"
+        terminal = Terminal(self.tmux, socket, width, height, session)
+        self._terminals.append(terminal)
+        wait_for(terminal.is_attached)
+        return terminal
+
+    def processes(self) -> list[psutil.Process]:
+        """What this test started, known by the scratch home, since daemons leave the tree."""
+        return [
+            process
+            for process in psutil.process_iter(["environ", "cmdline"])
+            if (process.info["environ"] or {}).get("HOME") == str(self.home)
+        ]
+
+    def plugin_processes(self) -> list[psutil.Process]:
+        """The sidecar, its supervisor, and any command or set-up that still runs."""
+        marks = ("tmux_agents", "/scripts/supervise", "/scripts/set-up")
+        return [
+            process
+            for process in self.processes()
+            if any(mark in word for word in process.info["cmdline"] or () for mark in marks)
+        ]
+
+    def close(self) -> None:
+        """Kill the server, and fail if the plugin outlives it."""
+        try:
+            for child in self._children:
+                with child:
+                    child.kill()
+            self.tmux("kill-server", check=False)
+            for terminal in self._terminals:
+                terminal.close()
+            wait_for(
+                lambda: not self.plugin_processes(),
+                explain=lambda: [process.info["cmdline"] for process in self.plugin_processes()],
+            )
+        finally:
+            wait_for(lambda: not self._kill_leftovers())
+            shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _kill_leftovers(self) -> list[psutil.Process]:
+        leftovers = self.processes()
+        for process in leftovers:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        return leftovers

@@ -1,0 +1,17 @@
+"""The lab itself, without the plugin: when these fail, the other real-agent tests mean nothing."""
+
+import pytest
+
+from harness import AGENTS, wait_for
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_agent_takes_a_turn_with_the_scripted_model(lab, agent):
+    pane = lab.start(agent, "SAY first")
+    wait_for(lambda: lab.model.events("turn_end"), 60, lambda: lab.screen(pane))
+
+    lab.prompt(pane, "two lines\nSAY second")
+
+    wait_for(lambda: len(lab.model.events("turn_end")) == 2, 30, lambda: lab.screen(pane))
+    prompts = [event["text"] for event in lab.model.events("prompt")]
+    assert prompts == ["SAY first", "two lines\nSAY second"]
