@@ -56,8 +56,13 @@ class Server:
         self._children: list[subprocess.Popen[str]] = []
 
     def boot(self, config: str | None = None, env: Mapping[str, str] | None = None) -> None:
-        """Start tmux, with `config` as the text of ~/.tmux.conf and `env` added to its own."""
+        """Start tmux, with `config` as the text of ~/.tmux.conf and `env` added to its own.
+
+        In `env`, `$PATH` stands for the usual PATH.
+        """
+        usual = self.env["PATH"]
         self.env.update(env or {})
+        self.env["PATH"] = self.env["PATH"].replace("$PATH", usual)
         # tmux starts login shells, and /etc/profile resets PATH.
         profile = f"PATH={shlex.quote(self.env['PATH'])}\nPS1='$ '\nunset HISTFILE\n"
         (self.home / ".bash_profile").write_text(profile)

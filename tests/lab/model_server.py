@@ -42,7 +42,7 @@ class Exchange(BaseHTTPRequestHandler):
         except (BrokenPipeError, ConnectionResetError):
             self.record("aborted")
 
-    do_GET = do_POST
+    do_GET = do_POST  # noqa: N815 (http.server chooses the name)
 
     def record(self, event: str, **fields: Any) -> None:
         """Append one line to the log: the ground truth that tests compare against."""
