@@ -1,0 +1,169 @@
+"""What `capture-pane -e` prints, as plain text whose styles can be asked for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from enum import IntFlag
+from functools import lru_cache
+from typing import NamedTuple
+
+# Control sequences, and OSC strings such as links.
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?)")
+_PIECES = re.compile(f"({_ESCAPE.pattern})")
+# tmux puts these around line-drawing characters.
+_SHIFTS = ("\x0e", "\x0f")
+
+_Rgb = tuple[int, int, int]
+_BASIC: tuple[_Rgb, ...] = (
+    (0, 0, 0), (205, 0, 0), (0, 205, 0), (205, 205, 0),
+    (0, 0, 238), (205, 0, 205), (0, 205, 205), (229, 229, 229),
+    (127, 127, 127), (255, 0, 0), (0, 255, 0), (255, 255, 0),
+    (92, 92, 255), (255, 0, 255), (0, 255, 255), (255, 255, 255),
+)  # fmt: skip
+_BRIGHT_BLACK = _BASIC[8]
+
+
+class Style(IntFlag):
+    """How a character looks, in terms that hold across colour themes."""
+
+    BOLD = 1
+    ITALIC = 2
+    REVERSE = 4
+    FAINT = 8  # dim, or bright black
+    BRIGHT = 16  # not faint
+    GREY = 32  # faint, or a grey between black and white
+    COLOURED = 64
+    RED = 128
+    PLAIN = 256  # neither grey, coloured nor reversed
+
+
+class _Pen(NamedTuple):
+    attributes: frozenset[int] = frozenset()
+    colour: _Rgb | None = None
+
+
+_ATTRIBUTES_ENDED_BY = {22: {1, 2}, 23: {3}, 27: {7}}
+
+
+def _palette(index: int) -> _Rgb:
+    if index < 16:
+        return _BASIC[index]
+    if index >= 232:
+        level = 8 + 10 * (index - 232)
+        return level, level, level
+    steps = ((index - 16) // 36, (index - 16) // 6 % 6, (index - 16) % 6)
+    red, green, blue = (55 + 40 * step if step else 0 for step in steps)
+    return red, green, blue
+
+
+def _numbers(fields: list[str]) -> Iterator[int]:
+    return (int(field) if field.isdigit() and len(field) < 6 else 0 for field in fields)
+
+
+def _extended_colour(codes: Iterator[int]) -> _Rgb:
+    if next(codes, 0) == 5:
+        return _palette(next(codes, 0))
+    return next(codes, 0), next(codes, 0), next(codes, 0)
+
+
+@lru_cache(maxsize=1024)
+def _after(pen: _Pen, escape: str) -> _Pen:
+    """The pen that an escape sequence leaves."""
+    if not (escape.startswith("\x1b[") and escape.endswith("m")):
+        return pen
+    attributes, colour = pen
+    # 38:2::R:G:B means 38;2;R;G;B, but the 3 of 4:3 (a curly underline) is no code of its own.
+    parameters = re.sub(r"\b4:\d", "4", escape[2:-1]).replace("::", ":")
+    codes = _numbers(re.split("[;:]", parameters))
+    for code in codes:
+        if code == 0:
+            attributes, colour = _Pen()
+        elif code in (1, 2, 3, 7):
+            attributes |= {code}
+        elif code in _ATTRIBUTES_ENDED_BY:
+            attributes -= _ATTRIBUTES_ENDED_BY[code]
+        elif 30 <= code <= 37:
+            colour = _BASIC[code - 30]
+        elif 90 <= code <= 97:
+            colour = _BASIC[code - 82]
+        elif code == 38:
+            colour = _extended_colour(codes)
+        elif code == 39:
+            colour = None
+        elif code in (48, 58):
+            _extended_colour(codes)
+    return _Pen(attributes, colour)
+
+
+@lru_cache(maxsize=1024)
+def _style(pen: _Pen) -> int:
+    red, green, blue = colour = pen.colour or (0, 0, 0)
+    faint = 2 in pen.attributes or colour == _BRIGHT_BLACK
+    coloured = max(colour) - min(colour) > 32
+    grey = faint or (not coloured and 64 <= max(colour) <= 192)
+    reverse = 7 in pen.attributes
+    holds = {
+        Style.BOLD: 1 in pen.attributes,
+        Style.ITALIC: 3 in pen.attributes,
+        Style.REVERSE: reverse,
+        Style.FAINT: faint,
+        Style.BRIGHT: not faint,
+        Style.GREY: grey,
+        Style.COLOURED: coloured,
+        Style.RED: red - max(green, blue) > 56 and green - blue < 40,
+        Style.PLAIN: not (grey or coloured or reverse),
+    }
+    return sum(style for style, held in holds.items() if held)
+
+
+class Screen:
+    """`text` has no escapes, no spaces at the ends of lines, and no empty lines at its end."""
+
+    def __init__(self, capture: str) -> None:
+        for shift in _SHIFTS:
+            capture = capture.replace(shift, "")
+        self._capture = capture
+        self._lines = [line.rstrip(" \r") for line in _ESCAPE.sub("", capture).split("\n")]
+        self._styles: dict[int, list[int]] = {}
+        self.text = "\n".join(self._lines).rstrip("\n")
+
+    def place(self, offset: int) -> tuple[int, int]:
+        """The row of an offset into `text`, and how many characters precede it there."""
+        return self.text.count("\n", 0, offset), offset - self.text.rfind("\n", 0, offset) - 1
+
+    def styles(self, start: int, end: int) -> list[int]:
+        """The `Style` bits of each character of `text[start:end]`."""
+        row, column = self.place(start)
+        last_row = row + self.text.count("\n", start, end)
+        found: list[int] = []
+        for each in range(row, last_row + 1):
+            found += self._row_styles(each)
+            found.append(0)
+        return found[column : column + end - start]
+
+    def has_style(self, start: int, end: int, style: int) -> bool:
+        """Whether every visible character of `text[start:end]` has the style."""
+        pairs = zip(self.text[start:end], self.styles(start, end), strict=True)
+        return all(bits & style or character.isspace() for character, bits in pairs)
+
+    def _row_styles(self, row: int) -> list[int]:
+        if row not in self._styles:
+            self._styles[row] = self._parse_row(row)
+        return self._styles[row]
+
+    def _parse_row(self, row: int) -> list[int]:
+        rest = self._capture.split("\n", row)[-1]
+        start = len(self._capture) - len(rest)
+        # tmux writes only changes of style, so a row inherits from the last reset before it.
+        reset = max(self._capture.rfind(code, 0, start) for code in ("\x1b[0m", "\x1b[0;"))
+        pen = _Pen()
+        for escape in _ESCAPE.findall(self._capture, max(reset, 0), start):
+            pen = _after(pen, escape)
+        found: list[int] = []
+        for index, piece in enumerate(_PIECES.split(rest.partition("\n")[0])):
+            if index % 2:
+                pen = _after(pen, piece)
+            elif piece:
+                found += [_style(pen)] * len(piece)
+        return found[: len(self._lines[row])]
