@@ -98,6 +98,7 @@ def _rule(table: _Table) -> Rule:
         region=region,
         match=match,
         unless=table.patterns("unless"),
+        title=table.patterns("title"),
         without=tuple(Region(word) for word in table.words("without", _REGIONS)),
         reason=reason or None,
         ready=ready,

@@ -100,6 +100,8 @@ def _holds(rule: Rule, regions: dict[Region, Excerpt]) -> bool:
     excerpt = regions.get(rule.region)
     if excerpt is None or not regions.keys().isdisjoint(rule.without):
         return False
+    if rule.title and not regions[Region.TITLE].first_of(rule.title):
+        return False
     if rule.match and not excerpt.first_of(rule.match):
         return False
     return not excerpt.first_of(rule.unless)

@@ -42,6 +42,7 @@ class Rule:
     region: Region
     match: Patterns = ()
     unless: Patterns = ()
+    title: Patterns = ()
     without: tuple[Region, ...] = ()
     reason: str | None = None
     # Whether an empty composer takes a message while this rule holds.
