@@ -11,6 +11,7 @@ CODES = {
     "version_mismatch": "tmux is too old, or the store or the sidecar is from a newer release",
     "not_permitted": "a rule or a file's owner forbids it",
     "timeout": "the time ran out",
+    "interrupted": "the command was interrupted",
     "config": "a config file or profile is wrong",
     "internal": "a fault in tmux-agents",
 }

@@ -1,0 +1,81 @@
+"""Claude Code's transcript records, translated."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from tmux_agents.agents.records import content_text, table_at, text_at, time_of
+from tmux_agents.core.conversation import Began, Ended, Entry, Noted, Prompt
+from tmux_agents.core.states import Ending
+from tmux_agents.host.json_lines import Record
+
+PERMISSIONS = {
+    "default": "ask",
+    "manual": "ask",
+    "plan": "ask",
+    "acceptEdits": "auto",
+    "auto": "auto",
+    "dontAsk": "auto",
+    "bypassPermissions": "skip",
+}
+_ERRORS = {401: "sign_in", 403: "sign_in", 429: "usage_limit", 529: "overloaded"}
+_PASTE = re.compile(r'<pasted_content id="(\w+)">\n(.*)\n</pasted_content id="\1">', re.DOTALL)
+_LOCAL = ("<command-", "<local-command-", "<bash-")
+_LAST_CALL = ("end_turn", "stop_sequence", "refusal", "max_tokens")
+
+
+def translate(record: Record) -> Iterator[Entry]:
+    if record.get("isSidechain"):
+        return
+    match record.get("type"):
+        case "user":
+            yield from _user(record)
+        case "assistant":
+            yield from _assistant(record)
+        case "queue-operation" if record.get("operation") == "enqueue":
+            yield Prompt(_unwrapped(record.get("content")), waiting=True)
+        case "attachment" if table_at(record, "attachment").get("type") == "queued_command":
+            if table_at(record, "attachment", "origin").get("kind") == "human":
+                yield Prompt(_unwrapped(record["attachment"].get("prompt")))
+        case "ai-title" | "custom-title":
+            yield Noted(title=text_at(record, "customTitle") or text_at(record, "aiTitle"))
+        case "permission-mode":
+            yield _permissions(record)
+
+
+def _user(record: Record) -> Iterator[Entry]:
+    text = _unwrapped(table_at(record, "message").get("content"))
+    origin = table_at(record, "origin").get("kind")
+    if origin is None and text.startswith("[Request interrupted by user"):
+        yield Ended(time_of(record), Ending.INTERRUPTED)
+        return
+    aside = record.get("isMeta") or record.get("isCompactSummary") or text.startswith(_LOCAL)
+    if origin is None and (aside or not text):
+        return
+    yield Began(time_of(record))
+    yield _permissions(record)
+    if origin in (None, "human"):
+        yield Prompt(text)
+
+
+def _assistant(record: Record) -> Iterator[Entry]:
+    message, at = table_at(record, "message"), time_of(record)
+    if record.get("isApiErrorMessage"):
+        status = record.get("apiErrorStatus")
+        reason = _ERRORS.get(status) if isinstance(status, int) else None
+        yield Ended(at, Ending.FAILED, reason=reason or "api_error")
+    elif message.get("model") != "<synthetic>":
+        yield Noted(model=text_at(message, "model"), effort=text_at(record, "effort"))
+        if message.get("stop_reason") in _LAST_CALL:
+            yield Ended(at, Ending.FINISHED, reply=content_text(message.get("content")) or None)
+        else:
+            yield Began(at)
+
+
+def _permissions(record: Record) -> Noted:
+    return Noted(permissions=PERMISSIONS.get(text_at(record, "permissionMode") or ""))
+
+
+def _unwrapped(content: object) -> str:
+    return _PASTE.sub(r"\2", content_text(content))

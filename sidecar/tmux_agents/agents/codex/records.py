@@ -1,0 +1,93 @@
+"""Codex's rollouts, found through the open files of the process that runs its threads."""
+
+from __future__ import annotations
+
+import os
+
+from tmux_agents.agents.codex.daemon import daemon_pid, single_out
+from tmux_agents.agents.codex.rollout import Thread, open_thread
+from tmux_agents.agents.records import Facts, Launch, Sight, text_at
+from tmux_agents.core.conversation import Noted
+from tmux_agents.core.identify import flag_values
+from tmux_agents.host.json_lines import JsonLines
+from tmux_agents.host.processes import ProcessTable
+
+# The screen has had this long to show a turn that the record holds.
+_DRAWN = 1.0
+
+
+class CodexRecords:
+    def __init__(self, launch: Launch, table: ProcessTable) -> None:
+        self._launch, self._table = launch, table
+        self._home = launch.folder("CODEX_HOME", ".codex")
+        chosen = flag_values(launch.arguments, "-C", "--cd")[-1:]
+        self._cwd = os.path.realpath(os.path.join(launch.cwd or "/", *chosen))
+        self._index = JsonLines(os.path.join(self._home, "session_index.jsonl"))
+        self._names: dict[str, str] = {}
+        self._threads: dict[str, Thread] = {}
+        # For each thread, when it was opened or last grew.
+        self._touched: dict[str, float] = {}
+        self._current: Thread | None = None
+        self._shared = False
+
+    def read(self, sight: Sight) -> Facts:
+        self._read_threads(sight.now)
+        for record in self._index.read():
+            self._names[text_at(record, "id") or ""] = text_at(record, "thread_name") or ""
+        threads = self._threads.values()
+        current = self._current = self._choose(sight)
+        behind = any(thread.file.lines.behind for thread in threads)
+        if current is None:
+            return Facts(cwd=self._cwd, behind=behind)
+        family = [thread for thread in threads if thread.root == current.id]
+        conversation = current.file.since(self._launch.started)
+        return Facts(
+            conversation=conversation.after(Noted(title=self._names.get(current.id))),
+            conversation_id=current.id,
+            record=current.path,
+            cwd=current.cwd,
+            version=current.version,
+            subagents=sum(self._is_at_work(thread) for thread in family if thread is not current),
+            watched=tuple(thread.path for thread in family),
+            behind=behind,
+        )
+
+    def _read_threads(self, now: float) -> None:
+        paths = self._table.open_files(self._launch.pid)
+        embedded = any("/rollout-" in path or "/thread-writer-locks/" in path for path in paths)
+        daemon = None if embedded else daemon_pid(self._home)
+        self._shared = daemon is not None
+        if daemon is not None:
+            paths = self._table.open_files(daemon)
+        known, self._threads = self._threads, {}
+        for path in paths:
+            if thread := known.get(path) or open_thread(path):
+                self._threads[path] = thread
+                if not self._shared or self._may_be_ours(thread):
+                    grew = thread.file.read()
+                    self._touched[path] = now if grew else self._touched.get(path, now)
+        self._touched = {path: at for path, at in self._touched.items() if path in self._threads}
+
+    def _choose(self, sight: Sight) -> Thread | None:
+        roots = [t for t in self._threads.values() if t.root == t.id and t.path in self._touched]
+        # After `/new` the old rollout stays open, and the new one does not exist yet.
+        reading = sight.reading
+        if reading.ready and reading.ending is None:
+            roots = [t for t in roots if t.is_working or self._is_fresh_or_resumed(t, sight.now)]
+        if self._shared:
+            return single_out(roots, self._names, sight, self._current)
+        return max(roots, key=lambda t: (self._touched[t.path], _last_turn(t)), default=None)
+
+    def _is_fresh_or_resumed(self, thread: Thread, now: float) -> bool:
+        return now - _last_turn(thread) < _DRAWN or _last_turn(thread) < self._launch.started
+
+    def _may_be_ours(self, thread: Thread) -> bool:
+        return thread.cwd == self._cwd or thread.root in self._launch.arguments
+
+    def _is_at_work(self, thread: Thread) -> bool:
+        return thread.is_working and _last_turn(thread) > self._launch.started
+
+
+def _last_turn(thread: Thread) -> float:
+    turn = thread.file.conversation.turn
+    return turn.at if turn else 0.0

@@ -1,0 +1,103 @@
+"""One Codex thread's rollout file, in the formats of 0.144 and 0.177."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tmux_agents.agents.records import Followed, content_text, table_at, text_at, time_of
+from tmux_agents.core.conversation import Began, Ended, Entry, Noted, Prompt
+from tmux_agents.core.states import Ending
+from tmux_agents.host.json_lines import Record, first_record
+
+_NAME = re.compile(r".*/rollout-[^/]*\.jsonl")
+
+
+@dataclass(frozen=True)
+class Thread:
+    id: str
+    # The thread that a person started; `id` itself unless this is a subagent.
+    root: str
+    cwd: str | None
+    version: str | None
+    file: Followed
+
+    @property
+    def path(self) -> str:
+        return self.file.lines.path
+
+    @property
+    def is_working(self) -> bool:
+        turn = self.file.conversation.turn
+        return turn is not None and turn.ending is None
+
+
+def open_thread(path: str) -> Thread | None:
+    """None for any other file, and until the first line has been written."""
+    meta = table_at(first_record(path) or {}, "payload") if _NAME.fullmatch(path) else {}
+    thread = text_at(meta, "id")
+    if thread is None:
+        return None
+    is_child = meta.get("thread_source") == "subagent" or "subagent" in table_at(meta, "source")
+    root = text_at(meta, "session_id") or text_at(meta, "parent_thread_id") or ""
+
+    def own(record: Record) -> Iterator[Entry]:
+        # A subagent's file starts with copies of its ancestors' turns. Ids sort by time.
+        turn = text_at(table_at(record, "payload"), "turn_id")
+        if not (is_child and turn and turn < thread):
+            yield from translate(record)
+
+    return Thread(
+        id=thread,
+        root=root if is_child else thread,
+        cwd=text_at(meta, "cwd"),
+        version=text_at(meta, "cli_version"),
+        file=Followed(path, own),
+    )
+
+
+def translate(record: Record) -> Iterator[Entry]:
+    payload = table_at(record, "payload")
+    if record.get("type") == "turn_context":
+        yield _settings(payload)
+    if record.get("type") != "event_msg":
+        return
+    match payload.get("type"):
+        case "task_started":
+            yield Began(time_of(record), always=True)
+        case "task_complete":
+            yield _completed(payload, time_of(record))
+        case "turn_aborted":
+            yield Ended(time_of(record), Ending.INTERRUPTED)
+        case "user_message":
+            yield Prompt(content_text(payload.get("message")))
+        case "item_completed" if table_at(payload, "item").get("type") == "UserMessage":
+            yield Prompt(content_text(payload["item"].get("content")))
+        case "thread_settings_applied":
+            yield _settings(table_at(payload, "thread_settings"))
+
+
+def _completed(payload: Record, at: float) -> Ended:
+    if error := table_at(payload, "error"):
+        limited = "limit" in str(error.get("codex_error_info")).lower()
+        return Ended(at, Ending.FAILED, reason="usage_limit" if limited else "api_error")
+    # 0.144 records a failure as a turn with no reply, which is also how `/compact` ends.
+    reply = text_at(payload, "last_agent_message")
+    return Ended(at, Ending.FINISHED, reply=reply, doubtful=reply is None)
+
+
+def _settings(settings: Record) -> Noted:
+    sandbox = table_at(settings, "sandbox_policy").get("type")
+    profile = table_at(settings, "active_permission_profile").get("id")
+    unconfined = "danger-full-access" in f"{sandbox} {profile}"
+    if settings.get("approval_policy") == "never":
+        permissions = "skip" if unconfined else "auto"
+    else:
+        permissions = "ask" if settings.get("approvals_reviewer") in (None, "user") else "auto"
+    mode = table_at(settings, "collaboration_mode", "settings")
+    return Noted(
+        model=text_at(settings, "model"),
+        effort=text_at(settings, "effort") or text_at(mode, "reasoning_effort"),
+        permissions=permissions if "approval_policy" in settings else None,
+    )

@@ -1,0 +1,159 @@
+"""One live agent: who it is, and the evidence gathered about it."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import replace
+
+from tmux_agents.agents.discovery import Found
+from tmux_agents.agents.profiles import Profile
+from tmux_agents.agents.records import Facts, Launch, Records, Sight
+from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.classify import classify
+from tmux_agents.core.decide import decide
+from tmux_agents.core.evidence import Evidence, Report, Verdict
+from tmux_agents.core.layout import Pane
+from tmux_agents.core.reading import Reading, View
+from tmux_agents.core.states import Source, State
+from tmux_agents.core.text import one_line
+from tmux_agents.host.git import branch_of
+from tmux_agents.host.processes import Process, ProcessTable, lineage
+from tmux_agents.host.survey import Capture
+
+# Changes to the screen that are closer than this count as one span of activity.
+_SPAN_GAP = 1.5
+
+
+class LiveAgent:
+    """With no profile it is a job that some tool reports on, and its screen is never read."""
+
+    def __init__(
+        self, agent_id: str, name: str, kind: str, pane: Pane, process: Process, table: ProcessTable
+    ) -> None:
+        self.id, self.name, self.kind = agent_id, name, kind
+        self.pane, self.process = pane, process
+        self.started = table.started(process)
+        self.found: Found | None = None
+        self.launch: Launch | None = None
+        self.records: Records | None = None
+        self.report: Report | None = None
+        self.capture = Capture(View(""), deaf=False)
+        self.reading = Reading()
+        self.facts = Facts()
+        self.verdict = Verdict(State.STARTING, Source.PROCESS, since=self.started)
+        self.unseen = False
+        self.attention = False
+        self.in_foreground = True
+        self._table = table
+        self._activity: deque[tuple[float, float]] = deque(maxlen=64)
+        self._reading_since = 0.0
+
+    @property
+    def profile(self) -> Profile | None:
+        return self.found.profile if self.found else None
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(
+            started=self.started,
+            suspended=self.process.stopped,
+            reading=self.reading if self.found else None,
+            changed_at=self._activity[-1][1] if self._activity else 0.0,
+            reading_since=self._reading_since,
+            status=self.facts.status,
+            turn=self.facts.conversation.turn,
+            subagents=self.facts.subagents or 0,
+            report=self.report,
+        )
+
+    def identify(self, found: Found) -> None:
+        """Tie it to a profile and a process; again when a launcher has started the program."""
+        pid = found.process.pid
+        if self.found is None or self.found.program != found.program:
+            self.launch = Launch(
+                pid=pid,
+                born=found.process.born,
+                started=self.started,
+                arguments=found.invocation.arguments,
+                environment=self._table.environment(pid),
+                cwd=self._table.cwd(pid),
+            )
+            open_records = found.profile.records
+            self.records = open_records(self.launch, self._table) if open_records else None
+        if self.profile is not found.profile:
+            self.capture = replace(self.capture, view=View(""))
+        self.found, self.process = found, found.process
+
+    def check_process(self) -> bool:
+        """Whether the same process still runs in its pane."""
+        chain: list[Process] = []
+        for process in lineage(self._table, self.process.pid):
+            chain.append(process)
+            if process.pid == self.pane.pid:
+                break
+        else:
+            return False
+        if chain[0].born != self.process.born:
+            return False
+        self.process = chain[0]
+        # Under `script` and the like there are two terminals, and it must lead on both.
+        self.in_foreground = chain[0].group == chain[0].foreground and any(
+            process.group == chain[-1].foreground for process in chain
+        )
+        return True
+
+    def see(self, capture: Capture, now: float) -> None:
+        before, self.capture = self.capture, capture
+        if self.profile is None or capture.view == before.view:
+            return
+        reading = classify(self.profile.screen, capture.view)
+        if (reading.state, reading.rule is None) != (self.reading.state, self.reading.rule is None):
+            self._reading_since = now
+        self.reading = reading
+        joined = self._activity and now - self._activity[-1][1] < _SPAN_GAP
+        self._activity.append((self._activity.pop()[0] if joined else now, now))
+
+    def read_records(self, now: float) -> bool:
+        """Whether they say anything new about its state."""
+        if self.records is None:
+            return False
+        before = self.evidence
+        self.facts = self.records.read(Sight(self.capture.view, self.reading, self._activity, now))
+        return self.evidence != before
+
+    def decide(self, now: float) -> None:
+        before, self.verdict = self.verdict, decide(self.evidence, self.verdict, now)
+        if self.verdict.turn != before.turn:
+            self.unseen = self.verdict.state is State.COMPLETE
+
+    def info(self) -> AgentInfo:
+        verdict, facts = self.verdict, self.facts
+        noted = facts.conversation.noted
+        cwd = facts.cwd or self._table.cwd(self.process.pid)
+        branch = branch_of(cwd) if cwd else None
+        return AgentInfo(
+            id=self.id,
+            name=self.name,
+            kind=self.kind,
+            state=verdict.state,
+            reason=verdict.reason,
+            source=verdict.source,
+            since=int(verdict.since),
+            started=int(self.started),
+            pane=self.pane.id,
+            pid=self.process.pid,
+            window=self.pane.window,
+            session=self.pane.sessions[0],
+            unseen=self.unseen and verdict.state is State.COMPLETE,
+            background=verdict.background,
+            attention=self.attention,
+            cwd=cwd,
+            branch=one_line(branch) if branch else None,
+            task=facts.conversation.task,
+            conversation_id=facts.conversation_id,
+            model=noted.model,
+            effort=noted.effort,
+            permissions=noted.permissions,
+            version=facts.version,
+            subagents=facts.subagents,
+        )

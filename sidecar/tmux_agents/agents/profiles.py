@@ -1,0 +1,94 @@
+"""Profiles: the TOML files that say how to recognise and read each kind of agent."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tmux_agents.agents import screen_rules
+from tmux_agents.agents.claude.records import ClaudeRecords
+from tmux_agents.agents.codex.records import CodexRecords
+from tmux_agents.agents.records import OpenRecords
+from tmux_agents.agents.settings_file import Table, read_settings
+from tmux_agents.core.errors import BadSetting, Failure
+from tmux_agents.core.identify import ProcessRules
+from tmux_agents.core.names import is_name
+from tmux_agents.core.rules import ScreenRules
+from tmux_agents.host.installation import CONF
+
+_RECORDS: dict[str, OpenRecords] = {"claude": ClaudeRecords, "codex": CodexRecords}
+
+
+@dataclass(frozen=True)
+class Profile:
+    kind: str
+    label: str
+    process: ProcessRules
+    screen: ScreenRules
+    records: OpenRecords | None
+
+
+def load_profiles(user_folder: Path) -> tuple[dict[str, Profile], list[str]]:
+    """The built-in profiles with the user's over them, and what is wrong with the user's."""
+    built_in = {
+        path.stem: read_settings(path, dict) for path in sorted(Path(CONF, "agents").glob("*.toml"))
+    }
+    profiles = {kind: _profile(kind, {}, table) for kind, table in built_in.items()}
+    problems = []
+    for path in sorted(user_folder.glob("[!.]*.[tT][oO][mM][lL]")):
+        kind = path.stem.lower()
+        try:
+            if not is_name(f"{kind}-999"):
+                raise Failure("config", f"{path}: name the file with a plain word, as aider.toml")
+            profiles[kind] = read_settings(path, partial(_profile, kind, built_in.get(kind, {})))
+        except Failure as problem:
+            problems.append(str(problem))
+    return profiles, problems
+
+
+def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Profile:
+    top = Table(_merged(base, own), (), ("label", "records", "process", "screen"))
+    keys = [field.name for field in fields(ProcessRules)]
+    process = top.table("process", keys)
+    lists = {key: process.texts(key) for key in keys}
+    return Profile(
+        kind=kind,
+        label=top.text("label") or kind,
+        process=ProcessRules(**{**lists, "names": lists["names"] or (kind,)}),
+        screen=_screen(top, own),
+        records=_RECORDS.get(top.text("records", list(_RECORDS)) or ""),
+    )
+
+
+def _screen(top: Table, own: Mapping[str, Any]) -> ScreenRules:
+    screen = top.table("screen", None).values
+    try:
+        return screen_rules.parse(screen)
+    except BadSetting as error:
+        # Count a wrong rule's place in the user's file, not in the merged list.
+        match error.where, screen.get("rule"):
+            case ("screen", "rule", int(index), *rest), list(merged):
+                names = [_name(rule) for rule in own.get("screen", {}).get("rule", [])]
+                if _name(merged[index]) in names:
+                    error.where = ("screen", "rule", names.index(_name(merged[index])), *rest)
+        raise
+
+
+def _merged(base: Any, own: Any) -> Any:
+    """Key by key, and rules by name. A rule with a new name goes before the built-in ones."""
+    if isinstance(base, Mapping) and isinstance(own, Mapping):
+        return {**base, **{key: _merged(base.get(key), value) for key, value in own.items()}}
+    if isinstance(base, list) and isinstance(own, list) and base and all(map(_name, base)):
+        changes = {_name(rule): rule for rule in own}
+        known = set(map(_name, base))
+        added = [rule for rule in own if _name(rule) not in known]
+        return added + [_merged(rule, changes.get(_name(rule), {})) for rule in base]
+    return own
+
+
+def _name(rule: object) -> str | None:
+    name = rule.get("name") if isinstance(rule, Mapping) else None
+    return name if isinstance(name, str) else None

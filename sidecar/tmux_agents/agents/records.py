@@ -1,0 +1,124 @@
+"""What the sidecar asks of an agent's own files, whatever their format."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Protocol
+
+from tmux_agents.core.conversation import Conversation, Entry
+from tmux_agents.core.evidence import Status
+from tmux_agents.core.reading import Reading, View
+from tmux_agents.host.json_lines import JsonLines, Record
+from tmux_agents.host.processes import ProcessTable
+
+Translate = Callable[[Record], Iterable[Entry]]
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How an agent's process was started."""
+
+    pid: int
+    born: int
+    started: float
+    arguments: tuple[str, ...]
+    environment: Mapping[str, str]
+    cwd: str | None
+
+    def folder(self, variable: str, default: str) -> str:
+        """A config folder as this process sees it, which may not be as the sidecar does."""
+        home = self.environment.get("HOME") or os.path.expanduser("~")
+        chosen = self.environment.get(variable) or os.path.join(home, default)
+        return os.path.realpath(os.path.join(self.cwd or "/", chosen))
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What the pane has shown, for telling which file is this pane's."""
+
+    view: View
+    reading: Reading
+    # The spans of time in which its screen was changing, as far back as we watched.
+    activity: Sequence[tuple[float, float]]
+    now: float
+
+
+@dataclass(frozen=True)
+class Facts:
+    status: Status | None = None
+    conversation: Conversation = field(default_factory=Conversation)
+    conversation_id: str | None = None
+    # The conversation's record, once it is certain which file that is.
+    record: str | None = None
+    cwd: str | None = None
+    version: str | None = None
+    subagents: int | None = None
+    # A change to one of these may change the facts.
+    watched: tuple[str, ...] = ()
+    # More is on disk than was read.
+    behind: bool = False
+
+
+class Records(Protocol):
+    def read(self, sight: Sight) -> Facts:
+        """Read what is new, in a bounded time."""
+
+
+OpenRecords = Callable[[Launch, ProcessTable], Records]
+
+
+class Followed:
+    """A conversation, kept up with its file."""
+
+    def __init__(self, path: str, translate: Translate) -> None:
+        self.lines = JsonLines(path)
+        self.conversation = Conversation()
+        self._translate = translate
+
+    def read(self) -> bool:
+        """Whether the file had anything new."""
+        records = self.lines.read()
+        if self.lines.restarted:
+            self.conversation = Conversation()
+        for record in records:
+            for entry in self._translate(record):
+                self.conversation = self.conversation.after(entry)
+        return bool(records)
+
+    def since(self, moment: float) -> Conversation:
+        """Without its last turn if that is older: a resumed conversation starts idle."""
+        turn = self.conversation.turn
+        stale = turn is not None and turn.at < moment
+        return replace(self.conversation, turn=None) if stale else self.conversation
+
+
+def table_at(record: Record, *keys: str) -> Record:
+    """A nested object, or an empty one: records change shape between versions."""
+    for key in keys:
+        inner = record.get(key)
+        record = inner if isinstance(inner, dict) else {}
+    return record
+
+
+def text_at(record: Record, key: str) -> str | None:
+    value = record.get(key)
+    return value if isinstance(value, str) else None
+
+
+def content_text(content: object) -> str:
+    """A message's text, from a string or a list of blocks."""
+    if not isinstance(content, list):
+        return content if isinstance(content, str) else ""
+    texts = (text_at(block, "text") for block in content if isinstance(block, dict))
+    return "\n".join(text for text in texts if text is not None)
+
+
+def time_of(record: Record) -> float:
+    try:
+        stamp = text_at(record, "timestamp") or ""
+        return datetime.fromisoformat(stamp.replace("Z", "+00:00")).timestamp()
+    except (ValueError, OverflowError):
+        return 0.0

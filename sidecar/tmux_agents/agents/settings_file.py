@@ -1,0 +1,105 @@
+"""Reading a user's TOML file, and saying on which line it is wrong."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomli
+
+from tmux_agents.core.errors import BadSetting, Failure
+
+_T = TypeVar("_T")
+Where = tuple[str | int, ...]
+_HEADER = re.compile(r"\s*(\[\[?)([^\]]+)\]")
+
+
+def read_settings(path: Path, parse: Callable[[dict[str, Any]], _T]) -> _T:
+    """What `parse` makes of the file. A `config` failure names file, line and cause."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        return parse(tomli.loads(text))
+    except OSError as error:
+        raise Failure("config", f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise Failure("config", f"{path}:{line}: not UTF-8; save the file as UTF-8") from error
+    except tomli.TOMLDecodeError as error:
+        raise Failure("config", f"{path}:{error.lineno}: {error.msg}") from error
+    except BadSetting as error:
+        key = ".".join(part for part in error.where if isinstance(part, str))
+        raise Failure("config", f"{path}:{_line_of(text, error.where)}: {key}: {error}") from error
+
+
+class Table:
+    """A TOML table that knows its place in the file, and refuses keys that it does not expect."""
+
+    def __init__(self, values: object, where: Where, keys: Sequence[str] | None) -> None:
+        if not isinstance(values, Mapping):
+            raise BadSetting(where, "must be a table")
+        self.values: Mapping[str, object] = values
+        self.where = where
+        for key in values:
+            if keys is not None and key not in keys:
+                close = difflib.get_close_matches(key.lower(), keys, 1)
+                hint = f"did you mean {close[0]}?" if close else f"known: {', '.join(keys)}"
+                raise self.wrong(key, f"unknown key; {hint}")
+
+    def wrong(self, key: str, cause: str) -> BadSetting:
+        return BadSetting((*self.where, key), cause)
+
+    def text(self, key: str, choices: Sequence[str] = ()) -> str | None:
+        value = self.values.get(key)
+        if value is not None and not isinstance(value, str):
+            raise self.wrong(key, "must be a string in quotes")
+        if value is None or not choices:
+            return value
+        if value.lower() not in choices:
+            raise self.wrong(key, f"must be one of {', '.join(choices)}, not {value!r}")
+        return value.lower()
+
+    def texts(self, key: str) -> tuple[str, ...]:
+        value = self.values.get(key, [])
+        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+            raise self.wrong(key, 'must be a list of strings, such as ["a", "b"]')
+        return tuple(value)
+
+    def flag(self, key: str, *, default: bool = False) -> bool:
+        value = self.values.get(key, default)
+        if not isinstance(value, bool):
+            raise self.wrong(key, "must be true or false, without quotes")
+        return value
+
+    def table(self, key: str, keys: Sequence[str] | None) -> Table:
+        return Table(self.values.get(key, {}), (*self.where, key), keys)
+
+    def tables(self, key: str, keys: Sequence[str]) -> Iterator[tuple[str, Table]]:
+        """The tables under `[key.NAME]`, with their names."""
+        outer = self.table(key, None)
+        return ((name, outer.table(name, keys)) for name in outer.values)
+
+
+def _line_of(text: str, where: Where) -> int:
+    """The first line that agrees longest with `where`. TOML parsers keep no positions."""
+    best, line = 0, 1
+    table: Where = ()
+    counts: dict[Where, int] = {}
+    for number, row in enumerate(text.split("\n"), 1):
+        if header := _HEADER.match(row):
+            table = place = _dotted(header[2])
+            if header[1] == "[[":
+                counts[place] = counts.get(place, -1) + 1
+                table = place = (*place, counts[place])
+        else:
+            place = table + _dotted(row.partition("=")[0])
+        agreed = max(n for n in range(len(where) + 1) if place[:n] == where[:n])
+        if agreed > best:
+            best, line = agreed, number
+    return line
+
+
+def _dotted(key: str) -> Where:
+    return tuple(part.strip(" \t\"'") for part in key.split("."))

@@ -1,0 +1,119 @@
+"""Asking the sidecar, and starting it where none runs. Every key press imports this."""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+import time
+from collections.abc import Callable
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.host.places import Places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Answer = dict[str, Any]
+
+PATIENCE = 15.0
+_START_AGAIN = 1.5
+
+
+class Sidecar:
+    def __init__(self, places: Places) -> None:
+        self.places = places
+
+    def ask(
+        self,
+        op: str,
+        arguments: Answer | None = None,
+        *,
+        timeout: float | None = PATIENCE,
+        on_item: Callable[[Answer], None] | None = None,
+    ) -> Answer:
+        """If the sidecar dies before it answers, its successor gets the same request and id."""
+        request = _request(op, arguments)
+        for _ in range(5 if timeout else 1 << 30):
+            answer = _exchange(self._connect() or self._start(), request, timeout, on_item)
+            if answer is not None:
+                return answer
+            time.sleep(0.1)
+        raise Failure("no_sidecar", f"the sidecar keeps ending; see {self.places.log}")
+
+    def ask_if_running(self, op: str, timeout: float = PATIENCE) -> Answer | None:
+        connection = self._connect()
+        return _exchange(connection, _request(op, None), timeout, None) if connection else None
+
+    def _connect(self) -> socket.socket | None:
+        if connection := _open(self.places.socket):
+            return connection
+        # A caller with other XDG variables looks in another folder, but tmux knows the way.
+        from tmux_agents.client.starting import published_socket
+
+        return _open(published_socket(self.places))
+
+    def _start(self) -> socket.socket:
+        from tmux_agents.client.starting import launch, raise_refusal
+
+        began = launched = time.monotonic()
+        launch(self.places)
+        while time.monotonic() - began < PATIENCE:
+            if connection := _open(self.places.socket):
+                return connection
+            raise_refusal(self.places)
+            # The last one may still have held the lock, on its way out.
+            if time.monotonic() - launched > _START_AGAIN:
+                launched = time.monotonic()
+                launch(self.places)
+            time.sleep(0.02)
+        raise Failure("no_sidecar", f"the sidecar did not start; see {self.places.log}")
+
+
+def _request(op: str, arguments: Answer | None) -> bytes:
+    request = {"id": os.urandom(16).hex(), "pid": os.getpid(), "op": op, "args": arguments or {}}
+    return json.dumps(request).encode() + b"\n"
+
+
+def _open(path: str) -> socket.socket | None:
+    connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(PATIENCE)
+    try:
+        if os.stat(path).st_uid == os.getuid():
+            connection.connect(path)
+            return connection
+    except OSError:
+        pass
+    connection.close()
+    return None
+
+
+def _exchange(
+    connection: socket.socket,
+    request: bytes,
+    timeout: float | None,
+    on_item: Callable[[Answer], None] | None,
+) -> Answer | None:
+    """None if the sidecar hung up without an answer."""
+    with connection, connection.makefile("rb") as lines:
+        connection.settimeout(timeout)
+        while True:
+            try:
+                if request:
+                    connection.sendall(request)
+                request, line = b"", lines.readline()
+            except TimeoutError as error:
+                hint = "the sidecar does not answer; try `tmux-agents sidecar restart`"
+                raise Failure("no_sidecar", hint) from error
+            except ConnectionError:
+                return None
+            if not line.endswith(b"\n"):
+                return None
+            reply = json.loads(line)
+            if "failure" in reply:
+                raise Failure(*reply["failure"])
+            if "answer" in reply:
+                return dict(reply["answer"])
+            if on_item:
+                on_item(reply["item"])

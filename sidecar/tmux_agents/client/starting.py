@@ -1,0 +1,61 @@
+"""Starting and ending the sidecar's process."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import json
+import os
+import subprocess
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.host import installation
+from tmux_agents.host.options import SIDECAR_SOCKET
+from tmux_agents.host.places import Places, make_private
+from tmux_agents.host.tmux import Tmux
+
+
+def published_socket(places: Places) -> str:
+    try:
+        return Tmux(places.tmux_socket).run("display-message", "-p", f"#{{{SIDECAR_SOCKET}}}")
+    except Failure:
+        return ""
+
+
+def launch(places: Places) -> None:
+    """Start the supervisor, free of the caller's terminal, directory and process tree."""
+    tmux = Tmux(places.tmux_socket)
+    tmux.run("display-message", "-p", "")
+    for folder in (places.state, places.runtime):
+        make_private(folder)
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(places.refusal)
+    supervise = os.path.join(installation.SCRIPTS, "supervise")
+    words = ["/bin/sh", supervise, tmux.argv[0], tmux.socket, *installation.launcher()]
+    subprocess.run(
+        ["/bin/sh", "-c", '"$@" &', "sh", *words],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        env={name: value for name, value in os.environ.items() if name != "TMUX_PANE"},
+        start_new_session=True,
+        check=True,
+    )
+
+
+def raise_refusal(places: Places) -> None:
+    """A sidecar that cannot run leaves its reason in a file."""
+    with contextlib.suppress(OSError, ValueError), open(places.refusal, "rb") as file:
+        raise Failure(*json.load(file))
+
+
+def lock_holder(places: Places) -> tuple[int, int] | None:
+    """The pid and start time of the sidecar, whether or not it answers."""
+    with contextlib.suppress(OSError, ValueError), open(places.lock, "rb") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            pid, born = map(int, lock.read().split())
+            return pid, born
+    return None

@@ -1,0 +1,201 @@
+"""Evidence becomes a state here, and nowhere else. No source always wins."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from tmux_agents.core.evidence import Evidence, Turn, Verdict
+from tmux_agents.core.reading import Reading
+from tmux_agents.core.states import Ending, Source, State
+
+# How long an agent's record may lag behind its status file.
+RECORD_LAG = 0.5
+# How long a screen must stand still before it overrules an event.
+SETTLED = 2.0
+# A redraw can be caught half done; an unreadable screen counts only when it lasts.
+REDRAW = 1.0
+# Without a record, a pause between two frames of a turn must not look like its end.
+FRAME_GAP = 0.1
+# An agent that has never been ready is `starting` for at most this long.
+START_UP = 20.0
+_SOON = 0.05
+
+_AFTER = {
+    Ending.FINISHED: State.COMPLETE,
+    Ending.INTERRUPTED: State.IDLE,
+    Ending.FAILED: State.ERROR,
+}
+_IN_A_TURN = (State.RUNNING, State.BLOCKED)
+
+
+def decide(evidence: Evidence, before: Verdict | None, now: float) -> Verdict:
+    """The state of a live agent. `before` is the previous answer, if there was one."""
+    last = before or Verdict(State.STARTING, Source.PROCESS, since=evidence.started)
+    found = _weigh(evidence, last, now)
+    turn = found.turn or last.turn
+    if (found.state, turn) == (last.state, last.turn):
+        since = last.since
+    else:
+        # Only a first sighting can find a state that began long ago.
+        since = found.since if found.since and last.state is State.STARTING else now
+    interrupted_at = None if found.state is State.RUNNING else last.interrupted_at
+    if turn != last.turn:
+        interrupted_at = found.interrupted_at
+    resting = last.resting_screen if found.resting_screen is None else found.resting_screen
+    return replace(
+        found, turn=turn, since=since, interrupted_at=interrupted_at, resting_screen=resting
+    )
+
+
+def _weigh(evidence: Evidence, last: Verdict, now: float) -> Verdict:
+    reading, status = evidence.reading, evidence.status
+    if evidence.suspended:
+        return Verdict(State.PAUSED, Source.PROCESS, "suspended", why="its process is stopped")
+    if reading and reading.state is State.BLOCKED:
+        vague = reading.reason == "dialog" and status is not None and status.reason is not None
+        reason = status.reason if status and vague else reading.reason
+        return Verdict(State.BLOCKED, reading.source, reason, why="a dialog is open")
+    if status and status.state is not State.IDLE:
+        why = "its status file says so"
+        return Verdict(status.state, Source.FILE, status.reason, status.at, why=why)
+    if status:
+        return replace(_after_status(evidence, status.at, last, now), background=status.background)
+    if reported := _reported(evidence, now):
+        return reported
+    if reading is None:
+        return Verdict(State.UNKNOWN, Source.PROCESS, why="nothing says what it is doing")
+    if reading.state is State.RUNNING:
+        return _busy_screen(evidence, reading, last, now)
+    if working := _open_record(evidence, reading, last, now):
+        return working
+    if reading.state is State.STARTING or reading.rule is None:
+        return _unreadable(evidence, reading, last, now)
+    if reading.state is State.PAUSED:
+        return Verdict(State.PAUSED, reading.source, reading.reason, why="the screen says so")
+    if evidence.turn and evidence.turn.ending:
+        return _recorded(evidence.turn, reading, "its record shows how the last turn ended")
+    return _from_screen(evidence, reading, last, now)
+
+
+def _after_status(evidence: Evidence, idle_at: float, last: Verdict, now: float) -> Verdict:
+    """The status file says only that no turn runs. The record says how the last one ended."""
+    turn, reading = evidence.turn, evidence.reading or Reading()
+    is_news = turn is not None and turn.ending is not None and _key(turn) != last.turn
+    if last.state is State.RUNNING and not is_news and 0 <= now - idle_at < RECORD_LAG:
+        return replace(last, recheck=_SOON)
+    if turn is None:
+        why = "its status file says idle, and this conversation has had no turn"
+        return Verdict(State.IDLE, Source.FILE, since=idle_at, resting_screen="", why=why)
+    if turn.ending is None:
+        if 0 <= now - max(idle_at, turn.at) < RECORD_LAG:
+            return replace(last, recheck=_SOON)
+        cut = Turn(max(idle_at, turn.at), Ending.INTERRUPTED)
+        return _recorded(cut, reading, "its status file says idle, and the turn never ended")
+    return _recorded(turn, reading, "its status file says idle; its record shows how that came")
+
+
+def _reported(evidence: Evidence, now: float) -> Verdict | None:
+    """A report counts until the agent's own screen or record has something newer to say."""
+    report, reading = evidence.report, evidence.reading
+    if report is None:
+        return None
+    if reading and reading.rule is not None:
+        titled = reading.source is Source.TITLE
+        recorded = evidence.turn is not None and evidence.turn.at > report.at - SETTLED
+        if titled or recorded or evidence.reading_since > report.at - SETTLED:
+            return None
+    ended = report.state in (State.COMPLETE, State.ERROR)
+    turn = f"report:{report.at:.3f}" if ended else ""
+    since = min(report.at, now)
+    return Verdict(report.state, Source.REPORT, since=since, turn=turn, why="a tool reported it")
+
+
+def _busy_screen(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict:
+    turn = evidence.turn
+    fresh = last.resting_screen is None and last.state is not State.RUNNING
+    no_turn = turn is None and not reading.last_turn
+    if fresh and no_turn and reading.source is Source.TITLE and now - evidence.started < START_UP:
+        # A title also spins while the agent starts its servers.
+        return Verdict(State.STARTING, Source.TITLE, why="no turn has begun", recheck=1.0)
+    # The record can close a turn a frame before the screen does.
+    closing = turn is not None and turn.ending is not None and 0 <= now - turn.at < RECORD_LAG
+    return Verdict(
+        State.RUNNING,
+        reading.source,
+        since=turn.at if turn and turn.ending is None else 0.0,
+        why=f"the {reading.source} shows a turn",
+        recheck=_SOON if closing else None,
+    )
+
+
+def _open_record(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict | None:
+    """Some screens look idle while a reply streams or a subagent works."""
+    turn = evidence.turn
+    if evidence.subagents:
+        return Verdict(State.RUNNING, Source.FILE, why="a subagent is at work", recheck=SETTLED)
+    if turn is None or turn.ending is not None:
+        return None
+    overruled = last.state not in _IN_A_TURN and last.since > turn.at + SETTLED
+    if overruled or (reading.rule and now - max(turn.at, evidence.changed_at) >= SETTLED):
+        return None
+    why = "its record has an open turn"
+    return Verdict(State.RUNNING, Source.FILE, since=turn.at, why=why, recheck=SETTLED)
+
+
+def _unreadable(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict:
+    fresh = last.resting_screen is None and last.state is not State.RUNNING
+    left = evidence.started + START_UP - now
+    if fresh and (left > 0 or reading.state is State.STARTING):
+        source = Source.SCREEN if reading.rule else Source.PROCESS
+        recheck = left if left > 0 else None
+        return Verdict(State.STARTING, source, why="its composer is not ready", recheck=recheck)
+    left = evidence.reading_since + REDRAW - now
+    if left > 0 and last.state not in (State.STARTING, State.PAUSED):
+        return replace(last, recheck=left)
+    return Verdict(reading.state, Source.SCREEN, why="no rule knows this screen")
+
+
+def _recorded(turn: Turn, reading: Reading, why: str) -> Verdict:
+    assert turn.ending is not None
+    ending = Ending.FAILED if turn.doubtful and reading.ending is Ending.FAILED else turn.ending
+    shown = reading.reason if reading.state is State.ERROR else None
+    return Verdict(
+        _AFTER[ending],
+        Source.FILE,
+        (shown or turn.reason) if ending is Ending.FAILED else None,
+        turn.at,
+        turn=_key(turn),
+        interrupted_at=turn.at if turn.ending is Ending.INTERRUPTED else None,
+        resting_screen=reading.last_turn,
+        why=why,
+    )
+
+
+def _from_screen(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict:
+    """With no record, a turn has happened if we saw it run, or the screen shows a new one."""
+    if reading.state is State.UNKNOWN:
+        if last.state in _AFTER.values():
+            return replace(last, why="a viewer covers its composer", recheck=None)
+        return Verdict(State.UNKNOWN, Source.SCREEN, why="a viewer covers its composer")
+    left = evidence.reading_since + FRAME_GAP - now
+    if last.state is State.RUNNING and left > 0:
+        return replace(last, recheck=left)
+    ending = Ending.FAILED if reading.state is State.ERROR else reading.ending
+    resting = Verdict(State.IDLE, Source.SCREEN, resting_screen=reading.last_turn)
+    if ending is None:
+        return replace(resting, why="its composer is ready, and no turn shows")
+    is_new = last.state is State.RUNNING or last.resting_screen not in (None, reading.last_turn)
+    if not (is_new or last.turn or ending is Ending.FAILED):
+        return replace(resting, why="its composer is ready, and no turn was seen to run")
+    return replace(
+        resting,
+        state=_AFTER[ending],
+        reason=reading.reason,
+        turn=f"screen:{now:.3f}" if is_new else last.turn,
+        interrupted_at=now if ending is Ending.INTERRUPTED else None,
+        why=f"the screen shows a turn that {'was ' * (ending is Ending.INTERRUPTED)}{ending}",
+    )
+
+
+def _key(turn: Turn) -> str:
+    return f"record:{turn.at:.3f}"

@@ -1,0 +1,83 @@
+"""Whether a command line is an agent's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_INTERPRETER = re.compile(r"node(js)?|bun|deno|python[\d.]*|(ba|da|z|k|fi)?sh|perl|ruby")
+# Nix, npm and release archives each dress the name up in their own way.
+_DRESSING = re.compile(r"^\.+|(-(un)?wrapped_*|-(x86_64|aarch64).*|\.(exe|[cm]?js|py|sh))+$")
+_TAKES_A_VALUE = frozenset({"-r", "--require", "--import", "-X", "-W"})
+_INLINE_CODE = re.compile(r"-[a-z]*c|-e|--eval")
+
+
+@dataclass(frozen=True)
+class ProcessRules:
+    """The `[process]` table of a profile."""
+
+    names: tuple[str, ...] = ()
+    scripts: tuple[str, ...] = ()
+    headless_flags: tuple[str, ...] = ()
+    headless_commands: tuple[str, ...] = ()
+    value_flags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """The program that a command line runs, looking through an interpreter."""
+
+    path: str
+    arguments: tuple[str, ...]
+    interpreted: bool
+
+    def is_of(self, rules: ProcessRules) -> bool:
+        if _program_name(self.path) in rules.names:
+            return True
+        return self.interpreted and any(f"/{part}/" in self.path for part in rules.scripts)
+
+    def is_headless(self, rules: ProcessRules) -> bool:
+        """One-shot runs and subcommands have no composer, so they are nobody's agent."""
+        words = options(self.arguments)
+        if any(word in rules.headless_flags for word in words):
+            return True
+        for before, word in zip(("", *words), words, strict=False):
+            if not word.startswith("-") and before not in rules.value_flags:
+                return word in rules.headless_commands
+        return False
+
+
+def invocation(argv: Sequence[str]) -> Invocation | None:
+    if not argv:
+        return None
+    if not _INTERPRETER.fullmatch(_program_name(argv[0])):
+        return Invocation(argv[0], tuple(argv[1:]), interpreted=False)
+    for index, word in enumerate(argv[1:], 1):
+        if _INLINE_CODE.fullmatch(word):
+            return None
+        if not word.startswith("-") and argv[index - 1] not in _TAKES_A_VALUE:
+            return Invocation(word, tuple(argv[index + 1 :]), interpreted=True)
+    return None
+
+
+def options(arguments: Sequence[str]) -> Sequence[str]:
+    """The arguments before `--`; what follows is a prompt."""
+    return arguments[: arguments.index("--")] if "--" in arguments else arguments
+
+
+def flag_values(arguments: Sequence[str], *flags: str) -> list[str]:
+    """The values of `--flag value` and `--flag=value`, in order."""
+    words = options(arguments)
+    values = []
+    for before, word in zip(("", *words), words, strict=False):
+        flag, equals, value = word.partition("=")
+        if before in flags:
+            values.append(word)
+        elif equals and flag in flags:
+            values.append(value)
+    return values
+
+
+def _program_name(path: str) -> str:
+    return _DRESSING.sub("", path.rpartition("/")[2])

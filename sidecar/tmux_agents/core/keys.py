@@ -1,0 +1,53 @@
+"""Which keys to bind, given what the user has bound and asked for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from tmux_agents.core.placement import is_on
+from tmux_agents.core.quoting import command
+
+# action: (default key, what `prefix + ?` says of it)
+ACTIONS = {"next": ("N", "Go to the agent that needs you")}
+OPTIONS = (*(f"@agents-{action}-key" for action in ACTIONS), "@agents-choose-tree")
+# An option that holds the shell command for tmux-agents on this server.
+LAUNCHER = "@tmux-agents"
+
+_BINDING = re.compile(r"^bind-key +(?:-r +)?-T prefix +(\S+) +(.*)$", re.MULTILINE)
+_TREE_FORMAT = ' -F "#{E:@agents-tree}"'
+
+
+def bind(options: Mapping[str, str], listing: str) -> tuple[list[str], list[str]]:
+    """The tmux commands to run, and what to tell the user. `listing` is from `list-keys`."""
+    bound = dict(_BINDING.findall(listing))
+    ours = [key for key, does in bound.items() if LAUNCHER in does]
+    commands = [f"unbind-key -T prefix {key}" for key in ours]
+    chosen = {action: options[f"@agents-{action}-key"].strip() for action in ACTIONS}
+    notices = []
+    for action, (default, note) in ACTIONS.items():
+        key = chosen[action] or default
+        taken = (key in bound and key not in ours) or key in chosen.values()
+        if not chosen[action] and taken:
+            notices.append(f"prefix + {key} is taken; set @agents-{action}-key to another key")
+        elif is_on(key) or key == "0":
+            commands.append(command("bind-key", "-N", note, "--", key, on_key(action)))
+    return commands + _trees(bound, wanted=is_on(options["@agents-choose-tree"])), notices
+
+
+def on_key(action: str, *words: str) -> str:
+    """The tmux command that has us act for the client that pressed a key. `words` are ids."""
+    # Any output or failure would put the pane in view mode.
+    arguments = " ".join(("key", action, "#{q:client_name}", "#{pane_id}", *words))
+    return command("run-shell", "-b", f"#{{{LAUNCHER}}} {arguments} >/dev/null 2>&1 || true")
+
+
+def _trees(bound: Mapping[str, str], *, wanted: bool) -> list[str]:
+    """Only plain `choose-tree` bindings are touched; one with the user's own format is not."""
+    commands = []
+    for key, does in bound.items():
+        plain = does.replace(_TREE_FORMAT, "")
+        new = plain + _TREE_FORMAT * wanted
+        if re.fullmatch(r"choose-tree( -[GNrswZ]+)*", plain) and new != does:
+            commands.append(f"bind-key -T prefix {key} {new}")
+    return commands

@@ -1,0 +1,58 @@
+"""tmux's panes and clients, and who is looking at what."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+# Someone who has pressed no key for this long may have left the room.
+RECENTLY = 60
+
+
+@dataclass(frozen=True)
+class Pane:
+    id: str
+    window: str
+    # More than one where the window is linked or the sessions are grouped.
+    sessions: tuple[str, ...]
+    pid: int
+    tty: str
+    dead: bool
+    active: bool
+    window_active: bool
+    zoomed: bool
+    activity: int
+    ignored: bool
+    # The report and attention options as a format sees them, so perhaps inherited.
+    claims: str
+
+    @property
+    def standing(self) -> tuple[object, ...]:
+        """Where it is and what runs in it."""
+        return self.window, self.sessions, self.pid, self.tty, self.dead, self.ignored
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    name: str
+    attention: bool
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str
+    session: str
+    window: str
+    pane: str
+    zoomed: bool
+    focused: bool
+    activity: int
+    width: int
+    height: int
+    key_table: str
+
+    def is_present(self, now: float) -> bool:
+        return self.focused and now - self.activity < RECENTLY
+
+    def shows(self, pane: Pane) -> bool:
+        return self.pane == pane.id or (self.window == pane.window and not self.zoomed)

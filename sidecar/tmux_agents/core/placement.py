@@ -1,0 +1,77 @@
+"""Where the badges go in the user's status line, as a function of what is there now."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+SUMMARY = "#{E:@agents-summary}"
+WINDOW = "#{E:@agents-window-badge}"
+PANE = "#{E:@agents-pane-badge}"
+_PLACEHOLDERS = {"#{agents_summary}": SUMMARY, "#{agents_window}": WINDOW, "#{agents_pane}": PANE}
+# Expands to nothing. It tells what we placed, and may take back, from what the user placed.
+_OURS = "#{@agent-placed}"
+_STOCK_RIGHT = (
+    '#{?window_bigger,[#{window_offset_x}#,#{window_offset_y}] ,}"#{=21:pane_title}" %H:%M %d-%b-%y'
+)
+_STOCK_OR_CLOCK = f"#{{?#{{E:@agent-f-cramped}},%H:%M,{_STOCK_RIGHT}}}"
+_SUMMARY_ROOM = 60
+
+_WINDOW_FORMATS = ("window-status-format", "window-status-current-format")
+_FORMATS = ("status-left", "status-right", *_WINDOW_FORMATS, "pane-border-format")
+OPTIONS = (
+    *_FORMATS,
+    *("status-right-length", "@agent-right-length", "pane-border-status", "@agent-border-status"),
+    *("@agents-auto-status", "@agents-pane-border"),
+)
+
+
+def is_on(value: str) -> bool:
+    return value.strip().lower() not in ("", "off", "no", "false", "0", "none")
+
+
+def place(options: Mapping[str, str], others: str) -> dict[str, str]:
+    """New values for those `OPTIONS` that must change. `others` is the rest of the user's formats.
+
+    It takes ours out and puts them in again, so running it twice changes nothing.
+    """
+    new = {name: _users_part(options[name]) for name in _FORMATS}
+    automatic = is_on(options["@agents-auto-status"])
+
+    def is_placed(badge: str, *names: str) -> bool:
+        option = badge.removeprefix("#{E:")
+        return option in others or any(option in new[name] for name in names)
+
+    with_summary = automatic and not is_placed(SUMMARY, "status-left", "status-right")
+    if with_summary:
+        right = _STOCK_OR_CLOCK if new["status-right"] == _STOCK_RIGHT else new["status-right"]
+        new["status-right"] = SUMMARY + _OURS + right
+    if automatic and not is_placed(WINDOW, *_WINDOW_FORMATS):
+        new.update({name: new[name] + WINDOW + _OURS for name in _WINDOW_FORMATS})
+    border = options["@agents-pane-border"].strip().lower()
+    if is_on(border) and not is_placed(PANE, "pane-border-format"):
+        new["pane-border-format"] = PANE + _OURS + new["pane-border-format"]
+    new |= _length(options, with_summary=with_summary) | _border(options, border)
+    return {name: value for name, value in new.items() if value != options[name]}
+
+
+def _users_part(value: str) -> str:
+    for placeholder, badge in _PLACEHOLDERS.items():
+        value = value.replace(badge + _OURS, "").replace(placeholder, badge)
+    return value.replace(_STOCK_OR_CLOCK, _STOCK_RIGHT)
+
+
+def _length(options: Mapping[str, str], *, with_summary: bool) -> dict[str, str]:
+    """tmux cuts status-right at its length, so the summary brings its own room."""
+    length = int(options["status-right-length"])
+    if options["@agent-right-length"] == str(length):
+        length -= _SUMMARY_ROOM
+    wanted = str(length + _SUMMARY_ROOM * with_summary)
+    return {"status-right-length": wanted, "@agent-right-length": wanted if with_summary else ""}
+
+
+def _border(options: Mapping[str, str], wanted: str) -> dict[str, str]:
+    shown = options["pane-border-status"]
+    if shown not in ("off", options["@agent-border-status"]):
+        return {}
+    side = ("bottom" if wanted == "bottom" else "top") if is_on(wanted) else ""
+    return {"pane-border-status": side or "off", "@agent-border-status": side}

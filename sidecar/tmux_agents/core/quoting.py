@@ -1,0 +1,26 @@
+"""Text on its way through tmux's readers: the command parser, formats and styles."""
+
+from __future__ import annotations
+
+import re
+
+_SPECIAL = re.compile(r"[^\w ./\-\x80-\U0010ffff]")
+
+
+def quoted(text: str) -> str:
+    """One word of a tmux command, exactly."""
+    return '"' + _SPECIAL.sub(lambda m: f"\\{ord(m[0]):03o}", text) + '"'
+
+
+def command(*words: str) -> str:
+    return " ".join((words[0], *map(quoted, words[1:])))
+
+
+def drawn(text: str) -> str:
+    """For text that tmux will draw, where `#[…]` would restyle."""
+    return text.replace("#", "##")
+
+
+def expanded_once(text: str) -> str:
+    """For an argument that tmux expands as a format, which leaves `##[` as it is."""
+    return re.sub(r"#+(\[?)", lambda m: m[0] if m[1] else m[0] * 2, text)

@@ -1,0 +1,73 @@
+"""Other people's text, made fit to show: one line, no control codes, no likely credentials."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?")
+# Also the marks that reverse the direction of what follows.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
+_UNDECODED = re.compile(r"[\ud800-\udfff]")
+_CREDENTIAL = re.compile(
+    r"""
+      \b(?:sk|pk|rk)[-_][\w-]{16,}
+    | \b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|AIza)[\w-]{16,}
+    | \b(?:AKIA|ASIA)[A-Z0-9]{16}\b
+    | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*
+    | -----BEGIN[ A-Z]*PRIVATE\ KEY-----.*
+    | (?P<url>://[^\s/:@]+:)[^\s/@]+(?=@)
+    | (?P<bearer>\b(?i:bearer)\ +)[\w.~+/=-]{12,}
+    | (?P<name>(?i:password|passwd|secret|token|api[-_]?key|access[-_]?key)["']?\ *[=:]\ *)
+      (?:"[^"]*"|'[^']*'|\S+)
+    """,
+    re.VERBOSE,
+)
+
+
+def one_line(text: str) -> str:
+    """Text that moves no cursor and sets no colour."""
+    return _UNDECODED.sub("\ufffd", _CONTROL.sub(" ", _SEQUENCE.sub("", text))).strip()
+
+
+def redact(text: str) -> str:
+    return _CREDENTIAL.sub(lambda m: f"{m['url'] or m['bearer'] or m['name'] or ''}***", text)
+
+
+def headline(text: str, limit: int = 120) -> str | None:
+    """The first line that says anything, redacted before it is cut."""
+    first = text.lstrip()[:2000].partition("\n")[0]
+    return shorten(redact(one_line(first)), limit) or None
+
+
+def width(text: str) -> int:
+    """Terminal cells."""
+    return sum(
+        0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1
+        for c in text
+    )
+
+
+def shorten(text: str, cells: int, *, keep_end: bool = False) -> str:
+    if width(text) <= cells:
+        return text
+    if keep_end:
+        return shorten(text[::-1], cells)[::-1]
+    text = text[:cells]
+    while text and width(text) >= cells:
+        text = text[:-1]
+    return text + "…"
+
+
+def place_of(cwd: str | None, branch: str | None) -> str:
+    """`repository@branch`, which says more than an agent's number does."""
+    folder = one_line((cwd or "").rpartition("/")[2] or cwd or "")
+    return f"{folder}@{branch}" if branch else folder
+
+
+def duration(seconds: float) -> str:
+    """As the status line's timer shows it."""
+    whole = max(0, int(seconds))
+    if whole < 60:
+        return f"{whole}s"
+    return f"{whole // 60}m" if whole < 3600 else f"{whole // 3600}h{whole % 3600 // 60:02}"

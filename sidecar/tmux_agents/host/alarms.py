@@ -1,0 +1,147 @@
+"""Being woken by the kernel: a write to a terminal or a file, or the end of a process."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import select
+import sys
+from collections.abc import Callable, Iterable
+
+if sys.platform == "linux":
+    from inotify_simple import INotify, flags
+
+
+def terminals_can_be_watched() -> bool:
+    """Some kernels and sandboxes have inotify or pidfds in name only."""
+    master, slave = os.openpty()
+    try:
+        os.close(os.pidfd_open(os.getpid()))
+        with INotify() as inotify:
+            inotify.add_watch(os.ttyname(slave), flags.MODIFY)
+            os.write(slave, b".")
+            return bool(select.select([inotify], [], [], 0.2)[0])
+    except (OSError, AttributeError):
+        return False
+    finally:
+        os.close(master)
+        os.close(slave)
+
+
+class TerminalAlarms:
+    """One-shot watches, so that a flood costs one event.
+
+    A quiet terminal wakes the loop when it is written to. A busy one is watched through a second
+    inotify that wakes nobody: `heard` asks it, on the caller's own tick.
+    """
+
+    def __init__(self, written: Callable[[str], None], lost: Callable[[], None]) -> None:
+        self._written, self._lost = written, lost
+        self._quiet, self._busy = INotify(), INotify()
+        self._quiet_panes: dict[int, str] = {}
+        self._busy_panes: dict[int, str] = {}
+        asyncio.get_running_loop().add_reader(self._quiet, self._ring)
+
+    def arm(self, pane: str, tty: str, *, busy: bool) -> bool:
+        inotify, panes = (
+            (self._busy, self._busy_panes) if busy else (self._quiet, self._quiet_panes)
+        )
+        try:
+            panes[inotify.add_watch(tty, flags.MODIFY | flags.ONESHOT)] = pane
+        except OSError:
+            return False
+        return True
+
+    def heard(self) -> list[str]:
+        """The busy panes that have written since they were armed."""
+        return self._drain(self._busy, self._busy_panes)
+
+    def _ring(self) -> None:
+        for pane in self._drain(self._quiet, self._quiet_panes):
+            self._written(pane)
+
+    def _drain(self, inotify: INotify, panes: dict[int, str]) -> list[str]:
+        found: list[str] = []
+        for event in inotify.read(0):
+            if event.mask & flags.Q_OVERFLOW:
+                found += panes.values()
+                panes.clear()
+            elif pane := panes.pop(event.wd, None):
+                found.append(pane)
+                if event.mask & flags.IGNORED:
+                    self._lost()
+        return found
+
+
+class FileAlarms:
+    """Watches on files and folders, each for one or more owners."""
+
+    def __init__(self, changed: Callable[[str], None]) -> None:
+        self._changed = changed
+        self._mask = flags.MODIFY | flags.CLOSE_WRITE | flags.MOVED_TO | flags.DELETE_SELF
+        self._inotify = INotify()
+        self._owners: dict[int, set[str]] = {}
+        self._watches: dict[str, dict[str, int]] = {}
+        asyncio.get_running_loop().add_reader(self._inotify, self._ring)
+
+    def watch(self, owner: str, paths: Iterable[str]) -> None:
+        """Replace what `owner` watches. A missing path is tried again at the next call."""
+        old = self._watches.pop(owner, {})
+        new: dict[str, int] = {}
+        for path in paths:
+            with contextlib.suppress(OSError):
+                known = old.get(path) in self._owners
+                new[path] = old[path] if known else self._inotify.add_watch(path, self._mask)
+                self._owners.setdefault(new[path], set()).add(owner)
+        for watch in set(old.values()) - set(new.values()):
+            self._owners.get(watch, set()).discard(owner)
+            if watch in self._owners and not self._owners[watch]:
+                del self._owners[watch]
+                with contextlib.suppress(OSError):
+                    self._inotify.rm_watch(watch)
+        if new:
+            self._watches[owner] = new
+
+    def _ring(self) -> None:
+        owners: set[str] = set()
+        for event in self._inotify.read(0):
+            if event.mask & flags.Q_OVERFLOW:
+                owners.update(self._watches)
+            owners.update(self._owners.get(event.wd, ()))
+            if event.mask & flags.IGNORED:
+                self._owners.pop(event.wd, None)
+        for owner in owners:
+            self._changed(owner)
+
+
+class ExitAlarms:
+    """One pidfd for each owner."""
+
+    def __init__(self, exited: Callable[[str], None]) -> None:
+        self._exited = exited
+        self._watched: dict[str, tuple[int, int]] = {}
+
+    def watch(self, owner: str, pid: int) -> None:
+        if self._watched.get(owner, (0, 0))[0] == pid:
+            return
+        self.forget(owner)
+        loop = asyncio.get_running_loop()
+        try:
+            descriptor = os.pidfd_open(pid)
+        except ProcessLookupError:
+            loop.call_soon(self._exited, owner)
+        except OSError:
+            pass  # Out of descriptors: the periodic check still notices.
+        else:
+            self._watched[owner] = (pid, descriptor)
+            loop.add_reader(descriptor, self._ring, owner)
+
+    def forget(self, owner: str) -> None:
+        if watched := self._watched.pop(owner, None):
+            asyncio.get_running_loop().remove_reader(watched[1])
+            os.close(watched[1])
+
+    def _ring(self, owner: str) -> None:
+        self.forget(owner)
+        self._exited(owner)

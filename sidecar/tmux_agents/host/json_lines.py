@@ -1,0 +1,73 @@
+"""Following a JSON Lines file that someone else writes, in bounded slices."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any
+
+Record = dict[str, Any]
+
+SLICE = 2 << 20
+LONGEST_LINE = 4 << 20
+
+
+def parse(data: bytes) -> Record | None:
+    try:
+        record = json.loads(data)
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
+
+
+def first_record(path: str) -> Record | None:
+    """Also reads a small file that holds one object."""
+    try:
+        with open(path, "rb") as file:
+            return parse(file.readline(LONGEST_LINE))
+    except OSError:
+        return None
+
+
+class JsonLines:
+    """Without an `offset`, reading starts near the end and skips ahead if it falls far behind."""
+
+    def __init__(self, path: str, offset: int | None = None) -> None:
+        self.path = path
+        self.offset = offset or 0
+        self.size = 0
+        # More is on disk than the last `read` returned.
+        self.behind = False
+        # The last `read` began again, because the file was cut short or replaced.
+        self.restarted = False
+        self._tail_only = offset is None
+        self._inode: int | None = None
+        self._partial = b""
+        self._skipping = False
+
+    def read(self) -> list[Record]:
+        """The next whole records. Lines that are no JSON object, or too long, are passed over."""
+        self.behind = self.restarted = False
+        try:
+            found = os.stat(self.path)
+            self.size = found.st_size
+            if self._inode not in (None, found.st_ino) or self.size < self.offset:
+                self.offset, self._partial, self._skipping, self.restarted = 0, b"", False, True
+            backlog = SLICE if self.offset == 0 else 4 * LONGEST_LINE
+            if self._tail_only and self.size - self.offset > backlog:
+                self.offset, self._partial, self._skipping = self.size - SLICE, b"", True
+            self._inode = found.st_ino
+            if self.size == self.offset:
+                return []
+            with open(self.path, "rb", buffering=0) as file:
+                data = os.pread(file.fileno(), min(SLICE, self.size - self.offset), self.offset)
+        except OSError:
+            return []
+        self.offset += len(data)
+        self.behind = self.offset < self.size
+        *lines, self._partial = (self._partial + data).split(b"\n")
+        if self._skipping and lines:
+            lines, self._skipping = lines[1:], False
+        if self._skipping or len(self._partial) > LONGEST_LINE:
+            self._partial, self._skipping = b"", True
+        return [record for line in lines if (record := parse(line))]

@@ -1,0 +1,68 @@
+"""Where one tmux server's files are. Front ends import this, so it stays light."""
+
+from __future__ import annotations
+
+import os
+import stat
+import zlib
+
+from tmux_agents.core.errors import Failure
+
+# A Unix socket's path holds about a hundred bytes.
+_LONGEST_RUNTIME_BASE = 60
+
+
+def server_socket(name: str | None = None, path: str | None = None) -> str:
+    """The socket that `tmux [-L name | -S path]` would use."""
+    if path is None and name is None:
+        path = os.environ.get("TMUX", "").rsplit(",", 2)[0]
+    if not path:
+        folder = os.environ.get("TMUX_TMPDIR") or "/tmp"
+        path = os.path.join(folder, f"tmux-{os.getuid()}", name or "default")
+    return os.path.realpath(path)
+
+
+def config_folder() -> str:
+    return os.path.join(_xdg("XDG_CONFIG_HOME", ".config"), "tmux-agents")
+
+
+def make_private(folder: str) -> None:
+    """Create our folder and its parent, and refuse either if it is someone else's."""
+    for path in (os.path.dirname(folder), folder):
+        try:
+            os.makedirs(path, mode=0o700, exist_ok=True)
+            found = os.stat(path)
+            if {found.st_uid, os.lstat(path).st_uid} != {os.getuid()}:
+                raise Failure("not_permitted", f"{path} belongs to another user; have it removed")
+            if stat.S_IMODE(found.st_mode) != 0o700:
+                os.chmod(path, 0o700)
+        except OSError as error:
+            raise Failure("not_permitted", f"cannot create {path}: {error.strerror}") from error
+
+
+class Places:
+    def __init__(self, tmux_socket: str) -> None:
+        self.tmux_socket = tmux_socket
+        # A home folder can be shared by several hosts.
+        server = os.fsencode(f"{os.uname().nodename}:{tmux_socket}")
+        key = f"{zlib.crc32(server):08x}{zlib.crc32(server[::-1]):08x}"
+        self.state = os.path.join(_xdg("XDG_STATE_HOME", ".local/state"), "tmux-agents", key)
+        self.store = os.path.join(self.state, "store.sqlite")
+        self.lock = os.path.join(self.state, "lock")
+        self.log = os.path.join(self.state, "sidecar.log")
+        self.refusal = os.path.join(self.state, "refusal.json")
+        self.runtime = os.path.join(_runtime_base(), key)
+        self.socket = os.path.join(self.runtime, "socket")
+        self.spool = os.path.join(self.runtime, "spool")
+
+
+def _xdg(variable: str, default: str) -> str:
+    value = os.environ.get(variable, "")
+    return value if os.path.isabs(value) else os.path.expanduser(f"~/{default}")
+
+
+def _runtime_base() -> str:
+    base = os.environ.get("XDG_RUNTIME_DIR", "")
+    if len(os.fsencode(base)) <= _LONGEST_RUNTIME_BASE and os.access(base, os.W_OK):
+        return os.path.join(base, "tmux-agents")
+    return f"/tmp/tmux-agents-{os.getuid()}"

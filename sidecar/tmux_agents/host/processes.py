@@ -1,0 +1,118 @@
+"""Reading the process table: straight from /proc, or through psutil where there is none."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+
+def must_poll() -> bool:
+    """No inotify, pidfds or /proc here, or the user asks to do without."""
+    return os.environ.get("TMUX_AGENTS_POLL") == "1" or not os.path.exists("/proc/self/stat")
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    parent: int
+    # Tells this process from a later one with the same pid.
+    born: int
+    group: int
+    # The group in the foreground of its terminal; None without a terminal.
+    foreground: int | None
+    stopped: bool
+
+
+class ProcessTable(Protocol):
+    """Every method answers None or empty for a process that has gone. A zombie has gone."""
+
+    def get(self, pid: int) -> Process | None: ...
+    def children(self, pid: int) -> list[int]: ...
+    def argv(self, pid: int) -> list[str]: ...
+    def environment(self, pid: int) -> dict[str, str]: ...
+    def cwd(self, pid: int) -> str | None: ...
+    def open_files(self, pid: int) -> list[str]: ...
+    def started(self, process: Process) -> float: ...
+
+
+def process_table() -> ProcessTable:
+    # The `children` file depends on a kernel option.
+    if must_poll() or not os.path.exists(f"/proc/self/task/{os.getpid()}/children"):
+        from tmux_agents.host.portable_processes import PortableTable
+
+        return PortableTable()
+    return ProcTable()
+
+
+def lineage(table: ProcessTable, pid: int) -> Iterator[Process]:
+    """A process and its ancestors, nearest first."""
+    for _ in range(64):
+        process = table.get(pid) if pid > 0 else None
+        if process is None:
+            return
+        yield process
+        pid = process.parent
+
+
+class ProcTable:
+    def get(self, pid: int) -> Process | None:
+        fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+        if not fields or fields[0] in b"ZX":
+            return None
+        foreground = int(fields[5])
+        return Process(
+            pid=pid,
+            parent=int(fields[1]),
+            born=int(fields[19]),
+            group=int(fields[2]),
+            foreground=foreground if foreground > 0 else None,
+            stopped=fields[0] == b"T",
+        )
+
+    def children(self, pid: int) -> list[int]:
+        tasks = f"/proc/{pid}/task"
+        return [int(n) for task in _list(tasks) for n in _read(f"{tasks}/{task}/children").split()]
+
+    def argv(self, pid: int) -> list[str]:
+        line = os.fsdecode(_read(f"/proc/{pid}/cmdline")).rstrip("\0")
+        return line.split("\0") if line else []
+
+    def environment(self, pid: int) -> dict[str, str]:
+        entries = os.fsdecode(_read(f"/proc/{pid}/environ")).split("\0")
+        return {name: value for name, _, value in (entry.partition("=") for entry in entries)}
+
+    def cwd(self, pid: int) -> str | None:
+        return _link(f"/proc/{pid}/cwd")
+
+    def open_files(self, pid: int) -> list[str]:
+        folder = f"/proc/{pid}/fd"
+        return [path for fd in _list(folder) if (path := _link(f"{folder}/{fd}"))]
+
+    def started(self, process: Process) -> float:
+        age = time.clock_gettime(time.CLOCK_BOOTTIME) - process.born / os.sysconf("SC_CLK_TCK")
+        return time.time() - age
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except OSError:
+        return b""
+
+
+def _list(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _link(path: str) -> str | None:
+    try:
+        return os.readlink(path)
+    except OSError:
+        return None

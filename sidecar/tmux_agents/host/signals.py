@@ -1,0 +1,34 @@
+"""Signalling a process, and only if it is still the one that was identified."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+
+from tmux_agents.host.processes import ProcessTable, must_poll
+
+
+def send_signal(table: ProcessTable, pid: int, born: int, number: int) -> bool:
+    """False, with nothing sent, if the process has gone or its pid is another's now."""
+    with contextlib.ExitStack() as stack, contextlib.suppress(ProcessLookupError):
+        # Opened before the check, a pidfd keeps naming the process that was checked.
+        descriptor = _pidfd(pid)
+        if descriptor is not None:
+            stack.callback(os.close, descriptor)
+        process = table.get(pid)
+        if process is None or process.born != born:
+            return False
+        if descriptor is None:
+            os.kill(pid, number)
+        else:
+            signal.pidfd_send_signal(descriptor, number)
+        return True
+    return False
+
+
+def _pidfd(pid: int) -> int | None:
+    try:
+        return None if must_poll() else os.pidfd_open(pid)
+    except OSError:
+        return None

@@ -1,0 +1,91 @@
+"""Running tmux commands: in batches, with a timeout, and never through a shell."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterable, Sequence
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.quoting import command, quoted
+
+TIMEOUT = 5.0
+
+
+class Tmux:
+    def __init__(self, socket: str) -> None:
+        self.socket = socket
+        program = shutil.which("tmux")
+        if program is None:
+            raise Failure("no_server", "tmux is not on PATH; install tmux 3.2a or later")
+        # tmux-continuum stops saving if it sees a stray command that starts with `tmux`, hence
+        # the absolute path. Without -u, tabs and non-ASCII print as `_` under LANG=C.
+        self.argv = [os.path.abspath(program), "-u", "-S", socket]
+        self._environment = {k: v for k, v in os.environ.items() if k not in ("TMUX", "TMUX_PANE")}
+
+    def run(self, *words: str) -> str:
+        """One command's output, or its error as a failure."""
+        done = self.call(["source-file", "-"], _encode([command(*words)]))
+        if done.returncode:
+            raise Failure("internal", f"tmux {words[0]}: {_decode(done.stderr).strip()}")
+        return _decode(done.stdout).removesuffix("\n")
+
+    def batch(self, commands: Iterable[str]) -> list[str]:
+        """One fork and one redraw for all. Returns the errors; none stops the next line."""
+        done = self.call(["source-file", "-"], _encode(commands))
+        return _decode(done.stderr + done.stdout).splitlines() if done.returncode else []
+
+    def ask(self, commands: Sequence[str]) -> list[str]:
+        """Each command's output, empty where it failed. A cut-off answer is a failure."""
+        mark = os.urandom(8).hex()
+        lines = (f"{line}\ndisplay-message -p {mark}" for line in commands)
+        done = self.call(["source-file", "-"], _encode(lines))
+        answers = _decode(done.stdout).split(f"{mark}\n")[:-1]
+        if len(answers) != len(commands):
+            raise Failure("no_server", f"tmux did not answer: {_decode(done.stderr).strip()}")
+        return answers
+
+    def call(
+        self, arguments: Sequence[str], data: bytes = b"", timeout: float | None = TIMEOUT
+    ) -> subprocess.CompletedProcess[bytes]:
+        try:
+            done = subprocess.run(
+                [*self.argv, *arguments],
+                input=data,
+                capture_output=True,
+                timeout=timeout,
+                env=self._environment,
+                check=False,
+            )
+        except subprocess.TimeoutExpired as error:
+            raise Failure("timeout", f"tmux did not answer within {timeout:g} s") from error
+        if done.stderr.startswith((b"no server", b"error connecting", b"server exited")):
+            raise Failure("no_server", f"no tmux server runs at {self.socket}; start tmux first")
+        return done
+
+
+def show(template: str, target: str | None = None) -> str:
+    """The command that prints a format."""
+    aim = f"-t {quoted(target)} " if target else ""
+    return f"display-message -p {aim}{quoted(template)}"
+
+
+def scrubbed(variable: str) -> str:
+    """A format for free text that cannot break a row of tab-separated fields."""
+    return f"#{{s/[\t\n]/ /:{variable}}}"
+
+
+def version_of(text: str) -> tuple[int, int]:
+    """`3.3a` and `next-3.6` alike. A build with no number is taken to be new."""
+    found = re.search(r"(\d+)\.(\d+)", text)
+    return (int(found[1]), int(found[2])) if found else (99, 0)
+
+
+def _encode(commands: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{line}\n" for line in commands))
+
+
+def _decode(data: bytes) -> str:
+    return data.decode(errors="replace")

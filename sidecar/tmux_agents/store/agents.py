@@ -1,0 +1,57 @@
+"""Agents, live and exited. No text from a conversation is kept."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from dataclasses import dataclass, replace
+
+from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.evidence import Verdict
+from tmux_agents.core.states import Source, State
+
+_REMEMBERED = ("since", "turn", "interrupted_at", "resting_screen")
+
+
+@dataclass(frozen=True)
+class StoredAgent:
+    info: AgentInfo
+    # Pane ids and pids repeat, so a row names its tmux server and its process's start.
+    server: str
+    born: int
+    verdict: Verdict
+
+
+class AgentRows:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def save(self, agent: StoredAgent) -> None:
+        """An exited agent counts as live until it is known why it exited."""
+        info = replace(agent.info, task=None)
+        live = info.state is not State.EXITED or info.reason is None
+        memory = {name: getattr(agent.verdict, name) for name in _REMEMBERED}
+        self._connection.execute(
+            "INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?)",
+            (info.id, agent.server, live, agent.born, json.dumps(vars(info)), json.dumps(memory)),
+        )
+
+    def live(self) -> list[StoredAgent]:
+        return self._select("live")
+
+    def exited(self) -> list[StoredAgent]:
+        """The latest to exit comes first."""
+        rows = [row for row in self._select("1") if row.info.state is State.EXITED]
+        return sorted(rows, key=lambda row: -row.verdict.since)
+
+    def _select(self, condition: str) -> list[StoredAgent]:
+        query = f"SELECT server, born, info, memory FROM agents WHERE {condition}"
+        return [_agent(*row) for row in self._connection.execute(query)]
+
+
+def _agent(server: str, born: int, info_json: str, memory_json: str) -> StoredAgent:
+    fields = json.loads(info_json)
+    state, source = State(fields["state"]), Source(fields["source"])
+    info = AgentInfo(**{**fields, "state": state, "source": source})
+    verdict = Verdict(state, source, info.reason, **json.loads(memory_json))
+    return StoredAgent(info, server, born, verdict)

@@ -1,0 +1,68 @@
+"""Every command and flag, as data: the parser, `help` and `help --json` are all made from it."""
+
+from __future__ import annotations
+
+
+class Argument:
+    """`name` is `--flag`, `WORD`, or `[WORD]` where it may be left out."""
+
+    def __init__(
+        self, name: str, summary: str, value: str | None = None, choices: tuple[str, ...] = ()
+    ) -> None:
+        self.name, self.summary, self.value, self.choices = name, summary, value, choices
+
+
+class Command:
+    """`handler` is `module.function` under `ui`, imported only when the command runs."""
+
+    def __init__(self, handler: str, summary: str, *arguments: Argument) -> None:
+        self.handler, self.summary, self.arguments = handler, summary, arguments
+
+
+_TARGET = Argument("TARGET", "an agent's name, its id or a pane id")
+
+COMMANDS = {
+    "list": Command(
+        "states.list_agents",
+        "show the agents, those who need you first",
+        Argument("--all", "also those that have exited"),
+        Argument("--sessions", "one row for each tmux session"),
+        Argument("--session", "only this session, by name or id", "S"),
+    ),
+    "watch": Command("states.watch", "print every agent, then one JSON line for each change"),
+    "next": Command("states.go_to_next", "go to the agent that most needs you"),
+    "rename": Command(
+        "states.rename", "give an agent another name", _TARGET, Argument("NAME", "the new name")
+    ),
+    "report": Command(
+        "states.report",
+        "give a pane a badge, from any tool",
+        Argument("STATE", "a state, `waiting` for blocked, or `clear`"),
+        Argument("--kind", "what to call the tool (default: agent)", "K"),
+        Argument("--pane", "a pane id (default: the caller's pane)", "P"),
+    ),
+    "attention": Command(
+        "states.attention",
+        "raise a ! until the user goes there",
+        Argument("[TARGET]", "an agent, a pane id or a session (default: the caller's pane)"),
+        Argument("--clear", "lower it instead"),
+    ),
+    "explain": Command("states.explain", "say why an agent is in its state", _TARGET),
+    "classify": Command("classify.classify_screens", "judge screens, given as JSON lines on stdin"),
+    "load": Command("plugin.load", "set up formats and keys, and start the sidecar"),
+    "link": Command("plugin.link", "put this command in ~/.local/bin"),
+    "demo": Command("demo.demo", "try the plugin in a private tmux, with stand-in agents"),
+    "sidecar": Command(
+        "plugin.sidecar",
+        "look at, stop or restart the sidecar",
+        Argument("ACTION", "what to do", choices=("status", "stop", "restart")),
+    ),
+    "help": Command(
+        "help.show_help", "list the commands, or describe one", Argument("[COMMAND]", "a command")
+    ),
+}
+
+EVENTS = {
+    "state": "an agent appeared, changed or exited; `agent` is the whole AGENT",
+    "attention": "a flag was raised or lowered; `pane` or `session`, and `raised`",
+}

@@ -1,0 +1,24 @@
+"""What the keys do. Their output goes nowhere, so they answer in tmux."""
+
+from __future__ import annotations
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.ui.call import Call
+
+
+def on_key(call: Call, action: str, client: str, pane: str, words: list[str]) -> int:
+    try:
+        if action == "next" and not call.sidecar.ask("next", {"client": client})["pane"]:
+            from tmux_agents.ui.states import NOBODY_NEEDS_YOU
+
+            answer_key(call, client, NOBODY_NEEDS_YOU, seconds=1)
+    except Failure as failure:
+        answer_key(call, client, f"tmux-agents: {failure}", seconds=8)
+    return 0
+
+
+def answer_key(call: Call, client: str, text: str, seconds: float) -> None:
+    from tmux_agents.actions.tell import tell
+    from tmux_agents.host.tmux import Tmux
+
+    tell(Tmux(call.places.tmux_socket), text, client, seconds)

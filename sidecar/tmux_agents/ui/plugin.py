@@ -1,0 +1,91 @@
+"""The commands that look after the plugin itself."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+
+from tmux_agents.actions.setup import arrange, definitions
+from tmux_agents.client.starting import launch, lock_holder
+from tmux_agents.core.errors import Failure
+from tmux_agents.host import installation
+from tmux_agents.host.options import HEARTBEAT, assign_hidden
+from tmux_agents.host.tmux import Tmux
+from tmux_agents.ui.call import Call
+
+_EXIT_WAIT = 8.0
+
+
+def load(call: Call) -> int:
+    tmux = Tmux(call.places.tmux_socket)
+    tmux.batch(definitions(tmux))
+    warnings = arrange(tmux)
+    try:
+        answer = call.sidecar.ask_if_running("load", timeout=1)
+    except Failure:
+        answer = {"warnings": ["the sidecar does not answer; try `tmux-agents sidecar restart`"]}
+    if answer is None:
+        # No `?` for the moment that it takes to start.
+        tmux.batch([assign_hidden(HEARTBEAT, str(int(time.time())))])
+        launch(call.places)
+    return call.show({"warnings": warnings + (answer["warnings"] if answer else [])})
+
+
+def link(call: Call) -> int:
+    folder = os.path.expanduser("~/.local/bin")
+    path, target = os.path.join(folder, "tmux-agents"), installation.executable()
+    if os.path.realpath(path) != os.path.realpath(target):
+        if os.path.islink(path) and os.path.basename(os.readlink(path)) == "tmux-agents":
+            os.unlink(path)
+        elif os.path.lexists(path):
+            raise Failure("not_permitted", f"{path} is something else; move it away, then retry")
+        os.makedirs(folder, exist_ok=True)
+        os.symlink(target, path)
+    on_path = folder in map(os.path.normpath, os.get_exec_path())
+    warnings = [] if on_path else [f"{folder} is not on your PATH; add it in your shell's profile"]
+    return call.show({"path": path, "warnings": warnings}, f"Linked {path}")
+
+
+def sidecar(call: Call) -> int:
+    action = call.arguments["action"]
+    if action != "status":
+        _stop(call)
+    status = call.sidecar.ask("status") if action == "restart" else _status(call)
+    lines = [f"log: {call.places.log}"]
+    if status["pid"] is None:
+        lines.insert(0, "The sidecar is not running. Any other command starts it.")
+    elif "version" in status:
+        how = "polling" if status["polling"] else "event-driven"
+        lines.insert(0, f"pid {status['pid']}, version {status['version']}, {how}")
+    return call.show({**status, "log": call.places.log}, "\n".join(lines))
+
+
+def _status(call: Call) -> Mapping[str, object]:
+    try:
+        return call.sidecar.ask_if_running("status", timeout=3) or {"pid": None}
+    except Failure as failure:
+        holder = lock_holder(call.places)
+        return {"pid": holder[0] if holder else None, "warnings": [str(failure)]}
+
+
+def _stop(call: Call) -> None:
+    """By signal, so that it also works on one that hangs."""
+    import signal
+
+    from tmux_agents.host.processes import process_table
+    from tmux_agents.host.signals import send_signal
+
+    table = process_table()
+    holder = lock_holder(call.places)
+    if holder is None:
+        pid = _status(call)["pid"]
+        process = table.get(pid) if isinstance(pid, int) else None
+        if process is None:
+            return
+        holder = (process.pid, process.born)
+    for number in (signal.SIGTERM, signal.SIGCONT):
+        send_signal(table, *holder, number)
+    deadline = time.monotonic() + _EXIT_WAIT
+    while send_signal(table, *holder, 0 if time.monotonic() < deadline else signal.SIGKILL):
+        time.sleep(0.02)

@@ -1,0 +1,50 @@
+"""Tables that fit the terminal, whatever text is in them."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tmux_agents.core.text import duration, one_line, shorten, width
+
+_NARROWEST = 10
+
+
+def table(
+    head: Sequence[str], rows: Sequence[Sequence[str | None]], elastic: Sequence[str] = ()
+) -> str:
+    """On a terminal, the widest of the `elastic` columns is cut until the rest fits."""
+    cells = [list(head), *([one_line(cell or "") or "-" for cell in row] for row in rows)]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    while elastic and sum(widths) + 2 * (len(widths) - 1) > room:
+        widest = max((head.index(name) for name in elastic), key=widths.__getitem__)
+        if widths[widest] <= _NARROWEST:
+            break
+        widths[widest] -= 1
+
+    def fitted(cell: str, cells: int, name: str) -> str:
+        text = shorten(cell, cells, keep_end=name == "DIRECTORY")
+        return text + " " * (cells - width(text))
+
+    return "\n".join("  ".join(map(fitted, row, widths, head)).rstrip() for row in cells)
+
+
+def state_of(agent: Mapping[str, Any]) -> str:
+    notes = [agent["reason"], agent["unseen"] and "unseen", agent["background"] and "background"]
+    said = ", ".join(filter(None, notes))
+    return f"{agent['state']}{f' ({said})' if said else ''}{' !' * agent['attention']}"
+
+
+def age(since: float | None) -> str:
+    return duration(time.time() - since) if since else ""
+
+
+def directory(path: str | None) -> str:
+    home = os.path.expanduser("~")
+    inside = path and (path + "/").startswith(home + "/")
+    return "~" + path[len(home) :] if path and inside else path or ""

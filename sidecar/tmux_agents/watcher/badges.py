@@ -1,0 +1,106 @@
+"""The options that the formats draw. Each write repaints every client, so only changes go out."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.layout import Pane
+from tmux_agents.core.quoting import drawn
+from tmux_agents.core.rollup import by_need
+from tmux_agents.core.states import State
+from tmux_agents.core.text import place_of, shorten
+from tmux_agents.host.options import ATTENTION, GLOBAL, SESSION_ATTENTION, assign
+
+Options = dict[str, dict[str, str]]
+
+_PANE = ["state", "since", "kind", "name", "reason", "source", "unseen", "queued"]
+_PANE += ["background", "place", "task"]
+_ROLL_UP = ("state", "since", "pane")
+_COUNTED = [str(state) for state in State if state is not State.EXITED] + ["attention"]
+_TOP = ("name", "state", "since", "unseen", "place")
+_NAMES = {
+    "%": [f"@agent-{name}" for name in _PANE],
+    "@": [f"@agent-window-{name}" for name in _ROLL_UP],
+    "$": [f"@agent-session-{name}" for name in _ROLL_UP],
+    GLOBAL[0]: [
+        *(f"@agent-top-{name}" for name in _TOP),
+        *(f"@agent-count-{name}" for name in _COUNTED),
+        "@agent-unvisited",
+    ],
+}
+# Lists the targets that an earlier sidecar wrote to.
+LEFT_OVER = (
+    "list-panes -a -F '#{?@agent-state,#{pane_id},} #{?@agent-window-state,#{window_id},} "
+    "#{?@agent-session-state,#{session_id},}'"
+)
+
+
+class Badges:
+    def __init__(self) -> None:
+        self._written: Options = {}
+
+    def distrust(self, targets: Iterable[str]) -> None:
+        """These may hold anything: write or unset all their options next time."""
+        for target in (GLOBAL, *targets, *self._written):
+            unknown = dict.fromkeys(_NAMES[target[0]], "\0")
+            self._written[target] = self._written.get(target, {}) | unknown
+
+    def changes(self, wanted: Options) -> list[str]:
+        commands = []
+        for target in wanted.keys() | self._written.keys():
+            new, old = wanted.get(target, {}), self._written.get(target, {})
+            # Whoever waits for a state finds the other options already in place.
+            for name in sorted(new.keys() | old.keys(), key=lambda name: name.endswith("state")):
+                if new.get(name) != old.get(name):
+                    commands.append(assign(target, name, new.get(name)))
+        self._written = wanted
+        return commands
+
+
+def wanted_options(
+    agents: Iterable[AgentInfo],
+    shown: Collection[str],
+    panes: Mapping[str, Pane],
+    flagged: Collection[str],
+    flagged_by_jmux: Iterable[str],
+) -> Options:
+    """`shown` are the ids of the agents that their panes show, rather than hold suspended."""
+    wanted: Options = defaultdict(dict)
+    ranked = by_need(agents)
+    for agent in reversed(ranked):
+        values = _values(agent)
+        if agent.id in shown:
+            wanted[agent.pane] = _named("@agent-", _PANE, values)
+        if pane := panes.get(agent.pane):
+            wanted[pane.window] = _named("@agent-window-", _ROLL_UP, values)
+            for session in pane.sessions:
+                wanted[session] = _named("@agent-session-", _ROLL_UP, values)
+    for holder in flagged_by_jmux:
+        wanted[holder][ATTENTION if holder[0] == "%" else SESSION_ATTENTION] = "1"
+    counts = Counter(map(_counted_as, ranked)) + Counter(attention=len(flagged))
+    wanted[GLOBAL] = {f"@agent-count-{name}": str(count) for name, count in counts.items()}
+    if ranked:
+        wanted[GLOBAL] |= _named("@agent-top-", _TOP, _values(ranked[0]))
+    if flagged or counts["complete"]:
+        wanted[GLOBAL]["@agent-unvisited"] = "1"
+    return dict(wanted)
+
+
+def _counted_as(agent: AgentInfo) -> str:
+    return "idle" if agent.state is State.COMPLETE and not agent.unseen else str(agent.state)
+
+
+def _values(agent: AgentInfo) -> dict[str, object]:
+    return {
+        **vars(agent),
+        "unseen": int(agent.unseen),
+        "background": int(agent.background),
+        "place": drawn(shorten(place_of(agent.cwd, agent.branch), 24)),
+        "task": drawn(agent.task or ""),
+    }
+
+
+def _named(prefix: str, names: Iterable[str], values: Mapping[str, object]) -> dict[str, str]:
+    return {prefix + name: str(values[name]) for name in names if values[name]}

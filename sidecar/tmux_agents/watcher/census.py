@@ -1,0 +1,104 @@
+"""Keeping the roster true to what runs in each pane, and to what is reported there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tmux_agents.agents.discovery import Found, find_agents
+from tmux_agents.agents.live import LiveAgent
+from tmux_agents.agents.profiles import Profile
+from tmux_agents.core.layout import Pane
+from tmux_agents.host.processes import Process, ProcessTable
+from tmux_agents.watcher.claims import Claim, Claims
+from tmux_agents.watcher.roster import Roster
+
+
+class Census:
+    def __init__(self, roster: Roster, claims: Claims, table: ProcessTable) -> None:
+        self._roster, self._claims, self._table = roster, claims, table
+        # For each pane, a launcher whose program has ended and which is about to follow.
+        self._spent: dict[str, int] = {}
+        # The pane that each session's own report was given to.
+        self._stand_for: dict[str, str] = {}
+        # Commands that only pass a report on, and so are not the job that it is about.
+        self.messengers: set[int] = set()
+
+    def count(self, pane: Pane, profiles: Iterable[Profile]) -> None:
+        if pane.dead or pane.ignored:
+            self.vacate(pane.id)
+            return
+        found = {each.launcher: each for each in find_agents(self._table, profiles, pane.pid)}
+        for agent in self._roster.in_pane(pane.id):
+            agent.pane = pane
+            if not self._still_runs(agent, found):
+                self._retire(agent)
+        for each in found.values():
+            if each.process.pid != self._spent.get(pane.id):
+                agent = self._roster.admit(each.profile.kind, pane, each.process)
+                agent.identify(each)
+                agent.check_process()
+        self._apply_report(pane)
+
+    def vacate(self, pane: str) -> None:
+        for agent in self._roster.in_pane(pane):
+            self._retire(agent)
+        self._spent.pop(pane, None)
+
+    def _still_runs(self, agent: LiveAgent, found: dict[int, Found]) -> bool:
+        if not agent.check_process():
+            if agent.found and agent.found.launcher != agent.process.pid:
+                self._spent[agent.pane.id] = agent.found.launcher
+            return False
+        if agent.found is None:
+            return True
+        again = found.get(agent.found.launcher)
+        if again and again.profile.kind == agent.kind:
+            agent.identify(found.pop(again.launcher))
+            return True
+        # A process has no command line for an instant while it becomes another program.
+        return not self._table.argv(agent.process.pid)
+
+    def _retire(self, agent: LiveAgent) -> None:
+        if claim := self._claim_on(agent.pane):
+            self._claims.end_report(claim.holder)
+        self._roster.retire(agent)
+
+    def _apply_report(self, pane: Pane) -> None:
+        claim = self._claim_on(pane)
+        agents = self._roster.in_pane(pane.id)
+        recognised = any(agent.found for agent in agents)
+        for agent in agents:
+            if agent.found:
+                agent.report = claim.report if claim else None
+            elif recognised:
+                self._retire(agent)
+                claim = None
+            elif claim is None or claim.kind not in (agent.kind, "agent"):
+                self._roster.retire(agent)
+            else:
+                agent.report = claim.report
+        if claim and not self._roster.in_pane(pane.id) and (job := self._job(pane)):
+            self._roster.admit(claim.kind, pane, job).report = claim.report
+
+    def _claim_on(self, pane: Pane) -> Claim | None:
+        """A session's report goes to the pane that was active when it came, not to all."""
+        session = pane.sessions[0]
+        shared = self._claims.on(session)
+        if shared is None:
+            self._stand_for.pop(session, None)
+        elif session not in self._stand_for:
+            if any(agent.found and session in agent.pane.sessions for agent in self._roster):
+                shared = None
+            elif pane.active and pane.window_active:
+                self._stand_for[session] = pane.id
+        own = self._claims.on(pane.id)
+        return own or (shared if self._stand_for.get(session) == pane.id else None)
+
+    def _job(self, pane: Pane) -> Process | None:
+        """What a report is about, and ends with: the foreground job, else the shell."""
+        shell = self._table.get(pane.pid)
+        leader = self._table.get(shell.foreground) if shell and shell.foreground else None
+        if leader is None or leader.pid in self.messengers:
+            return shell
+        program = "".join(self._table.argv(leader.pid)[:1]).rpartition("/")[2]
+        return shell if program in ("", "tmux") else leader

@@ -1,0 +1,238 @@
+"""The watch loop: discover, observe, decide, publish."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Collection
+
+from tmux_agents.actions.setup import SETTINGS
+from tmux_agents.agents.config import Config
+from tmux_agents.agents.live import LiveAgent
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.layout import Client, Pane, Session
+from tmux_agents.core.states import Source, State
+from tmux_agents.host.alarms import ExitAlarms, FileAlarms
+from tmux_agents.host.options import HEARTBEAT, assign_hidden
+from tmux_agents.host.processes import ProcessTable
+from tmux_agents.host.survey import Survey, survey
+from tmux_agents.host.tmux import Tmux
+from tmux_agents.watcher.badges import LEFT_OVER, Badges, wanted_options
+from tmux_agents.watcher.census import Census
+from tmux_agents.watcher.claims import Claims
+from tmux_agents.watcher.events import Events
+from tmux_agents.watcher.roster import Roster
+from tmux_agents.watcher.schedule import Schedule
+
+log = logging.getLogger(__name__)
+
+_RETRY = 1.0
+_POKE = "poke"
+
+
+class Watcher:
+    def __init__(
+        self,
+        tmux: Tmux,
+        table: ProcessTable,
+        roster: Roster,
+        events: Events,
+        config: Config,
+        *,
+        polling: bool,
+    ) -> None:
+        self.tmux, self.table, self.roster, self.events = tmux, table, roster, events
+        self.config, self.polling = config, polling
+        self.schedule = Schedule(polling=polling)
+        self.claims = Claims(tmux)
+        self.census = Census(roster, self.claims, table)
+        self.panes: dict[str, Pane] = {}
+        self.sessions: dict[str, Session] = {}
+        self.clients: list[Client] = []
+        # Called with the user's settings, each time the panes have been listed.
+        self.after_listing: Callable[[list[str]], None] = lambda _: None
+        self._badges = Badges()
+        self._files = None if polling else FileAlarms(self._file_changed)
+        self._exits = None if polling else ExitAlarms(self._process_ended)
+        self._turn = asyncio.Lock()
+        self._looked_at: dict[str, float] = {}
+        self._followed: set[str] = set()
+        self._flagged: set[str] = set()
+        self._published: object = None
+
+    async def start(self, spool: str) -> None:
+        """The first look at everything, picking up where an earlier sidecar left off."""
+        self.listen_for_pokes(spool)
+        found = await asyncio.to_thread(survey, self.tmux, layout=True, extra=[LEFT_OVER])
+        self._badges.distrust(found.extra[0].split())
+        await self.claims.refresh(found.panes, found.sessions, time.time())
+        for info in self.roster.gone_meanwhile():
+            self.claims.end_report(info.pane)
+        await self.observe(rescan=True)
+        self.roster.forget_unclaimed()
+
+    def listen_for_pokes(self, spool: str) -> None:
+        if self._files:
+            self._files.watch(_POKE, [spool])
+
+    async def run(self) -> None:
+        while True:
+            panes, rescan = await self.schedule.next()
+            try:
+                await self.observe(panes, rescan=rescan)
+            except Failure as failure:
+                # A failed listing never means that the agents have gone.
+                log.warning("%s", failure)
+                await asyncio.sleep(_RETRY)
+                self._badges.distrust(())
+                self._published = None
+                self._looked_at.clear()
+                self.schedule.rescan()
+
+    async def observe(self, panes: Collection[str] = (), *, rescan: bool = False) -> None:
+        """Bring these panes' agents up to date, and with `rescan` the layout too."""
+        async with self._turn:
+            due = set(panes) | (await self._list() if rescan else set())
+            await self._look([pane for pane in self.panes.values() if pane.id in due])
+            self._notice_visits()
+            await self._publish()
+
+    async def find(self, target: str) -> LiveAgent:
+        """The live agent that a user means, freshly looked at."""
+        await self.observe(rescan=True)
+        await self.observe([self.roster.resolve(target).pane.id])
+        return self.roster.resolve(target)
+
+    def client(self, name: str | None) -> Client:
+        """The client of that name, else the one last used."""
+        clients = [client for client in self.clients if name in (None, client.name)]
+        if not clients:
+            raise Failure("not_found", "no client is attached to this tmux server; attach first")
+        return max(clients, key=lambda client: client.activity)
+
+    def sweep(self, *, agents_only: bool = False) -> None:
+        """Catch what writes nothing to a terminal: a silent start, SIGSTOP, a death unheard."""
+        for pane in self.panes.values():
+            agents = self.roster.in_pane(pane.id)
+            process = self.table.get(agents[0].process.pid) if agents else None
+            if process != agents[0].process if agents else not agents_only:
+                self.schedule.look(pane.id)
+        self.schedule.rescan()
+
+    async def _list(self) -> set[str]:
+        """Take in the layout. Returns the panes that need a look because of it."""
+        now = time.time()
+        beat = assign_hidden(HEARTBEAT, str(int(now)))
+        found = await asyncio.to_thread(survey, self.tmux, layout=True, extra=[*SETTINGS, beat])
+        before, self.panes = self.panes, found.panes
+        self.sessions, self.clients = found.sessions, found.clients
+        for pane in before.keys() - self.panes.keys():
+            self.census.vacate(pane)
+            self.schedule.forget(pane)
+            self._looked_at.pop(pane, None)
+        due = await self.claims.refresh(self.panes, self.sessions, now)
+        due.update(pane.id for pane in self.panes.values() if self._moved(pane, before))
+        self.after_listing(found.extra[: len(SETTINGS)])
+        return due
+
+    def _moved(self, pane: Pane, before: dict[str, Pane]) -> bool:
+        old, looked_at = before.get(pane.id), self._looked_at.get(pane.id)
+        if old is None or looked_at is None or pane.standing != old.standing:
+            return True
+        # Activity is in whole seconds. It also covers programs that write through /dev/tty.
+        blind = self.polling or pane.id in self.schedule.unwatched
+        return pane.activity > looked_at - blind
+
+    async def _look(self, panes: list[Pane]) -> None:
+        self.schedule.arm(pane for pane in panes if not (pane.dead or pane.ignored))
+        for pane in panes:
+            self._looked_at[pane.id] = time.time()
+            self.census.count(pane, self.config.profiles.values())
+        agents = [agent for pane in panes for agent in self.roster.in_pane(pane.id)]
+        found = Survey(self.clients, {})
+        if agents:
+            screens = list({a.pane.id: None for a in agents if a.found and not a.process.stopped})
+            found = await asyncio.to_thread(survey, self.tmux, screens)
+        self.clients = found.clients
+        for agent in agents:
+            self._judge(agent, found)
+
+    def _judge(self, agent: LiveAgent, found: Survey) -> None:
+        now, pane = time.time(), agent.pane
+        if agent.found and not agent.process.stopped:
+            if pane.id not in found.captures:
+                self.schedule.rescan()
+                return
+            agent.see(found.captures[pane.id], now)
+        agent.read_records(now)
+        agent.decide(now)
+        agent.attention = pane.id in self.claims.flagged
+        agent.unseen &= not self._is_watched(pane, now)
+        self.roster.update(agent)
+        verdict = agent.verdict
+        if agent.facts.behind or verdict.recheck is not None:
+            self.schedule.look(pane.id, verdict.recheck or 0.05)
+        # Spinners and blinking dialogs write without end. A status file will say when that is over.
+        told = verdict.state in (State.RUNNING, State.BLOCKED) and agent.facts.status is not None
+        waiting = verdict.state is State.BLOCKED and verdict.source is not Source.REPORT
+        self.schedule.be_patient(pane.id, 3 if told and self._files else 0.2 * waiting)
+        self._follow(agent)
+
+    def _follow(self, agent: LiveAgent) -> None:
+        if self._files and self._exits:
+            self._files.watch(agent.id, agent.facts.watched)
+            self._exits.watch(agent.id, agent.process.pid)
+            self._followed.add(agent.id)
+
+    def _file_changed(self, owner: str) -> None:
+        if owner == _POKE:
+            self.schedule.rescan()
+        elif (agent := self.roster.get(owner)) and agent.read_records(time.time()):
+            self.schedule.look(agent.pane.id, 0.01)
+        elif agent:
+            self.schedule.look(agent.pane.id, 3)
+
+    def _process_ended(self, owner: str) -> None:
+        if agent := self.roster.get(owner):
+            self.schedule.look(agent.pane.id)
+
+    def _is_watched(self, pane: Pane, now: float) -> bool:
+        return any(client.is_present(now) and client.shows(pane) for client in self.clients)
+
+    def _notice_visits(self) -> None:
+        now = time.time()
+        for client in self.clients:
+            if client.is_present(now):
+                for holder in self.claims.flagged & {client.pane, client.session}:
+                    self.claims.lower_flag(holder)
+        for holder in sorted(self.claims.flagged ^ self._flagged):
+            place = {"pane" if holder[0] == "%" else "session": holder}
+            self.events.emit("attention", **place, raised=holder in self.claims.flagged)
+        self._flagged = set(self.claims.flagged)
+        for agent in self.roster:
+            seen = agent.unseen and self._is_watched(agent.pane, now)
+            attention = agent.pane.id in self._flagged
+            if seen or attention != agent.attention:
+                agent.unseen, agent.attention = agent.unseen and not seen, attention
+                self.roster.update(agent)
+
+    async def _publish(self) -> None:
+        commands = self.claims.take_withdrawals()
+        revision = (self.roster.revision, self._flagged, set(self.claims.flagged_by_jmux))
+        if revision != self._published:
+            self._published = revision
+            infos = self.roster.infos.values()
+            shown = {self.roster.in_pane(info.pane)[0].id for info in infos}
+            wanted = wanted_options(infos, shown, self.panes, *revision[1:])
+            commands += self._badges.changes(wanted)
+            self._release_alarms()
+        if commands:
+            await asyncio.to_thread(self.tmux.batch, commands)
+
+    def _release_alarms(self) -> None:
+        if self._files and self._exits:
+            for owner in self._followed - self.roster.infos.keys():
+                self._files.watch(owner, ())
+                self._exits.forget(owner)
+                self._followed.discard(owner)

@@ -1,0 +1,213 @@
+"""The sidecar as a process: one for each server, ending with it, and making way for updates."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import fcntl
+import json
+import logging
+import os
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from typing import Any, TextIO
+
+from tmux_agents import __version__
+from tmux_agents.actions.setup import check_version
+from tmux_agents.agents.config import load_config
+from tmux_agents.core.errors import Failure
+from tmux_agents.host import installation
+from tmux_agents.host.alarms import terminals_can_be_watched
+from tmux_agents.host.options import GLOBAL, HEARTBEAT, assign, assign_hidden
+from tmux_agents.host.places import Places, make_private
+from tmux_agents.host.processes import must_poll, process_table
+from tmux_agents.host.tmux import Tmux
+from tmux_agents.store.agents import AgentRows
+from tmux_agents.store.database import open_store
+from tmux_agents.watcher.badge_requests import BadgeRequests
+from tmux_agents.watcher.events import Events
+from tmux_agents.watcher.loop import Watcher
+from tmux_agents.watcher.roster import Roster
+from tmux_agents.watcher.service import Answer, Request, Service
+from tmux_agents.watcher.upkeep import Upkeep
+
+log = logging.getLogger(__name__)
+
+# Exit statuses that scripts/supervise knows.
+_DONE, _REPLACE_ME = 0, 75
+_SWEEP = 20.0
+_POLL = 1.0
+_LOG_BYTES = 512 << 10
+
+
+def run_sidecar(places: Places) -> int:
+    for folder in (places.state, places.runtime, places.spool):
+        make_private(folder)
+    with open(places.lock, "a", encoding="utf-8") as lock:
+        if not _take(lock):
+            return _DONE
+        handler = RotatingFileHandler(places.log, "a", _LOG_BYTES, 1, "utf-8", errors="replace")
+        logging.basicConfig(
+            level=logging.INFO, format="%(asctime)s %(message)s", handlers=[handler]
+        )
+        logging.raiseExceptions = False
+        try:
+            return asyncio.run(_serve(places))
+        except Failure as failure:
+            log.error("cannot run: %s", failure)
+            if failure.code == "timeout":
+                return 1
+            # Trying again would not help. Whoever started us reads why.
+            Path(places.refusal).write_text(json.dumps([failure.code, str(failure)]), "utf-8")
+            return _DONE
+        except Exception:
+            log.exception("the sidecar crashed")
+            return 1
+
+
+def _take(lock: TextIO) -> bool:
+    """Take the lock and sign it. A front end holds it for an instant when it asks who has it."""
+    for _ in range(5):
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            this = process_table().get(os.getpid())
+            lock.truncate(0)
+            print(os.getpid(), this.born if this else 0, file=lock, flush=True)
+            return True
+        time.sleep(0.02)
+    return False
+
+
+async def _serve(places: Places) -> int:
+    return await Sidecar(places).run()
+
+
+class Sidecar:
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._code = installation.fingerprint()
+        self._tmux = Tmux(places.tmux_socket)
+        about = self._tmux.run("display-message", "-p", "#{pid} #{start_time} #{version}")
+        pid, start_time, version = about.split(maxsplit=2)
+        check_version(version)
+        self._table = process_table()
+        self._server = self._table.get(int(pid))
+        if self._server is None:
+            raise Failure("no_server", "the tmux server's process cannot be seen from here")
+        events = Events()
+        store = open_store(places.store)
+        roster = Roster(AgentRows(store), f"{pid}-{start_time}", self._table, events)
+        polling = must_poll() or not terminals_can_be_watched()
+        self._watcher = Watcher(
+            self._tmux, self._table, roster, events, load_config(), polling=polling
+        )
+        self._upkeep = Upkeep(self._watcher, places)
+        handlers = {
+            **BadgeRequests(self._watcher, self._upkeep).handlers,
+            "status": self._status,
+            "load": self._load,
+        }
+        self._service = Service(places.socket, handlers, self._is_serving)
+        self._ending: asyncio.Future[int] = asyncio.Future()
+        self._check_update = asyncio.Event()
+
+    async def run(self) -> int:
+        loop = asyncio.get_running_loop()
+        # A menu or a popup holds its thread for as long as it is open.
+        loop.set_default_executor(ThreadPoolExecutor(32))
+        loop.add_signal_handler(signal.SIGTERM, self._end, _DONE)
+        if self._server and not self._watcher.polling:
+            loop.add_reader(os.pidfd_open(self._server.pid), self._end, _DONE)
+        log.info("started: pid %d, version %s", os.getpid(), __version__)
+        await self._upkeep.install()
+        await self._watcher.start(self._places.spool)
+        await self._service.listen()
+        self._upkeep.reload()
+        jobs = (self._watcher.run, self._upkeep.run, self._keep_time, self._follow_updates)
+        tasks: list[asyncio.Future[Any]] = [asyncio.ensure_future(job()) for job in jobs]
+        try:
+            done, _ = await asyncio.wait([self._ending, *tasks], return_when="FIRST_COMPLETED")
+        finally:
+            self._service.close()
+        for finished in done:
+            finished.result()
+        if self._ending.result() == _DONE and self._server_lives():
+            with contextlib.suppress(Failure):
+                down = [assign_hidden(HEARTBEAT, "0"), assign(GLOBAL, "@agent-redraw", None)]
+                self._tmux.batch(down)
+        return self._ending.result()
+
+    def _end(self, status: int) -> None:
+        if not self._ending.done():
+            self._ending.set_result(status)
+
+    def _server_lives(self) -> bool:
+        now = self._table.get(self._server.pid) if self._server else None
+        return bool(self._server and now and now.born == self._server.born)
+
+    def _is_serving(self) -> bool:
+        if not self._server_lives():
+            self._end(_DONE)
+        return not self._ending.done()
+
+    async def _keep_time(self) -> None:
+        watcher, swept = self._watcher, time.monotonic()
+        while self._is_serving():
+            blind = watcher.polling or watcher.schedule.unwatched
+            await asyncio.sleep(_POLL if blind else _SWEEP)
+            if watcher.polling:
+                watcher.sweep(agents_only=True)
+            watcher.schedule.rescan()
+            if time.monotonic() - swept >= _SWEEP - _POLL:
+                swept = time.monotonic()
+                watcher.sweep()
+                self._upkeep.check_config()
+                self._check_update.set()
+                # A logout can take the runtime folder away.
+                for folder in (self._places.runtime, self._places.spool):
+                    make_private(folder)
+                watcher.listen_for_pokes(self._places.spool)
+                await self._service.listen()
+
+    async def _follow_updates(self) -> None:
+        while True:
+            await self._check_update.wait()
+            self._check_update.clear()
+            code = installation.fingerprint()
+            if code is None:
+                self._end(_DONE)
+            elif code != self._code:
+                self._code = code
+                if await asyncio.to_thread(_new_code_runs):
+                    self._end(_REPLACE_ME)
+
+    async def _status(self, _request: Request) -> Answer:
+        return {
+            "pid": os.getpid(),
+            "version": __version__,
+            "polling": self._watcher.polling,
+            "agents": len(self._watcher.roster.infos),
+            "warnings": self._upkeep.warnings,
+        }
+
+    async def _load(self, _request: Request) -> Answer:
+        self._upkeep.reload()
+        self._check_update.set()
+        return {"warnings": self._watcher.config.problems}
+
+
+def _new_code_runs() -> bool:
+    """This also builds the new code's environment, if its pins have changed."""
+    try:
+        check = [*installation.launcher(), "sidecar", "check"]
+        done = subprocess.run(check, capture_output=True, timeout=600, check=False)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        log.warning("keeping the old code: %s", error)
+        return False
+    if done.returncode:
+        log.warning("keeping the old code: %s", done.stderr[-2000:].decode(errors="replace"))
+    return done.returncode == 0

@@ -1,0 +1,152 @@
+"""The live agents: their coming, naming, changing and going."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import sqlite3
+import time
+import uuid
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tmux_agents.agents.live import LiveAgent
+from tmux_agents.core import names
+from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.layout import Pane
+from tmux_agents.core.states import Source, State
+from tmux_agents.host.processes import Process, ProcessTable
+from tmux_agents.store.agents import AgentRows, StoredAgent
+from tmux_agents.watcher.events import Events
+
+log = logging.getLogger(__name__)
+
+# A server that goes down takes its agents with it, some of them first.
+_OUTLIVED = 5.0
+
+
+class Roster:
+    def __init__(self, rows: AgentRows, server: str, table: ProcessTable, events: Events) -> None:
+        self._rows, self._server, self._table, self._events = rows, server, table, events
+        self._agents: dict[str, LiveAgent] = {}
+        self._by_pane: dict[str, list[LiveAgent]] = {}
+        # Each live agent as last announced, and a number that grows whenever that changes.
+        self.infos: dict[str, AgentInfo] = {}
+        self.revision = 0
+        self._remembered: dict[tuple[int, int], StoredAgent] = {}
+        for row in rows.live():
+            if row.server != server:
+                self._bury(row, "lost")
+            elif row.info.state is State.EXITED:
+                self._bury(row, "quit")
+            else:
+                self._remembered[row.info.pid, row.born] = row
+
+    def __iter__(self) -> Iterator[LiveAgent]:
+        return iter(list(self._agents.values()))
+
+    def get(self, agent_id: str) -> LiveAgent | None:
+        return self._agents.get(agent_id)
+
+    def in_pane(self, pane: str) -> list[LiveAgent]:
+        """The one that the pane shows comes first. Any others are suspended behind it."""
+        return sorted(self._by_pane.get(pane, ()), key=lambda a: (not a.in_foreground, -a.started))
+
+    def resolve(self, target: str) -> LiveAgent:
+        wanted = target.strip().casefold()
+        matches = self.in_pane(wanted) or [a for a in self if wanted in (a.id, a.name.casefold())]
+        if not matches:
+            live = ", ".join(sorted(agent.name for agent in self)[:12])
+            hint = f"live agents: {live}" if live else "no agent is running"
+            raise Failure("not_found", f"no live agent is {target!r}; {hint}")
+        return matches[0]
+
+    def exited(self) -> list[AgentInfo]:
+        return [row.info for row in self._rows.exited()]
+
+    def admit(self, kind: str, pane: Pane, process: Process) -> LiveAgent:
+        """An agent that an earlier sidecar knew keeps its id, name and timer."""
+        row = self._remembered.pop((process.pid, process.born), None)
+        if row:
+            agent = LiveAgent(row.info.id, row.info.name, kind, pane, process, self._table)
+            agent.verdict, agent.unseen = row.verdict, row.info.unseen
+            agent.started = row.info.started
+        else:
+            name = names.lowest_free(kind, self._names())
+            agent = LiveAgent(str(uuid.uuid4()), name, kind, pane, process, self._table)
+        self._agents[agent.id] = agent
+        self._by_pane.setdefault(pane.id, []).append(agent)
+        return agent
+
+    def gone_meanwhile(self) -> list[AgentInfo]:
+        """Close the rows of agents that ended while no sidecar watched."""
+        gone = []
+        for pid, born in list(self._remembered):
+            process = self._table.get(pid)
+            if process is None or process.born != born:
+                gone.append(self._bury(self._remembered.pop((pid, born)), "quit"))
+        return gone
+
+    def forget_unclaimed(self) -> None:
+        while self._remembered:
+            self._bury(self._remembered.popitem()[1], "quit")
+
+    def rename(self, agent: LiveAgent, name: str) -> None:
+        names.check_free(name, set(self._names()) - {agent.name})
+        agent.name = name
+        self.update(agent)
+
+    def update(self, agent: LiveAgent) -> None:
+        """Every change to a live agent is stored and announced here."""
+        info, before = agent.info(), self.infos.get(agent.id)
+        if info == before:
+            return
+        if before is None or (before.state, before.reason) != (info.state, info.reason):
+            log.info("%s %s %s: %s", info.pane, info.name, info.state, agent.verdict.why)
+        self.infos[agent.id] = info
+        self._announce(StoredAgent(info, self._server, agent.process.born, agent.verdict))
+
+    def retire(self, agent: LiveAgent) -> None:
+        del self._agents[agent.id]
+        self._by_pane[agent.pane.id].remove(agent)
+        if not self._by_pane[agent.pane.id]:
+            del self._by_pane[agent.pane.id]
+        info = self.infos.pop(agent.id, None) or agent.info()
+        log.info("%s %s exited", info.pane, info.name)
+        row = _exited(StoredAgent(info, self._server, agent.process.born, agent.verdict), None)
+        self._announce(row)
+        asyncio.get_running_loop().call_later(_OUTLIVED, self._bury, row, "quit")
+
+    def _bury(self, row: StoredAgent, reason: str) -> AgentInfo:
+        row = _exited(row, reason)
+        self._announce(row)
+        return row.info
+
+    def _announce(self, row: StoredAgent) -> None:
+        self.revision += 1
+        try:
+            self._rows.save(row)
+        except sqlite3.Error as error:
+            # A full disk must not stop the badges.
+            log.warning("cannot store %s: %s", row.info.name, error)
+        self._events.emit("state", agent=row.info.as_json())
+
+    def _names(self) -> list[str]:
+        return [a.name for a in self] + [row.info.name for row in self._remembered.values()]
+
+
+def _exited(row: StoredAgent, reason: str | None) -> StoredAgent:
+    since = row.verdict.since if row.info.state is State.EXITED else time.time()
+    info = replace(
+        row.info,
+        state=State.EXITED,
+        reason=reason,
+        source=Source.PROCESS,
+        since=int(since),
+        unseen=False,
+        background=False,
+        attention=False,
+        queued=0,
+    )
+    return replace(row, info=info, verdict=replace(row.verdict, since=since))

@@ -1,0 +1,124 @@
+"""When to look at which pane: soon after it writes, and never when it does not."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+from collections.abc import Iterable
+
+from tmux_agents.core.layout import Pane
+from tmux_agents.host.alarms import TerminalAlarms
+
+# A quiet pane is read this long after it writes, when the frame is complete.
+_SETTLE = 0.03
+# A pane that keeps writing is read on a tick that all such panes share, hence with one fork...
+_TICK = 1.0
+# ...and once more when it has been silent for this long, which is how a turn ends.
+_SILENCE = 0.15
+
+
+class Schedule:
+    def __init__(self, *, polling: bool) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._alarms = None if polling else TerminalAlarms(self._written, self.rescan)
+        self._wake = asyncio.Event()
+        self._timer: asyncio.TimerHandle | None = None
+        self._listening: asyncio.TimerHandle | None = None
+        self._due: dict[str, float] = {}
+        self._rescan = True
+        self._ttys: dict[str, str] = {}
+        self._busy: set[str] = set()
+        self._unread: set[str] = set()
+        self._not_before: dict[str, float] = {}
+        # Panes whose terminal cannot be watched, as when inotify's limit is reached.
+        self.unwatched: set[str] = set()
+
+    def rescan(self) -> None:
+        """Panes may have come, gone or moved, or their options changed."""
+        self._rescan = True
+        self._wake.set()
+
+    def look(self, pane: str, after: float = 0.0) -> None:
+        self._look_at(pane, self._loop.time() + after)
+
+    def be_patient(self, pane: str, seconds: float) -> None:
+        """Output alone is no reason to read this pane again so soon."""
+        self._not_before[pane] = math.ceil(self._loop.time() + seconds) if seconds else 0.0
+
+    def forget(self, pane: str) -> None:
+        for table in (self._due, self._ttys, self._not_before):
+            table.pop(pane, None)
+        for group in (self._busy, self._unread, self.unwatched):
+            group.discard(pane)
+
+    async def next(self) -> tuple[set[str], bool]:
+        """Sleep until there is work: the panes to look at, and whether to list them all again."""
+        while True:
+            now = self._loop.time() + 0.002
+            panes = {pane for pane, at in self._due.items() if at <= now}
+            if panes or self._rescan:
+                rescan, self._rescan = self._rescan, False
+                for pane in panes:
+                    del self._due[pane]
+                return panes, rescan
+            if self._timer:
+                self._timer.cancel()
+            if self._due:
+                self._timer = self._loop.call_at(min(self._due.values()), self._wake.set)
+            self._wake.clear()
+            await self._wake.wait()
+
+    def arm(self, panes: Iterable[Pane]) -> None:
+        """Call before reading, so that a write during the read brings another."""
+        if self._alarms is None:
+            return
+        self._hear()
+        for pane in panes:
+            self._ttys[pane.id] = pane.tty
+            self._due.pop(pane.id, None)
+            self._unread.discard(pane.id)
+            self._busy.add(pane.id)
+            self._watch(pane.id, busy=True)
+        if self._busy and self._listening is None:
+            self._listening = self._loop.call_later(_SILENCE, self._listen)
+
+    def _listen(self) -> None:
+        now = self._loop.time()
+        self._hear()
+        writing, self._unread = self._unread, set()
+        silent, self._busy = self._busy - writing, writing
+        for pane in writing:
+            self._watch(pane, busy=True)
+            self._after_output(pane, math.ceil(now / _TICK) * _TICK)
+        for pane in silent:
+            self._watch(pane, busy=False)
+            if pane in self._due:
+                self._after_output(pane, now)
+        # One of them may have written between the two watches.
+        for pane in silent.intersection(self._hear()):
+            self._written(pane)
+        self._listening = self._loop.call_later(_SILENCE, self._listen) if self._busy else None
+
+    def _hear(self) -> list[str]:
+        heard = self._alarms.heard() if self._alarms else []
+        self._unread.update(self._busy.intersection(heard))
+        return heard
+
+    def _watch(self, pane: str, *, busy: bool) -> None:
+        if self._alarms and self._alarms.arm(pane, self._ttys[pane], busy=busy):
+            self.unwatched.discard(pane)
+        elif pane not in self.unwatched:
+            self.unwatched.add(pane)
+            self.rescan()
+
+    def _written(self, pane: str) -> None:
+        if pane in self._ttys and pane not in self._busy:
+            self._after_output(pane, self._loop.time() + _SETTLE)
+
+    def _after_output(self, pane: str, at: float) -> None:
+        self._look_at(pane, max(at, self._not_before.get(pane, 0.0)))
+
+    def _look_at(self, pane: str, at: float) -> None:
+        if at < self._due.get(pane, math.inf):
+            self._due[pane] = at
+            self._wake.set()

@@ -1,0 +1,63 @@
+"""A program that stands in for an agent by showing recorded screens on request."""
+
+import csv
+import json
+import shlex
+from pathlib import Path
+
+from harness.server import Server
+
+RECORDINGS = Path(__file__).resolve().parents[1] / "recordings" / "screens"
+SCREENS = {
+    "idle": "codex/0.177.3/idle--fresh--120x40.ansi",
+    "running": "codex/0.177.3/running--working--120x40.ansi",
+    "complete": "codex/0.177.3/idle--after-turn--120x40.ansi",
+    "blocked": "codex/0.177.3/blocked--approval-command--120x40.ansi",
+    "error": "codex/0.177.3/error--http-400--120x40.ansi",
+}
+PROGRAM = """#!/usr/bin/env python3
+import json, os, sys
+frames = json.load(open(os.path.join(os.path.dirname(os.path.realpath(__file__)), "frames.json")))
+os.system("stty -echo")
+word = "idle"
+while word:
+    sys.stdout.write(frames.get(word.strip(), "\\033[H\\033[2J" + word))
+    sys.stdout.flush()
+    word = sys.stdin.readline()
+"""
+
+
+def _frame(row: dict[str, str]) -> str:
+    lines = (RECORDINGS / row["path"]).read_text().split("\n")[:-1]
+    x, y = map(int, row["cursor"].split(","))
+    drawn = "".join(f"\033[{number}H{line}" for number, line in enumerate(lines, 1))
+    cursor = f"\033[{y + 1};{x + 1}H\033[?25{'h' if row['cursor_visible'] == '1' else 'l'}"
+    return f"\033[0m\033[2J\033]2;{row['title']}\007{drawn}{cursor}"
+
+
+def install(server: Server) -> Path:
+    """Put a `codex` on the server's PATH. Type a key of SCREENS to make it show that screen."""
+    program = server.folder / "bin" / "codex"
+    if not program.exists():
+        with (RECORDINGS / "index.tsv").open() as index:
+            rows = {row["path"]: row for row in csv.DictReader(index, delimiter="\t")}
+        frames = {word: _frame(rows[path]) for word, path in SCREENS.items()}
+        program.with_name("frames.json").write_text(json.dumps(frames))
+        program.write_text(PROGRAM)
+        program.chmod(0o755)
+    return program
+
+
+def start(server: Server, *states: str, cwd: Path | None = None) -> str:
+    """Start one from a shell in a new window, and take it through `states`."""
+    pane = server.window(cwd=cwd)
+    server.type(pane, shlex.quote(str(install(server))))
+    server.wait_state(pane, "idle")
+    for state in states:
+        show(server, pane, state)
+    return pane
+
+
+def show(server: Server, pane: str, state: str) -> None:
+    server.type(pane, state)
+    server.wait_state(pane, state)
