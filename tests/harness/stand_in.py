@@ -15,24 +15,30 @@ SCREENS = {
     "blocked": "codex/0.177.3/blocked--approval-command--120x40.ansi",
     "error": "codex/0.177.3/error--http-400--120x40.ansi",
 }
-PROGRAM = """#!/usr/bin/env python3
-import json, os, sys
+PROGRAM = r"""#!/usr/bin/env python3
+import json, os, signal, sys
 frames = json.load(open(os.path.join(os.path.dirname(os.path.realpath(__file__)), "frames.json")))
+
+def draw(*_):
+    lines, x, y, visible, title = frames[word.strip()]
+    cut = max(0, len(lines) - os.get_terminal_size().lines)
+    drawn = "".join(f"\033[{number}H{line}" for number, line in enumerate(lines[cut:], 1))
+    cursor = f"\033[{y + 1 - cut};{x + 1}H\033[?25{'h' if visible else 'l'}"
+    os.write(1, f"\033[0m\033[2J\033]2;{title}\007\033[?7l{drawn}\033[?7h{cursor}".encode())
+
 os.system("stty -echo")
 word = "idle"
+signal.signal(signal.SIGWINCH, draw)
 while word:
-    sys.stdout.write(frames.get(word.strip(), "\\033[H\\033[2J" + word))
-    sys.stdout.flush()
+    draw()
     word = sys.stdin.readline()
 """
 
 
-def _frame(row: dict[str, str]) -> str:
-    lines = (RECORDINGS / row["path"]).read_text().split("\n")[:-1]
+def _frame(row: dict[str, str]) -> list[object]:
+    lines = (RECORDINGS / row["path"]).read_text().rstrip("\n").split("\n")
     x, y = map(int, row["cursor"].split(","))
-    drawn = "".join(f"\033[{number}H{line}" for number, line in enumerate(lines, 1))
-    cursor = f"\033[{y + 1};{x + 1}H\033[?25{'h' if row['cursor_visible'] == '1' else 'l'}"
-    return f"\033[0m\033[2J\033]2;{row['title']}\007{drawn}{cursor}"
+    return [lines, x, y, row["cursor_visible"] == "1", row["title"]]
 
 
 def install(server: Server) -> Path:

@@ -53,7 +53,7 @@ def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Prof
     top = Table(_merged(base, own), (), ("label", "records", "process", "screen"))
     keys = [field.name for field in fields(ProcessRules)]
     process = top.table("process", keys)
-    lists = {key: process.texts(key) for key in keys}
+    lists = {key: process.words(key) for key in keys}
     return Profile(
         kind=kind,
         label=top.text("label") or kind,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,7 +31,7 @@ def read_settings(path: Path, parse: Callable[[dict[str, Any]], _T]) -> _T:
         raise Failure("config", f"{path}:{error.lineno}: {error.msg}") from error
     except BadSetting as error:
         key = ".".join(part for part in error.where if isinstance(part, str))
-        raise Failure("config", f"{path}:{_line_of(text, error.where)}: {key}: {error}") from error
+        raise Failure("config", f"{path}:{_line_of(text, error.where)}: {key} {error}") from error
 
 
 class Table:
@@ -45,27 +45,27 @@ class Table:
         for key in values:
             if keys is not None and key not in keys:
                 close = difflib.get_close_matches(key.lower(), keys, 1)
-                hint = f"did you mean {close[0]}?" if close else f"known: {', '.join(keys)}"
-                raise self.wrong(key, f"unknown key; {hint}")
+                hint = f"did you mean {close[0]}?" if close else f"use one of {', '.join(keys)}"
+                raise self.wrong(key, f"is not a known key; {hint}")
 
     def wrong(self, key: str, cause: str) -> BadSetting:
         return BadSetting((*self.where, key), cause)
 
-    def text(self, key: str, choices: Sequence[str] = ()) -> str | None:
-        value = self.values.get(key)
-        if value is not None and not isinstance(value, str):
-            raise self.wrong(key, "must be a string in quotes")
-        if value is None or not choices:
-            return value
-        if value.lower() not in choices:
-            raise self.wrong(key, f"must be one of {', '.join(choices)}, not {value!r}")
-        return value.lower()
+    def text(self, key: str, choices: Collection[str] = ()) -> str | None:
+        return self._checked(key, self.values[key], choices) if key in self.values else None
 
-    def texts(self, key: str) -> tuple[str, ...]:
+    def word(self, key: str, choices: Collection[str] = (), default: str | None = None) -> str:
+        """Without a default, it must be there."""
+        value = self.text(key, choices) or default
+        if value is None:
+            raise self.wrong(key, "is missing")
+        return value
+
+    def words(self, key: str, choices: Collection[str] = ()) -> tuple[str, ...]:
+        """One string, or an array of them."""
         value = self.values.get(key, [])
-        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-            raise self.wrong(key, 'must be a list of strings, such as ["a", "b"]')
-        return tuple(value)
+        values = value if isinstance(value, list) else [value]
+        return tuple(self._checked(key, each, choices) for each in values)
 
     def flag(self, key: str, *, default: bool = False) -> bool:
         value = self.values.get(key, default)
@@ -80,6 +80,13 @@ class Table:
         """The tables under `[key.NAME]`, with their names."""
         outer = self.table(key, None)
         return ((name, outer.table(name, keys)) for name in outer.values)
+
+    def _checked(self, key: str, value: object, choices: Collection[str]) -> str:
+        if not isinstance(value, str) or not value:
+            raise self.wrong(key, "must be a string in quotes, and not empty")
+        if choices and value.lower() not in choices:
+            raise self.wrong(key, f"is {value!r}; use one of {', '.join(choices)}")
+        return value.lower() if choices else value
 
 
 def _line_of(text: str, where: Where) -> int:

@@ -14,7 +14,7 @@ RECORD_LAG = 0.5
 SETTLED = 2.0
 # A redraw can be caught half done; an unreadable screen counts only when it lasts.
 REDRAW = 1.0
-# Without a record, a pause between two frames of a turn must not look like its end.
+# Without a record, one frame must not pass for the end of a turn or of the start-up.
 FRAME_GAP = 0.1
 # An agent that has never been ready is `starting` for at most this long.
 START_UP = 20.0
@@ -64,6 +64,11 @@ def _weigh(evidence: Evidence, last: Verdict, now: float) -> Verdict:
         return reported
     if reading is None:
         return Verdict(State.UNKNOWN, Source.PROCESS, why="nothing says what it is doing")
+    return _weigh_screen(evidence, reading, last, now)
+
+
+def _weigh_screen(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict:
+    """With no status file, the screen and the record check each other."""
     if reading.state is State.RUNNING:
         return _busy_screen(evidence, reading, last, now)
     if working := _open_record(evidence, reading, last, now):
@@ -72,6 +77,8 @@ def _weigh(evidence: Evidence, last: Verdict, now: float) -> Verdict:
         return _unreadable(evidence, reading, last, now)
     if reading.state is State.PAUSED:
         return Verdict(State.PAUSED, reading.source, reading.reason, why="the screen says so")
+    if submitted := _unanswered(evidence, reading, last, now):
+        return submitted
     if evidence.turn and evidence.turn.ending:
         return _recorded(evidence.turn, reading, "its record shows how the last turn ended")
     return _from_screen(evidence, reading, last, now)
@@ -142,6 +149,18 @@ def _open_record(evidence: Evidence, reading: Reading, last: Verdict, now: float
     return Verdict(State.RUNNING, Source.FILE, since=turn.at, why=why, recheck=SETTLED)
 
 
+def _unanswered(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict | None:
+    """A prompt is drawn before the spinner starts, and before the record has it."""
+    if reading.ending or reading.last_turn in ("", last.resting_screen):
+        return None
+    turn = evidence.turn
+    closed = turn and turn.ending and (_key(turn) != last.turn or last.resting_screen is None)
+    left = evidence.changed_at + SETTLED - now
+    if closed or left <= 0:
+        return None
+    return Verdict(State.RUNNING, Source.SCREEN, why="a prompt was just submitted", recheck=left)
+
+
 def _unreadable(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict:
     fresh = last.resting_screen is None and last.state is not State.RUNNING
     left = evidence.started + START_UP - now
@@ -152,7 +171,8 @@ def _unreadable(evidence: Evidence, reading: Reading, last: Verdict, now: float)
     left = evidence.reading_since + REDRAW - now
     if left > 0 and last.state not in (State.STARTING, State.PAUSED):
         return replace(last, recheck=left)
-    return Verdict(reading.state, Source.SCREEN, why="no rule knows this screen")
+    why = "its composer is not ready" if reading.rule else "no rule knows this screen"
+    return Verdict(reading.state, Source.SCREEN, why=why)
 
 
 def _recorded(turn: Turn, reading: Reading, why: str) -> Verdict:
@@ -178,12 +198,13 @@ def _from_screen(evidence: Evidence, reading: Reading, last: Verdict, now: float
             return replace(last, why="a viewer covers its composer", recheck=None)
         return Verdict(State.UNKNOWN, Source.SCREEN, why="a viewer covers its composer")
     left = evidence.reading_since + FRAME_GAP - now
-    if last.state is State.RUNNING and left > 0:
+    booting = last.state is State.STARTING and now - evidence.started < START_UP
+    if (booting or last.state is State.RUNNING) and left > 0:
         return replace(last, recheck=left)
     ending = Ending.FAILED if reading.state is State.ERROR else reading.ending
     resting = Verdict(State.IDLE, Source.SCREEN, resting_screen=reading.last_turn)
     if ending is None:
-        return replace(resting, why="its composer is ready, and no turn shows")
+        return replace(resting, why="its composer is ready, and no ended turn shows")
     is_new = last.state is State.RUNNING or last.resting_screen not in (None, reading.last_turn)
     if not (is_new or last.turn or ending is Ending.FAILED):
         return replace(resting, why="its composer is ready, and no turn was seen to run")

@@ -16,7 +16,8 @@ _COMPARED_CHARACTERS = 120
 @dataclass(frozen=True)
 class Turn:
     excerpt: Excerpt
-    ending: Ending
+    # None for a prompt that has no answer yet.
+    ending: Ending | None
     fingerprint: str
     reply: Excerpt | None
 
@@ -35,7 +36,7 @@ def find_turn(rules: TurnRules, above: Excerpt) -> Turn | None:
     # Under a banner no prompt has scrolled away, so what looks like a reply is a notice.
     if not (prompt or finished or (last and not banner)):
         return None
-    ending = Ending.FINISHED
+    ending = Ending.FINISHED if last else None
     if last and last is interrupted:
         ending = Ending.INTERRUPTED
     elif last and last is failed:

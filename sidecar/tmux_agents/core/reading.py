@@ -31,7 +31,7 @@ class Reading:
     # The screen row (from 0) of the composer's first line, and the text typed there.
     composer_row: int | None = None
     draft: str = ""
-    # How the last turn above the composer ended; None where the screen shows no turn.
+    # How the last turn above the composer ended; None where none shows, or it has not ended.
     ending: Ending | None = None
-    # Differs from one turn to the next, but not with the pane's size or a draft.
+    # Differs from one turn to the next, but not with the pane's size or a draft. Empty with none.
     last_turn: str = ""

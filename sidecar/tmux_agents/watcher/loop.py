@@ -167,7 +167,6 @@ class Watcher:
             agent.see(found.captures[pane.id], now)
         agent.read_records(now)
         agent.decide(now)
-        agent.attention = pane.id in self.claims.flagged
         agent.unseen &= not self._is_watched(pane, now)
         self.roster.update(agent)
         verdict = agent.verdict

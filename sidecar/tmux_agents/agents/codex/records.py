@@ -12,9 +12,6 @@ from tmux_agents.core.identify import flag_values
 from tmux_agents.host.json_lines import JsonLines
 from tmux_agents.host.processes import ProcessTable
 
-# The screen has had this long to show a turn that the record holds.
-_DRAWN = 1.0
-
 
 class CodexRecords:
     def __init__(self, launch: Launch, table: ProcessTable) -> None:
@@ -29,6 +26,9 @@ class CodexRecords:
         self._touched: dict[str, float] = {}
         self._current: Thread | None = None
         self._shared = False
+        self._showed_a_turn = False
+        # The threads that the pane has left behind, until they begin another turn.
+        self._left: dict[str, float | None] = {}
 
     def read(self, sight: Sight) -> Facts:
         self._read_threads(sight.now)
@@ -71,15 +71,15 @@ class CodexRecords:
     def _choose(self, sight: Sight) -> Thread | None:
         roots = [t for t in self._threads.values() if t.root == t.id and t.path in self._touched]
         # After `/new` the old rollout stays open, and the new one does not exist yet.
-        reading = sight.reading
-        if reading.ready and reading.ending is None:
-            roots = [t for t in roots if t.is_working or self._is_fresh_or_resumed(t, sight.now)]
+        if sight.reading.last_turn:
+            self._showed_a_turn = True
+        elif sight.reading.ready and self._showed_a_turn:
+            self._showed_a_turn = False
+            self._left = {t.path: t.file.conversation.began for t in roots if not t.is_working}
+        roots = [t for t in roots if self._left.get(t.path, -1) != t.file.conversation.began]
         if self._shared:
             return single_out(roots, self._names, sight, self._current)
         return max(roots, key=lambda t: (self._touched[t.path], _last_turn(t)), default=None)
-
-    def _is_fresh_or_resumed(self, thread: Thread, now: float) -> bool:
-        return now - _last_turn(thread) < _DRAWN or _last_turn(thread) < self._launch.started
 
     def _may_be_ours(self, thread: Thread) -> bool:
         return thread.cwd == self._cwd or thread.root in self._launch.arguments

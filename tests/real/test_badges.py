@@ -1,0 +1,203 @@
+"""The badge of a real agent, started by hand, with nothing configured."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from harness import AGENTS, wait_for
+from harness.codex_update import offer_update
+
+CODEXES = [agent for agent in AGENTS if agent.startswith("codex")]
+every_agent = pytest.mark.parametrize("agent", AGENTS)
+
+
+def started(lab, agent, *args):
+    lab.load()
+    pane = lab.start(agent, *args)
+    lab.wait_state(pane, "idle", timeout=60)
+    return pane
+
+
+def take_turn(lab, pane, prompt, state="complete", **fields):
+    ended = len(lab.model.events("prompt"))
+    lab.prompt(pane, prompt)
+    wait_for(lambda: len(lab.model.events("prompt")) > ended, 20, lambda: lab.screen(pane))
+    return lab.wait_state(pane, state, **fields)
+
+
+def states_until(watch, last):
+    """The states that `watch` prints up to `last`, without repeats."""
+    states = []
+    for line in watch.stdout:
+        state = json.loads(line)["agent"]["state"]
+        states += [state] * (states[-1:] != [state])
+        if state == last:
+            break
+    return states
+
+
+def watching(lab):
+    watch = lab.popen("watch")
+    assert watch.stdout.readline()
+    return watch
+
+
+@every_agent
+def test_badge_goes_through_a_life_without_flicker(lab, agent):
+    lab.load()
+    lab.cli("report", "idle", "--pane", "%0")
+    watch = watching(lab)
+    pane = lab.start(agent)
+    assert states_until(watch, "idle") in (["starting", "idle"], ["idle"])
+
+    lab.prompt(pane, "SLOW 4")
+    assert states_until(watch, "complete") in (
+        ["running", "complete"],
+        ["idle", "running", "complete"],
+    )
+    assert lab.model.events("turn_end")
+    listed = lab.wait_state(pane, "complete", unseen=True, source="file")
+    assert listed["name"] == agent.partition("-")[0] + "-1"
+    assert (listed["cwd"], listed["branch"]) == (str(lab.work), "main")
+    assert all(listed[key] for key in ("task", "conversation_id", "model", "version"))
+
+    lab.prompt(pane, "SLOW 30")
+    os.kill(lab.wait_state(pane, "running")["pid"], signal.SIGKILL)
+    assert states_until(watch, "exited")[-2:] == ["running", "exited"]
+    wait_for(lambda: not lab.option(pane, "@agent-state"))
+    assert lab.agent(pane) is None
+
+
+@every_agent
+def test_badge_follows_refusal_approval_and_escape(lab, agent):
+    pane = started(lab, agent)
+
+    take_turn(lab, pane, "RUN touch refused", "blocked", reason="permission")
+    lab.keys(pane, "Escape")
+    lab.wait_state(pane, "idle")
+
+    take_turn(lab, pane, "RUN touch approved; sleep 3", "blocked", reason="permission")
+    wait_for(lambda: lab.keys(pane, "Enter") or wait_a_moment_for(lab.work / "approved"), 20)
+    lab.wait_state(pane, "running")
+    lab.wait_state(pane, "complete")
+
+    take_turn(lab, pane, "SLOW 60", "running")
+    if agent == "claude":
+        lab.wait_text(pane, "esc to interrupt")
+    # Codex 0.144 ignores Esc once the reply streams.
+    lab.keys(pane, "C-c" if agent == "codex-0.144" else "Escape")
+    lab.wait_state(pane, "idle")
+    assert not (lab.work / "refused").exists()
+
+
+def wait_a_moment_for(path):
+    """Claude ignores a key that comes just as its dialog opens."""
+    try:
+        return wait_for(path.exists, 2)
+    except AssertionError:
+        return False
+
+
+@every_agent
+def test_badge_follows_error_suspension_and_a_new_conversation(lab, agent):
+    pane = started(lab, agent)
+
+    take_turn(lab, pane, "FAIL 400", "error")
+    first = take_turn(lab, pane, "SAY fine", source="file")
+
+    lab.keys(pane, "C-z")
+    lab.wait_state(pane, "paused", reason="suspended")
+    lab.type(pane, "fg")
+    lab.wait_state(pane, "complete", id=first["id"])
+
+    lab.prompt(pane, "/clear")
+    lab.wait_state(pane, "idle", id=first["id"], name=first["name"])
+    if agent == "codex-0.144":
+        # It drops an Enter until the new thread is set up.
+        lab.wait_text(pane, "To continue this session")
+    second = take_turn(lab, pane, "SAY again", source="file")
+    assert second["conversation_id"] not in (None, first["conversation_id"])
+
+
+@every_agent
+def test_agent_runs_until_its_subagent_has_finished(lab, agent):
+    pane = started(lab, agent)
+    watch = watching(lab)
+
+    lab.prompt(pane, "SUB SLOW 4")
+
+    assert states_until(watch, "complete")[-2:] == ["running", "complete"]
+    first_prompt = lab.model.events("prompt")[0]["time"]
+    assert lab.agent(pane)["since"] >= int(first_prompt + 4)
+
+
+@every_agent
+def test_model_menu_and_question_are_blocked(lab, agent):
+    pane = started(lab, agent, *(["-m", "lab-model"] if agent in CODEXES else []))
+
+    lab.prompt(pane, "/model")
+    lab.wait_state(pane, "blocked", reason="model_menu")
+    lab.keys(pane, "Escape")
+    lab.wait_state(pane, "idle")
+
+    if agent in CODEXES:
+        lab.keys(pane, "BTab")
+        lab.wait_text(pane, "Plan mode")
+    take_turn(lab, pane, "ASK", "blocked", reason="question")
+
+
+@every_agent
+def test_trust_dialog_is_blocked(lab, agent):
+    stranger = lab.folder / "stranger"
+    pane = lab.window()
+    lab.load()
+    lab.type(pane, f"git init -q {stranger} && cd {stranger} && {AGENTS[agent]}")
+
+    lab.wait_state(pane, "blocked", reason="trust", cwd=str(stranger), timeout=60)
+
+
+@pytest.mark.parametrize("agent", ["codex-0.144", "codex-embedded"])
+def test_update_menu_of_a_codex_started_by_hand_is_blocked(lab, agent):
+    version = offer_update(lab.home)
+    lab.load()
+
+    lab.wait_state(lab.start(agent), "blocked", reason="update_menu", timeout=60)
+
+    assert json.loads(version.read_text())["dismissed_version"] is None
+
+
+@pytest.mark.parametrize("agent", CODEXES)
+def test_two_codexes_in_one_directory_are_told_apart(lab, agent):
+    one, other = started(lab, agent), started(lab, agent)
+
+    take_turn(lab, one, "SLOW 60", "running")
+    failed = take_turn(lab, other, "FAIL 400", "error", source="file")
+    running = wait_for(lambda: (found := lab.agent(one))["conversation_id"] and found)
+
+    assert running["state"] == "running"
+    for listed, prompt in ((running, "SLOW 60"), (failed, "FAIL 400")):
+        [rollout] = lab.home.glob(f".codex/sessions/**/*{listed['conversation_id']}.jsonl")
+        assert prompt in rollout.read_text()
+
+
+@every_agent
+def test_agent_that_ran_before_the_plugin_loaded_is_found(lab, agent):
+    pane = lab.start(agent, "SAY early")
+    wait_for(lambda: lab.model.events("turn_end"), 60)
+
+    lab.load()
+
+    lab.wait_state(pane, "complete")
+
+
+def test_nested_one_shot_claude_is_not_an_agent(lab):
+    pane = started(lab, "claude", "--allowedTools", "Bash")
+    before = lab.agent(pane)
+
+    after = take_turn(lab, pane, "RUN claude -p 'SAY nested'", timeout=60)
+
+    assert "SAY nested" in [event["text"] for event in lab.model.events("prompt")]
+    assert after["conversation_id"] == before["conversation_id"]
+    assert [listed["id"] for listed in lab.json("list", "--all")["agents"]] == [before["id"]]

@@ -1,0 +1,107 @@
+import pytest
+
+from tmux_agents.core.decide import decide
+from tmux_agents.core.evidence import Evidence, Report, Status, Turn
+from tmux_agents.core.reading import Reading
+from tmux_agents.core.states import Ending, Source, State
+
+NOW = 1000.0
+IDLE = Reading(State.IDLE, rule="composer", ready=True)
+ANSWERED = Reading(State.IDLE, rule="composer", ending=Ending.FINISHED, last_turn="a")
+BUSY = Reading(State.RUNNING, rule="spinner", source=Source.TITLE)
+DIALOG = Reading(State.BLOCKED, "permission", rule="permission")
+
+
+def after(*steps):
+    """The verdict after each step's evidence in turn, ten seconds apart and the last at NOW."""
+    verdict = None
+    for index, step in enumerate(steps, 1 - len(steps)):
+        verdict = decide(Evidence(**{"started": 0.0, **step}), verdict, NOW + 10 * index)
+    return verdict
+
+
+def test_dialog_beats_a_status_file_and_suspension_beats_both():
+    both = {"reading": DIALOG, "status": Status(State.RUNNING, 990)}
+    assert after(both).state is State.BLOCKED
+    assert after({**both, "suspended": True}).reason == "suspended"
+
+
+@pytest.mark.parametrize(
+    ("ending", "state"),
+    [
+        (Ending.FINISHED, State.COMPLETE),
+        (Ending.FAILED, State.ERROR),
+        (Ending.INTERRUPTED, State.IDLE),
+        (None, State.IDLE),
+    ],
+)
+def test_record_says_what_an_idle_status_means(ending, state):
+    assert after({"status": Status(State.IDLE, 995), "turn": Turn(990, ending)}).state is state
+
+
+def test_badge_waits_for_a_record_that_lags_behind_the_status():
+    running = {"status": Status(State.RUNNING, 985), "turn": Turn(985)}
+    verdict = after(running, {**running, "status": Status(State.IDLE, NOW - 0.05)})
+    assert verdict.state is State.RUNNING
+    assert verdict.recheck
+
+
+def test_open_record_counts_until_the_screen_has_settled():
+    streaming = {"reading": IDLE, "turn": Turn(980), "changed_at": NOW - 0.5}
+    assert after({"reading": BUSY}, streaming).state is State.RUNNING
+    assert after({"reading": BUSY}, {**streaming, "changed_at": 990}).state is State.IDLE
+
+
+def test_turn_without_a_reply_failed_only_if_the_screen_agrees():
+    turn = Turn(990, Ending.FINISHED, doubtful=True)
+    failed = Reading(State.ERROR, rule="error", ending=Ending.FAILED)
+    assert after({"reading": failed, "turn": turn}).state is State.ERROR
+    assert after({"reading": ANSWERED, "turn": turn}).state is State.COMPLETE
+
+
+def test_screen_alone_gives_complete_only_for_a_turn_that_was_seen_to_happen():
+    assert after({"reading": ANSWERED}).state is State.IDLE
+    assert after({"reading": IDLE}, {"reading": ANSWERED}).state is State.COMPLETE
+    assert after({"reading": BUSY}, {"reading": ANSWERED}).state is State.COMPLETE
+
+
+def test_dialog_after_a_turn_does_not_make_it_a_new_turn():
+    steps = [{"reading": BUSY}, {"reading": ANSWERED}]
+    assert after(*steps, {"reading": DIALOG}, {"reading": ANSWERED}).turn == "screen:980.000"
+
+
+def test_unreadable_screen_is_starting_then_unknown_but_a_redraw_is_neither():
+    blank = {"reading": Reading()}
+    assert after({**blank, "started": NOW - 1}).state is State.STARTING
+    assert after(blank).state is State.UNKNOWN
+    assert after({"reading": BUSY}, {**blank, "reading_since": NOW}).state is State.RUNNING
+    assert after({"reading": BUSY}, {**blank, "reading_since": 995}).state is State.UNKNOWN
+
+
+def test_spinning_title_at_start_up_is_no_turn():
+    assert after({"reading": BUSY, "started": NOW - 1}).state is State.STARTING
+
+
+def test_prompt_that_is_drawn_before_the_spinner_is_no_finished_turn():
+    asked = {"reading": Reading(State.IDLE, rule="composer", last_turn="b"), "changed_at": NOW}
+    assert after({"reading": IDLE}, asked).state is State.RUNNING
+    assert after({"reading": IDLE}, {**asked, "changed_at": 995}).state is State.IDLE
+
+
+def test_one_ready_frame_does_not_end_the_start_up():
+    frame = {"reading": IDLE, "started": NOW - 1}
+    assert after({**frame, "reading_since": NOW}).state is State.STARTING
+    assert after({**frame, "reading_since": NOW - 0.5}).state is State.IDLE
+
+
+def test_report_counts_until_the_screen_says_something_newer():
+    reported = {"reading": IDLE, "report": Report(State.RUNNING, 990)}
+    assert after({**reported, "reading_since": 900}).state is State.RUNNING
+    assert after({**reported, "reading_since": 995}).state is State.IDLE
+
+
+def test_timer_starts_with_the_state_and_a_second_fast_turn_restarts_it():
+    assert after({"reading": IDLE}, {"reading": BUSY}, {"reading": BUSY}).since == NOW - 10
+    one, two = ({"reading": IDLE, "turn": Turn(at, Ending.FINISHED)} for at in (900, 999))
+    assert after(one, one).since == 900
+    assert after(one, two).since == NOW

@@ -1,0 +1,27 @@
+import pytest
+
+from tmux_agents.core.text import headline, one_line, shorten
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("use sk-ant-api03-abcdefghijklmnopqrstuv now", "use *** now"),
+        ("DB_PASSWORD=hunter2 make", "DB_PASSWORD=*** make"),
+        ("clone https://me:pw@example.org/x", "clone https://me:***@example.org/x"),
+        ("Authorization: Bearer abcdefghijklmnop", "Authorization: Bearer ***"),
+        ("\n\n  count the tokens\nsecond line", "count the tokens"),
+        ("  \n", None),
+    ],
+)
+def test_headline_is_the_first_line_without_credentials(text, shown):
+    assert headline(text) == shown
+
+
+def test_one_line_drops_what_a_terminal_would_obey():
+    assert one_line("a\x1b[31mb\x1b]2;t\x07\r\nc\u202ed\udcff") == "ab c d\ufffd"
+
+
+def test_shorten_counts_cells():
+    assert shorten("日本語のタスク", 7) == "日本語…"
+    assert shorten("/a/long/path", 6, keep_end=True) == "…/path"
