@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 
 from tmux_agents.core import keys, placement
@@ -34,22 +35,32 @@ def definitions(tmux: Tmux) -> list[str]:
 
 def arrange(tmux: Tmux) -> list[str]:
     """Bind the keys and place the badges. Returns what the user should be told."""
-    *values, bindings, others, version = tmux.ask(
-        [*SETTINGS, "list-keys -T prefix", "show-options -g", show("#{version}")]
+    listings = ["list-keys -T prefix", "list-keys -N -P '' -T prefix", "show-options -g"]
+    # What a format sees, which is the current session's or window's own value where it has one.
+    as_seen = [show(f"#{{{name}}}") for name in placement.OPTIONS]
+    version, bindings, notes, others, *values = _ask(
+        tmux, [show("#{version}"), *listings, *SETTINGS, *as_seen]
     )
-    check_version(version.strip())
-    options = {name: value.removesuffix("\n") for name, value in zip(_OPTIONS, values, strict=True)}
-    commands, notices = keys.bind(options, bindings)
+    check_version(version)
+    options = dict(zip(_OPTIONS, values, strict=False))
+    seen = dict(zip(placement.OPTIONS, values[len(_OPTIONS) :], strict=True))
+    commands, notices = keys.bind(options, bindings, notes)
     theirs = "\n".join(
         line
         for line in others.split("\n")
         if line.startswith(("@", "status-format")) and not line.startswith("@agent")
     )
     for name, value in placement.place(options, theirs).items():
-        commands.append(_replace(name, options[name], value))
-    for complaint in tmux.batch(commands):
-        notices.append(f"{complaint}; check your @agents-* options")
-    return notices
+        commands.append(_replace(name, seen[name], value))
+    return notices + [keys.explain(complaint, options) for complaint in tmux.batch(commands)]
+
+
+def _ask(tmux: Tmux, commands: list[str]) -> list[str]:
+    probe, *answers = (text.removesuffix("\n") for text in tmux.ask([show("$a"), *commands]))
+    # tmux 3.4 prints `$a` as `\$a`, which would break a `#()` job that is written back.
+    if probe != "$a":
+        return [re.sub(r"\\(?=\$[A-Za-z_{])", "", answer) for answer in answers]
+    return answers
 
 
 def _replace(name: str, old: str, new: str) -> str:

@@ -15,13 +15,17 @@ OPTIONS = (*(f"@agents-{action}-key" for action in ACTIONS), "@agents-choose-tre
 LAUNCHER = "@tmux-agents"
 
 _BINDING = re.compile(r"^bind-key +(?:-r +)?-T prefix +(\S+) +(.*)$", re.MULTILINE)
+_NOTE = re.compile(r"^ *(\S+) +(.*)$", re.MULTILINE)
 _TREE_FORMAT = ' -F "#{E:@agents-tree}"'
 
 
-def bind(options: Mapping[str, str], listing: str) -> tuple[list[str], list[str]]:
-    """The tmux commands to run, and what to tell the user. `listing` is from `list-keys`."""
+def bind(options: Mapping[str, str], listing: str, notes: str) -> tuple[list[str], list[str]]:
+    """The tmux commands to run, and what to tell the user.
+
+    `listing` is from `list-keys`, and `notes` from `list-keys -N`.
+    """
     bound = dict(_BINDING.findall(listing))
-    ours = [key for key, does in bound.items() if LAUNCHER in does]
+    ours = [key for key, does in bound.items() if f"#{{{LAUNCHER}}} key " in does]
     commands = [f"unbind-key -T prefix {key}" for key in ours]
     chosen = {action: options[f"@agents-{action}-key"].strip() for action in ACTIONS}
     notices = []
@@ -32,7 +36,17 @@ def bind(options: Mapping[str, str], listing: str) -> tuple[list[str], list[str]
             notices.append(f"prefix + {key} is taken; set @agents-{action}-key to another key")
         elif is_on(key) or key == "0":
             commands.append(command("bind-key", "-N", note, "--", key, on_key(action)))
-    return commands + _trees(bound, wanted=is_on(options["@agents-choose-tree"])), notices
+    with_badges = is_on(options["@agents-choose-tree"])
+    return commands + _trees(bound, dict(_NOTE.findall(notes)), wanted=with_badges), notices
+
+
+def explain(complaint: str, options: Mapping[str, str]) -> str:
+    """tmux's complaint about one of our commands, with the option to blame."""
+    for action in ACTIONS:
+        option = f"@agents-{action}-key"
+        if complaint.endswith(f"unknown key: {options[option].strip()}"):
+            return f"{complaint}; set {option} to a key such as N or M-n"
+    return f"{complaint}; check your @agents-* options"
 
 
 def on_key(action: str, *words: str) -> str:
@@ -42,12 +56,13 @@ def on_key(action: str, *words: str) -> str:
     return command("run-shell", "-b", f"#{{{LAUNCHER}}} {arguments} >/dev/null 2>&1 || true")
 
 
-def _trees(bound: Mapping[str, str], *, wanted: bool) -> list[str]:
+def _trees(bound: Mapping[str, str], notes: Mapping[str, str], *, wanted: bool) -> list[str]:
     """Only plain `choose-tree` bindings are touched; one with the user's own format is not."""
     commands = []
     for key, does in bound.items():
         plain = does.replace(_TREE_FORMAT, "")
         new = plain + _TREE_FORMAT * wanted
         if re.fullmatch(r"choose-tree( -[GNrswZ]+)*", plain) and new != does:
-            commands.append(f"bind-key -T prefix {key} {new}")
+            note = ("-N", notes[key]) if key in notes else ()
+            commands.append(f"{command('bind-key', *note)} -T prefix {key} {new}")
     return commands

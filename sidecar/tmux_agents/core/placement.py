@@ -14,7 +14,9 @@ _STOCK_RIGHT = (
     '#{?window_bigger,[#{window_offset_x}#,#{window_offset_y}] ,}"#{=21:pane_title}" %H:%M %d-%b-%y'
 )
 _STOCK_OR_CLOCK = f"#{{?#{{E:@agent-f-cramped}},%H:%M,{_STOCK_RIGHT}}}"
-_SUMMARY_ROOM = 60
+_SUMMARY_ROOM = 70
+# A blank when there are no flags, which would leave a mark midway between two windows.
+_STOCK_FLAGS = "#{?window_flags,#{window_flags}, }"
 
 _WINDOW_FORMATS = ("window-status-format", "window-status-current-format")
 _FORMATS = ("status-left", "status-right", *_WINDOW_FORMATS, "pane-border-format")
@@ -46,12 +48,17 @@ def place(options: Mapping[str, str], others: str) -> dict[str, str]:
         right = _STOCK_OR_CLOCK if new["status-right"] == _STOCK_RIGHT else new["status-right"]
         new["status-right"] = SUMMARY + _OURS + right
     if automatic and not is_placed(WINDOW, *_WINDOW_FORMATS):
-        new.update({name: new[name] + WINDOW + _OURS for name in _WINDOW_FORMATS})
+        new.update({name: _with_marks(new[name]) for name in _WINDOW_FORMATS})
     border = options["@agents-pane-border"].strip().lower()
     if is_on(border) and not is_placed(PANE, "pane-border-format"):
         new["pane-border-format"] = PANE + _OURS + new["pane-border-format"]
     new |= _length(options, with_summary=with_summary) | _border(options, border)
     return {name: value for name, value in new.items() if value != options[name]}
+
+
+def _with_marks(value: str) -> str:
+    flags = _STOCK_FLAGS if value.endswith(_STOCK_FLAGS) else ""
+    return value.removesuffix(flags) + WINDOW + _OURS + flags
 
 
 def _users_part(value: str) -> str:

@@ -1,0 +1,130 @@
+"""`tmux-agents demo`, run from a pane of another tmux, which is also its terminal."""
+
+import json
+import shlex
+import signal
+from pathlib import Path
+from typing import Any
+
+import psutil
+import pytest
+
+from harness import LAUNCHER, Server, stand_in, wait_for
+from harness.tmux import Tmux, run
+
+
+class Demo:
+    def __init__(self, server: Server) -> None:
+        self.server, self.pane = server, server.window()
+        server.tmux.resize(self.pane, 80, 24)
+        self.files_before = self.files()
+        server.type(self.pane, f"{shlex.quote(str(LAUNCHER))} demo; echo status=$?")
+        server.wait_text(self.pane, "0:start", timeout=30)
+        (socket,) = server.folder.glob("tmp/tmux-agents-demo-*/tmux")
+        self.tmux = Tmux(socket, server.env)
+        self.tmux("set-option", "-g", "assume-paste-time", "0")
+
+    def files(self) -> set[Path]:
+        folders = (self.server.home, self.server.folder / "tmp", self.server.folder / "run")
+        return {path for folder in folders for path in folder.rglob("*")}
+
+    def agents(self) -> list[dict[str, Any]]:
+        command = [self.tmux.socket.parent / "bin/tmux-agents", "-S", self.tmux.socket]
+        return json.loads(run([*command, "list", "--json"], self.server.env).stdout)["agents"]
+
+    def keys(self, *keys: str) -> None:
+        self.server.keys(self.pane, *keys)
+
+    def wait_state(self, window: str, state: str) -> None:
+        __tracebackhide__ = True
+        wait_for(
+            lambda: self.tmux("display-message", "-p", "-t", window, "#{@agent-state}") == state,
+            explain=lambda: self.tmux.screen(window),
+        )
+
+    def wait_gone(self) -> None:
+        def left() -> list[list[str]]:
+            commands = (process.info["cmdline"] or [] for process in self.server.processes())
+            return [words for words in commands if "demo" in " ".join(words)]
+
+        self.server.wait_text(self.pane, "\nstatus=")
+        wait_for(lambda: not left(), explain=left)
+        assert self.files() == self.files_before
+
+
+def test_demo_needs_a_terminal(server):
+    done = run([LAUNCHER, "demo"], server.env, check=False)
+    assert done.returncode == 2
+    assert "needs a terminal" in done.stderr
+
+
+def test_demo_says_when_tmux_cannot_use_the_terminal(server):
+    pane = server.window()
+    server.type(pane, f"TERM=no-such-terminal {shlex.quote(str(LAUNCHER))} demo; echo status=$?")
+    server.wait_text(pane, "status=1", timeout=30)
+    assert "tmux-agents: the demo's tmux did not start" in server.screen(pane)
+    assert not list(server.folder.glob("tmp/tmux-agents-demo-*"))
+
+
+def test_labelled_stand_ins_work_block_finish_and_fail(server):
+    (server.home / ".tmux.conf").write_text("set -g @users-config read\n")
+    demo = Demo(server)
+    for text in ("all of it is removed", "STAND-INS", "1:api▲", "3:docs✗", "▲1 ✗1 ✓1 ●1"):
+        server.wait_text(demo.pane, text)
+    agents = demo.agents()
+    assert {agent["name"] for agent in agents} == {f"stand-in-{n}" for n in range(1, 5)}
+    assert {agent["branch"] for agent in agents} == {"rate-limits", "new-checkout", "main"}
+    assert all("STAND-IN" in demo.tmux.screen(agent["pane"]) for agent in agents)
+    assert agents[0]["reason"] == "permission"
+    assert demo.tmux("show-options", "-gqv", "@users-config") == ""
+    assert server.format("#{@tmux-agents}") == ""
+    demo.keys("C-a", "N")
+    server.wait_text(demo.pane, "Allow this pretend command?")
+    demo.keys("y")
+    demo.wait_state(":api", "complete")
+
+
+def test_stand_in_takes_a_paste_and_replies_and_obeys_esc_and_ctrl_c(server):
+    demo = Demo(server)
+    demo.wait_state(":api", "blocked")
+    demo.keys("C-b", "1", "n")
+    demo.wait_state(":api", "idle")
+    demo.tmux.paste(":api", "héllo\n✗ Failed 世界")
+    server.wait_text(demo.pane, "> héllo\n  ✗ Failed 世界\n──")
+    demo.keys("Enter")
+    demo.wait_state(":api", "complete")
+    server.wait_text(demo.pane, "I read this: héllo\n  ✗ Failed 世界")
+    server.type(demo.pane, "be slow")
+    demo.wait_state(":api", "running")
+    demo.keys("Escape")
+    demo.wait_state(":api", "idle")
+    demo.keys("C-c")
+    demo.wait_state(":api", "")
+
+
+def test_installed_agent_gets_a_window_and_the_users_environment(server):
+    stand_in.install(server)
+    demo = Demo(server)
+    server.wait_text(demo.pane, "4:codex")
+    agent = wait_for(lambda: next((a for a in demo.agents() if a["kind"] == "codex"), None))
+    environment = psutil.Process(agent["pid"]).environ()
+    assert agent["cwd"] == str(server.work)
+    for name in ("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"):
+        assert environment[name] == server.env[name]
+
+
+@pytest.mark.parametrize("keys", [("C-b", "d"), ("exit", "Enter")], ids=" ".join)
+def test_leaving_removes_everything(server, keys):
+    (server.home / ".bashrc").write_text("unset HISTFILE\n")
+    demo = Demo(server)
+    demo.keys(*keys)
+    demo.wait_gone()
+    assert "status=0" in server.screen(demo.pane)
+
+
+def test_hang_up_removes_everything(server):
+    (server.home / ".bashrc").write_text("unset HISTFILE\n")
+    demo = Demo(server)
+    (process,) = psutil.Process(int(server.format("#{pane_pid}", demo.pane))).children()
+    process.send_signal(signal.SIGHUP)
+    demo.wait_gone()
