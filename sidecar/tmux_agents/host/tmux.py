@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Iterable, Sequence
 
@@ -17,7 +16,7 @@ TIMEOUT = 5.0
 class Tmux:
     def __init__(self, socket: str) -> None:
         self.socket = socket
-        program = shutil.which("tmux")
+        program = _find_tmux()
         if program is None:
             raise Failure("no_server", "tmux is not on PATH; install tmux 3.2a or later")
         # tmux-continuum stops saving if it sees a stray command that starts with `tmux`, hence
@@ -81,6 +80,12 @@ def version_of(text: str) -> tuple[int, int]:
     """`3.3a` and `next-3.6` alike. A build with no number is taken to be new."""
     found = re.search(r"(\d+)\.(\d+)", text)
     return (int(found[1]), int(found[2])) if found else (99, 0)
+
+
+def _find_tmux() -> str | None:
+    """As `shutil.which`, whose import would add to every load."""
+    paths = (os.path.join(folder, "tmux") for folder in os.get_exec_path())
+    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
 
 
 def _encode(commands: Iterable[str]) -> bytes:

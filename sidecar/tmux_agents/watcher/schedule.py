@@ -29,6 +29,8 @@ class Schedule:
         self._ttys: dict[str, str] = {}
         self._busy: set[str] = set()
         self._unread: set[str] = set()
+        # Busy panes that were read since the last listen, too recently to count as silent.
+        self._just_read: set[str] = set()
         self._not_before: dict[str, float] = {}
         # Panes whose terminal cannot be watched, as when inotify's limit is reached.
         self.unwatched: set[str] = set()
@@ -48,7 +50,7 @@ class Schedule:
     def forget(self, pane: str) -> None:
         for table in (self._due, self._ttys, self._not_before):
             table.pop(pane, None)
-        for group in (self._busy, self._unread, self.unwatched):
+        for group in (self._busy, self._unread, self._just_read, self.unwatched):
             group.discard(pane)
 
     async def next(self) -> tuple[set[str], bool]:
@@ -77,6 +79,8 @@ class Schedule:
             self._ttys[pane.id] = pane.tty
             self._due.pop(pane.id, None)
             self._unread.discard(pane.id)
+            if pane.id in self._busy:
+                self._just_read.add(pane.id)
             self._busy.add(pane.id)
             self._watch(pane.id, busy=True)
         if self._busy and self._listening is None:
@@ -86,7 +90,8 @@ class Schedule:
         now = self._loop.time()
         self._hear()
         writing, self._unread = self._unread, set()
-        silent, self._busy = self._busy - writing, writing
+        silent, self._just_read = self._busy - writing - self._just_read, set()
+        self._busy -= silent
         for pane in writing:
             self._watch(pane, busy=True)
             self._after_output(pane, math.ceil(now / _TICK) * _TICK)
