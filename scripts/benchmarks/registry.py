@@ -1,0 +1,23 @@
+"""Every scenario. To add one, write a module with `measure`, and name it here."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from benchmarks import busy, idle, load, report, turn_end, waiting
+from benchmarks.figures import Figure
+
+
+@dataclass(frozen=True)
+class Scenario:
+    measure: Callable[[], Iterable[Figure]]
+    real_agents: bool = False
+
+
+SCENARIOS = {
+    "idle": Scenario(idle.measure),
+    "busy": Scenario(busy.measure),
+    "turn-end": Scenario(turn_end.measure, real_agents=True),
+    "report": Scenario(report.measure),
+    "load": Scenario(load.measure),
+    "waiting": Scenario(waiting.measure, real_agents=True),
+}

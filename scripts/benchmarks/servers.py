@@ -1,0 +1,77 @@
+"""Private tmux servers from the tests' harness, which is untyped and imported only here."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from harness import ROOT, Lab, Server, stand_in, wait_for  # type: ignore[import-not-found]
+
+__all__ = ["Lab", "Server", "wait_for"]
+
+LAB: Path = ROOT / "tests" / "lab"
+# After a load, the sidecar checks the theme for three seconds.
+SETTLE = 5
+_SESSIONS, _WINDOWS = 10, 10
+
+
+@contextlib.contextmanager
+def booted(server: Server) -> Iterator[Server]:
+    with contextlib.closing(server):
+        server.boot()
+        yield server
+
+
+def crowd(server: Server, *, attached: bool = True) -> list[str]:
+    """Start 100 stand-in agents. The client, if any, shows the session of the first ten."""
+    program = stand_in.install(server)
+    panes: list[str] = []
+    for number in range(_SESSIONS):
+        session = f"project-{number}"
+        common = ["-dP", "-F", "#{pane_id}", "-c", server.work]
+        size = ["-x", 120, "-y", 40]
+        panes.append(server.tmux("new-session", *common, "-s", session, *size, program))
+        for _ in range(_WINDOWS - 1):
+            panes.append(server.tmux("new-window", *common, "-t", f"{session}:", program))
+    for pane in panes:
+        server.tmux.resize(pane, 120, 40)
+        server.wait_text(pane, "Codex", 60)
+    if attached:
+        server.attach(120, 41, "project-0")
+    return panes
+
+
+def expect_badges(server: Server, wanted: Mapping[str, str], timeout: float = 0) -> None:
+    """Fail unless exactly these panes have these states: doing nothing would be cheap too."""
+
+    def wrong() -> set[tuple[str, ...]]:
+        rows = server.tmux("list-panes", "-a", "-F", "#{pane_id} #{@agent-state}").splitlines()
+        shown = {badge for row in rows if len(badge := tuple(row.split())) == 2}
+        return shown ^ set(wanted.items())
+
+    wait_for(lambda: not wrong(), timeout, wrong)
+
+
+class BadgeClock:
+    """Times a badge without polling: a hook inside tmux releases a client that already waits."""
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        hook = "if -F '#{==:#{hook_argument_0},@agent-state}' { wait-for -S badge }"
+        server.tmux("set-hook", "-g", "after-set-option[90]", hook)
+
+    def when(self, pane: str, state: str, *first: str) -> float:
+        """The time at which the badge shows `state`, after the tmux command `first` if given."""
+        wait = [
+            "if-shell",
+            "-F",
+            "-t",
+            pane,
+            f"#{{!=:#{{@agent-state}},{state}}}",
+            "wait-for badge",
+        ]
+        show = ["show-options", "-pqv", "-t", pane, "@agent-state"]
+        before = [*first, ";"] if first else []
+        while self._server.tmux(*before, *wait, ";", *show) != state:
+            before = []
+        return time.time()
