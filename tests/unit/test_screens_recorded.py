@@ -232,3 +232,25 @@ def test_the_last_reply_is_cut_from_the_screen(pattern, reply):
     for path in matching(pattern):
         cut = last_reply(rules(path), view(path))
         assert (cut and cut.replace("\n", " ")) == reply, path
+
+
+def test_a_sidebar_is_no_part_of_the_conversation():
+    path = f"{CODEX}idle--sidebar--120x24.ansi"
+    assert last_reply(rules(path), view(path)) == "second"
+    assert read(f"{CODEX}draft--sidebar--120x24.ansi").draft == "SAY second"
+    assert edited(path, "Ready ", "Error ").last_turn == read(path).last_turn
+
+
+def test_a_cursor_in_the_sidebar_takes_no_message():
+    assert not read(f"{CODEX}idle--sidebar--120x24.ansi", cursor=(11, 3)).ready
+
+
+def test_the_cursor_moves_with_the_crop():
+    path = f"{CODEX}idle--sidebar--120x24.ansi"
+    assert edited(path, "Ask Codex to do anything", "").ready
+    assert not edited(path, "Ask Codex to do anything", "", cursor=(42, 20)).ready
+
+
+def test_a_half_drawn_session_list_is_not_running():
+    title = view(f"{CLAUDE}overlay--session-list--30x6.ansi").title
+    assert {read(path, title=title).state for path in matching("claude.*running--")} == {"unknown"}

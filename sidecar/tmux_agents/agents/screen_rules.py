@@ -17,6 +17,7 @@ from tmux_agents.core.rules import (
     Region,
     Rule,
     ScreenRules,
+    SidebarRules,
     TurnRules,
 )
 from tmux_agents.core.screen import Style
@@ -35,18 +36,20 @@ _MAY_BE_READY = (*_READY_BY_DEFAULT, State.PAUSED)
 
 def parse(table: Mapping[str, object]) -> ScreenRules:
     """Raises `BadSetting` for the first thing that is wrong."""
-    screen = Table(table, ("screen",), ("composer", "dialog", "turn", "rule"))
+    screen = Table(table, ("screen",), ("composer", "dialog", "turn", "sidebar", "rule"))
     dialog = screen.table("dialog", _keys(DialogRules))
     turn = screen.table("turn", _keys(TurnRules))
+    sidebar = screen.table("sidebar", _keys(SidebarRules))
     return ScreenRules(
         rules=_rules(table.get("rule", []), ("screen", "rule")),
         composer=_composer(screen.table("composer", _keys(ComposerRules))),
         dialog=DialogRules(_patterns(dialog, "match"), _patterns(dialog, "top")),
         turn=TurnRules(**{key: _patterns(turn, key) for key in _keys(TurnRules)}),
+        sidebar=SidebarRules(_patterns(sidebar, "match"), _patterns(sidebar, "focused")),
     )
 
 
-def _keys(part: type[ComposerRules | DialogRules | TurnRules | Rule]) -> list[str]:
+def _keys(part: type[ComposerRules | DialogRules | SidebarRules | TurnRules | Rule]) -> list[str]:
     return [field.name for field in fields(part)]
 
 

@@ -8,6 +8,7 @@ from tmux_agents.core.last_turn import Turn, find_turn, reply_text
 from tmux_agents.core.reading import Reading, View
 from tmux_agents.core.rules import DialogRules, Region, Rule, ScreenRules
 from tmux_agents.core.screen import Screen
+from tmux_agents.core.sidebar import main_area
 from tmux_agents.core.states import Composer, Ending, Source, State
 
 # What a composer means when no rule says otherwise.
@@ -26,7 +27,7 @@ def classify(rules: ScreenRules, view: View) -> Reading:
 def last_reply(rules: ScreenRules, view: View) -> str | None:
     """As much of the last turn's reply as the screen shows, wrapped as it is there."""
     try:
-        box = find_box(rules.composer, Screen(view.screen), view.cursor)
+        box = find_box(rules.composer, *main_area(rules.sidebar, view))
         turn = find_turn(rules.turn, box.above) if box else None
     except TimeoutError:
         return None
@@ -34,8 +35,8 @@ def last_reply(rules: ScreenRules, view: View) -> str | None:
 
 
 def _read(rules: ScreenRules, view: View) -> Reading:
-    screen = Screen(view.screen)
-    box = find_box(rules.composer, screen, view.cursor)
+    screen, cursor = main_area(rules.sidebar, view)
+    box = find_box(rules.composer, screen, cursor)
     turn = find_turn(rules.turn, box.above) if box else None
     regions = {
         Region.TITLE: Excerpt.whole(Screen(view.title)),

@@ -64,6 +64,12 @@ class DialogRules:
 
 
 @dataclass(frozen=True)
+class SidebarRules:
+    match: Patterns = ()
+    focused: Patterns = ()
+
+
+@dataclass(frozen=True)
 class TurnRules:
     fresh: Patterns = ()
     prompt: Patterns = ()
@@ -79,3 +85,4 @@ class ScreenRules:
     composer: ComposerRules = ComposerRules()
     dialog: DialogRules = DialogRules()
     turn: TurnRules = TurnRules()
+    sidebar: SidebarRules = SidebarRules()

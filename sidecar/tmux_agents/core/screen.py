@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntFlag
 from functools import lru_cache
 from typing import NamedTuple
@@ -127,6 +127,18 @@ class Screen:
         self._lines = [line.rstrip(" \r") for line in _ESCAPE.sub("", capture).split("\n")]
         self._styles: dict[int, list[int]] = {}
         self.text = "\n".join(self._lines).rstrip("\n")
+
+    def cropped(self, cuts: Sequence[int]) -> Screen:
+        """Without so many characters at the start of each row of `text`."""
+        rows = []
+        for row, cut in zip(self._capture.split("\n"), cuts, strict=False):
+            # The escapes stay, since they also style what follows.
+            pieces = _PIECES.split(row)
+            left = cut
+            for index in range(0, len(pieces), 2):
+                pieces[index], left = pieces[index][left:], max(left - len(pieces[index]), 0)
+            rows.append("".join(pieces))
+        return Screen("\n".join(rows))
 
     def place(self, offset: int) -> tuple[int, int]:
         """The row of an offset into `text`, and how many characters precede it there."""

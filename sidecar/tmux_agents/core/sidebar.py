@@ -1,0 +1,52 @@
+"""Cropping a panel that an agent draws to the left of its conversation."""
+
+from __future__ import annotations
+
+import unicodedata
+
+from tmux_agents.core.excerpt import Excerpt
+from tmux_agents.core.reading import View
+from tmux_agents.core.rules import SidebarRules
+from tmux_agents.core.screen import Screen
+
+# Terminals and agents disagree about the width of some emoji.
+_SLACK = 4
+
+
+def main_area(rules: SidebarRules, view: View) -> tuple[Screen, tuple[int, int] | None]:
+    """The screen and the cursor, without a sidebar unless that has the keys."""
+    screen, cursor = Screen(view.screen), view.cursor
+    whole = screen, cursor
+    found = Excerpt(screen, 0, screen.text.find("\n") + 1).first_of(rules.match)
+    if found is None or not found.end:
+        return whole
+    if Excerpt.whole(screen).first_of(rules.focused):
+        return whole
+    border, column = screen.text[found.end - 1], _width(screen.text[: found.end - 1])
+    if cursor and cursor[0] <= column and view.cursor_visible:
+        return whole
+    cuts = []
+    for line in screen.text.split("\n"):
+        index = _border_index(line, border, column)
+        if index is None:
+            return whole
+        # The border, and the gap after it.
+        cuts.append(index + 2)
+    return screen.cropped(cuts), cursor and (cursor[0] - column - 2, cursor[1])
+
+
+def _border_index(line: str, border: str, column: int) -> int | None:
+    """Both sides can hold the border's character too, so the nearest to its column counts."""
+    indexes = (index for index, each in enumerate(line[: 2 * column + 1]) if each == border)
+    misses = [(abs(_width(line[:index]) - column), index) for index in indexes]
+    return min(misses)[1] if misses and min(misses)[0] <= _SLACK else None
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(
+        2 if unicodedata.east_asian_width(each) in "WF" else 1
+        for each in text
+        if unicodedata.category(each) not in ("Mn", "Me", "Cf")
+    )
