@@ -201,3 +201,19 @@ def test_nested_one_shot_claude_is_not_an_agent(lab):
     assert "SAY nested" in [event["text"] for event in lab.model.events("prompt")]
     assert after["conversation_id"] == before["conversation_id"]
     assert [listed["id"] for listed in lab.json("list", "--all")["agents"]] == [before["id"]]
+
+
+@pytest.mark.parametrize("agent", ["codex-0.144", "codex-embedded"])
+def test_resizing_invents_no_turn(lab, agent):
+    pane = started(lab, agent)
+    before = take_turn(lab, pane, "SAY once", source="file")
+    watch = watching(lab)
+
+    for size in ((59, 19), (20, 4), (160, 50)):
+        lab.tmux.resize(pane, *size)
+        wait_for(lambda: lab.screen(pane).strip())
+        lab.cli("explain", pane)
+
+    assert lab.wait_state(pane, "complete", conversation_id=before["conversation_id"])
+    os.kill(before["pid"], signal.SIGKILL)
+    assert set(states_until(watch, "exited")) <= {"complete", "unknown", "exited"}

@@ -174,3 +174,22 @@ def test_broken_profile_is_named_and_the_default_goes_on_working(server):
     assert f"{profile}:3: process.names must be a string" in server.cli("list").stderr
     profile.unlink()
     assert server.cli("list").stderr == ""
+
+
+@pytest.mark.slow
+def test_sidecar_is_replaced_when_its_runtime_folder_goes(server):
+    server.load()
+    pane = stand_in.start(server)
+    old = psutil.Process(sidecar_pid(server))
+
+    shutil.rmtree(server.folder / "run")
+
+    wait_for(lambda: not old.is_running(), 40)
+    stand_in.show(server, pane, "blocked")
+
+
+def test_damaged_git_file_stops_no_badge(server):
+    (server.work / ".git").write_bytes(bytes(40))
+    server.load()
+
+    assert server.agent(stand_in.start(server, "blocked"))["branch"] is None

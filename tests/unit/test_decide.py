@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tmux_agents.core.decide import decide
@@ -92,6 +94,17 @@ def test_one_ready_frame_does_not_end_the_start_up():
     frame = {"reading": IDLE, "started": NOW - 1}
     assert after({**frame, "reading_since": NOW}).state is State.STARTING
     assert after({**frame, "reading_since": NOW - 0.5}).state is State.IDLE
+
+
+def test_resize_makes_no_new_turn():
+    steps = [{"reading": BUSY}, {"reading": ANSWERED}]
+    rewrapped = {"reading": replace(ANSWERED, last_turn="b"), "resized_at": NOW - 10}
+    assert after(*steps, rewrapped, rewrapped).turn == "screen:980.000"
+
+
+def test_turn_from_before_the_conversation_was_cleared_is_no_news():
+    finished = {"reading": ANSWERED, "turn": Turn(900, Ending.FINISHED), "recorded": True}
+    assert after(finished, {"reading": IDLE}, {**finished, "reading": IDLE}).state is State.IDLE
 
 
 def test_report_counts_until_the_screen_says_something_newer():

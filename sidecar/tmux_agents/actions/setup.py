@@ -26,7 +26,9 @@ def check_version(version: str) -> None:
 def definitions(tmux: Tmux) -> list[str]:
     """The commands that define our options and hooks. They change nothing that shows."""
     this_server = shlex.join([*launcher(), "-S", tmux.socket])
-    commands = [command("set-option", "-g", keys.LAUNCHER, this_server)]
+    # The files end by setting this hook. Left on, it would fork for each option before that.
+    commands = ["set-hook -gu after-set-option[77]"]
+    commands.append(command("set-option", "-g", keys.LAUNCHER, this_server))
     for name in _FILES:
         with open(os.path.join(CONF, name), encoding="utf-8") as file:
             commands.append(file.read())

@@ -10,7 +10,7 @@ from tmux_agents.agents.profiles import Profile
 from tmux_agents.agents.records import Facts, Launch, Records, Sight
 from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.classify import classify
-from tmux_agents.core.decide import decide
+from tmux_agents.core.decide import REDRAW, decide
 from tmux_agents.core.evidence import Evidence, Report, Verdict
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.reading import Reading, View
@@ -21,7 +21,7 @@ from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.survey import Capture
 
 # Changes to the screen that are closer than this count as one span of activity.
-_SPAN_GAP = 1.5
+_SPAN_GAP = 2.5
 
 
 class LiveAgent:
@@ -46,7 +46,7 @@ class LiveAgent:
         self.in_foreground = True
         self._table = table
         self._activity: deque[tuple[float, float]] = deque(maxlen=64)
-        self._reading_since = 0.0
+        self._reading_since = self._resized_at = 0.0
 
     @property
     def profile(self) -> Profile | None:
@@ -60,6 +60,8 @@ class LiveAgent:
             reading=self.reading if self.found else None,
             changed_at=self._activity[-1][1] if self._activity else 0.0,
             reading_since=self._reading_since,
+            resized_at=self._resized_at,
+            recorded=self.facts.record is not None,
             status=self.facts.status,
             turn=self.facts.conversation.turn,
             subagents=self.facts.subagents or 0,
@@ -104,6 +106,8 @@ class LiveAgent:
 
     def see(self, capture: Capture, now: float) -> None:
         before, self.capture = self.capture, capture
+        if before.size not in ("", capture.size):
+            self._resized_at = now
         if self.profile is None or capture.view == before.view:
             return
         reading = classify(self.profile.screen, capture.view)
@@ -118,7 +122,9 @@ class LiveAgent:
         if self.records is None:
             return False
         before = self.evidence
-        self.facts = self.records.read(Sight(self.capture.view, self.reading, self._activity, now))
+        redrawing = now - self._resized_at < REDRAW
+        sight = Sight(self.capture.view, self.reading, self._activity, now, redrawing)
+        self.facts = self.records.read(sight)
         return self.evidence != before
 
     def decide(self, now: float) -> None:

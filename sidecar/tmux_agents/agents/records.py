@@ -44,6 +44,8 @@ class Sight:
     # The spans of time in which its screen was changing, as far back as we watched.
     activity: Sequence[tuple[float, float]]
     now: float
+    # Its size has just changed, so the screen may lack what it showed before.
+    redrawing: bool = False
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,10 @@ _IN_A_TURN = (State.RUNNING, State.BLOCKED)
 def decide(evidence: Evidence, before: Verdict | None, now: float) -> Verdict:
     """The state of a live agent. `before` is the previous answer, if there was one."""
     last = before or Verdict(State.STARTING, Source.PROCESS, since=evidence.started)
+    if evidence.turn and evidence.turn.ending and evidence.turn.at < last.cleared_at:
+        evidence = replace(evidence, turn=None)
     found = _weigh(evidence, last, now)
+    cleared = found.state is State.IDLE and not found.turn and last.state is not State.IDLE
     turn = found.turn or last.turn
     if (found.state, turn) == (last.state, last.turn):
         since = last.since
@@ -43,7 +46,12 @@ def decide(evidence: Evidence, before: Verdict | None, now: float) -> Verdict:
         interrupted_at = found.interrupted_at
     resting = last.resting_screen if found.resting_screen is None else found.resting_screen
     return replace(
-        found, turn=turn, since=since, interrupted_at=interrupted_at, resting_screen=resting
+        found,
+        turn=turn,
+        since=since,
+        interrupted_at=interrupted_at,
+        resting_screen=resting,
+        cleared_at=now if cleared and last.turn else last.cleared_at,
     )
 
 
@@ -73,6 +81,10 @@ def _weigh_screen(evidence: Evidence, reading: Reading, last: Verdict, now: floa
         return _busy_screen(evidence, reading, last, now)
     if working := _open_record(evidence, reading, last, now):
         return working
+    left = evidence.resized_at + REDRAW - now
+    if left > 0 and last.state in _AFTER.values():
+        # The same turn reads differently at another size.
+        return replace(last, resting_screen=reading.last_turn, recheck=left)
     if reading.state is State.STARTING or reading.rule is None:
         return _unreadable(evidence, reading, last, now)
     if reading.state is State.PAUSED:
@@ -80,7 +92,14 @@ def _weigh_screen(evidence: Evidence, reading: Reading, last: Verdict, now: floa
     if submitted := _unanswered(evidence, reading, last, now):
         return submitted
     if evidence.turn and evidence.turn.ending:
+        # A message in the agent's own queue starts the next turn at once.
+        left = evidence.turn.at + FRAME_GAP - now
+        if last.state is State.RUNNING and 0 < left <= FRAME_GAP:
+            return replace(last, recheck=left)
         return _recorded(evidence.turn, reading, "its record shows how the last turn ended")
+    if evidence.recorded and evidence.turn is None and reading.state is State.IDLE:
+        why = "its composer is ready, and its record has no new turn"
+        return Verdict(State.IDLE, Source.FILE, resting_screen=reading.last_turn, why=why)
     return _from_screen(evidence, reading, last, now)
 
 

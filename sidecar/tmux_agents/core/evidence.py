@@ -55,6 +55,9 @@ class Evidence:
     # When the screen last changed at all, and when its state last did.
     changed_at: float = 0.0
     reading_since: float = 0.0
+    resized_at: float = 0.0
+    # A record is tied to the pane, so a turn that it lacks has not happened.
+    recorded: bool = False
     status: Status | None = None
     turn: Turn | None = None
     subagents: int = 0
@@ -74,6 +77,8 @@ class Verdict:
     interrupted_at: float | None = None
     # The screen's last turn when the agent was last at rest; None until it first is.
     resting_screen: str | None = None
+    # When the conversation was last cleared or changed. Earlier turns are no news.
+    cleared_at: float = 0.0
     why: str = field(default="", compare=False)
     # The evidence is in flux: look again after this many seconds.
     recheck: float | None = field(default=None, compare=False)

@@ -27,5 +27,5 @@ def _first_line(path: str) -> str:
     try:
         with open(path, encoding="utf-8", errors="replace") as file:
             return file.readline(4096).strip()
-    except OSError:
+    except (OSError, ValueError):
         return ""

@@ -50,6 +50,7 @@ _VIEW = _fields(
     "cursor_y",
     "cursor_flag",
     "#{?#{||:#{pane_in_mode},#{pane_input_off}},1,0}",
+    "#{pane_width}x#{pane_height}",
     scrubbed("pane_title"),
 )
 
@@ -59,6 +60,7 @@ class Capture:
     view: View
     # In copy mode, or with its input switched off: a paste would be mangled or dropped.
     deaf: bool
+    size: str = ""
 
 
 @dataclass(frozen=True)
@@ -159,5 +161,5 @@ def _capture(pane: str, answer: str) -> Capture | None:
     # For a pane that has gone, tmux answers about another, or with empty fields.
     if not head.startswith(f"{pane}\t") or not screen:
         return None
-    _, x, y, visible, deaf, title = head.split("\t")
-    return Capture(View(screen, title, (int(x), int(y)), visible == "1"), deaf == "1")
+    _, x, y, visible, deaf, size, title = head.split("\t")
+    return Capture(View(screen, title, (int(x), int(y)), visible == "1"), deaf == "1", size)

@@ -10,7 +10,7 @@ from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.states import Source, State
 
-_REMEMBERED = ("since", "turn", "interrupted_at", "resting_screen")
+_REMEMBERED = ("since", "turn", "interrupted_at", "resting_screen", "cleared_at")
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,7 @@ _EXIT_WAIT = 8.0
 
 def load(call: Call) -> int:
     tmux = Tmux(call.places.tmux_socket)
-    # The definitions end by setting this hook. Left on, it would fork for each one before that.
-    tmux.batch(["set-hook -gu after-set-option[77]", *definitions(tmux)])
+    tmux.batch(definitions(tmux))
     warnings = arrange(tmux)
     try:
         answer = call.sidecar.ask_if_running("load", timeout=1)

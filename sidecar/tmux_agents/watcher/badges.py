@@ -7,32 +7,44 @@ from collections.abc import Collection, Iterable, Mapping
 
 from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.layout import Pane
-from tmux_agents.core.quoting import drawn
+from tmux_agents.core.quoting import command, drawn
 from tmux_agents.core.rollup import by_need
 from tmux_agents.core.states import State
 from tmux_agents.core.text import place_of, shorten
-from tmux_agents.host.options import ATTENTION, GLOBAL, SESSION_ATTENTION, assign
+from tmux_agents.host.options import ATTENTION, GLOBAL, SESSION_ATTENTION, assign, scope
+from tmux_agents.host.tmux import show
 
 Options = dict[str, dict[str, str]]
 
 _PANE = ["state", "since", "kind", "name", "reason", "source", "unseen", "queued"]
 _PANE += ["background", "place", "task"]
+_MARKED = ("state", "unseen", "background", "queued")
 _ROLL_UP = ("state", "since", "pane")
 _COUNTED = [str(state) for state in State if state is not State.EXITED] + ["attention"]
 _TOP = ("name", "state", "since", "unseen", "place")
+# tmux expands the status line for every frame of a spinning title. So what does not move with the
+# clock is expanded once, when it changes: the value that we keep for these is only a signature.
+_MARKS = "@agent-window-marks"
+_RENDERED = {
+    _MARKS: "#{P:#{E:@agent-f-mark}}",
+    "@agent-top-head": "#{E:@agent-f-top-head}",
+    "@agent-counts": "#{E:@agent-f-counts}",
+}
+# Prints what those depend on besides the agents.
+APPEARANCE = show("#{E:@agent-f-appearance}")
 _NAMES = {
     "%": [f"@agent-{name}" for name in _PANE],
-    "@": [f"@agent-window-{name}" for name in _ROLL_UP],
+    "@": [f"@agent-window-{name}" for name in _ROLL_UP] + [_MARKS],
     "$": [f"@agent-session-{name}" for name in _ROLL_UP],
     GLOBAL[0]: [
         *(f"@agent-top-{name}" for name in _TOP),
         *(f"@agent-count-{name}" for name in _COUNTED),
-        "@agent-unvisited",
+        *("@agent-unvisited", "@agent-top-head", "@agent-counts"),
     ],
 }
 # Lists the targets that an earlier sidecar wrote to.
 LEFT_OVER = (
-    "list-panes -a -F '#{?@agent-state,#{pane_id},} #{?@agent-window-state,#{window_id},} "
+    "list-panes -a -F '#{?@agent-state,#{pane_id},} #{?@agent-window-marks,#{window_id},} "
     "#{?@agent-session-state,#{session_id},}'"
 )
 
@@ -40,6 +52,7 @@ LEFT_OVER = (
 class Badges:
     def __init__(self) -> None:
         self._written: Options = {}
+        self._appearance = ""
 
     def distrust(self, targets: Iterable[str]) -> None:
         """These may hold anything: write or unset all their options next time."""
@@ -47,16 +60,22 @@ class Badges:
             unknown = dict.fromkeys(_NAMES[target[0]], "\0")
             self._written[target] = self._written.get(target, {}) | unknown
 
-    def changes(self, wanted: Options) -> list[str]:
-        commands = []
+    def changes(self, wanted: Options, appearance: str) -> list[str]:
+        commands, renders = [], []
+        restyled, self._appearance = appearance != self._appearance, appearance
         for target in wanted.keys() | self._written.keys():
             new, old = wanted.get(target, {}), self._written.get(target, {})
             # Whoever waits for a state finds the other options already in place.
             for name in sorted(new.keys() | old.keys(), key=lambda name: name.endswith("state")):
-                if new.get(name) != old.get(name):
+                changed = new.get(name) != old.get(name)
+                if name in _RENDERED and name in new and (changed or restyled):
+                    renders.append(
+                        command("set-option", "-qF", *scope(target), name, _RENDERED[name])
+                    )
+                elif changed:
                     commands.append(assign(target, name, new.get(name)))
         self._written = wanted
-        return commands
+        return commands + renders
 
 
 def wanted_options(
@@ -79,12 +98,18 @@ def wanted_options(
                 wanted[session] = _named("@agent-session-", _ROLL_UP, values)
     for holder in flagged_by_jmux:
         wanted[holder][ATTENTION if holder[0] == "%" else SESSION_ATTENTION] = "1"
+    for pane in panes.values():
+        if pane.id in wanted or pane.id in flagged:
+            marked = [wanted.get(pane.id, {}).get(f"@agent-{name}") for name in _MARKED]
+            window = wanted[pane.window]
+            window[_MARKS] = f"{window.get(_MARKS, '')}{marked}{pane.id in flagged}"
     counts = Counter(map(_counted_as, ranked)) + Counter(attention=len(flagged))
     wanted[GLOBAL] = {f"@agent-count-{name}": str(count) for name, count in counts.items()}
     if ranked:
         wanted[GLOBAL] |= _named("@agent-top-", _TOP, _values(ranked[0]))
     if flagged or counts["complete"]:
         wanted[GLOBAL]["@agent-unvisited"] = "1"
+    wanted[GLOBAL] |= dict.fromkeys(("@agent-top-head", "@agent-counts"), str(wanted[GLOBAL]))
     return dict(wanted)
 
 

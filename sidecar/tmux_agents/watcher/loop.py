@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import logging
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Coroutine, Iterable, Iterator
+from typing import Any, TypeVar
 
 from tmux_agents.actions.setup import SETTINGS
 from tmux_agents.agents.config import Config
@@ -18,7 +20,7 @@ from tmux_agents.host.options import HEARTBEAT, assign_hidden
 from tmux_agents.host.processes import ProcessTable
 from tmux_agents.host.survey import Survey, survey
 from tmux_agents.host.tmux import Tmux
-from tmux_agents.watcher.badges import LEFT_OVER, Badges, wanted_options
+from tmux_agents.watcher.badges import APPEARANCE, LEFT_OVER, Badges, wanted_options
 from tmux_agents.watcher.census import Census
 from tmux_agents.watcher.claims import Claims
 from tmux_agents.watcher.events import Events
@@ -27,6 +29,7 @@ from tmux_agents.watcher.schedule import Schedule
 
 log = logging.getLogger(__name__)
 
+_T = TypeVar("_T")
 _RETRY = 1.0
 _POKE = "poke"
 
@@ -56,6 +59,8 @@ class Watcher:
         self._files = None if polling else FileAlarms(self._file_changed)
         self._exits = None if polling else ExitAlarms(self._process_ended)
         self._turn = asyncio.Lock()
+        self._jobs: set[asyncio.Task[Any]] = set()
+        self._appearance = ""
         self._looked_at: dict[str, float] = {}
         self._followed: set[str] = set()
         self._flagged: set[str] = set()
@@ -63,7 +68,8 @@ class Watcher:
 
     async def start(self, spool: str) -> None:
         """The first look at everything, picking up where an earlier sidecar left off."""
-        self.listen_for_pokes(spool)
+        if self._files:
+            self._files.watch(_POKE, [spool])
         found = await asyncio.to_thread(survey, self.tmux, layout=True, extra=[LEFT_OVER])
         self._badges.distrust(found.extra[0].split())
         await self.claims.refresh(found.panes, found.sessions, time.time())
@@ -72,31 +78,43 @@ class Watcher:
         await self.observe(rescan=True)
         self.roster.forget_unclaimed()
 
-    def listen_for_pokes(self, spool: str) -> None:
-        if self._files:
-            self._files.watch(_POKE, [spool])
-
     async def run(self) -> None:
         while True:
             panes, rescan = await self.schedule.next()
-            try:
+            with contextlib.suppress(Failure):
                 await self.observe(panes, rescan=rescan)
-            except Failure as failure:
-                # A failed listing never means that the agents have gone.
-                log.warning("%s", failure)
-                await asyncio.sleep(_RETRY)
-                self._badges.distrust(())
-                self._published = None
-                self._looked_at.clear()
-                self.schedule.rescan()
 
     async def observe(self, panes: Collection[str] = (), *, rescan: bool = False) -> None:
         """Bring these panes' agents up to date, and with `rescan` the layout too."""
+        # A caller that gives up must not leave a look half done, and its pane's badge stuck.
+        await asyncio.shield(self.in_background(self._observe(panes, rescan=rescan)))
+
+    def in_background(self, job: Coroutine[Any, Any, _T]) -> asyncio.Task[_T]:
+        """Run it to its end, whoever waits for it."""
+        task = asyncio.ensure_future(job)
+        self._jobs.add(task)
+        task.add_done_callback(self._job_ended)
+        return task
+
+    def _job_ended(self, task: asyncio.Task[Any]) -> None:
+        self._jobs.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.warning("%s", error, exc_info=None if isinstance(error, Failure) else error)
+
+    async def _observe(self, panes: Collection[str], *, rescan: bool) -> None:
         async with self._turn:
-            due = set(panes) | (await self._list() if rescan else set())
-            await self._look([pane for pane in self.panes.values() if pane.id in due])
-            self._notice_visits()
-            await self._publish()
+            try:
+                due = set(panes) | (await self._list() if rescan else set())
+                await self._look([self.panes[pane] for pane in _in_order(due & self.panes.keys())])
+                self._notice_visits()
+                await self._publish()
+            except Failure:
+                # A failed listing never means that the agents have gone. Start afresh, shortly.
+                self._badges.distrust(())
+                self._published = None
+                self._looked_at.clear()
+                asyncio.get_running_loop().call_later(_RETRY, self.schedule.rescan)
+                raise
 
     async def find(self, target: str) -> LiveAgent:
         """The live agent that a user means, freshly looked at."""
@@ -124,7 +142,9 @@ class Watcher:
         """Take in the layout. Returns the panes that need a look because of it."""
         now = time.time()
         beat = assign_hidden(HEARTBEAT, str(int(now)))
-        found = await asyncio.to_thread(survey, self.tmux, layout=True, extra=[*SETTINGS, beat])
+        extra = [APPEARANCE, *SETTINGS, beat]
+        found = await asyncio.to_thread(survey, self.tmux, layout=True, extra=extra)
+        self._appearance, *settings, _ = found.extra
         before, self.panes = self.panes, found.panes
         self.sessions, self.clients = found.sessions, found.clients
         for pane in before.keys() - self.panes.keys():
@@ -133,7 +153,7 @@ class Watcher:
             self._looked_at.pop(pane, None)
         due = await self.claims.refresh(self.panes, self.sessions, now)
         due.update(pane.id for pane in self.panes.values() if self._moved(pane, before))
-        self.after_listing(found.extra[: len(SETTINGS)])
+        self.after_listing(settings)
         return due
 
     def _moved(self, pane: Pane, before: dict[str, Pane]) -> bool:
@@ -148,7 +168,10 @@ class Watcher:
         self.schedule.arm(pane for pane in panes if not (pane.dead or pane.ignored))
         for pane in panes:
             self._looked_at[pane.id] = time.time()
-            self.census.count(pane, self.config.profiles.values())
+            if pane.dead or pane.ignored:
+                self.schedule.forget(pane.id)
+            with _contained(pane):
+                self.census.count(pane, self.config.profiles.values())
         agents = [agent for pane in panes for agent in self.roster.in_pane(pane.id)]
         found = Survey(self.clients, {})
         if agents:
@@ -156,7 +179,8 @@ class Watcher:
             found = await asyncio.to_thread(survey, self.tmux, screens)
         self.clients = found.clients
         for agent in agents:
-            self._judge(agent, found)
+            with _contained(agent.pane):
+                self._judge(agent, found)
 
     def _judge(self, agent: LiveAgent, found: Survey) -> None:
         now, pane = time.time(), agent.pane
@@ -176,6 +200,7 @@ class Watcher:
         told = verdict.state in (State.RUNNING, State.BLOCKED) and agent.facts.status is not None
         waiting = verdict.state is State.BLOCKED and verdict.source is not Source.REPORT
         self.schedule.be_patient(pane.id, 3 if told and self._files else 0.2 * waiting)
+        self.schedule.expect_output(pane.id, expected=verdict.state is State.RUNNING)
         self._follow(agent)
 
     def _follow(self, agent: LiveAgent) -> None:
@@ -218,13 +243,15 @@ class Watcher:
 
     async def _publish(self) -> None:
         commands = self.claims.take_withdrawals()
-        revision = (self.roster.revision, self._flagged, set(self.claims.flagged_by_jmux))
+        flagged = {holder: self.panes.get(holder) for holder in self._flagged}
+        by_jmux = set(self.claims.flagged_by_jmux)
+        revision = (self.roster.revision, flagged, by_jmux, self._appearance)
         if revision != self._published:
             self._published = revision
             infos = self.roster.infos.values()
             shown = {self.roster.in_pane(info.pane)[0].id for info in infos}
-            wanted = wanted_options(infos, shown, self.panes, *revision[1:])
-            commands += self._badges.changes(wanted)
+            wanted = wanted_options(infos, shown, self.panes, flagged, by_jmux)
+            commands += self._badges.changes(wanted, self._appearance)
             self._release_alarms()
         if commands:
             await asyncio.to_thread(self.tmux.batch, commands)
@@ -235,3 +262,17 @@ class Watcher:
                 self._files.watch(owner, ())
                 self._exits.forget(owner)
                 self._followed.discard(owner)
+
+
+def _in_order(panes: Iterable[str]) -> list[str]:
+    """Oldest first, so that agents found together are numbered as they were started."""
+    return sorted(panes, key=lambda pane: int(pane[1:]))
+
+
+@contextlib.contextmanager
+def _contained(pane: Pane) -> Iterator[None]:
+    """Whatever one pane holds, the others keep their badges."""
+    try:
+        yield
+    except Exception:
+        log.exception("cannot read %s", pane.id)

@@ -45,6 +45,8 @@ _LOG_BYTES = 512 << 10
 
 
 def run_sidecar(places: Places) -> int:
+    if not os.path.exists(places.tmux_socket):
+        return _DONE
     for folder in (places.state, places.runtime, places.spool):
         make_private(folder)
     with open(places.lock, "a", encoding="utf-8") as lock:
@@ -167,11 +169,9 @@ class Sidecar:
                 watcher.sweep()
                 self._upkeep.check_config()
                 self._check_update.set()
-                # A logout can take the runtime folder away.
-                for folder in (self._places.runtime, self._places.spool):
-                    make_private(folder)
-                watcher.listen_for_pokes(self._places.spool)
-                await self._service.listen()
+                if not os.path.exists(self._places.socket):
+                    # A logout can take the runtime folder away. A successor chooses anew.
+                    self._end(_REPLACE_ME)
 
     async def _follow_updates(self) -> None:
         while True:

@@ -13,6 +13,7 @@ from tmux_agents.host.alarms import TerminalAlarms
 _SETTLE = 0.03
 # A pane that keeps writing is read on a tick that all such panes share, hence with one fork...
 _TICK = 1.0
+_TICK_IN_A_TURN = 2.0
 # ...and once more when it has been silent for this long, which is how a turn ends.
 _SILENCE = 0.15
 
@@ -31,6 +32,7 @@ class Schedule:
         self._unread: set[str] = set()
         # Busy panes that were read since the last listen, too recently to count as silent.
         self._just_read: set[str] = set()
+        self._in_a_turn: set[str] = set()
         self._not_before: dict[str, float] = {}
         # Panes whose terminal cannot be watched, as when inotify's limit is reached.
         self.unwatched: set[str] = set()
@@ -47,10 +49,14 @@ class Schedule:
         """Output alone is no reason to read this pane again so soon."""
         self._not_before[pane] = math.ceil(self._loop.time() + seconds) if seconds else 0.0
 
+    def expect_output(self, pane: str, *, expected: bool) -> None:
+        """In a turn, output is no news: it is the silence that tells."""
+        (self._in_a_turn.add if expected else self._in_a_turn.discard)(pane)
+
     def forget(self, pane: str) -> None:
         for table in (self._due, self._ttys, self._not_before):
             table.pop(pane, None)
-        for group in (self._busy, self._unread, self._just_read, self.unwatched):
+        for group in (self._busy, self._unread, self._just_read, self._in_a_turn, self.unwatched):
             group.discard(pane)
 
     async def next(self) -> tuple[set[str], bool]:
@@ -94,7 +100,8 @@ class Schedule:
         self._busy -= silent
         for pane in writing:
             self._watch(pane, busy=True)
-            self._after_output(pane, math.ceil(now / _TICK) * _TICK)
+            tick = _TICK_IN_A_TURN if pane in self._in_a_turn else _TICK
+            self._after_output(pane, math.ceil(now / tick) * tick)
         for pane in silent:
             self._watch(pane, busy=False)
             if pane in self._due:

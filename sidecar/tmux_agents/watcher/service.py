@@ -19,6 +19,7 @@ Answer = dict[str, Any]
 _LONGEST_REQUEST = 4 << 20
 # A reader that has fallen this far behind is dropped, rather than kept up with in memory.
 _BACKLOG = 8 << 20
+_ENDED = (OSError, ValueError, asyncio.CancelledError)
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,6 @@ class Service:
         self._server: asyncio.Server | None = None
 
     async def listen(self) -> None:
-        """Also after the socket's file has been removed."""
-        if self._server and os.path.exists(self._path):
-            return
-        self.close()
         self._server = await asyncio.start_unix_server(
             self._serve, self._path, limit=_LONGEST_REQUEST
         )
@@ -65,7 +62,7 @@ class Service:
             elif not writer.is_closing():
                 writer.write(json.dumps(line).encode() + b"\n")
 
-        with contextlib.closing(writer), contextlib.suppress(OSError, ValueError):
+        with contextlib.closing(writer), contextlib.suppress(*_ENDED):
             line = await reader.readline()
             # Hanging up unanswered makes the caller try again, with whoever listens then.
             if not line or not self._ready():

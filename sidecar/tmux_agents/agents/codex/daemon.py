@@ -11,7 +11,7 @@ from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line
 from tmux_agents.host.json_lines import first_record
 
-# A turn's record and its first frame are this close in time, with a busy pane read once a second.
+# A turn's record and its first frame are this close in time, given how seldom a busy pane is read.
 _SLACK = 1.5
 _CHARACTERS = 24
 

@@ -73,6 +73,8 @@ class CodexRecords:
         # After `/new` the old rollout stays open, and the new one does not exist yet.
         if sight.reading.last_turn:
             self._showed_a_turn = True
+        elif sight.redrawing:
+            self._showed_a_turn = False
         elif sight.reading.ready and self._showed_a_turn:
             self._showed_a_turn = False
             self._left = {t.path: t.file.conversation.began for t in roots if not t.is_working}
