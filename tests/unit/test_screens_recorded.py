@@ -254,3 +254,9 @@ def test_the_cursor_moves_with_the_crop():
 def test_a_half_drawn_session_list_is_not_running():
     title = view(f"{CLAUDE}overlay--session-list--30x6.ansi").title
     assert {read(path, title=title).state for path in matching("claude.*running--")} == {"unknown"}
+
+
+def test_a_viewer_says_nothing_about_the_turn():
+    assert {(read(path).last_turn, read(path).ending) for path in matching("overlay--")} == {
+        ("", None)
+    }

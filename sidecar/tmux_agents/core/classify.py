@@ -48,6 +48,9 @@ def _read(rules: ScreenRules, view: View) -> Reading:
         return Reading(rule.state, rule.reason, _source(rule), rule.name) if rule else Reading()
     if rule is None:
         rule = _FAILED if turn and turn.ending is Ending.FAILED else _AT_REST
+    if rule.state is State.UNKNOWN:
+        # A viewer's rows can look like a prompt that was just sent.
+        turn = None
     focused = not (rules.composer.shows_cursor and view.cursor_visible is False)
     return Reading(
         state=rule.state,
