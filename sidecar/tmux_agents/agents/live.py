@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections import deque
 from dataclasses import replace
 
@@ -9,8 +10,8 @@ from tmux_agents.agents.discovery import Found
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.agents.records import Facts, Launch, Records, Sight
 from tmux_agents.core.agent import AgentInfo
-from tmux_agents.core.classify import classify
 from tmux_agents.core.decide import REDRAW, decide
+from tmux_agents.core.classify import classify, last_reply
 from tmux_agents.core.evidence import Evidence, Report, Verdict
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.reading import Reading, View
@@ -44,6 +45,13 @@ class LiveAgent:
         self.unseen = False
         self.attention = False
         self.in_foreground = True
+        self.gone = self.stopping = False
+        self.queued = 0
+        # Keys pressed up to this second were meant for the plugin, not for the agent.
+        self.excused_until = 0
+        # Actions on one agent take turns.
+        self.acting = asyncio.Lock()
+        self._waiters: set[asyncio.Future[None]] = set()
         self._table = table
         self._activity: deque[tuple[float, float]] = deque(maxlen=64)
         self._reading_since = self._resized_at = 0.0
@@ -132,6 +140,25 @@ class LiveAgent:
         if self.verdict.turn != before.turn:
             self.unseen = self.verdict.state is State.COMPLETE
 
+    async def changed(self, timeout: float | None = None) -> None:
+        """Wait until it has been looked at again, or its messages have changed, or it has gone."""
+        waiter = asyncio.Future[None]()
+        self._waiters.add(waiter)
+        try:
+            await asyncio.wait([waiter], timeout=0.01 if self.gone else timeout)
+        finally:
+            self._waiters.discard(waiter)
+
+    def wake_waiters(self) -> None:
+        while self._waiters:
+            self._waiters.pop().set_result(None)
+
+    def last_reply(self, *, of_last_turn: bool = False) -> str | None:
+        conversation = self.facts.conversation
+        if self.facts.record:
+            return conversation.reply if conversation.replied or not of_last_turn else None
+        return last_reply(self.profile.screen, self.capture.view) if self.profile else None
+
     def info(self) -> AgentInfo:
         verdict, facts = self.verdict, self.facts
         noted = facts.conversation.noted
@@ -161,5 +188,6 @@ class LiveAgent:
             effort=noted.effort,
             permissions=noted.permissions,
             version=facts.version,
+            queued=self.queued,
             subagents=facts.subagents,
         )

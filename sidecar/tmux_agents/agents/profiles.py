@@ -17,6 +17,7 @@ from tmux_agents.core.errors import BadSetting, Failure
 from tmux_agents.core.identify import ProcessRules
 from tmux_agents.core.names import is_name
 from tmux_agents.core.rules import ScreenRules
+from tmux_agents.core.sending import SUBMIT_KEYS, SendRules
 from tmux_agents.host.installation import CONF
 
 _RECORDS: dict[str, OpenRecords] = {"claude": ClaudeRecords, "codex": CodexRecords}
@@ -28,6 +29,7 @@ class Profile:
     label: str
     process: ProcessRules
     screen: ScreenRules
+    send: SendRules
     records: OpenRecords | None
 
 
@@ -50,7 +52,7 @@ def load_profiles(user_folder: Path) -> tuple[dict[str, Profile], list[str]]:
 
 
 def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Profile:
-    top = Table(_merged(base, own), (), ("label", "records", "process", "screen"))
+    top = Table(_merged(base, own), (), ("label", "records", "process", "screen", "send"))
     keys = [field.name for field in fields(ProcessRules)]
     process = top.table("process", keys)
     lists = {key: process.words(key) for key in keys}
@@ -59,7 +61,18 @@ def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Prof
         label=top.text("label") or kind,
         process=ProcessRules(**{**lists, "names": lists["names"] or (kind,)}),
         screen=_screen(top, own),
+        send=_send(top.table("send", [field.name for field in fields(SendRules)])),
         records=_RECORDS.get(top.text("records", list(_RECORDS)) or ""),
+    )
+
+
+def _send(table: Table) -> SendRules:
+    chip = table.text("chip")
+    return SendRules(
+        submit=table.word("submit", SUBMIT_KEYS, "enter"),
+        at_once=table.flag("at_once"),
+        queue=table.text("queue", ("record", "screen")),
+        chip=screen_rules.pattern_of(chip, ("send", "chip"), ("lines", "chars")) if chip else None,
     )
 
 

@@ -68,6 +68,9 @@ class Records(Protocol):
     def read(self, sight: Sight) -> Facts:
         """Read what is new, in a bounded time."""
 
+    def translate(self, record: Record) -> Iterable[Entry]:
+        """What one line of `Facts.record` says."""
+
 
 OpenRecords = Callable[[Launch, ProcessTable], Records]
 

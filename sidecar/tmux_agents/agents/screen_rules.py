@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import fields
 
 import regex
@@ -107,18 +107,18 @@ def _rule(table: Table) -> Rule:
     )
 
 
-def _pattern(source: str, where: Where) -> Pattern:
+def pattern_of(source: str, where: Where, groups: Collection[str] = _GROUPS) -> Pattern:
     try:
         expression = regex.compile(source, regex.MULTILINE)
     # regex reports conflicting flags and absurd nesting with other errors than its own.
     except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
         raise BadSetting(where, f"is not a valid pattern: {error}") from None
     for group in expression.groupindex:
-        if group not in _GROUPS:
-            raise BadSetting(where, f"has a group named {group!r}; use one of {', '.join(_GROUPS)}")
+        if group not in groups:
+            raise BadSetting(where, f"has a group named {group!r}; use one of {', '.join(groups)}")
     styles = tuple((group, _STYLES[group]) for group in expression.groupindex if group in _STYLES)
     return Pattern(expression, styles)
 
 
 def _patterns(table: Table, key: str) -> Patterns:
-    return tuple(_pattern(source, (*table.where, key)) for source in table.words(key))
+    return tuple(pattern_of(source, (*table.where, key)) for source in table.words(key))

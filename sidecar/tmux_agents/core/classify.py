@@ -59,6 +59,7 @@ def _read(rules: ScreenRules, view: View) -> Reading:
         rule=rule.name,
         composer=box.holds,
         ready=rule.ready and focused and box.holds is Composer.EMPTY,
+        takes_keys=focused and (rule.ready or rule.state is State.RUNNING),
         composer_row=box.row,
         draft=box.draft,
         ending=_ending(rule.state, turn),

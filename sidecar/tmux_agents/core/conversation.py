@@ -22,6 +22,7 @@ class Prompt:
     """Text from the composer. `waiting` while it is only in the agent's own queue."""
 
     text: str
+    at: float
     waiting: bool = False
 
 
@@ -54,7 +55,9 @@ class Conversation:
     turn: Turn | None = None
     began: float | None = None
     prompt: str | None = None
+    # The latest reply, and whether it is the last turn's.
     reply: str | None = None
+    replied: bool = False
     noted: Noted = Noted()
 
     @property
@@ -64,12 +67,12 @@ class Conversation:
     def after(self, entry: Entry) -> Conversation:
         match entry:
             case Began(at, always) if always or self.turn is None or self.turn.ending:
-                return replace(self, turn=Turn(at), began=at)
-            case Prompt(text, waiting=False):
+                return replace(self, turn=Turn(at), began=at, replied=False)
+            case Prompt(text=text, waiting=False):
                 return replace(self, prompt=headline(text))
             case Ended(at, ending, reply, reason, doubtful):
                 turn = Turn(at, ending, reason, doubtful)
-                return replace(self, turn=turn, reply=reply or self.reply)
+                return replace(self, turn=turn, reply=reply or self.reply, replied=bool(reply))
             case Noted():
                 known = {name: value for name, value in vars(entry).items() if value}
                 return replace(self, noted=replace(self.noted, **known))

@@ -8,6 +8,9 @@ CODES = {
     "no_sidecar": "the sidecar does not start or does not answer",
     "not_found": "no such agent, pane or message",
     "name_in_use": "a live agent has that name",
+    "prompt_too_large": "a message holds at most 256 KiB",
+    "outbox_full": "1,000 messages already wait for that agent",
+    "agent_exited": "the agent has exited, or is being stopped",
     "version_mismatch": "tmux is too old, or the store or the sidecar is from a newer release",
     "not_permitted": "a rule or a file's owner forbids it",
     "timeout": "the time ran out",
@@ -15,7 +18,7 @@ CODES = {
     "config": "a config file or profile is wrong",
     "internal": "a fault in tmux-agents",
 }
-_RETRYABLE = frozenset({"no_sidecar", "timeout"})
+_RETRYABLE = frozenset({"no_sidecar", "timeout", "outbox_full"})
 
 
 class Failure(Exception):

@@ -28,6 +28,8 @@ class Reading:
     composer: Composer = Composer.ABSENT
     # A message pasted now would start a turn, and touch nothing else.
     ready: bool = False
+    # Keys go to the composer, whatever it holds and whether or not a turn runs.
+    takes_keys: bool = False
     # The screen row (from 0) of the composer's first line, and the text typed there.
     composer_row: int | None = None
     draft: str = ""

@@ -51,6 +51,7 @@ _VIEW = _fields(
     "cursor_flag",
     "#{?#{||:#{pane_in_mode},#{pane_input_off}},1,0}",
     "#{pane_width}x#{pane_height}",
+    "#{s/[^A-Za-z0-9]//:pane_current_command}",
     scrubbed("pane_title"),
 )
 
@@ -61,6 +62,8 @@ class Capture:
     # In copy mode, or with its input switched off: a paste would be mangled or dropped.
     deaf: bool
     size: str = ""
+    # The letters and digits of the name of the program in the foreground.
+    command: str = ""
 
 
 @dataclass(frozen=True)
@@ -161,5 +164,5 @@ def _capture(pane: str, answer: str) -> Capture | None:
     # For a pane that has gone, tmux answers about another, or with empty fields.
     if not head.startswith(f"{pane}\t") or not screen:
         return None
-    _, x, y, visible, deaf, size, title = head.split("\t")
-    return Capture(View(screen, title, (int(x), int(y)), visible == "1"), deaf == "1", size)
+    _, x, y, visible, deaf, size, program, title = head.split("\t")
+    return Capture(View(screen, title, (int(x), int(y)), visible == "1"), deaf == "1", size, program)

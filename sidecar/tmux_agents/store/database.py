@@ -25,6 +25,14 @@ MIGRATIONS = (
         memory TEXT NOT NULL
     );
     CREATE INDEX live_agents ON agents (live);
+    CREATE TABLE messages (
+        place INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL UNIQUE,
+        status TEXT NOT NULL,
+        fields TEXT NOT NULL
+    );
+    CREATE INDEX messages_by_status ON messages (status);
+    CREATE TABLE texts (id TEXT PRIMARY KEY, text TEXT NOT NULL);
     """,
 )
 VERSION = len(MIGRATIONS)

@@ -20,6 +20,7 @@ class Command:
 
 
 _TARGET = Argument("TARGET", "an agent's name, its id or a pane id")
+_TIMEOUT = Argument("--timeout", "stop waiting after this many seconds; nothing is cancelled", "S")
 
 COMMANDS = {
     "list": Command(
@@ -30,6 +31,37 @@ COMMANDS = {
         Argument("--session", "only this session, by name or id", "S"),
     ),
     "watch": Command("states.watch", "print every agent, then one JSON line for each change"),
+    "send": Command(
+        "messages.send",
+        "send an agent a message, as soon as that is safe",
+        Argument("[TARGET]", "an agent's name, its id or a pane id (default: choose from a list)"),
+        Argument("[TEXT]", "the message (default: stdin)"),
+        Argument("--now", "during a turn, put it in the agent's own queue"),
+        Argument("--command", "it is a slash command, such as /compact"),
+        Argument("--wait", "wait for the reply, and print it"),
+        _TIMEOUT,
+    ),
+    "outbox": Command(
+        "messages.outbox",
+        "list the messages; `outbox cancel ID`; `outbox resend ID`",
+        Argument("[TARGET]", "only this agent's; or `cancel` or `resend`"),
+        Argument("[ID]", "the message to cancel or resend"),
+        Argument("--to", "resend it to this agent instead", "TARGET"),
+    ),
+    "wait": Command(
+        "messages.wait",
+        "wait until an agent has answered its messages and no longer runs",
+        _TARGET,
+        Argument("--until", "wait for one of these states instead", "STATE,…"),
+        Argument("--marker", "wait for a reply with this word on a line of its own", "WORD"),
+        _TIMEOUT,
+    ),
+    "read": Command(
+        "messages.read",
+        "print an agent's last reply",
+        _TARGET,
+        Argument("--screen", "print what its pane shows instead"),
+    ),
     "next": Command("states.go_to_next", "go to the agent that most needs you"),
     "rename": Command(
         "states.rename", "give an agent another name", _TARGET, Argument("NAME", "the new name")
@@ -64,5 +96,6 @@ COMMANDS = {
 
 EVENTS = {
     "state": "an agent appeared, changed or exited; `agent` is the whole AGENT",
+    "message": "a message was stored, or its status changed; `message` is the whole MESSAGE",
     "attention": "a flag was raised or lowered; `pane` or `session`, and `raised`",
 }

@@ -46,4 +46,4 @@ def parser_for(name: str) -> argparse.ArgumentParser:
 
 
 def parse(name: str, words: list[str]) -> dict[str, Any]:
-    return vars(parser_for(name).parse_args(words))
+    return vars(parser_for(name).parse_intermixed_args(words))

@@ -29,6 +29,7 @@ class BadgeRequests:
         self.handlers: dict[str, Handler] = {
             "list": self._list,
             "watch": self._watch,
+            "find": self._find,
             "rename": self._rename,
             "explain": self._explain,
             "report": self._report,
@@ -56,6 +57,9 @@ class BadgeRequests:
             request.stream(event("state", agent=agent.as_json()))
         with self._watcher.events.heard_by(request.stream):
             return await asyncio.Future[Answer]()
+
+    async def _find(self, request: Request) -> Answer:
+        return {"agent": (await self._watcher.find(request["target"])).info().as_json()}
 
     async def _rename(self, request: Request) -> Answer:
         agent = await self._watcher.find(request["target"])

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.quoting import command, drawn
 from tmux_agents.core.rollup import by_need
 from tmux_agents.core.states import State
-from tmux_agents.core.text import place_of, shorten
+from tmux_agents.core.text import one_line, place_of, shorten
 from tmux_agents.host.options import ATTENTION, GLOBAL, SESSION_ATTENTION, assign, scope
 from tmux_agents.host.tmux import show
 
@@ -21,6 +22,7 @@ _PANE += ["background", "place", "task"]
 _MARKED = ("state", "unseen", "background", "queued")
 _ROLL_UP = ("state", "since", "pane")
 _COUNTED = [str(state) for state in State if state is not State.EXITED] + ["attention"]
+_NOTICE = ("text", "detail", "urgent")
 _TOP = ("name", "state", "since", "unseen", "place")
 # tmux expands the status line for every frame of a spinning title. So what does not move with the
 # clock is expanded once, when it changes: the value that we keep for these is only a signature.
@@ -39,7 +41,8 @@ _NAMES = {
     GLOBAL[0]: [
         *(f"@agent-top-{name}" for name in _TOP),
         *(f"@agent-count-{name}" for name in _COUNTED),
-        *("@agent-unvisited", "@agent-top-head", "@agent-counts"),
+        *("@agent-unvisited", "@agent-top-head", "@agent-counts", "@agent-undelivered"),
+        *(f"@agent-notice-{name}" for name in _NOTICE),
     ],
 }
 # Lists the targets that an earlier sidecar wrote to.
@@ -47,6 +50,15 @@ LEFT_OVER = (
     "list-panes -a -F '#{?@agent-state,#{pane_id},} #{?@agent-window-marks,#{window_id},} "
     "#{?@agent-session-state,#{session_id},}'"
 )
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A few words in the summary. `detail` shows only on a wide client."""
+
+    text: str
+    detail: str = ""
+    urgent: bool = False
 
 
 class Badges:
@@ -84,6 +96,7 @@ def wanted_options(
     panes: Mapping[str, Pane],
     flagged: Collection[str],
     flagged_by_jmux: Iterable[str],
+    notices: Sequence[Notice],
 ) -> Options:
     """`shown` are the ids of the agents that their panes show, rather than hold suspended."""
     wanted: Options = defaultdict(dict)
@@ -110,6 +123,15 @@ def wanted_options(
     if flagged or counts["complete"]:
         wanted[GLOBAL]["@agent-unvisited"] = "1"
     wanted[GLOBAL] |= dict.fromkeys(("@agent-top-head", "@agent-counts"), str(wanted[GLOBAL]))
+    if any(agent.queued for agent in ranked):
+        wanted[GLOBAL]["@agent-undelivered"] = "1"
+    if notices:
+        said = {
+            "text": drawn(one_line(", ".join(notice.text for notice in notices))),
+            "detail": drawn(shorten(one_line(notices[0].detail), 44)),
+            "urgent": int(any(notice.urgent for notice in notices)),
+        }
+        wanted[GLOBAL] |= _named("@agent-notice-", _NOTICE, said)
     return dict(wanted)
 
 

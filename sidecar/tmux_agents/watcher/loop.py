@@ -20,7 +20,7 @@ from tmux_agents.host.options import HEARTBEAT, assign_hidden
 from tmux_agents.host.processes import ProcessTable
 from tmux_agents.host.survey import Survey, survey
 from tmux_agents.host.tmux import Tmux
-from tmux_agents.watcher.badges import APPEARANCE, LEFT_OVER, Badges, wanted_options
+from tmux_agents.watcher.badges import APPEARANCE, LEFT_OVER, Badges, Notice, wanted_options
 from tmux_agents.watcher.census import Census
 from tmux_agents.watcher.claims import Claims
 from tmux_agents.watcher.events import Events
@@ -61,6 +61,7 @@ class Watcher:
         self._turn = asyncio.Lock()
         self._jobs: set[asyncio.Task[Any]] = set()
         self._appearance = ""
+        self._notices: dict[str, Notice] = {}
         self._looked_at: dict[str, float] = {}
         self._followed: set[str] = set()
         self._flagged: set[str] = set()
@@ -122,6 +123,21 @@ class Watcher:
         await self.observe([self.roster.resolve(target).pane.id])
         return self.roster.resolve(target)
 
+    async def look(self, agent: LiveAgent) -> None:
+        await self.observe([agent.pane.id])
+
+    def show_notice(self, topic: str, notice: Notice | None) -> None:
+        """Also publishes whatever else has changed."""
+        self._notices.pop(topic, None)
+        if notice:
+            self._notices[topic] = notice
+        self.schedule.publish()
+
+    def excuse_keys(self, agent: LiveAgent, client: str) -> None:
+        """This client's keys so far went to one of our menus, so they are no typing in the pane."""
+        activity = (each.activity for each in self.clients if each.name == client)
+        agent.excused_until = max(activity, default=agent.excused_until)
+
     def client(self, name: str | None) -> Client:
         """The client of that name, else the one last used."""
         clients = [client for client in self.clients if name in (None, client.name)]
@@ -153,6 +169,8 @@ class Watcher:
             self._looked_at.pop(pane, None)
         due = await self.claims.refresh(self.panes, self.sessions, now)
         due.update(pane.id for pane in self.panes.values() if self._moved(pane, before))
+        # Copy mode can end, or the user leave, without a byte to the pane's terminal.
+        due.update(agent.pane.id for agent in self.roster if agent.queued)
         self.after_listing(settings)
         return due
 
@@ -199,7 +217,8 @@ class Watcher:
         # Spinners and blinking dialogs write without end. A status file will say when that is over.
         told = verdict.state in (State.RUNNING, State.BLOCKED) and agent.facts.status is not None
         waiting = verdict.state is State.BLOCKED and verdict.source is not Source.REPORT
-        self.schedule.be_patient(pane.id, 3 if told and self._files else 0.2 * waiting)
+        patience = 3 if told and self._files else 0.2 * waiting
+        self.schedule.be_patient(pane.id, 0 if agent.queued else patience)
         self.schedule.expect_output(pane.id, expected=verdict.state is State.RUNNING)
         self._follow(agent)
 
@@ -245,12 +264,13 @@ class Watcher:
         commands = self.claims.take_withdrawals()
         flagged = {holder: self.panes.get(holder) for holder in self._flagged}
         by_jmux = set(self.claims.flagged_by_jmux)
-        revision = (self.roster.revision, flagged, by_jmux, self._appearance)
+        notices = list(self._notices.values())
+        revision = (self.roster.revision, flagged, by_jmux, notices, self._appearance)
         if revision != self._published:
             self._published = revision
             infos = self.roster.infos.values()
             shown = {self.roster.in_pane(info.pane)[0].id for info in infos}
-            wanted = wanted_options(infos, shown, self.panes, flagged, by_jmux)
+            wanted = wanted_options(infos, shown, self.panes, flagged, by_jmux, notices)
             commands += self._badges.changes(wanted, self._appearance)
             self._release_alarms()
         if commands:

@@ -31,6 +31,9 @@ from tmux_agents.store.database import open_store
 from tmux_agents.watcher.badge_requests import BadgeRequests
 from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.loop import Watcher
+from tmux_agents.store.messages import MessageRows
+from tmux_agents.watcher.message_requests import MessageRequests
+from tmux_agents.watcher.post import Post
 from tmux_agents.watcher.roster import Roster
 from tmux_agents.watcher.service import Answer, Request, Service
 from tmux_agents.watcher.upkeep import Upkeep
@@ -41,6 +44,7 @@ log = logging.getLogger(__name__)
 _DONE, _REPLACE_ME = 0, 75
 _SWEEP = 20.0
 _POLL = 1.0
+_LAST_DELIVERIES = 5.0
 _LOG_BYTES = 512 << 10
 
 
@@ -108,7 +112,9 @@ class Sidecar:
             self._tmux, self._table, roster, events, load_config(), polling=polling
         )
         self._upkeep = Upkeep(self._watcher, places)
+        self._post = Post(self._watcher, MessageRows(store))
         handlers = {
+            **MessageRequests(self._watcher, self._post.outbox).handlers,
             **BadgeRequests(self._watcher, self._upkeep).handlers,
             "status": self._status,
             "load": self._load,
@@ -127,12 +133,15 @@ class Sidecar:
         log.info("started: pid %d, version %s", os.getpid(), __version__)
         await self._upkeep.install()
         await self._watcher.start(self._places.spool)
+        self._post.open()
         await self._service.listen()
         self._upkeep.reload()
         jobs = (self._watcher.run, self._upkeep.run, self._keep_time, self._follow_updates)
         tasks: list[asyncio.Future[Any]] = [asyncio.ensure_future(job()) for job in jobs]
         try:
             done, _ = await asyncio.wait([self._ending, *tasks], return_when="FIRST_COMPLETED")
+            if self._server_lives():
+                await self._post.outbox.finish(_LAST_DELIVERIES)
         finally:
             self._service.close()
         for finished in done:

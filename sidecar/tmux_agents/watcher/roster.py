@@ -65,6 +65,15 @@ class Roster:
     def exited(self) -> list[AgentInfo]:
         return [row.info for row in self._rows.exited()]
 
+    def info_of(self, agent_id: str) -> AgentInfo:
+        """Of a live or an exited agent."""
+        if agent := self.get(agent_id):
+            return agent.info()
+        for info in self.exited():
+            if info.id == agent_id:
+                return info
+        raise Failure("not_found", f"no agent has the id {agent_id}")
+
     def admit(self, kind: str, pane: Pane, process: Process) -> LiveAgent:
         """An agent that an earlier sidecar knew keeps its id, name and timer."""
         row = self._remembered.pop((process.pid, process.born), None)
@@ -100,6 +109,7 @@ class Roster:
     def update(self, agent: LiveAgent) -> None:
         """Every change to a live agent is stored and announced here."""
         info, before = agent.info(), self.infos.get(agent.id)
+        agent.wake_waiters()
         if info == before:
             return
         if before is None or (before.state, before.reason) != (info.state, info.reason):
@@ -109,6 +119,8 @@ class Roster:
 
     def retire(self, agent: LiveAgent) -> None:
         del self._agents[agent.id]
+        agent.gone = True
+        agent.wake_waiters()
         self._by_pane[agent.pane.id].remove(agent)
         if not self._by_pane[agent.pane.id]:
             del self._by_pane[agent.pane.id]

@@ -27,6 +27,7 @@ class Schedule:
         self._listening: asyncio.TimerHandle | None = None
         self._due: dict[str, float] = {}
         self._rescan = True
+        self._publish = False
         self._ttys: dict[str, str] = {}
         self._busy: set[str] = set()
         self._unread: set[str] = set()
@@ -40,6 +41,11 @@ class Schedule:
     def rescan(self) -> None:
         """Panes may have come, gone or moved, or their options changed."""
         self._rescan = True
+        self._wake.set()
+
+    def publish(self) -> None:
+        """There is something new to show, though nothing to read."""
+        self._publish = True
         self._wake.set()
 
     def look(self, pane: str, after: float = 0.0) -> None:
@@ -64,8 +70,8 @@ class Schedule:
         while True:
             now = self._loop.time() + 0.002
             panes = {pane for pane, at in self._due.items() if at <= now}
-            if panes or self._rescan:
-                rescan, self._rescan = self._rescan, False
+            if panes or self._rescan or self._publish:
+                rescan, self._rescan, self._publish = self._rescan, False, False
                 for pane in panes:
                     del self._due[pane]
                 return panes, rescan

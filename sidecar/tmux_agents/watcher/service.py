@@ -7,6 +7,8 @@ import contextlib
 import json
 import logging
 import os
+import socket
+import sys
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -38,6 +40,14 @@ class Request:
 Handler = Callable[[Request], Awaitable[Answer]]
 
 
+def _peer(writer: asyncio.StreamWriter) -> int | None:
+    """The caller's pid from the kernel, where it tells: who is asking must not be a claim."""
+    if not hasattr(socket, "SO_PEERCRED"):
+        return None
+    connection = writer.get_extra_info("socket")
+    return int.from_bytes(connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 4), sys.byteorder)
+
+
 class Service:
     def __init__(self, path: str, handlers: Mapping[str, Handler], ready: Callable[[], bool]):
         self._path, self._handlers, self._ready = path, handlers, ready
@@ -67,7 +77,7 @@ class Service:
             # Hanging up unanswered makes the caller try again, with whoever listens then.
             if not line or not self._ready():
                 return
-            answering = asyncio.ensure_future(self._answer(line, send))
+            answering = asyncio.ensure_future(self._answer(line, _peer(writer), send))
             hung_up = asyncio.ensure_future(reader.read(1))
             try:
                 await asyncio.wait([answering, hung_up], return_when=asyncio.FIRST_COMPLETED)
@@ -77,14 +87,14 @@ class Service:
             if hung_up.done() and not hung_up.cancelled():
                 hung_up.exception()
 
-    async def _answer(self, line: bytes, send: Callable[[Answer], None]) -> None:
+    async def _answer(self, line: bytes, peer: int | None, send: Callable[[Answer], None]) -> None:
         try:
             message = json.loads(line)
             handler = self._handlers.get(message["op"])
             if handler is None:
                 raise Failure("version_mismatch", "run `tmux-agents sidecar restart`, then retry")
             request = Request(
-                message["id"], message["pid"], message["args"], lambda item: send({"item": item})
+                message["id"], peer or message["pid"], message["args"], lambda item: send({"item": item})
             )
             send({"answer": await handler(request)})
         except Failure as failure:

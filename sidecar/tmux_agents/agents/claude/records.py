@@ -25,6 +25,8 @@ _SEARCH_GAP = 5.0
 
 
 class ClaudeRecords:
+    translate = staticmethod(translate)
+
     def __init__(self, launch: Launch, _table: ProcessTable) -> None:
         self._launch = launch
         self._home = launch.folder("CLAUDE_CONFIG_DIR", ".claude")

@@ -34,10 +34,10 @@ def translate(record: Record) -> Iterator[Entry]:
         case "assistant":
             yield from _assistant(record)
         case "queue-operation" if record.get("operation") == "enqueue":
-            yield Prompt(_unwrapped(record.get("content")), waiting=True)
+            yield Prompt(_unwrapped(record.get("content")), time_of(record), waiting=True)
         case "attachment" if table_at(record, "attachment").get("type") == "queued_command":
             if table_at(record, "attachment", "origin").get("kind") == "human":
-                yield Prompt(_unwrapped(record["attachment"].get("prompt")))
+                yield Prompt(_unwrapped(record["attachment"].get("prompt")), time_of(record))
         case "ai-title" | "custom-title":
             yield Noted(title=text_at(record, "customTitle") or text_at(record, "aiTitle"))
         case "permission-mode":
@@ -56,7 +56,7 @@ def _user(record: Record) -> Iterator[Entry]:
     yield Began(time_of(record))
     yield _permissions(record)
     if origin in (None, "human"):
-        yield Prompt(text)
+        yield Prompt(text, time_of(record))
 
 
 def _assistant(record: Record) -> Iterator[Entry]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from tmux_agents.agents.codex.daemon import daemon_pid, single_out
-from tmux_agents.agents.codex.rollout import Thread, open_thread
+from tmux_agents.agents.codex.rollout import Thread, open_thread, translate
 from tmux_agents.agents.records import Facts, Launch, Sight, text_at
 from tmux_agents.core.conversation import Noted
 from tmux_agents.core.identify import flag_values
@@ -14,6 +14,8 @@ from tmux_agents.host.processes import ProcessTable
 
 
 class CodexRecords:
+    translate = staticmethod(translate)
+
     def __init__(self, launch: Launch, table: ProcessTable) -> None:
         self._launch, self._table = launch, table
         self._home = launch.folder("CODEX_HOME", ".codex")

@@ -71,9 +71,9 @@ def translate(record: Record) -> Iterator[Entry]:
         case "turn_aborted":
             yield Ended(time_of(record), Ending.INTERRUPTED)
         case "user_message":
-            yield Prompt(content_text(payload.get("message")))
+            yield Prompt(content_text(payload.get("message")), time_of(record))
         case "item_completed" if table_at(payload, "item").get("type") == "UserMessage":
-            yield Prompt(content_text(payload["item"].get("content")))
+            yield Prompt(content_text(payload["item"].get("content")), time_of(record))
         case "thread_settings_applied":
             yield _settings(table_at(payload, "thread_settings"))
 

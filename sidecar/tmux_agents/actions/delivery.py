@@ -1,0 +1,183 @@
+"""One message's way into an agent: the paste, the submit key, and the receipt."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import logging
+import os
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from tmux_agents.actions.fleet import Fleet, clients_at, guard_for, situation_of
+from tmux_agents.agents.exchange import Exchange
+from tmux_agents.agents.live import LiveAgent
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.gate import obstacle
+from tmux_agents.core.message import Message, Progress, comparable, to_type
+from tmux_agents.core.screen import Screen
+from tmux_agents.core.sending import SUBMIT_KEYS, is_chip_of, is_text_of
+from tmux_agents.core.states import Composer, State
+from tmux_agents.host import keyboard
+
+log = logging.getLogger(__name__)
+
+# With no sign of it for this long, a message is unconfirmed.
+_RECEIPT = 10.0
+# A record gets this long to show a prompt before the screen is believed instead.
+_RECORD_FIRST = 1.0
+# Our paste must lie in the composer this long before its submit key counts as lost.
+_KEY_LOST = 1.0
+_MOST_SUBMITS = 4
+_START = 24
+_COVERED = (State.BLOCKED, State.PAUSED)
+
+
+class Delivery:
+    """It can also take up a message that a dead sidecar left `sending`."""
+
+    def __init__(
+        self,
+        fleet: Fleet,
+        agent: LiveAgent,
+        message: Message,
+        text: str,
+        save: Callable[[Message], None],
+    ) -> None:
+        assert agent.profile is not None
+        self._fleet, self._agent, self._save = fleet, agent, save
+        self._rules = agent.profile.send
+        self.message, self._typed = message, to_type(message, text)
+        self.exchange = Exchange(agent, message, self._typed)
+        # Tab would only complete a slash command.
+        self._key = SUBMIT_KEYS["enter" if message.command else self._rules.submit]
+        self._at_once = self._rules.at_once and not message.command
+        self._submits = int(self._at_once or message.status is Progress.SENDING)
+        # What the screen showed before the paste; unknown after a crash.
+        self._before: tuple[str, int] | None = None
+
+    async def paste(self) -> bool:
+        """Call with the gate open, straight after a look. False if nothing was typed."""
+        agent, waiting = self._agent, self.message
+        record, offset = agent.facts.record, 0
+        with contextlib.suppress(OSError):
+            offset = os.stat(record).st_size if record else 0
+        self._before = (agent.reading.last_turn, self._times_shown())
+        self._note(
+            status=Progress.SENDING,
+            reason=None,
+            pasted_at=time.time(),
+            record=record,
+            offset=offset,
+            turn_before=agent.verdict.turn,
+        )
+        self.exchange = Exchange(agent, self.message, self._typed)
+        if await self._type(self._typed, self._key * self._at_once):
+            return True
+        self.message = waiting
+        self._save(waiting)
+        return False
+
+    async def confirm(self) -> None:
+        """Ends with the message `delivered` or `unconfirmed`."""
+        agent = self._agent
+        began = signal = time.monotonic()
+        lying_since: float | None = None
+        while not agent.gone and time.monotonic() - signal < _RECEIPT:
+            await agent.changed(0.05 if time.monotonic() - began < 1 else 0.25)
+            await self._fleet.look(agent)
+            self.exchange.read()
+            now = time.monotonic()
+            if self.exchange.received or self._screen_confirms(now - began):
+                break
+            if not self._is_in_composer():
+                lying_since = None
+                if agent.reading.composer is Composer.ABSENT and agent.verdict.state in _COVERED:
+                    # It may lie under the dialog, or in the suspended program.
+                    await self._sit_out(agent.verdict.state, None)
+                    signal = time.monotonic()
+            elif found := obstacle(situation_of(self._fleet, agent), time.time()):
+                await self._sit_out(found.reason, found.retry)
+                signal = time.monotonic()
+            elif lying_since is None and self._submits:
+                lying_since = now
+            elif now - (lying_since or 0) >= _KEY_LOST and await self._submit():
+                lying_since, signal = None, now
+        else:
+            self.exchange.read()
+            # A command such as /exit leaves no other trace.
+            if not (self.exchange.received or (agent.gone and self.message.command)):
+                self._note(status=Progress.UNCONFIRMED, reason="no_receipt")
+                return
+        self._note(status=Progress.DELIVERED, reason=None)
+
+    async def _sit_out(self, reason: str, retry: float | None) -> None:
+        self._note(reason=str(reason))
+        await self._agent.changed(retry)
+
+    async def _submit(self) -> bool:
+        in_turn = self._agent.verdict.state is State.RUNNING and not self._rules.queue
+        if in_turn or self._submits >= _MOST_SUBMITS:
+            return False
+        async with self._agent.acting:
+            await self._fleet.look(self._agent)
+            clear = obstacle(situation_of(self._fleet, self._agent), time.time()) is None
+            pressed = clear and self._is_in_composer() and await self._type("", self._key)
+        self._submits += pressed
+        return pressed
+
+    async def _type(self, text: str, key: str) -> bool:
+        """True also where it is not known: a message must rather go missing than go twice."""
+        agent, tmux = self._agent, self._fleet.tmux
+        if agent.gone or agent.stopping or not (agent.check_process() and agent.in_foreground):
+            return False
+        watchers = [c for c in clients_at(self._fleet, agent) if c.key_table != "prefix"]
+        pause = 0.25 + len(text) / 500_000
+        guard = guard_for(agent, time.time())
+        try:
+            typed = await asyncio.to_thread(keyboard.paste, tmux, guard, text, key, watchers, pause)
+        except Failure as failure:
+            log.warning("message %s: %s", self.message.id, failure)
+            typed = True
+        if watchers and typed:
+            loop = asyncio.get_running_loop()
+            loop.call_later(pause, loop.run_in_executor, None, keyboard.release, tmux, watchers)
+        return typed
+
+    def _is_in_composer(self) -> bool:
+        draft = self._agent.reading.draft
+        if is_text_of(draft, self._typed):
+            return True
+        # A chip does not show whose paste it is, so nobody else may have had the keyboard.
+        typed_at = situation_of(self._fleet, self._agent).typed_at or 0
+        untouched = typed_at < int(self.message.pasted_at or 0)
+        return untouched and is_chip_of(self._rules, draft, self._typed)
+
+    def _screen_confirms(self, waited: float) -> bool:
+        agent, reading = self._agent, self._agent.reading
+        if self._before is None or not self._submits or self._is_in_composer():
+            return False
+        if self.message.command:
+            return True
+        running = agent.verdict.state is State.RUNNING
+        if self.exchange.is_traced and not (running and self._rules.queue == "screen"):
+            return False
+        if agent.records and waited < _RECORD_FIRST:
+            return False
+        last_turn, times_shown = self._before
+        if self._times_shown() > times_shown and comparable(reading.draft) == "":
+            return True
+        new_turn = reading.last_turn not in ("", last_turn) or running
+        return not self.message.now and (new_turn or agent.verdict.turn != self.message.turn_before)
+
+    def _times_shown(self) -> int:
+        screen = comparable(Screen(self._agent.capture.view.screen).text)
+        return screen.count(comparable(self._typed[: 4 * _START])[:_START] or "\0")
+
+    def _note(self, **changes: Any) -> None:
+        changed = replace(self.message, **changes)
+        if changed != self.message:
+            self._save(changed)
+            self.message = changed

@@ -1,0 +1,46 @@
+"""What an action needs of the sidecar that runs it."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from tmux_agents.agents.live import LiveAgent
+from tmux_agents.core.gate import TYPING, Situation
+from tmux_agents.core.layout import Client
+from tmux_agents.host.keyboard import Guard
+from tmux_agents.host.processes import ProcessTable
+from tmux_agents.host.tmux import Tmux
+
+
+class Fleet(Protocol):
+    tmux: Tmux
+    table: ProcessTable
+    clients: list[Client]
+
+    async def look(self, agent: LiveAgent) -> None:
+        """Read its process, screen and records afresh."""
+
+
+def clients_at(fleet: Fleet, agent: LiveAgent) -> list[Client]:
+    """Those whose keys go to its pane."""
+    return [client for client in fleet.clients if client.pane == agent.pane.id]
+
+
+def situation_of(fleet: Fleet, agent: LiveAgent) -> Situation:
+    keys = [client.activity for client in clients_at(fleet, agent)]
+    return Situation(
+        verdict=agent.verdict,
+        reading=agent.reading,
+        reading_since=agent.evidence.reading_since,
+        in_foreground=agent.in_foreground,
+        deaf=agent.capture.deaf,
+        typed_at=max((at for at in keys if at > agent.excused_until), default=None),
+        queues=bool(agent.profile and agent.profile.send.queue),
+    )
+
+
+def guard_for(agent: LiveAgent, now: float, row: int | None = None) -> Guard:
+    """Unless told otherwise, it is the composer's row that must stay as it is."""
+    row = agent.reading.composer_row if row is None else row
+    assert row is not None
+    return Guard(agent.pane, agent.capture, row, max(int(now) - TYPING, agent.excused_until))

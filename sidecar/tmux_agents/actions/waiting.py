@@ -1,0 +1,131 @@
+"""Waiting for an agent: for a state, a marker, or the reply to one message."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from tmux_agents.actions.outbox import Outbox
+from tmux_agents.agents.exchange import Exchange
+from tmux_agents.agents.live import LiveAgent
+from tmux_agents.core.message import WAITING, Progress, has_marker, to_type
+from tmux_agents.core.states import Ending, State
+
+_AT_REST = (State.IDLE, State.COMPLETE, State.ERROR)
+# A record that lacks a delivered message for this long after the turn is another thread's.
+_TRACE = 2.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`word` is `done`, `blocked`, `error`, `exited` or `timeout`."""
+
+    word: str
+    reply: str | None = None
+    note: str | None = None
+
+
+async def until(
+    agent: LiveAgent, check: Callable[[], Outcome | float | None], deadline: float | None
+) -> Outcome:
+    """`check` gives an outcome, or how soon to ask again, or None to wait for a change."""
+    while True:
+        found = check()
+        if isinstance(found, Outcome):
+            return found
+        if agent.gone:
+            return Outcome("exited")
+        if agent.verdict.state is State.BLOCKED and agent.verdict.recheck is None:
+            return Outcome("blocked")
+        left = None if deadline is None else deadline - time.time()
+        if left is not None and left <= 0:
+            return Outcome("timeout")
+        await agent.changed(min((s for s in (found, left) if s is not None), default=None))
+
+
+async def for_agent(
+    agent: LiveAgent,
+    outbox: Outbox,
+    states: Collection[State],
+    marker: str | None,
+    deadline: float | None,
+) -> Outcome:
+    """With neither states nor a marker: until its messages are answered and it no longer runs."""
+    turn_before, marked = agent.verdict.turn, False
+
+    def check() -> Outcome | None:
+        nonlocal marked
+        verdict = agent.verdict
+        state = State.EXITED if agent.gone else verdict.state
+        settled = _rests(agent) and not outbox.waiting(agent.id)
+        # While more is to come, how an earlier turn ended is old news.
+        current = settled or verdict.turn != turn_before
+        if marker and current and verdict.state is not State.RUNNING:
+            marked |= has_marker(agent.last_reply(of_last_turn=True) or "", marker)
+        if marked and (not states or state in states):
+            return Outcome("done")
+        if not marker and state in states:
+            return Outcome("done")
+        if state is State.ERROR and current:
+            return Outcome("error")
+        return Outcome("done") if settled and not (marker or states or agent.gone) else None
+
+    return await until(agent, check, deadline)
+
+
+async def for_delivery(agent: LiveAgent, outbox: Outbox, message_id: str) -> None:
+    """Until the message is in, or must wait."""
+    while line := outbox.waiting(agent.id):
+        if line[0].id != message_id or line[0].reason:
+            return
+        await agent.changed(1)
+
+
+async def for_reply(
+    agent: LiveAgent, outbox: Outbox, message_id: str, deadline: float | None
+) -> Outcome:
+    exchange: Exchange | None = None
+
+    def check() -> Outcome | float | None:
+        nonlocal exchange
+        message = outbox.rows.get(message_id)
+        assert message is not None
+        if message.status in WAITING:
+            return None
+        if message.status is not Progress.DELIVERED:
+            return None if agent.gone else Outcome("error", note=f"the message is {message.status}")
+        if message.command:
+            return Outcome("done") if _rests(agent) else None
+        exchange = exchange or Exchange(agent, message, to_type(message, outbox.rows.text(message_id)))
+        exchange.read()
+        if exchange.is_behind:
+            return 0.01
+        if exchange.ended and (exchange.closed or agent.gone or _rests(agent)):
+            doubted = exchange.ended.doubtful and agent.verdict.state is State.ERROR
+            return _ended(Ending.FAILED if doubted else exchange.ended.ending, exchange.ended.reply)
+        if agent.gone or not _rests(agent) or agent.verdict.turn == message.turn_before:
+            return None
+        if exchange.is_traced and (left := agent.verdict.since + _TRACE - time.time()) > 0:
+            return left
+        ending = {State.COMPLETE: Ending.FINISHED, State.ERROR: Ending.FAILED}
+        reply = None if exchange.is_traced else agent.last_reply()
+        return _ended(ending.get(agent.verdict.state, Ending.INTERRUPTED), reply)
+
+    outcome = await until(agent, check, deadline)
+    if outcome.word == "exited":
+        # Let the courier say what became of the message.
+        await asyncio.sleep(0.05)
+    return outcome
+
+
+def _rests(agent: LiveAgent) -> bool:
+    verdict = agent.verdict
+    return (verdict.state in _AT_REST or verdict.reason == "goal") and verdict.recheck is None
+
+
+def _ended(ending: Ending, reply: str | None) -> Outcome:
+    if ending is Ending.FINISHED:
+        return Outcome("done", reply)
+    return Outcome("error", note="the turn failed" if ending is Ending.FAILED else "it was interrupted")

@@ -1,0 +1,107 @@
+"""A message, and the text that is typed for it."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.limits import check_size
+from tmux_agents.core.states import Word
+
+USER = "user"
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Shell escapes, slash commands, the words that quit, and a bare path that attaches a picture.
+_COMMAND = re.compile(
+    r"[!/].*|exit|quit|:w?q!?|[^\n]*\.(?:png|jpe?g|gif|webp)['\"]?", re.DOTALL | re.IGNORECASE
+)
+
+
+class Progress(Word):
+    QUEUED = "queued"
+    HELD = "held"
+    SENDING = "sending"
+    DELIVERED = "delivered"
+    UNCONFIRMED = "unconfirmed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+WAITING = (Progress.QUEUED, Progress.HELD, Progress.SENDING)
+TROUBLED = (Progress.FAILED, Progress.UNCONFIRMED)
+
+
+@dataclass(frozen=True)
+class Message:
+    """All but the text, which can be large and stays in the store."""
+
+    id: str
+    agent: str
+    to: str
+    sender: str
+    created: float
+    preview: str = ""
+    # The sending agent's id; None for a person or a script.
+    sender_id: str | None = None
+    now: bool = False
+    command: bool = False
+    status: Progress = Progress.QUEUED
+    reason: str | None = None
+    # Noted just before the paste: the time, the end of the agent's record, and its last turn.
+    pasted_at: float | None = None
+    record: str | None = None
+    offset: int = 0
+    turn_before: str = ""
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "id": self.id,
+            "to": self.to,
+            "to_id": self.agent,
+            "from": self.sender,
+            "status": self.status,
+            "reason": self.reason,
+            "created": round(self.created, 3),
+            "preview": self.preview,
+        }
+
+
+def without_controls(text: str) -> str:
+    """An escape or a Ctrl-C would end a paste early, or act on a terminal."""
+    return _CONTROL.sub("", re.sub(r"\r\n?", "\n", text))
+
+
+def checked(text: str, *, command: bool) -> str:
+    """The text as it is stored, or a refusal."""
+    check_size(text)
+    text = without_controls(text).rstrip()
+    if not comparable(text):
+        raise Failure("usage", "the message is empty")
+    if command and not re.fullmatch(r"/\S.*", text.strip()):
+        raise Failure("usage", "--command takes one line that starts with /, such as /compact")
+    return text.strip() if command else text
+
+
+def to_type(message: Message, text: str) -> str:
+    """A label keeps the start from being a command; a space keeps the end from being completed."""
+    is_command = _COMMAND.fullmatch(_visible(text).strip()) is not None
+    if message.sender_id or (is_command and not message.command):
+        text = f"[from {message.sender}] {text}"
+    return text + " "
+
+
+def comparable(text: str) -> str:
+    """What is left of a text whatever an agent does to its tabs, line ends and invisible marks."""
+    return unicodedata.normalize("NFC", "".join(_visible(text).split()))
+
+
+def has_marker(reply: str, marker: str) -> bool:
+    """A line that is the marker, with at most one short word after it."""
+    line = rf"^[ \t*_`#>-]*{re.escape(marker)}(?:[*_`]*[.:!]?|[*_`:]*[ \t]+\S{{1,16}})[ \t*_`]*$"
+    return re.search(line, reply, re.MULTILINE) is not None
+
+
+def _visible(text: str) -> str:
+    marks = [c for c in set(text) if unicodedata.category(c) == "Cf" or "\ufe00" <= c <= "\ufe0f"]
+    return text.translate(dict.fromkeys(map(ord, marks)))

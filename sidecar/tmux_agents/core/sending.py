@@ -1,0 +1,41 @@
+"""How an agent takes text, and whether its composer holds ours."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tmux_agents.core.excerpt import TIMEOUT_SECONDS
+from tmux_agents.core.message import comparable
+from tmux_agents.core.rules import Pattern
+
+SUBMIT_KEYS = {"enter": "\r", "tab": "\t"}
+
+
+@dataclass(frozen=True)
+class SendRules:
+    """The `[send]` table of a profile."""
+
+    submit: str = "enter"
+    # Whether the submit key may follow the paste at once, without a look in between.
+    at_once: bool = False
+    # Where text that is submitted during a turn shows: `record`, `screen`, or None with no queue.
+    queue: str | None = None
+    # What the composer shows in place of a long paste.
+    chip: Pattern | None = None
+
+
+def is_chip_of(rules: SendRules, draft: str, text: str) -> bool:
+    """Whether the draft is one paste chip and nothing else, of the size of our text."""
+    if rules.chip is None:
+        return False
+    try:
+        found = rules.chip.expression.fullmatch(" ".join(draft.split()), timeout=TIMEOUT_SECONDS)
+    except TimeoutError:
+        return False
+    sizes = {"lines": text.count("\n"), "chars": len(text)}
+    shown = found.groupdict() if found else {}
+    return bool(found) and all(shown.get(name) in (None, str(n)) for name, n in sizes.items())
+
+
+def is_text_of(draft: str, text: str) -> bool:
+    return comparable(draft) == comparable(text)

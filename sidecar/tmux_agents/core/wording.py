@@ -1,0 +1,28 @@
+"""What people are told of a message."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+_REASONS = {
+    "busy": "it is in a turn",
+    "blocked": "it waits for you in a dialog",
+    "draft": "there is a draft in its composer",
+    "typing": "someone is typing there",
+    "copy_mode": "its pane is in copy mode, or takes no input",
+    "starting": "it is still starting",
+    "paused": "it is suspended",
+    "unknown_screen": "its composer does not show",
+    "interrupted": "it was just interrupted; you have 30 s to speak first",
+    "agent_exited": "it has exited",
+    "no_receipt": "it was typed, but no receipt came",
+}
+
+
+def fate_of(message: Mapping[str, object]) -> str:
+    status, to, reason = message["status"], message["to"], str(message["reason"])
+    if status == "delivered":
+        return f"Delivered to {to}"
+    why = f" ({reason}): {_REASONS[reason]}" if reason in _REASONS else ""
+    behind = ", behind another message" if status == "queued" else ""
+    return f"{str(status).capitalize()} for {to}{why}{behind}"

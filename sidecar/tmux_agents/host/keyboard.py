@@ -1,0 +1,106 @@
+"""Typing into a pane. Every key goes behind a guard that tmux checks in the same instant."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.layout import Client, Pane
+from tmux_agents.core.quoting import command, quoted
+from tmux_agents.host.survey import Capture, survey
+from tmux_agents.host.tmux import Tmux
+
+_WAIT_TABLE = "agents-wait"
+_STYLING = re.compile(r"\x1b\[[0-9;:]*m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]")
+_COMPARED = 40
+
+
+@dataclass(frozen=True)
+class Guard:
+    """The pane as it was last seen. Keys go only if it still is so."""
+
+    pane: Pane
+    capture: Capture
+    # The screen row that must not have changed.
+    row: int
+    # No one may have pressed a key in it after this second.
+    quiet_since: int
+
+    def condition(self) -> str:
+        view, pane = self.capture.view, self.pane
+        x, y = view.cursor or (0, 0)
+        # `if-shell -t` falls back on another pane if this one has gone, hence the id. A paste into
+        # a dead pane crashes tmux 3.3, and one in copy mode loses its brackets.
+        now = (
+            "#{pane_id} #{pane_pid} #{pane_dead}#{pane_in_mode}#{pane_input_off} "
+            "#{cursor_x} #{cursor_y} #{cursor_flag} #{s/[^A-Za-z0-9]//:pane_current_command}"
+        )
+        then = f"{pane.id} {pane.pid} 000 {x} {y} {int(bool(view.cursor_visible))} "
+        pattern, line = self._row_search()
+        watched = "#{&&:#{pane_active},#{window_active_clients}}"
+        typed = f"#{{&&:{watched},#{{e|>:#{{session_activity}},{self.quiet_since}}}}}"
+        return f"#{{==:{now} #{{C/r:{pattern}}} {typed},{then}{self.capture.command} {line} 0}}"
+
+    def _row_search(self) -> tuple[str, int]:
+        """A pattern for the row, and the first line that it finds. Only letters are spelt out."""
+        lines = [line.rstrip(" ") for line in _STYLING.sub("", self.capture.view.screen).split("\n")]
+        start = lines[self.row][:_COMPARED]
+        pattern = "^" + re.sub(r"[!-/:-@\[-`{-~]", ".", start)
+        pattern += " *$" if start == lines[self.row] else ""
+        return pattern, next(n for n, line in enumerate(lines, 1) if re.match(pattern, line))
+
+
+def paste(
+    tmux: Tmux, guard: Guard, text: str, submit: str, watchers: Sequence[Client], pause: float
+) -> bool:
+    """Paste `text`, then the `submit` key; either may be empty. False if the guard held it back.
+
+    The next key of anyone in `watchers` waits for `pause` seconds, or it could join the text.
+    """
+    pane, name = guard.pane.id, f"agents-{os.urandom(8).hex()}"
+    # The key is a paste too, since `send-keys` would reach every synchronized pane.
+    parts = {f"{name}-text": (text, "-drp"), f"{name}-key": (submit, "-dr")}
+    parts = {buffer: part for buffer, part in parts.items() if part[0]}
+    prepare = [command("set-buffer", "-b", buffer, "--", data) for buffer, (data, _) in parts.items()]
+    typing = [f"paste-buffer {flags} -b {buffer} -t {pane}" for buffer, (_, flags) in parts.items()]
+    if watchers:
+        prepare += _wait_table(tmux, pause)
+        typing[:0] = [command("switch-client", "-c", c.name, "-T", _WAIT_TABLE) for c in watchers]
+    undo = [f"delete-buffer -b {buffer}" for buffer in parts]
+    return _guarded(tmux, guard, prepare, typing, undo)
+
+
+def release(tmux: Tmux, watchers: Sequence[Client]) -> None:
+    """A key table ends with the first key. Put back the clients where none came."""
+    waiting = {client.name for client in survey(tmux).clients if client.key_table == _WAIT_TABLE}
+    tmux.batch(
+        command("switch-client", "-c", c.name, "-T", c.key_table.replace(_WAIT_TABLE, "root"))
+        for c in watchers
+        if c.name in waiting
+    )
+
+
+def _wait_table(tmux: Tmux, pause: float) -> list[str]:
+    """Keys queue up behind the first. Those bound without the prefix keep their meaning."""
+    bound = tmux.ask(["list-keys -T root"])[0].splitlines()
+    return [
+        f"unbind-key -aq -T {_WAIT_TABLE}",
+        f"bind-key -T {_WAIT_TABLE} Any {{ run-shell -d {pause:.2f} ; send-keys }}",
+        *(line.replace("-T root", f"-T {_WAIT_TABLE}", 1) for line in bound),
+    ]
+
+
+def _guarded(
+    tmux: Tmux, guard: Guard, prepare: list[str], typing: list[str], undo: list[str]
+) -> bool:
+    # Should we die while writing this, the open brace keeps tmux from running any of it.
+    then = "\n".join([*typing, "display-message -p typed"])
+    otherwise = "\n".join([*undo, "display-message -p held"])
+    check = f"if-shell -F -t {guard.pane.id} {quoted(guard.condition())}"
+    answer = tmux.ask(["\n".join([*prepare, f"{check} {{\n{then}\n}} {{\n{otherwise}\n}}"])])[0]
+    if answer.split()[-1:] not in (["typed"], ["held"]):
+        raise Failure("internal", f"tmux did not say whether it typed into {guard.pane.id}")
+    return answer.split()[-1] == "typed"
