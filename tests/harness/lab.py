@@ -77,6 +77,17 @@ class Lab(Server):
         self.type(pane, " ".join([AGENTS[agent], *map(shlex.quote, args)]))
         return pane
 
+    def ready(self, agent: str, *args: str) -> str:
+        """Load the plugin, start the agent by hand, and wait until it is idle."""
+        self.load()
+        pane = self.start(agent, *args)
+        self.wait_state(pane, "idle", timeout=60)
+        return pane
+
+    def prompts(self) -> list[str]:
+        """What has reached the model."""
+        return [event["text"].rstrip() for event in self.model.events("prompt")]
+
     def prompt(self, pane: str, text: str) -> None:
         self.tmux.paste(pane, text)
         self.keys(pane, "Enter")

@@ -31,6 +31,10 @@ class Terminal:
     def text(self, text: str) -> None:
         self._outer.text(PANE, text)
 
+    def typing_command(self, text: str) -> str:
+        """A command for the inner tmux that types `text` on this terminal."""
+        return f"run-shell -b 'tmux -S {self._outer.socket} send-keys -l -t {PANE} {text}'"
+
     def paste(self, text: str) -> None:
         self._outer.paste(PANE, text)
 

@@ -13,13 +13,6 @@ CODEXES = [agent for agent in AGENTS if agent.startswith("codex")]
 every_agent = pytest.mark.parametrize("agent", AGENTS)
 
 
-def started(lab, agent, *args):
-    lab.load()
-    pane = lab.start(agent, *args)
-    lab.wait_state(pane, "idle", timeout=60)
-    return pane
-
-
 def take_turn(lab, pane, prompt, state="complete", **fields):
     ended = len(lab.model.events("prompt"))
     lab.prompt(pane, prompt)
@@ -72,7 +65,7 @@ def test_badge_goes_through_a_life_without_flicker(lab, agent):
 
 @every_agent
 def test_badge_follows_refusal_approval_and_escape(lab, agent):
-    pane = started(lab, agent)
+    pane = lab.ready(agent)
 
     take_turn(lab, pane, "RUN touch refused", "blocked", reason="permission")
     lab.keys(pane, "Escape")
@@ -102,7 +95,7 @@ def wait_a_moment_for(path):
 
 @every_agent
 def test_badge_follows_error_suspension_and_a_new_conversation(lab, agent):
-    pane = started(lab, agent)
+    pane = lab.ready(agent)
 
     take_turn(lab, pane, "FAIL 400", "error")
     first = take_turn(lab, pane, "SAY fine", source="file")
@@ -123,7 +116,7 @@ def test_badge_follows_error_suspension_and_a_new_conversation(lab, agent):
 
 @every_agent
 def test_agent_runs_until_its_subagent_has_finished(lab, agent):
-    pane = started(lab, agent)
+    pane = lab.ready(agent)
     watch = watching(lab)
 
     lab.prompt(pane, "SUB SLOW 4")
@@ -135,7 +128,7 @@ def test_agent_runs_until_its_subagent_has_finished(lab, agent):
 
 @every_agent
 def test_model_menu_and_question_are_blocked(lab, agent):
-    pane = started(lab, agent, *(["-m", "lab-model"] if agent in CODEXES else []))
+    pane = lab.ready(agent, *(["-m", "lab-model"] if agent in CODEXES else []))
 
     lab.prompt(pane, "/model")
     lab.wait_state(pane, "blocked", reason="model_menu")
@@ -170,7 +163,7 @@ def test_update_menu_of_a_codex_started_by_hand_is_blocked(lab, agent):
 
 @pytest.mark.parametrize("agent", CODEXES)
 def test_two_codexes_in_one_directory_are_told_apart(lab, agent):
-    one, other = started(lab, agent), started(lab, agent)
+    one, other = lab.ready(agent), lab.ready(agent)
 
     take_turn(lab, one, "SLOW 60", "running")
     failed = take_turn(lab, other, "FAIL 400", "error", source="file")
@@ -193,7 +186,7 @@ def test_agent_that_ran_before_the_plugin_loaded_is_found(lab, agent):
 
 
 def test_nested_one_shot_claude_is_not_an_agent(lab):
-    pane = started(lab, "claude", "--allowedTools", "Bash")
+    pane = lab.ready("claude", "--allowedTools", "Bash")
     before = lab.agent(pane)
 
     after = take_turn(lab, pane, "RUN claude -p 'SAY nested'", timeout=60)
@@ -205,7 +198,7 @@ def test_nested_one_shot_claude_is_not_an_agent(lab):
 
 @pytest.mark.parametrize("agent", ["codex-0.144", "codex-embedded"])
 def test_resizing_invents_no_turn(lab, agent):
-    pane = started(lab, agent)
+    pane = lab.ready(agent)
     before = take_turn(lab, pane, "SAY once", source="file")
     watch = watching(lab)
 

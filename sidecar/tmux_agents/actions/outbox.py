@@ -167,7 +167,9 @@ class Outbox:
     async def _await_late_receipt(self, agent: LiveAgent, delivery: Delivery) -> None:
         """Only until another message comes, which may have the same text."""
         deadline, message = time.monotonic() + _LATE, delivery.message
-        while self.troubled.get(message.id) == message and (left := deadline - time.monotonic()) > 0:
+        while (
+            self.troubled.get(message.id) == message and (left := deadline - time.monotonic()) > 0
+        ):
             delivery.exchange.read()
             if delivery.exchange.received:
                 self._save(replace(message, status=Progress.DELIVERED, reason=None))

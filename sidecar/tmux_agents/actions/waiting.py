@@ -98,7 +98,9 @@ async def for_reply(
             return None if agent.gone else Outcome("error", note=f"the message is {message.status}")
         if message.command:
             return Outcome("done") if _rests(agent) else None
-        exchange = exchange or Exchange(agent, message, to_type(message, outbox.rows.text(message_id)))
+        exchange = exchange or Exchange(
+            agent, message, to_type(message, outbox.rows.text(message_id))
+        )
         exchange.read()
         if exchange.is_behind:
             return 0.01
@@ -128,4 +130,6 @@ def _rests(agent: LiveAgent) -> bool:
 def _ended(ending: Ending, reply: str | None) -> Outcome:
     if ending is Ending.FINISHED:
         return Outcome("done", reply)
-    return Outcome("error", note="the turn failed" if ending is Ending.FAILED else "it was interrupted")
+    return Outcome(
+        "error", note="the turn failed" if ending is Ending.FAILED else "it was interrupted"
+    )

@@ -10,8 +10,8 @@ from tmux_agents.agents.discovery import Found
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.agents.records import Facts, Launch, Records, Sight
 from tmux_agents.core.agent import AgentInfo
-from tmux_agents.core.decide import REDRAW, decide
 from tmux_agents.core.classify import classify, last_reply
+from tmux_agents.core.decide import REDRAW, decide
 from tmux_agents.core.evidence import Evidence, Report, Verdict
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.reading import Reading, View

@@ -70,7 +70,11 @@ def hold(message: Message, situation: Situation, now: float) -> Hold | None:
     if running:
         return None
     interrupted = verdict.interrupted_at
-    if interrupted and message.created < interrupted and (left := interrupted + FIRST_WORD - now) > 0:
+    if (
+        interrupted
+        and message.created < interrupted
+        and (left := interrupted + FIRST_WORD - now) > 0
+    ):
         return Hold("interrupted", left)
     if not reading.ready:
         # A status file is ahead of the screen by a frame or two.

@@ -46,7 +46,9 @@ class Guard:
 
     def _row_search(self) -> tuple[str, int]:
         """A pattern for the row, and the first line that it finds. Only letters are spelt out."""
-        lines = [line.rstrip(" ") for line in _STYLING.sub("", self.capture.view.screen).split("\n")]
+        lines = [
+            line.rstrip(" ") for line in _STYLING.sub("", self.capture.view.screen).split("\n")
+        ]
         start = lines[self.row][:_COMPARED]
         pattern = "^" + re.sub(r"[!-/:-@\[-`{-~]", ".", start)
         pattern += " *$" if start == lines[self.row] else ""
@@ -64,7 +66,9 @@ def paste(
     # The key is a paste too, since `send-keys` would reach every synchronized pane.
     parts = {f"{name}-text": (text, "-drp"), f"{name}-key": (submit, "-dr")}
     parts = {buffer: part for buffer, part in parts.items() if part[0]}
-    prepare = [command("set-buffer", "-b", buffer, "--", data) for buffer, (data, _) in parts.items()]
+    prepare = [
+        command("set-buffer", "-b", buffer, "--", data) for buffer, (data, _) in parts.items()
+    ]
     typing = [f"paste-buffer {flags} -b {buffer} -t {pane}" for buffer, (_, flags) in parts.items()]
     if watchers:
         prepare += _wait_table(tmux, pause)

@@ -165,4 +165,6 @@ def _capture(pane: str, answer: str) -> Capture | None:
     if not head.startswith(f"{pane}\t") or not screen:
         return None
     _, x, y, visible, deaf, size, program, title = head.split("\t")
-    return Capture(View(screen, title, (int(x), int(y)), visible == "1"), deaf == "1", size, program)
+    return Capture(
+        View(screen, title, (int(x), int(y)), visible == "1"), deaf == "1", size, program
+    )

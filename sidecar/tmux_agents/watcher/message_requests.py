@@ -72,7 +72,9 @@ class MessageRequests:
         if request["wait"]:
             outcome = waiting.Outcome("exited")
             if agent:
-                outcome = await waiting.for_reply(agent, self._outbox, message.id, request["deadline"])
+                outcome = await waiting.for_reply(
+                    agent, self._outbox, message.id, request["deadline"]
+                )
             answer = {**self._waited(message.agent, outcome), "reply": outcome.reply}
         return {"message": self._message(message.id).as_json(), **answer}
 
@@ -117,7 +119,9 @@ class MessageRequests:
             try:
                 wanted.add(self._roster.resolve(target).id)
             except Failure:
-                if not any(wanted & {info.id, info.name.casefold()} for info in self._roster.exited()):
+                if not any(
+                    wanted & {info.id, info.name.casefold()} for info in self._roster.exited()
+                ):
                     raise
             messages = [m for m in messages if wanted & {m.agent, m.to.casefold()}]
         return {"messages": [message.as_json() for message in messages]}

@@ -28,10 +28,10 @@ from tmux_agents.host.processes import must_poll, process_table
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.store.agents import AgentRows
 from tmux_agents.store.database import open_store
+from tmux_agents.store.messages import MessageRows
 from tmux_agents.watcher.badge_requests import BadgeRequests
 from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.loop import Watcher
-from tmux_agents.store.messages import MessageRows
 from tmux_agents.watcher.message_requests import MessageRequests
 from tmux_agents.watcher.post import Post
 from tmux_agents.watcher.roster import Roster

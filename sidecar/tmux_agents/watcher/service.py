@@ -45,7 +45,9 @@ def _peer(writer: asyncio.StreamWriter) -> int | None:
     if not hasattr(socket, "SO_PEERCRED"):
         return None
     connection = writer.get_extra_info("socket")
-    return int.from_bytes(connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 4), sys.byteorder)
+    return int.from_bytes(
+        connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 4), sys.byteorder
+    )
 
 
 class Service:
@@ -94,7 +96,10 @@ class Service:
             if handler is None:
                 raise Failure("version_mismatch", "run `tmux-agents sidecar restart`, then retry")
             request = Request(
-                message["id"], peer or message["pid"], message["args"], lambda item: send({"item": item})
+                message["id"],
+                peer or message["pid"],
+                message["args"],
+                lambda item: send({"item": item}),
             )
             send({"answer": await handler(request)})
         except Failure as failure:
