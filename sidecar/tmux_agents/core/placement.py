@@ -14,7 +14,7 @@ _STOCK_RIGHT = (
     '#{?window_bigger,[#{window_offset_x}#,#{window_offset_y}] ,}"#{=21:pane_title}" %H:%M %d-%b-%y'
 )
 _STOCK_OR_CLOCK = f"#{{?#{{E:@agent-f-cramped}},%H:%M,{_STOCK_RIGHT}}}"
-_SUMMARY_ROOM = 70
+_SUMMARY_ROOM = 130
 # A blank when there are no flags, which would leave a mark midway between two windows.
 _STOCK_FLAGS = "#{?window_flags,#{window_flags}, }"
 
