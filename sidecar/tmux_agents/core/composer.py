@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tmux_agents.core.excerpt import TIMEOUT_SECONDS, Excerpt
@@ -52,13 +53,22 @@ def _typed(content: Excerpt, placeholder: int) -> str | None:
         return text
     styles = content.screen.styles(content.start, content.end)
     if not styles[visible[-1]] & placeholder:
-        return text
+        return _before_hint(text, styles, visible)
     while visible and styles[visible[-1]] & placeholder:
         suggestion = visible.pop()
     # An agent that draws its own cursor puts it on the suggestion's first letter.
     if visible and styles[visible[-1]] & Style.REVERSE:
         suggestion = visible.pop()
     return text[:suggestion].rstrip(" ") if visible else None
+
+
+def _before_hint(text: str, styles: Sequence[int], visible: list[int]) -> str:
+    """A command's arguments are hinted in grey, after the cursor that the agent draws."""
+    cursor = next((index for index, style in enumerate(styles) if style & Style.REVERSE), 0)
+    hint = [index for index in visible if index > cursor]
+    if visible[0] < cursor and hint and all(styles[index] & Style.GREY for index in hint):
+        return text[:cursor].rstrip(" ")
+    return text
 
 
 def _without_margins(typed: str, rules: ComposerRules) -> str:

@@ -1,0 +1,149 @@
+"""Messages to the real agents, judged by what their model received."""
+
+import json
+
+import pytest
+
+from harness import AGENTS, wait_for
+
+every_agent = pytest.mark.parametrize("agent", AGENTS)
+each_version = pytest.mark.parametrize("agent", ["claude", "codex-0.144", "codex-embedded"])
+
+
+def send(lab, pane, text, *flags):
+    return json.loads(lab.cli("send", pane, "--json", *flags, input=text, check=False).stdout)
+
+
+def wait_status(lab, pane, message, status, reason=None):
+    def listed():
+        found = next(m for m in lab.json("outbox")["messages"] if m["id"] == message["id"])
+        return found["status"], found["reason"]
+
+    wait_for(lambda: listed() == (status, reason), 20, lambda: f"{listed()}\n{lab.screen(pane)}")
+
+
+@every_agent
+def test_message_is_always_a_prompt_and_gets_its_own_reply(lab, agent):
+    pane = lab.ready(agent)
+    long = "\n\n".join(f"paragraph {n} " + "é日本 " * 100 + "end" for n in range(200))
+    texts = {
+        "SAY one": "SAY one",
+        "!touch ran": "[from user] !touch ran",
+        "/clear": "[from user] /clear",
+        "exit": "[from user] exit",
+        "a\x1b[201~\x03b\r\n#{host} $(id) %1 ; \\": "a[201~b\n#{host} $(id) %1 ; \\",
+        "look at @": "look at @",
+        long: long,
+    }
+
+    for number, text in enumerate([*texts, "SAY one"]):
+        answer = send(lab, pane, text, "--wait", "--timeout", "30")
+        reply = "one" if text == "SAY one" else "ok"
+        assert (answer["outcome"], answer["reply"]) == ("done", reply), (number, lab.screen(pane))
+
+    assert lab.prompts() == [*texts.values(), "SAY one"]
+    assert lab.cli("read", pane).stdout == "one\n"
+    assert not (lab.work / "ran").exists()
+
+
+@every_agent
+def test_message_waits_for_a_turn_a_dialog_and_the_person_who_refused(lab, agent):
+    pane = lab.ready(agent)
+    assert send(lab, pane, "SLOW 5")["message"]["status"] == "delivered"
+    second = send(lab, pane, "RUN touch approved")["message"]
+    third = send(lab, pane, "SAY third")["message"]
+    assert (second["status"], second["reason"], third["status"]) == ("held", "busy", "queued")
+
+    wait_status(lab, pane, third, "held", "blocked")
+    assert lab.json("wait", pane, check=False)["outcome"] == "blocked"
+    assert lab.option(pane, "@agent-queued") == "1"
+    lab.keys(pane, "Escape")
+    wait_status(lab, pane, third, "held", "interrupted")
+    lab.prompt(pane, "SAY mine")
+
+    assert lab.json("wait", pane, "--timeout", "30")["outcome"] == "done"
+    assert lab.prompts() == ["SLOW 5", "RUN touch approved", "SAY mine", "SAY third"]
+    assert not (lab.work / "approved").exists()
+
+
+@each_version
+def test_message_waits_for_drafts_modes_and_suspension(lab, agent):
+    pane = lab.ready(agent)
+    obstacles = [
+        ("draft", lambda: lab.tmux.paste(pane, "half a thought"), ["C-u"]),
+        ("draft", lambda: lab.keys(pane, "!"), ["BSpace"]),
+        ("copy_mode", lambda: lab.tmux("copy-mode", "-t", pane), ["-X", "cancel"]),
+        ("paused", lambda: lab.keys(pane, "C-z"), ["fg", "Enter"]),
+        ("blocked", lambda: lab.prompt(pane, "/model"), ["Escape"]),
+    ]
+    for number, (reason, raise_it, keys) in enumerate(obstacles):
+        raise_it()
+        if reason == "draft":
+            wait_for(
+                lambda: lab.json("explain", pane)["evidence"]["reading"]["composer"] == "draft"
+            )
+        elif reason != "copy_mode":
+            lab.wait_state(pane, reason)
+        message = send(lab, pane, f"SAY {number}", "--now")["message"]
+        assert (message["status"], message["reason"]) == ("held", reason)
+        lab.keys(pane, *keys)
+        wait_status(lab, pane, message, "delivered")
+        lab.cli("wait", pane)
+
+    assert lab.prompts() == [f"SAY {number}" for number in range(len(obstacles))]
+
+
+@every_agent
+def test_now_uses_the_agents_own_queue(lab, agent):
+    pane = lab.ready(agent)
+    send(lab, pane, "SLOW 8")
+
+    assert send(lab, pane, "SAY queued", "--now")["message"]["status"] == "delivered"
+    assert not lab.model.events("turn_end")
+    answer = send(lab, pane, "SAY last", "--now", "--wait", "--timeout", "40")
+
+    assert (answer["outcome"], answer["reply"]) == ("done", "last")
+    assert "\n".join(lab.prompts()).split("\n") == ["SLOW 8", "SAY queued", "SAY last"]
+
+
+@each_version
+def test_waiting_ends_with_its_outcome(lab, agent):
+    pane = lab.ready(agent)
+    assert send(lab, pane, "FAIL 400", "--wait")["outcome"] == "error"
+
+    send(lab, pane, "end with\nREVIEW_DONE\nSAY not yet")
+    marker = ["wait", pane, "--marker", "REVIEW_DONE"]
+    assert lab.json(*marker, "--timeout", "2", check=False)["outcome"] == "timeout"
+    send(lab, pane, "SAY REVIEW_DONE ok")
+    assert lab.json(*marker, "--timeout", "20")["outcome"] == "done"
+
+    answer = send(lab, pane, "SLOW 3", "--wait", "--timeout", "0.5")
+    assert (answer["outcome"], answer["message"]["status"]) == ("timeout", "delivered")
+    assert send(lab, pane, "RUN touch x", "--wait")["outcome"] == "blocked"
+
+
+@each_version
+def test_person_can_send_a_slash_command(lab, agent):
+    pane = lab.ready(agent)
+
+    assert send(lab, pane, "/model", "--command")["message"]["status"] == "delivered"
+
+    lab.wait_state(pane, "blocked", reason="model_menu")
+    assert lab.prompts() == []
+
+
+@each_version
+def test_person_who_types_during_a_delivery_loses_no_key(lab, agent):
+    pane = lab.ready(agent)
+    terminal = lab.attach(120, 41)
+    lab.tmux("select-window", "-t", pane)
+    # The keys come from the two pastes themselves, so they cannot miss the moment.
+    lab.tmux("set-hook", "-g", "after-paste-buffer", terminal.typing_command("xyz"))
+    text = "word " * 20_000 + "\nSAY long"
+
+    answer = send(lab, pane, text, "--wait", "--timeout", "40")
+
+    assert answer["reply"] == "long"
+    assert lab.prompts() == [text]
+    lab.wait_text(pane, "xyzxyz")
+    assert lab.tmux("list-clients", "-F", "#{client_key_table}") == "root"
