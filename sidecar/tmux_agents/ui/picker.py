@@ -109,7 +109,7 @@ class _Picker:
 
     def _accept(self, event: KeyPressEvent) -> None:
         if self._matches:
-            event.app.exit(self._matches[self._at])
+            event.app.exit(result=self._matches[self._at])
 
     def _rows(self) -> StyleAndTextTuples:
         shown: StyleAndTextTuples = []
