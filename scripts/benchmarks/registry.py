@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from benchmarks import busy, idle, load, report, turn_end, waiting
+from benchmarks import busy, idle, load, popup, report, send, turn_end, waiting
 from benchmarks.figures import Figure
 
 
@@ -19,5 +19,7 @@ SCENARIOS = {
     "turn-end": Scenario(turn_end.measure, real_agents=True),
     "report": Scenario(report.measure),
     "load": Scenario(load.measure),
+    "popup": Scenario(popup.measure),
+    "send": Scenario(send.measure, real_agents=True),
     "waiting": Scenario(waiting.measure, real_agents=True),
 }

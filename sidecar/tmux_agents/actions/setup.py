@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 
-from tmux_agents.core import keys, placement
+from tmux_agents.core import early_keys, keys, placement
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.quoting import command, quoted
 from tmux_agents.host.installation import CONF, launcher
@@ -29,6 +29,7 @@ def definitions(tmux: Tmux) -> list[str]:
     # The files end by setting this hook. Left on, it would fork for each option before that.
     commands = ["set-hook -gu after-set-option[77]"]
     commands.append(command("set-option", "-g", keys.LAUNCHER, this_server))
+    commands += early_keys.table()
     for name in _FILES:
         with open(os.path.join(CONF, name), encoding="utf-8") as file:
             commands.append(file.read())

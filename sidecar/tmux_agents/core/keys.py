@@ -5,16 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from tmux_agents.core import early_keys
 from tmux_agents.core.placement import is_on
 from tmux_agents.core.quoting import command
 
 # action: (default key, what `prefix + ?` says of it)
-ACTIONS = {"next": ("N", "Go to the agent that needs you")}
+ACTIONS = {
+    "next": ("N", "Go to the agent that needs you"),
+    "send": ("S", "Send a message to an agent"),
+}
 OPTIONS = (*(f"@agents-{action}-key" for action in ACTIONS), "@agents-choose-tree")
 # An option that holds the shell command for tmux-agents on this server.
 LAUNCHER = "@tmux-agents"
 
 _BINDING = re.compile(r"^bind-key +(?:-r +)?-T prefix +(\S+) +(.*)$", re.MULTILINE)
+_OURS = re.compile(rf"{LAUNCHER}}}'? key ")
 _NOTE = re.compile(r"^ *(\S+) +(.*)$", re.MULTILINE)
 _TREE_FORMAT = ' -F "#{E:@agents-tree}"'
 
@@ -25,7 +30,7 @@ def bind(options: Mapping[str, str], listing: str, notes: str) -> tuple[list[str
     `listing` is from `list-keys`, and `notes` from `list-keys -N`.
     """
     bound = dict(_BINDING.findall(listing))
-    ours = [key for key, does in bound.items() if f"#{{{LAUNCHER}}} key " in does]
+    ours = [key for key, does in bound.items() if _OURS.search(does)]
     commands = [f"unbind-key -T prefix {key}" for key in ours]
     chosen = {action: options[f"@agents-{action}-key"].strip() for action in ACTIONS}
     notices = []
@@ -35,7 +40,8 @@ def bind(options: Mapping[str, str], listing: str, notes: str) -> tuple[list[str
         if not chosen[action] and taken:
             notices.append(f"prefix + {key} is taken; set @agents-{action}-key to another key")
         elif is_on(key) or key == "0":
-            commands.append(command("bind-key", "-N", note, "--", key, on_key(action)))
+            does = open_prompt() if action == "send" else on_key(action)
+            commands.append(command("bind-key", "-N", note, "--", key, does))
     with_badges = is_on(options["@agents-choose-tree"])
     return commands + _trees(bound, dict(_NOTE.findall(notes)), wanted=with_badges), notices
 
@@ -54,6 +60,32 @@ def on_key(action: str, *words: str) -> str:
     # Any output or failure would put the pane in view mode.
     arguments = " ".join(("key", action, "#{q:client_name}", "#{pane_id}", *words))
     return command("run-shell", "-b", f"#{{{LAUNCHER}}} {arguments} >/dev/null 2>&1 || true")
+
+
+def open_prompt(first: str = "") -> str:
+    """The tmux commands, for a key or a menu entry, that open the prompt. `first` is an agent id.
+
+    tmux opens the popup itself: while Python started, keys would go to the pane.
+    """
+    size = "-w #{?#{e|>:#{client_width},100},96,100%} -h #{?#{e|>:#{client_height},23},20,90%}"
+    # In cooked mode, a terminal drops the end of a long line.
+    program = (
+        "'stty -icanon -icrnl -isig -echo; exec '"
+        f"#{{q:{LAUNCHER}}}' key send #{{client_name}} #{{pane_id}} {first}'"
+    )
+    popup = (
+        "set-option -u -t '#{session_id}' assume-paste-time ; switch-client -T '#{key-table}' ; "
+        f"display-popup -E {size} {program}"
+    )
+    steps = (
+        # The timer puts the popup behind every key that tmux has read, for the table to collect.
+        command("run-shell", "-b", "-d", "0.001", "-C", popup),
+        command("set-environment", "-gh", early_keys.VARIABLE, ""),
+        # Keys in a burst would pass for a paste, which skips key tables.
+        "set-option assume-paste-time 0",
+        f"switch-client -T {early_keys.TABLE}",
+    )
+    return " ; ".join(steps)
 
 
 def _trees(bound: Mapping[str, str], notes: Mapping[str, str], *, wanted: bool) -> list[str]:

@@ -8,7 +8,11 @@ from tmux_agents.ui.call import Call
 
 def on_key(call: Call, action: str, client: str, pane: str, words: list[str]) -> int:
     try:
-        if action == "next" and not call.sidecar.ask("next", {"client": client})["pane"]:
+        if action == "send":
+            from tmux_agents.ui.popup import run_prompt
+
+            run_prompt(call, client, pane, words[0] if words else None)
+        elif action == "next" and not call.sidecar.ask("next", {"client": client})["pane"]:
             from tmux_agents.ui.states import NOBODY_NEEDS_YOU
 
             answer_key(call, client, NOBODY_NEEDS_YOU, seconds=1)

@@ -1,0 +1,42 @@
+"""Long text as one character of the editor, which would take seconds to lay it out for each key."""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+
+from prompt_toolkit.layout.processors import Processor, Transformation, TransformationInput
+
+_LONGEST_UNFOLDED = 4000
+# The last private-use plane.
+_FIRST = 0x100000
+
+
+class Folds(Processor):
+    def __init__(self) -> None:
+        self._texts: dict[int, str] = {}
+        self._labels: dict[str, str] = {}
+
+    def fold(self, text: str) -> str:
+        if len(text) <= _LONGEST_UNFOLDED and ord(max(text, default=" ")) < _FIRST:
+            return text
+        code, lines = _FIRST + len(self._texts), len(text.splitlines())
+        size = len(text.encode(errors="replace")) / 1024
+        self._texts[code] = text
+        self._labels[chr(code)] = f"[{lines:,} line{'s' * (lines != 1)}, {size:.0f} KiB]"
+        return chr(code)
+
+    def unfold(self, text: str) -> str:
+        return text.translate(self._texts)
+
+    def apply_transformation(self, transformation_input: TransformationInput) -> Transformation:
+        line = "".join(fragment[1] for fragment in transformation_input.fragments)
+        if self._labels.keys().isdisjoint(line):
+            return Transformation(transformation_input.fragments)
+        cells = [("reverse", self._labels[c]) if c in self._labels else ("", c) for c in line]
+        starts = [0, *itertools.accumulate(len(text) for _, text in cells)]
+        return Transformation(
+            [*cells],
+            source_to_display=lambda index: starts[min(index, len(line))],
+            display_to_source=lambda column: bisect.bisect_right(starts, column) - 1,
+        )
