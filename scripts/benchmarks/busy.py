@@ -2,10 +2,11 @@
 
 import contextlib
 import itertools
+import random
 import re
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks import usage
@@ -28,7 +29,7 @@ def _compare(case: str, *, attached: bool) -> Iterator[Figure]:
         panes, twins = crowd(server, attached=attached), crowd(twin, attached=attached)
         busy = panes[:5]
         badges = dict.fromkeys(panes, "idle") | dict.fromkeys(busy, "running")
-        with _working(server, busy), _working(twin, twins[:5]):
+        with _working({server: busy, twin: twins[:5]}):
             server.load()
             expect_badges(server, badges, 30)
             time.sleep(SETTLE)
@@ -42,13 +43,16 @@ def _compare(case: str, *, attached: bool) -> Iterator[Figure]:
 
 
 @contextlib.contextmanager
-def _working(server: Server, panes: Sequence[str]) -> Iterator[None]:
-    for pane in panes:
-        server.type(pane, "running")
-        server.wait_text(pane, "Working")
-    lines = enumerate(server.screen(panes[0], ansi=True).split("\n"), 1)
+def _working(busy: Mapping[Server, Sequence[str]]) -> Iterator[None]:
+    """One clock for all the servers, so that neither keeps waking just behind the other."""
+    ttys = []
+    for panes in zip(*busy.values(), strict=True):
+        for server, pane in zip(busy, panes, strict=True):
+            server.type(pane, "running")
+            server.wait_text(pane, "Working")
+            ttys.append(server.format("#{pane_tty}", pane))
+    lines = enumerate(server.screen(pane, ansi=True).split("\n"), 1)
     row, line = next((row, line) for row, line in lines if re.search(r"\(\d+s", line))
-    ttys = [server.format("#{pane_tty}", pane) for pane in panes]
     stop = threading.Event()
     with ThreadPoolExecutor(1) as pool:
         animation = pool.submit(_animate, ttys, row, line, stop)
@@ -61,11 +65,13 @@ def _working(server: Server, panes: Sequence[str]) -> Iterator[None]:
 
 def _animate(ttys: Sequence[str], row: int, line: str, stop: threading.Event) -> None:
     """The terminals take turns, as real agents are not in step."""
+    # At exact intervals, one of two identical servers can pay a tenth more for a whole run.
+    jitter = random.Random(0)
     began, gap = time.monotonic(), 0.1 / len(ttys)
     with contextlib.ExitStack() as files:
         terminals = [files.enter_context(open(tty, "wb", buffering=0)) for tty in ttys]
         for step, terminal in enumerate(itertools.cycle(terminals)):
-            if stop.wait(began + step * gap - time.monotonic()):
+            if stop.wait(began + (step + jitter.random() / 2) * gap - time.monotonic()):
                 return
             frame = step // len(ttys)
             timed = re.sub(r"\(\d+s", f"({frame // 10 % 60}s", line)

@@ -19,15 +19,15 @@ _EXIT_WAIT = 8.0
 
 def load(call: Call) -> int:
     tmux = Tmux(call.places.tmux_socket)
-    tmux.batch(definitions(tmux))
+    # No `?` for the moment that a sidecar takes to start. One that hangs keeps its old stamp.
+    beat = assign_hidden(HEARTBEAT, str(int(time.time())))
+    tmux.batch([f"if-shell -F '#{{?{HEARTBEAT},0,1}}' {{ {beat} }}", *definitions(tmux)])
     warnings = arrange(tmux)
     try:
         answer = call.sidecar.ask_if_running("load", timeout=1)
     except Failure:
         answer = {"warnings": ["the sidecar does not answer; try `tmux-agents sidecar restart`"]}
     if answer is None:
-        # No `?` for the moment that it takes to start.
-        tmux.batch([assign_hidden(HEARTBEAT, str(int(time.time())))])
         launch(call.places)
     return call.show({"warnings": warnings + (answer["warnings"] if answer else [])})
 

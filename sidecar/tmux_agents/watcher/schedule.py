@@ -113,7 +113,7 @@ class Schedule:
             if pane in self._due:
                 self._after_output(pane, now)
         # One of them may have written between the two watches.
-        for pane in silent.intersection(self._hear()):
+        for pane in silent.intersection(self._hear() if silent else ()):
             self._written(pane)
         self._listening = self._loop.call_later(_SILENCE, self._listen) if self._busy else None
 
