@@ -218,6 +218,14 @@ def test_early_enter_does_not_send_a_text_with_a_lost_key(server, terminal):
     wait_sent(server, terminal, ("fake-1", "café"))
 
 
+def test_paste_in_the_same_read_as_the_key_does_not_reach_the_pane(server, terminal):
+    terminal.text("\x02S\x1b[200~one\rtwo\x1b[201~")
+    terminal.wait_text(DRAWN)
+    close(terminal)
+    terminal.text("z")
+    wait_for(lambda: server.screen("main:0").strip() == "$ z", 10, terminal.screen)
+
+
 def test_prompt_says_when_there_are_no_agents(server):
     server.load()
     open_on(server.attach(), "No agents. Start one")

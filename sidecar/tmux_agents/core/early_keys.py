@@ -32,9 +32,12 @@ _NAMED = {
 def table() -> list[str]:
     """The commands that define the key table."""
     printable = {f'"\\{code:03o}"': chr(code) for code in range(0x21, 0x7F)}
+    # Newer tmux gives the pane all that follows a paste's opening bracket, whatever the table.
+    shield = {"Any": " ; select-pane -d"}
     return [
         f"bind-key -T {TABLE} -- {key} {{ set-environment -Fgh {VARIABLE} "
-        f"'#{{{VARIABLE}}}{text.encode().hex()}' ; switch-client -T {TABLE} }}"
+        f"'#{{{VARIABLE}}}{text.encode().hex()}' ; switch-client -T {TABLE}"
+        f"{shield.get(key, '')} }}"
         for key, text in (printable | _NAMED).items()
     ]
 

@@ -74,6 +74,7 @@ def open_prompt(first: str = "") -> str:
         f"#{{q:{LAUNCHER}}}' key send #{{client_name}} #{{pane_id}} {first}'"
     )
     popup = (
+        "#{?pane_input_off,,select-pane -e -t '#{pane_id}' ; }"
         "set-option -u -t '#{session_id}' assume-paste-time ; switch-client -T '#{key-table}' ; "
         f"display-popup -E {size} {program}"
     )
