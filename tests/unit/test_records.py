@@ -60,8 +60,8 @@ def test_rollout_says_how_the_last_turn_ended(path, row, tmp_path):
 def test_status_file_counts_only_for_its_own_process_and_bears_a_half_write(tmp_path):
     file = tmp_path / "sessions" / "7.json"
     file.parent.mkdir()
-    launch = Launch(7, 500, 1000.0, (), {"CLAUDE_CONFIG_DIR": str(tmp_path)}, "/")
-    records = ClaudeRecords(launch, None)
+    launch = Launch(7, 500, 1000.0, (), "/")
+    records = ClaudeRecords(launch, str(tmp_path))
 
     def status(text):
         file.write_text(text)

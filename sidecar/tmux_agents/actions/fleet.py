@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import asyncio
+import time
 from typing import Protocol
 
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.gate import TYPING, Situation
 from tmux_agents.core.layout import Client
+from tmux_agents.host import keyboard
 from tmux_agents.host.keyboard import Guard
 from tmux_agents.host.processes import ProcessTable
 from tmux_agents.host.tmux import Tmux
@@ -44,3 +47,11 @@ def guard_for(agent: LiveAgent, now: float, row: int | None = None) -> Guard:
     row = agent.reading.composer_row if row is None else row
     assert row is not None
     return Guard(agent.pane, agent.capture, row, max(int(now) - TYPING, agent.excused_until))
+
+
+async def press(fleet: Fleet, agent: LiveAgent, key: str, row: int) -> bool:
+    """Call straight after a look. False if the pane is no longer as it was seen."""
+    if agent.gone or not (agent.check_process() and agent.in_foreground):
+        return False
+    guard = guard_for(agent, time.time(), row)
+    return await asyncio.to_thread(keyboard.press, fleet.tmux, guard, key)

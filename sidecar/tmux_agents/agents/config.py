@@ -2,33 +2,67 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tmux_agents.agents.profiles import Profile, load_profiles
 from tmux_agents.agents.settings_file import Table, read_settings
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.names import is_name
+from tmux_agents.core.recipe import PERMISSIONS, McpServer, Recipe, Role
 from tmux_agents.host.places import config_folder
+
+_PRESET_KEYS = [each.name for each in fields(Recipe)]
+_KIND_KEYS = ("command", "model", "effort", "permissions", "role", "split", "key", "args", "env")
+_VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Repository:
+    """Settings for everywhere, or for one repository and its worktrees."""
+
+    agents: Mapping[str, Recipe] = field(default_factory=dict)
+    # A shell command for a new worktree, and the folder that worktrees are made in.
+    setup: str | None = None
+    folder: str | None = None
 
 
 @dataclass(frozen=True)
 class Config:
     profiles: Mapping[str, Profile]
     # Each names file, line and cause. A file with a problem is left out whole.
-    problems: tuple[str, ...]
+    problems: tuple[str, ...] = ()
+    presets: Mapping[str, Recipe] = field(default_factory=dict)
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    everywhere: Repository = field(default_factory=Repository)
+    repositories: Mapping[str, Repository] = field(default_factory=dict)
+
+    def at(self, directory: str) -> Repository:
+        """The settings there: those of the closest listed repository, over the general ones."""
+        inside = [root for root in self.repositories if Path(directory).is_relative_to(root)]
+        own, base = self.repositories.get(max(inside, key=len, default="")), self.everywhere
+        if own is None:
+            return base
+        changed = {kind: r.over(base.agents.get(kind, Recipe())) for kind, r in own.agents.items()}
+        agents = {**base.agents, **changed}
+        return Repository(agents, own.setup or base.setup, own.folder or base.folder)
 
 
 def load_config() -> Config:
     folder = Path(config_folder())
     profiles, problems = load_profiles(folder / "agents")
+    config = Config(profiles)
     if (folder / "config.toml").exists():
         try:
-            read_settings(folder / "config.toml", _check)
+            config = read_settings(folder / "config.toml", partial(_config, profiles))
         except Failure as problem:
             problems.append(str(problem))
-    return Config(profiles, tuple(problems))
+    return replace(config, problems=tuple(problems))
 
 
 def config_stamp() -> frozenset[tuple[Path, int]]:
@@ -38,5 +72,75 @@ def config_stamp() -> frozenset[tuple[Path, int]]:
     return frozenset((path, path.stat().st_mtime_ns) for path in files if path.exists())
 
 
-def _check(values: Mapping[str, Any]) -> None:
-    Table(values, (), ("agents", "presets", "roles", "mcp"))
+def _config(profiles: Mapping[str, Profile], values: Mapping[str, Any]) -> Config:
+    top = Table(values, (), ("agents", "presets", "roles", "worktrees", "repositories", "mcp"))
+    roles = {
+        name.lower(): _role(table)
+        for name, table in top.tables("roles", ("prompt", "tools", "mcp_servers"))
+    }
+    presets = {}
+    for name, table in top.tables("presets", _PRESET_KEYS):
+        if not is_name(name):
+            raise top.table("presets", None).wrong(name, "must be named with a plain word")
+        kind = table.word("kind", profiles, name.lower() if name.lower() in profiles else None)
+        presets[name.lower()] = replace(_recipe(table, roles), kind=kind)
+    repositories = {
+        os.path.realpath(os.path.expanduser(root)): _repository(table, profiles, roles)
+        for root, table in top.tables("repositories", ("agents", "worktrees"))
+    }
+    return Config(profiles, (), presets, roles, _repository(top, profiles, roles), repositories)
+
+
+def _repository(
+    table: Table, profiles: Mapping[str, Profile], roles: Mapping[str, Role]
+) -> Repository:
+    kinds = table.table("agents", None)
+    for kind in kinds.values:
+        if kind.lower() not in profiles:
+            raise kinds.wrong(kind, f"is no kind of agent; use one of {', '.join(profiles)}")
+    agents = {kind.lower(): _recipe(own, roles) for kind, own in table.tables("agents", _KIND_KEYS)}
+    worktrees = table.table("worktrees", ("setup", "folder"))
+    return Repository(agents, worktrees.text("setup"), worktrees.text("folder"))
+
+
+def _recipe(table: Table, roles: Mapping[str, Role]) -> Recipe:
+    cwd, key = table.text("cwd"), table.text("key")
+    if key and not (len(key) == 1 and key.isalnum()):
+        raise table.wrong("key", "must be one letter or digit")
+    if table.text("role") and not roles:
+        raise table.wrong("role", "names a role, but there is no [roles.NAME] table")
+    return Recipe(
+        command=table.command("command") or None,
+        cwd=os.path.expanduser(cwd) if cwd else None,
+        name=table.text("name"),
+        model=table.text("model"),
+        effort=table.text("effort"),
+        permissions=table.text("permissions", PERMISSIONS),
+        prompt=table.text("prompt"),
+        role=table.text("role", roles),
+        worktree=table.text("worktree"),
+        split=table.flag("split") if "split" in table.values else None,
+        key=key,
+        args=table.command("args"),
+        env=_variables(table),
+    )
+
+
+def _role(table: Table) -> Role:
+    servers = {}
+    for name, server in table.tables("mcp_servers", ("command", "args", "env")):
+        if not re.fullmatch(r"[\w-]+", name, re.ASCII):
+            raise table.table("mcp_servers", None).wrong(name, "must be named with a plain word")
+        servers[name] = McpServer(
+            server.word("command"), server.command("args"), _variables(server)
+        )
+    tools = table.words("tools") if "tools" in table.values else None
+    return Role(table.text("prompt") or "", tools, servers)
+
+
+def _variables(table: Table) -> dict[str, str]:
+    variables = table.table("env", None)
+    for name, value in variables.values.items():
+        if not _VARIABLE.fullmatch(name) or not isinstance(value, str):
+            raise variables.wrong(name, 'must be a variable with a value in quotes, as A = "1"')
+    return {name: str(value) for name, value in variables.values.items()}

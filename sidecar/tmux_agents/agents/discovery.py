@@ -23,7 +23,7 @@ class Found:
 
     @property
     def program(self) -> tuple[object, ...]:
-        return self.process.pid, self.invocation, self.profile.records
+        return self.process.pid, self.invocation, self.profile.adapter
 
 
 def find_agents(table: ProcessTable, profiles: Iterable[Profile], pane_pid: int) -> Iterator[Found]:

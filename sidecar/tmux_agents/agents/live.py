@@ -11,10 +11,13 @@ from tmux_agents.agents.profiles import Profile
 from tmux_agents.agents.records import Facts, Launch, Records, Sight
 from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.classify import classify, last_reply
+from tmux_agents.core.conversation import Noted
 from tmux_agents.core.decide import REDRAW, decide
 from tmux_agents.core.evidence import Evidence, Report, Verdict
 from tmux_agents.core.layout import Pane
+from tmux_agents.core.origin import Origin
 from tmux_agents.core.reading import Reading, View
+from tmux_agents.core.recipe import kept_flags
 from tmux_agents.core.states import Source, State
 from tmux_agents.core.text import one_line
 from tmux_agents.host.git import branch_of
@@ -35,7 +38,9 @@ class LiveAgent:
         self.pane, self.process = pane, process
         self.started = table.started(process)
         self.found: Found | None = None
-        self.launch: Launch | None = None
+        self.origin = Origin()
+        # What its launch line sets, and what its own settings give otherwise.
+        self._flagged = self._configured = Noted()
         self.records: Records | None = None
         self.report: Report | None = None
         self.capture = Capture(View(""), deaf=False)
@@ -61,6 +66,21 @@ class LiveAgent:
         return self.found.profile if self.found else None
 
     @property
+    def conversation_id(self) -> str | None:
+        """Until its files say, the one that it was launched with."""
+        return self.facts.conversation_id or (
+            None if self.verdict.turn else self.origin.conversation
+        )
+
+    @property
+    def noted(self) -> Noted:
+        """A resumed record describes an earlier launch, until this one has had a turn."""
+        conversation = self.facts.conversation
+        if conversation.turn or self.verdict.turn:
+            return conversation.noted.over(self._flagged).over(self._configured)
+        return self._flagged.over(conversation.noted).over(self._configured)
+
+    @property
     def evidence(self) -> Evidence:
         return Evidence(
             started=self.started,
@@ -78,21 +98,27 @@ class LiveAgent:
 
     def identify(self, found: Found) -> None:
         """Tie it to a profile and a process; again when a launcher has started the program."""
-        pid = found.process.pid
         if self.found is None or self.found.program != found.program:
-            self.launch = Launch(
-                pid=pid,
-                born=found.process.born,
-                started=self.started,
-                arguments=found.invocation.arguments,
-                environment=self._table.environment(pid),
-                cwd=self._table.cwd(pid),
-            )
-            open_records = found.profile.records
-            self.records = open_records(self.launch, self._table) if open_records else None
+            self._open_records(found)
         if self.profile is not found.profile:
             self.capture = replace(self.capture, view=View(""))
         self.found, self.process = found, found.process
+
+    def _open_records(self, found: Found) -> None:
+        pid, arguments, profile = found.process.pid, found.invocation.arguments, found.profile
+        environment, cwd = self._table.environment(pid), self._table.cwd(pid)
+        adapter, home = profile.adapter, profile.home(environment, cwd)
+        self.records = None
+        if adapter and home:
+            launch = Launch(pid, found.process.born, self.started, arguments, cwd)
+            self.records = adapter.records(launch, self._table, home)
+            self._flagged = adapter.flagged(arguments)
+            self._configured = adapter.configured(home, cwd)
+            chosen = home if environment.get(adapter.home_variable) else None
+            self.origin = replace(self.origin, home=chosen, model=self._flagged.model)
+        elif profile.launch.skip and set(profile.launch.skip) <= set(arguments):
+            self._flagged = Noted(permissions="skip")
+        self.origin = replace(self.origin, kept=kept_flags(profile.launch, arguments))
 
     def check_process(self) -> bool:
         """Whether the same process still runs in its pane."""
@@ -161,7 +187,7 @@ class LiveAgent:
 
     def info(self) -> AgentInfo:
         verdict, facts = self.verdict, self.facts
-        noted = facts.conversation.noted
+        noted = self.noted
         cwd = facts.cwd or self._table.cwd(self.process.pid)
         branch = branch_of(cwd) if cwd else None
         return AgentInfo(
@@ -183,7 +209,8 @@ class LiveAgent:
             cwd=cwd,
             branch=one_line(branch) if branch else None,
             task=facts.conversation.task,
-            conversation_id=facts.conversation_id,
+            conversation_id=self.conversation_id,
+            resumed_from=self.origin.resumed_from,
             model=noted.model,
             effort=noted.effort,
             permissions=noted.permissions,

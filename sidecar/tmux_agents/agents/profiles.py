@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tmux_agents.agents import screen_rules
-from tmux_agents.agents.claude.records import ClaudeRecords
-from tmux_agents.agents.codex.records import CodexRecords
-from tmux_agents.agents.records import OpenRecords
+from tmux_agents.agents.adapter import Adapter
+from tmux_agents.agents.claude.adapter import ClaudeCode
+from tmux_agents.agents.codex.adapter import Codex
 from tmux_agents.agents.settings_file import Table, read_settings
 from tmux_agents.core.errors import BadSetting, Failure
 from tmux_agents.core.identify import ProcessRules
 from tmux_agents.core.names import is_name
+from tmux_agents.core.recipe import LaunchRules, StopRules
 from tmux_agents.core.rules import ScreenRules
 from tmux_agents.core.sending import SUBMIT_KEYS, SendRules
 from tmux_agents.host.installation import CONF
 
-_RECORDS: dict[str, OpenRecords] = {"claude": ClaudeRecords, "codex": CodexRecords}
+_ADAPTERS: dict[str, Adapter] = {"claude": ClaudeCode(), "codex": Codex()}
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,18 @@ class Profile:
     process: ProcessRules
     screen: ScreenRules
     send: SendRules
-    records: OpenRecords | None
+    launch: LaunchRules
+    stop: StopRules
+    adapter: Adapter | None
+
+    def home(self, environment: Mapping[str, str], cwd: str | None) -> str | None:
+        """Its config folder in that environment, which may not be the sidecar's."""
+        if self.adapter is None:
+            return None
+        home = environment.get("HOME") or os.path.expanduser("~")
+        usual = os.path.join(home, self.adapter.default_home)
+        chosen = environment.get(self.adapter.home_variable) or usual
+        return os.path.realpath(os.path.join(cwd or "/", chosen))
 
 
 def load_profiles(user_folder: Path) -> tuple[dict[str, Profile], list[str]]:
@@ -52,18 +65,43 @@ def load_profiles(user_folder: Path) -> tuple[dict[str, Profile], list[str]]:
 
 
 def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Profile:
-    top = Table(_merged(base, own), (), ("label", "records", "process", "screen", "send"))
-    keys = [field.name for field in fields(ProcessRules)]
-    process = top.table("process", keys)
-    lists = {key: process.words(key) for key in keys}
+    top = Table(
+        _merged(base, own), (), ("label", "records", "process", "screen", "send", "launch", "stop")
+    )
+    process = _word_lists(top.table("process", _keys(ProcessRules)))
     return Profile(
         kind=kind,
         label=top.text("label") or kind,
-        process=ProcessRules(**{**lists, "names": lists["names"] or (kind,)}),
+        process=ProcessRules(**{"names": (kind,), **process}),
         screen=_screen(top, own),
-        send=_send(top.table("send", [field.name for field in fields(SendRules)])),
-        records=_RECORDS.get(top.text("records", list(_RECORDS)) or ""),
+        send=_send(top.table("send", _keys(SendRules))),
+        launch=_launch(kind, top.table("launch", _keys(LaunchRules))),
+        stop=StopRules(**_word_lists(top.table("stop", _keys(StopRules)))),
+        adapter=_ADAPTERS.get(top.text("records", _ADAPTERS) or ""),
     )
+
+
+def _keys(rules: type[ProcessRules | SendRules | LaunchRules | StopRules]) -> list[str]:
+    return [field.name for field in fields(rules)]
+
+
+def _word_lists(table: Table, but: Collection[str] = ()) -> dict[str, Any]:
+    return {key: table.words(key) for key in table.values if key not in but}
+
+
+def _launch(kind: str, table: Table) -> LaunchRules:
+    menu, where = table.text("update_menu"), ("launch", "update_menu")
+    pattern = screen_rules.pattern_of(menu, where, ("selected",)) if menu else None
+    if pattern and "selected" not in pattern.expression.groupindex:
+        raise table.wrong("update_menu", "needs a group (?P<selected>…) for the highlighted row")
+    others: dict[str, Any] = {
+        "command": table.command("command") or (kind,),
+        "key": table.text("key"),
+        "asks_effort": table.flag("asks_effort"),
+        "update_menu": pattern,
+        "update_choice": table.text("update_choice"),
+    }
+    return LaunchRules(**_word_lists(table, but=others), **others)
 
 
 def _send(table: Table) -> SendRules:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Protocol
@@ -12,7 +11,6 @@ from tmux_agents.core.conversation import Conversation, Entry
 from tmux_agents.core.evidence import Status
 from tmux_agents.core.reading import Reading, View
 from tmux_agents.host.json_lines import JsonLines, Record
-from tmux_agents.host.processes import ProcessTable
 
 Translate = Callable[[Record], Iterable[Entry]]
 
@@ -25,14 +23,7 @@ class Launch:
     born: int
     started: float
     arguments: tuple[str, ...]
-    environment: Mapping[str, str]
     cwd: str | None
-
-    def folder(self, variable: str, default: str) -> str:
-        """A config folder as this process sees it, which may not be as the sidecar does."""
-        home = self.environment.get("HOME") or os.path.expanduser("~")
-        chosen = self.environment.get(variable) or os.path.join(home, default)
-        return os.path.realpath(os.path.join(self.cwd or "/", chosen))
 
 
 @dataclass(frozen=True)
@@ -58,6 +49,8 @@ class Facts:
     cwd: str | None = None
     version: str | None = None
     subagents: int | None = None
+    # Its turns run in a daemon that other panes share.
+    shared: bool = False
     # A change to one of these may change the facts.
     watched: tuple[str, ...] = ()
     # More is on disk than was read.
@@ -70,9 +63,6 @@ class Records(Protocol):
 
     def translate(self, record: Record) -> Iterable[Entry]:
         """What one line of `Facts.record` says."""
-
-
-OpenRecords = Callable[[Launch, ProcessTable], Records]
 
 
 class Followed:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
+import shlex
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -67,6 +68,18 @@ class Table:
         values = value if isinstance(value, list) else [value]
         return tuple(self._checked(key, each, choices) for each in values)
 
+    def command(self, key: str) -> tuple[str, ...]:
+        """An array of words, or one string that is split as a shell would."""
+        value = self.values.get(key, [])
+        if isinstance(value, list) and all(isinstance(word, str) for word in value):
+            return tuple(value)
+        try:
+            return tuple(shlex.split(self.word(key)))
+        except BadSetting:
+            raise
+        except ValueError as error:
+            raise self.wrong(key, f"cannot be split into words: {error}") from None
+
     def flag(self, key: str, *, default: bool = False) -> bool:
         value = self.values.get(key, default)
         if not isinstance(value, bool):
@@ -109,4 +122,4 @@ def _line_of(text: str, where: Where) -> int:
 
 
 def _dotted(key: str) -> Where:
-    return tuple(part.strip(" \t\"'") for part in key.split("."))
+    return tuple(part.strip("\"'") for part in re.findall(r"\"[^\"]*\"|'[^']*'|[^.\s]+", key))

@@ -44,6 +44,9 @@ class Noted:
     effort: str | None = None
     permissions: str | None = None
 
+    def over(self, base: Noted) -> Noted:
+        return replace(base, **{name: value for name, value in vars(self).items() if value})
+
 
 Entry = Began | Prompt | Ended | Noted
 
@@ -74,6 +77,5 @@ class Conversation:
                 turn = Turn(at, ending, reason, doubtful)
                 return replace(self, turn=turn, reply=reply or self.reply, replied=bool(reply))
             case Noted():
-                known = {name: value for name, value in vars(entry).items() if value}
-                return replace(self, noted=replace(self.noted, **known))
+                return replace(self, noted=entry.over(self.noted))
         return self

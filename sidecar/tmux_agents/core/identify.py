@@ -79,5 +79,9 @@ def flag_values(arguments: Sequence[str], *flags: str) -> list[str]:
     return values
 
 
+def last_value(arguments: Sequence[str], *flags: str) -> str | None:
+    return next(reversed(flag_values(arguments, *flags)), None)
+
+
 def _program_name(path: str) -> str:
     return _DRESSING.sub("", path.rpartition("/")[2])

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Client, Pane
 from tmux_agents.core.quoting import command, quoted
-from tmux_agents.host.survey import Capture, survey
+from tmux_agents.host.options import assign
+from tmux_agents.host.survey import Capture, own_options, survey
 from tmux_agents.host.tmux import Tmux
 
 _WAIT_TABLE = "agents-wait"
@@ -39,10 +40,13 @@ class Guard:
             "#{cursor_x} #{cursor_y} #{cursor_flag} #{s/[^A-Za-z0-9]//:pane_current_command}"
         )
         then = f"{pane.id} {pane.pid} 000 {x} {y} {int(bool(view.cursor_visible))} "
+        # A title that starts with a spinner changes with every frame, but not in that.
+        now += " #{m/r:^[A-Za-z0-9],#{pane_title}}"
+        then += f"{self.capture.command} {int(bool(re.match('[A-Za-z0-9]', view.title)))}"
         pattern, line = self._row_search()
         watched = "#{&&:#{pane_active},#{window_active_clients}}"
         typed = f"#{{&&:{watched},#{{e|>:#{{session_activity}},{self.quiet_since}}}}}"
-        return f"#{{==:{now} #{{C/r:{pattern}}} {typed},{then}{self.capture.command} {line} 0}}"
+        return f"#{{==:{now} #{{C/r:{pattern}}} {typed},{then} {line} 0}}"
 
     def _row_search(self) -> tuple[str, int]:
         """A pattern for the row, and the first line that it finds. Only letters are spelt out."""
@@ -75,6 +79,14 @@ def paste(
         typing[:0] = [command("switch-client", "-c", c.name, "-T", _WAIT_TABLE) for c in watchers]
     undo = [f"delete-buffer -b {buffer}" for buffer in parts]
     return _guarded(tmux, guard, prepare, typing, undo)
+
+
+def press(tmux: Tmux, guard: Guard, key: str) -> bool:
+    """One key, by tmux's name for it, which a paste could not encode as the program expects."""
+    pane, option = guard.pane.id, "synchronize-panes"
+    before = own_options(tmux, [pane], [option])[0][option]
+    keys = [assign(pane, option, "off"), command("send-keys", "-t", pane, key)]
+    return _guarded(tmux, guard, [], [*keys, assign(pane, option, before or None)], [])
 
 
 def release(tmux: Tmux, watchers: Sequence[Client]) -> None:

@@ -44,6 +44,9 @@ class PortableTable:
 
         return _ask(pid, read, None)
 
+    def pids(self) -> list[int]:
+        return psutil.pids()
+
     def children(self, pid: int) -> list[int]:
         self._list()
         return self._children.get(pid, [])

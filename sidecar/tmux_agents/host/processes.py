@@ -30,6 +30,7 @@ class ProcessTable(Protocol):
     """Every method answers None or empty for a process that has gone. A zombie has gone."""
 
     def get(self, pid: int) -> Process | None: ...
+    def pids(self) -> list[int]: ...
     def children(self, pid: int) -> list[int]: ...
     def argv(self, pid: int) -> list[str]: ...
     def environment(self, pid: int) -> dict[str, str]: ...
@@ -71,6 +72,9 @@ class ProcTable:
             foreground=foreground if foreground > 0 else None,
             stopped=fields[0] == b"T",
         )
+
+    def pids(self) -> list[int]:
+        return [int(name) for name in _list("/proc") if name.isdecimal()]
 
     def children(self, pid: int) -> list[int]:
         tasks = f"/proc/{pid}/task"

@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import sqlite3
 from dataclasses import dataclass, replace
+from typing import Any
 
 from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.evidence import Verdict
+from tmux_agents.core.origin import Origin
 from tmux_agents.core.states import Source, State
 
 _REMEMBERED = ("since", "turn", "interrupted_at", "resting_screen", "cleared_at")
@@ -20,6 +22,7 @@ class StoredAgent:
     server: str
     born: int
     verdict: Verdict
+    origin: Origin
 
 
 class AgentRows:
@@ -31,10 +34,14 @@ class AgentRows:
         info = replace(agent.info, task=None)
         live = info.state is not State.EXITED or info.reason is None
         memory = {name: getattr(agent.verdict, name) for name in _REMEMBERED}
+        texts = map(json.dumps, (vars(info), memory, vars(agent.origin)))
         self._connection.execute(
-            "INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?)",
-            (info.id, agent.server, live, agent.born, json.dumps(vars(info)), json.dumps(memory)),
+            "INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (info.id, agent.server, live, agent.born, *texts),
         )
+
+    def delete(self, agent_id: str) -> None:
+        self._connection.execute("DELETE FROM agents WHERE id = ?", (agent_id,))
 
     def live(self) -> list[StoredAgent]:
         return self._select("live")
@@ -45,13 +52,19 @@ class AgentRows:
         return sorted(rows, key=lambda row: -row.verdict.since)
 
     def _select(self, condition: str) -> list[StoredAgent]:
-        query = f"SELECT server, born, info, memory FROM agents WHERE {condition}"
+        query = f"SELECT server, born, info, memory, origin FROM agents WHERE {condition}"
         return [_agent(*row) for row in self._connection.execute(query)]
 
 
-def _agent(server: str, born: int, info_json: str, memory_json: str) -> StoredAgent:
+def origin_of(fields: dict[str, Any]) -> Origin:
+    return Origin(**{**fields, "kept": tuple(fields["kept"])})
+
+
+def _agent(
+    server: str, born: int, info_json: str, memory_json: str, origin_json: str
+) -> StoredAgent:
     fields = json.loads(info_json)
     state, source = State(fields["state"]), Source(fields["source"])
     info = AgentInfo(**{**fields, "state": state, "source": source})
     verdict = Verdict(state, source, info.reason, **json.loads(memory_json))
-    return StoredAgent(info, server, born, verdict)
+    return StoredAgent(info, server, born, verdict, origin_of(json.loads(origin_json)))

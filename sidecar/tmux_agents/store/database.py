@@ -22,9 +22,11 @@ MIGRATIONS = (
         live INTEGER NOT NULL,
         born INTEGER NOT NULL,
         info TEXT NOT NULL,
-        memory TEXT NOT NULL
+        memory TEXT NOT NULL,
+        origin TEXT NOT NULL
     );
     CREATE INDEX live_agents ON agents (live);
+    CREATE TABLE bookings (id TEXT PRIMARY KEY, server TEXT NOT NULL, fields TEXT NOT NULL);
     CREATE TABLE messages (
         place INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL UNIQUE,

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+# The agent's own arguments: those after `--`, or all after the kind.
+PASSED_ON = ("[-- AGENT_ARGS]", "[AGENT_ARGS...]")
+
 
 class Argument:
-    """`name` is `--flag`, `WORD`, or `[WORD]` where it may be left out."""
+    """`name` is `--flag`, `WORD`, `[WORD]` where it may be left out, or one of `PASSED_ON`."""
 
     def __init__(
         self, name: str, summary: str, value: str | None = None, choices: tuple[str, ...] = ()
@@ -21,6 +24,8 @@ class Command:
 
 _TARGET = Argument("TARGET", "an agent's name, its id or a pane id")
 _TIMEOUT = Argument("--timeout", "stop waiting after this many seconds; nothing is cancelled", "S")
+_NAME = Argument("--name", "the agent's name (default: KIND-N)", "N")
+_SPLIT = Argument("--split", "beside this pane, instead of in a new window")
 
 COMMANDS = {
     "list": Command(
@@ -61,6 +66,48 @@ COMMANDS = {
         "print an agent's last reply",
         _TARGET,
         Argument("--screen", "print what its pane shows instead"),
+    ),
+    "spawn": Command(
+        "lifecycle.spawn",
+        "start an agent in a new window, in the background",
+        Argument("KIND_OR_PRESET", "such as claude or codex, or a preset in config.toml"),
+        Argument("--cwd", "the directory to start in (default: this one)", "D"),
+        _NAME,
+        Argument("--model", "the model", "M"),
+        Argument("--effort", "the reasoning effort", "E"),
+        Argument("--permissions", "force prompts, or bypass them", choices=("ask", "skip")),
+        Argument("--prompt", "its first message", "T"),
+        Argument("--wait", "wait for the reply to --prompt, and print it"),
+        _TIMEOUT,
+        Argument("--role", "a role in config.toml", "R"),
+        Argument("--worktree", "start in this branch's git worktree, made if need be", "BRANCH"),
+        _SPLIT,
+        Argument("[-- AGENT_ARGS]", "passed to the agent unchanged"),
+    ),
+    "run": Command(
+        "attach.run",
+        "start an agent and go there, starting tmux if need be",
+        Argument("KIND", "a kind or a preset"),
+        Argument("[AGENT_ARGS...]", "passed to the agent unchanged"),
+    ),
+    "attach": Command(
+        "attach.attach",
+        "go to an agent, from inside tmux or outside",
+        Argument("[TARGET]", "an agent (default: the one that most needs you)"),
+    ),
+    "resume": Command(
+        "lifecycle.resume",
+        "open a past conversation again, as it was",
+        Argument("[TARGET_OR_CONVERSATION_ID]", "an exited agent, or an id (default: choose)"),
+        _NAME,
+        _SPLIT,
+    ),
+    "interrupt": Command("lifecycle.interrupt", "end an agent's turn", _TARGET),
+    "stop": Command(
+        "lifecycle.stop",
+        "end an agent",
+        _TARGET,
+        Argument("--force", "kill it, and the commands that it started"),
     ),
     "next": Command("states.go_to_next", "go to the agent that most needs you"),
     "rename": Command(

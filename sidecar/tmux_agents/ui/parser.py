@@ -6,7 +6,7 @@ import argparse
 from typing import Any, NoReturn
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.ui.commands import COMMANDS, Command
+from tmux_agents.ui.commands import COMMANDS, PASSED_ON, Command
 
 
 class _Parser(argparse.ArgumentParser):
@@ -32,7 +32,9 @@ def parser_for(name: str) -> argparse.ArgumentParser:
         settings: dict[str, Any] = {"help": argument.summary.replace("%", "%%")}
         if argument.choices:
             settings |= {"choices": argument.choices, "type": str.lower}
-        if not word.startswith("-"):
+        if argument.name in PASSED_ON:
+            parser.epilog = f"{word}: {argument.summary}"
+        elif not word.startswith("-"):
             settings |= {"nargs": "?" if word != argument.name else None}
             parser.add_argument(
                 word.lower(), metavar=None if argument.choices else word, **settings
@@ -46,4 +48,10 @@ def parser_for(name: str) -> argparse.ArgumentParser:
 
 
 def parse(name: str, words: list[str]) -> dict[str, Any]:
-    return vars(parser_for(name).parse_intermixed_args(words))
+    names = [argument.name for argument in command_named(name).arguments]
+    theirs: list[str] = []
+    if PASSED_ON[0] in names and "--" in words:
+        words, theirs = words[: words.index("--")], words[words.index("--") + 1 :]
+    elif PASSED_ON[1] in names:
+        words, theirs = words[:1], words[1 + (words[1:2] == ["--"]) :]
+    return {**vars(parser_for(name).parse_intermixed_args(words)), "agent_args": theirs}

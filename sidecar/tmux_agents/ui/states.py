@@ -23,7 +23,7 @@ def list_agents(call: Call) -> int:
                 session["name"],
                 (session["state"] or "-") + " !" * session["attention"],
                 age(session["since"]),
-                ", ".join(_about(a) for a in answer["agents"] if _is_member(a, session)),
+                ", ".join(about(a) for a in answer["agents"] if _is_member(a, session)),
             )
             for session in answer["sessions"]
         ]
@@ -63,7 +63,7 @@ def go_to_next(call: Call) -> int:
 
 def rename(call: Call) -> int:
     answer = call.sidecar.ask("rename", call.arguments)
-    return call.show(answer, f"Renamed to {_about(answer['agent'])}")
+    return call.show(answer, f"Renamed to {about(answer['agent'])}")
 
 
 def report(call: Call) -> int:
@@ -88,7 +88,7 @@ def explain(call: Call) -> int:
         "report": _fields(evidence["report"], "state"),
         "files": ", ".join(evidence["files"]),
     }
-    lines = [f"{_about(agent)} is {state_of(agent)}, for {age(agent['since'])}"]
+    lines = [f"{about(agent)} is {state_of(agent)}, for {age(agent['since'])}"]
     lines += [f"  {name:<12} {one_line(text or 'none')}" for name, text in facts.items()]
     return call.show(answer, "\n".join(lines))
 
@@ -99,7 +99,7 @@ def own_pane(call: Call) -> str | None:
     return os.environ.get("TMUX_PANE") if inside else None
 
 
-def _about(agent: Mapping[str, Any]) -> str:
+def about(agent: Mapping[str, Any]) -> str:
     details = filter(None, (place_of(agent["cwd"], agent["branch"]), agent["task"]))
     return f"{agent['name']} ({': '.join(details)})"
 

@@ -36,6 +36,7 @@ def table(
 
 def state_of(agent: Mapping[str, Any]) -> str:
     notes = [agent["reason"], agent["unseen"] and "unseen", agent["background"] and "background"]
+    notes.append(agent["permissions"] == "skip" and "skips permissions")
     said = ", ".join(filter(None, notes))
     return f"{agent['state']}{f' ({said})' if said else ''}{' !' * agent['attention']}"
 

@@ -15,7 +15,7 @@ from tmux_agents.core.layout import Client, Pane, Session
 from tmux_agents.core.rollup import by_need, needs_user
 from tmux_agents.core.states import State
 from tmux_agents.host import options
-from tmux_agents.host.processes import lineage
+from tmux_agents.watcher.callers import pane_of
 from tmux_agents.watcher.events import event
 from tmux_agents.watcher.loop import Watcher
 from tmux_agents.watcher.service import Answer, Handler, Request
@@ -145,13 +145,11 @@ class BadgeRequests:
         await self._watcher.observe(rescan=True)
 
     async def _pane(self, named: str | None, request: Request) -> Pane:
-        """The pane that was named, else the caller's. TMUX_PANE can be another pane's."""
+        """The pane that was named, else the caller's."""
         await self._watcher.observe(rescan=True)
         panes = self._watcher.panes
         if named is None:
-            by_pid = {pane.pid: pane.id for pane in panes.values()}
-            above = (by_pid.get(each.pid) for each in lineage(self._watcher.table, request.pid))
-            named = next(filter(None, above), None) or request["own_pane"]
+            named = pane_of(self._watcher, request)
         if named is None:
             raise Failure("usage", "this is not running in a pane; name one, such as %3")
         if not re.fullmatch(r"%\d+", named):

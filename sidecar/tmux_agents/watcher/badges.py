@@ -18,8 +18,8 @@ from tmux_agents.host.tmux import show
 Options = dict[str, dict[str, str]]
 
 _PANE = ["state", "since", "kind", "name", "reason", "source", "unseen", "queued"]
-_PANE += ["background", "place", "task"]
-_MARKED = ("state", "unseen", "background", "queued")
+_PANE += ["background", "permissions", "place", "task"]
+_MARKED = ("state", "unseen", "background", "queued", "permissions")
 _ROLL_UP = ("state", "since", "pane")
 _COUNTED = [str(state) for state in State if state is not State.EXITED] + ["attention"]
 _NOTICE = ("text", "detail", "urgent")

@@ -26,11 +26,11 @@ from tmux_agents.host.options import GLOBAL, HEARTBEAT, assign, assign_hidden
 from tmux_agents.host.places import Places, make_private
 from tmux_agents.host.processes import must_poll, process_table
 from tmux_agents.host.tmux import Tmux
-from tmux_agents.store.agents import AgentRows
 from tmux_agents.store.database import open_store
 from tmux_agents.store.messages import MessageRows
 from tmux_agents.watcher.badge_requests import BadgeRequests
 from tmux_agents.watcher.events import Events
+from tmux_agents.watcher.launch_requests import LaunchRequests
 from tmux_agents.watcher.loop import Watcher
 from tmux_agents.watcher.message_requests import MessageRequests
 from tmux_agents.watcher.post import Post
@@ -106,15 +106,18 @@ class Sidecar:
             raise Failure("no_server", "the tmux server's process cannot be seen from here")
         events = Events()
         store = open_store(places.store)
-        roster = Roster(AgentRows(store), f"{pid}-{start_time}", self._table, events)
+        roster = Roster(store, f"{pid}-{start_time}", self._table, events)
         polling = must_poll() or not terminals_can_be_watched()
         self._watcher = Watcher(
             self._tmux, self._table, roster, events, load_config(), polling=polling
         )
         self._upkeep = Upkeep(self._watcher, places)
         self._post = Post(self._watcher, MessageRows(store))
+        messages = MessageRequests(self._watcher, self._post.outbox)
+        self._launches = LaunchRequests(self._watcher, self._upkeep, messages, places.state)
         handlers = {
-            **MessageRequests(self._watcher, self._post.outbox).handlers,
+            **messages.handlers,
+            **self._launches.handlers,
             **BadgeRequests(self._watcher, self._upkeep).handlers,
             "status": self._status,
             "load": self._load,
@@ -134,6 +137,7 @@ class Sidecar:
         await self._upkeep.install()
         await self._watcher.start(self._places.spool)
         self._post.open()
+        self._launches.launcher.recover()
         await self._service.listen()
         self._upkeep.reload()
         jobs = (self._watcher.run, self._upkeep.run, self._keep_time, self._follow_updates)

@@ -15,9 +15,11 @@ from tmux_agents.core import names
 from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Pane
+from tmux_agents.core.origin import Booking, Origin
 from tmux_agents.core.states import Source, State
 from tmux_agents.host.processes import Process, ProcessTable
 from tmux_agents.store.agents import AgentRows, StoredAgent
+from tmux_agents.store.bookings import Bookings
 from tmux_agents.watcher.events import Events
 
 log = logging.getLogger(__name__)
@@ -27,15 +29,19 @@ _OUTLIVED = 5.0
 
 
 class Roster:
-    def __init__(self, rows: AgentRows, server: str, table: ProcessTable, events: Events) -> None:
-        self._rows, self._server, self._table, self._events = rows, server, table, events
+    def __init__(
+        self, store: sqlite3.Connection, server: str, table: ProcessTable, events: Events
+    ) -> None:
+        self._rows, self.bookings = AgentRows(store), Bookings(store, server)
+        self._server, self._table, self._events = server, table, events
+        self._burials: dict[str, asyncio.TimerHandle] = {}
         self._agents: dict[str, LiveAgent] = {}
         self._by_pane: dict[str, list[LiveAgent]] = {}
         # Each live agent as last announced, and a number that grows whenever that changes.
         self.infos: dict[str, AgentInfo] = {}
         self.revision = 0
         self._remembered: dict[tuple[int, int], StoredAgent] = {}
-        for row in rows.live():
+        for row in self._rows.live():
             if row.server != server:
                 self._bury(row, "lost")
             elif row.info.state is State.EXITED:
@@ -65,6 +71,32 @@ class Roster:
     def exited(self) -> list[AgentInfo]:
         return [row.info for row in self._rows.exited()]
 
+    def exited_rows(self) -> list[StoredAgent]:
+        return self._rows.exited()
+
+    def is_free(self, name: str) -> bool:
+        return name.casefold() not in map(str.casefold, self._names())
+
+    def book(self, agent_id: str, kind: str, name: str | None, origin: Origin) -> Booking:
+        """Hold a name and a conversation for an agent that has no pane yet."""
+        held = {b.origin.conversation: b.name for b in self.bookings.held.values()}
+        held |= {agent.conversation_id: agent.name for agent in self}
+        if origin.conversation and origin.conversation in held:
+            raise Failure(
+                "conversation_open", f"{held[origin.conversation]} has that conversation open"
+            )
+        if name is not None:
+            names.check_free(name, self._names())
+        booking = Booking(agent_id, name or names.lowest_free(kind, self._names()), kind, origin)
+        self.bookings.hold(booking)
+        return booking
+
+    def forget(self, agent_id: str) -> None:
+        """An agent that never came up leaves no record."""
+        if burial := self._burials.pop(agent_id, None):
+            burial.cancel()
+        self._rows.delete(agent_id)
+
     def info_of(self, agent_id: str) -> AgentInfo:
         """Of a live or an exited agent."""
         if agent := self.get(agent_id):
@@ -80,7 +112,11 @@ class Roster:
         if row:
             agent = LiveAgent(row.info.id, row.info.name, kind, pane, process, self._table)
             agent.verdict, agent.unseen = row.verdict, row.info.unseen
-            agent.started = row.info.started
+            agent.started, agent.origin = row.info.started, row.origin
+        elif (booking := self.bookings.at(pane.id)) and self._is_for(booking, kind):
+            self.forget(booking.id)
+            agent = LiveAgent(booking.id, booking.name, kind, pane, process, self._table)
+            agent.origin = booking.origin
         else:
             name = names.lowest_free(kind, self._names())
             agent = LiveAgent(str(uuid.uuid4()), name, kind, pane, process, self._table)
@@ -115,7 +151,7 @@ class Roster:
         if before is None or (before.state, before.reason) != (info.state, info.reason):
             log.info("%s %s %s: %s", info.pane, info.name, info.state, agent.verdict.why)
         self.infos[agent.id] = info
-        self._announce(StoredAgent(info, self._server, agent.process.born, agent.verdict))
+        self._announce(self._row(agent, info))
 
     def retire(self, agent: LiveAgent) -> None:
         del self._agents[agent.id]
@@ -126,11 +162,20 @@ class Roster:
             del self._by_pane[agent.pane.id]
         info = self.infos.pop(agent.id, None) or agent.info()
         log.info("%s %s exited", info.pane, info.name)
-        row = _exited(StoredAgent(info, self._server, agent.process.born, agent.verdict), None)
+        row = _exited(self._row(agent, info), "stopped" if agent.stopping else None)
         self._announce(row)
-        asyncio.get_running_loop().call_later(_OUTLIVED, self._bury, row, "quit")
+        if not agent.stopping:
+            later = asyncio.get_running_loop().call_later
+            self._burials[agent.id] = later(_OUTLIVED, self._bury, row, "quit")
+
+    def _is_for(self, booking: Booking, kind: str) -> bool:
+        return booking.kind == kind and booking.id not in self._agents
+
+    def _row(self, agent: LiveAgent, info: AgentInfo) -> StoredAgent:
+        return StoredAgent(info, self._server, agent.process.born, agent.verdict, agent.origin)
 
     def _bury(self, row: StoredAgent, reason: str) -> AgentInfo:
+        self._burials.pop(row.info.id, None)
         row = _exited(row, reason)
         self._announce(row)
         return row.info
@@ -145,7 +190,9 @@ class Roster:
         self._events.emit("state", agent=row.info.as_json())
 
     def _names(self) -> list[str]:
-        return [a.name for a in self] + [row.info.name for row in self._remembered.values()]
+        remembered = (row.info for row in self._remembered.values())
+        booked = [booking.name for booking in self.bookings.held.values()]
+        return [agent.name for agent in self] + [info.name for info in remembered] + booked
 
 
 def _exited(row: StoredAgent, reason: str | None) -> StoredAgent:

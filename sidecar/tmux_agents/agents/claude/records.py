@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import os
 import re
+from collections.abc import Iterator
 
 from tmux_agents.agents.claude.transcript import translate
 from tmux_agents.agents.records import Facts, Followed, Launch, Sight, text_at
@@ -12,7 +13,6 @@ from tmux_agents.core.conversation import Conversation
 from tmux_agents.core.evidence import Status
 from tmux_agents.core.states import State
 from tmux_agents.host.json_lines import Record, first_record
-from tmux_agents.host.processes import ProcessTable
 
 _WAITING_FOR = {"permission prompt": "permission", "input needed": "question"}
 _STATES = {
@@ -27,9 +27,9 @@ _SEARCH_GAP = 5.0
 class ClaudeRecords:
     translate = staticmethod(translate)
 
-    def __init__(self, launch: Launch, _table: ProcessTable) -> None:
+    def __init__(self, launch: Launch, home: str) -> None:
         self._launch = launch
-        self._home = launch.folder("CLAUDE_CONFIG_DIR", ".claude")
+        self._home = home
         self._status_file = os.path.join(self._home, "sessions", f"{launch.pid}.json")
         self._last: Record = {}
         self._session: str | None = None
@@ -71,8 +71,7 @@ class ClaudeRecords:
 
     def _parked(self, job: object) -> Record:
         """The session has moved to Claude's daemon, which keeps a file of its own for it."""
-        files = glob.glob(os.path.join(glob.escape(self._home), "sessions", "*.json"))
-        return next((s for s in map(first_record, files) if s and s.get("jobId") == job), {})
+        return next((each for each in status_files(self._home) if each.get("jobId") == job), {})
 
     def _follow(self, session: Record, now: float) -> None:
         name = text_at(session, "sessionId")
@@ -96,6 +95,11 @@ class ClaudeRecords:
         self._searched_at = now
         pattern = os.path.join(glob.escape(projects), "*", glob.escape(name))
         return next(glob.iglob(pattern), None)
+
+
+def status_files(home: str) -> Iterator[Record]:
+    files = glob.iglob(os.path.join(glob.escape(home), "sessions", "*.json"))
+    return filter(None, map(first_record, files))
 
 
 def _status(session: Record) -> Status | None:

@@ -8,17 +8,19 @@ from tmux_agents.agents.codex.daemon import daemon_pid, single_out
 from tmux_agents.agents.codex.rollout import Thread, open_thread, translate
 from tmux_agents.agents.records import Facts, Launch, Sight, text_at
 from tmux_agents.core.conversation import Noted
-from tmux_agents.core.identify import flag_values
+from tmux_agents.core.identify import flag_values, options
 from tmux_agents.host.json_lines import JsonLines
 from tmux_agents.host.processes import ProcessTable
+
+_EMBEDDING = {"--no-daemon", "-c", "--config", "-p", "--profile"}
 
 
 class CodexRecords:
     translate = staticmethod(translate)
 
-    def __init__(self, launch: Launch, table: ProcessTable) -> None:
+    def __init__(self, launch: Launch, table: ProcessTable, home: str) -> None:
         self._launch, self._table = launch, table
-        self._home = launch.folder("CODEX_HOME", ".codex")
+        self._home = home
         chosen = flag_values(launch.arguments, "-C", "--cd")[-1:]
         self._cwd = os.path.realpath(os.path.join(launch.cwd or "/", *chosen))
         self._index = JsonLines(os.path.join(self._home, "session_index.jsonl"))
@@ -28,19 +30,19 @@ class CodexRecords:
         self._touched: dict[str, float] = {}
         self._current: Thread | None = None
         self._shared = False
+        self._may_share = _EMBEDDING.isdisjoint(options(launch.arguments))
         self._showed_a_turn = False
         # The threads that the pane has left behind, until they begin another turn.
         self._left: dict[str, float | None] = {}
 
     def read(self, sight: Sight) -> Facts:
         self._read_threads(sight.now)
-        for record in self._index.read():
-            self._names[text_at(record, "id") or ""] = text_at(record, "thread_name") or ""
+        self._names |= thread_names(self._index)
         threads = self._threads.values()
         current = self._current = self._choose(sight)
         behind = any(thread.file.lines.behind for thread in threads)
         if current is None:
-            return Facts(cwd=self._cwd, behind=behind)
+            return Facts(cwd=self._cwd, shared=self._shared, behind=behind)
         family = [thread for thread in threads if thread.root == current.id]
         conversation = current.file.since(self._launch.started)
         return Facts(
@@ -50,6 +52,7 @@ class CodexRecords:
             cwd=current.cwd,
             version=current.version,
             subagents=sum(self._is_at_work(thread) for thread in family if thread is not current),
+            shared=self._shared,
             watched=tuple(thread.path for thread in family),
             behind=behind,
         )
@@ -57,8 +60,8 @@ class CodexRecords:
     def _read_threads(self, now: float) -> None:
         paths = self._table.open_files(self._launch.pid)
         embedded = any("/rollout-" in path or "/thread-writer-locks/" in path for path in paths)
-        daemon = None if embedded else daemon_pid(self._home)
-        self._shared = daemon is not None
+        daemon = None if embedded or not self._may_share else daemon_pid(self._home)
+        self._shared = daemon is not None and self._table.get(daemon) is not None
         if daemon is not None:
             paths = self._table.open_files(daemon)
         known, self._threads = self._threads, {}
@@ -90,6 +93,11 @@ class CodexRecords:
 
     def _is_at_work(self, thread: Thread) -> bool:
         return thread.is_working and _last_turn(thread) > self._launch.started
+
+
+def thread_names(index: JsonLines) -> dict[str, str]:
+    """Those that the index has gained since it was last read."""
+    return {text_at(r, "id") or "": text_at(r, "thread_name") or "" for r in index.read()}
 
 
 def _last_turn(thread: Thread) -> float:

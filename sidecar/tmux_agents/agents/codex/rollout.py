@@ -90,14 +90,17 @@ def _completed(payload: Record, at: float) -> Ended:
 def _settings(settings: Record) -> Noted:
     sandbox = table_at(settings, "sandbox_policy").get("type")
     profile = table_at(settings, "active_permission_profile").get("id")
-    unconfined = "danger-full-access" in f"{sandbox} {profile}"
-    if settings.get("approval_policy") == "never":
-        permissions = "skip" if unconfined else "auto"
-    else:
-        permissions = "ask" if settings.get("approvals_reviewer") in (None, "user") else "auto"
     mode = table_at(settings, "collaboration_mode", "settings")
     return Noted(
         model=text_at(settings, "model"),
         effort=text_at(settings, "effort") or text_at(mode, "reasoning_effort"),
-        permissions=permissions if "approval_policy" in settings else None,
+        permissions=permissions_of(settings, f"{sandbox} {profile}"),
     )
+
+
+def permissions_of(settings: Record, sandbox: str) -> str | None:
+    policy = settings.get("approval_policy")
+    if policy == "never":
+        return "skip" if "danger-full-access" in sandbox else "auto"
+    by_user = settings.get("approvals_reviewer") in (None, "user")
+    return None if policy is None else "ask" if by_user else "auto"

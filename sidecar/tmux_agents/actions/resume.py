@@ -1,0 +1,163 @@
+"""Finding a past conversation, and planning to open it again as it was."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from tmux_agents.actions.plan import Plan, Planner
+from tmux_agents.agents.adapter import Past
+from tmux_agents.agents.config import Config
+from tmux_agents.agents.profiles import Profile
+from tmux_agents.core.conversation import Noted
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.origin import Origin
+from tmux_agents.core.recipe import Recipe, filled
+from tmux_agents.host.processes import ProcessTable
+from tmux_agents.store.agents import StoredAgent
+
+_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """One config folder of one kind of agent. `chosen` if it takes a variable to get there."""
+
+    profile: Profile
+    home: str
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class Resumable:
+    shelf: Shelf
+    past: Past
+    updated: float
+    # The last agent of ours that had it.
+    agent: StoredAgent | None
+
+
+def shelves(
+    config: Config, environment: Mapping[str, str], exited: Sequence[StoredAgent]
+) -> list[Shelf]:
+    found = {}
+    for profile in config.profiles.values():
+        if profile.adapter and profile.launch.resume:
+            variable, kind = profile.adapter.home_variable, profile.kind
+            recipes = [config.everywhere.agents.get(kind, Recipe()), *config.presets.values()]
+            homes = [environment.get(variable), None, *(r.env.get(variable) for r in recipes)]
+            homes += [row.origin.home for row in exited if row.info.kind == kind]
+            for home in homes:
+                folder = profile.home({**environment, variable: home or ""}, "/") or ""
+                found[kind, folder] = found.get((kind, folder)) or Shelf(
+                    profile, folder, bool(home)
+                )
+    return list(found.values())
+
+
+def recent(places: Iterable[Shelf], exited: Sequence[StoredAgent]) -> Iterator[Resumable]:
+    """The latest first. Files are opened only as they are reached."""
+    files = [(at, path, shelf) for shelf in places for at, path in _files(shelf, "*")]
+    for updated, path, shelf in sorted(files, key=lambda file: -file[0]):
+        if found := _opened(shelf, path, updated, exited):
+            yield found
+
+
+def find(target: str, places: Iterable[Shelf], exited: Sequence[StoredAgent]) -> Resumable:
+    """By an exited agent's name or id, or by the conversation's own id."""
+    wanted = target.strip().lower()
+    agent = next((row for row in exited if wanted in (row.info.id, row.info.name.lower())), None)
+    if agent and not agent.info.conversation_id:
+        raise Failure("not_found", f"{agent.info.name} had no conversation that we know of")
+    conversation = (agent and agent.info.conversation_id) or wanted
+    if not _ID.fullmatch(conversation):
+        hint = "`list --all` shows the exited, and an id is a UUID"
+        raise Failure(
+            "not_found", f"{target!r} is no exited agent and no conversation's id; {hint}"
+        )
+    for shelf in places:
+        for updated, path in _files(shelf, conversation):
+            if found := _opened(shelf, path, updated, [agent] if agent else exited):
+                return found
+    raise Failure(
+        "not_found", f"conversation {conversation} is not on disk; it may have had no turn"
+    )
+
+
+async def plan_resume(
+    planner: Planner, config: Config, table: ProcessTable, found: Resumable, caller_path: str | None
+) -> Plan:
+    profile, past, agent = found.shelf.profile, found.past, found.agent
+    adapter, was = profile.adapter, agent.origin if agent else Origin()
+    assert adapter is not None
+    holder = await asyncio.to_thread(adapter.holder, found.shelf.home, past, table)
+    if holder == "agent" or (holder and not agent):
+        raise Failure(
+            "conversation_open", f"conversation {past.id} is open elsewhere; end it there"
+        )
+    cwd = (agent and agent.info.cwd) or past.cwd
+    if not cwd:
+        raise Failure("not_found", f"conversation {past.id} does not say which directory it was in")
+    variables = {adapter.home_variable: found.shelf.home} if found.shelf.chosen else {}
+    asked = Recipe(cwd=cwd, role=was.role, env=variables)
+    what = was.preset if was.preset in config.presets else profile.kind
+    plan = await planner.outline(config, what or profile.kind, asked, "/", caller_path)
+    if plan.home != found.shelf.home:
+        plan.variables[adapter.home_variable] = plan.environment[adapter.home_variable] = (
+            found.shelf.home
+        )
+    noted = past.noted
+    if agent:
+        noted = Noted(None, agent.info.model, agent.info.effort, agent.info.permissions).over(noted)
+    # The record drops a suffix such as `[1m]`.
+    model = was.model if was.model and was.model.startswith(noted.model or "") else noted.model
+    plan.recipe = replace(
+        plan.recipe, model=model, effort=noted.effort, permissions=None, prompt=None, worktree=None
+    )
+    plan.origin = replace(
+        plan.origin, conversation=past.id, resumed_from=agent.info.id if agent else past.id
+    )
+    kept = _permissions(plan, noted.permissions, was.kept)
+    await planner.complete(plan, config, [*filled(profile.launch.resume, past.id), *kept])
+    if holder:
+        plan.arguments = adapter.through_daemon(plan.arguments)
+        plan.warnings.append("the shared daemon still has this conversation, so it goes on there")
+    return plan
+
+
+def _permissions(plan: Plan, had: str | None, kept: Sequence[str]) -> Sequence[str]:
+    """Its own flags again if they still give what it last had, else the nearest of ours."""
+    adapter = plan.profile.adapter
+    assert adapter is not None
+    theirs = adapter.flagged([*plan.command, *plan.recipe.args]).permissions
+    flagged = adapter.flagged(kept).permissions
+    if theirs or had is None:
+        return ()
+    if (flagged or plan.expected.permissions) == had:
+        return kept
+    if had == "auto":
+        return () if flagged else kept
+    plan.recipe = replace(plan.recipe, permissions=had)
+    return ()
+
+
+def _files(shelf: Shelf, conversation: str) -> Iterator[tuple[float, str]]:
+    assert shelf.profile.adapter is not None
+    for path in shelf.profile.adapter.record_files(shelf.home, conversation):
+        with contextlib.suppress(OSError):
+            yield os.stat(path).st_mtime, path
+
+
+def _opened(
+    shelf: Shelf, path: str, updated: float, exited: Sequence[StoredAgent]
+) -> Resumable | None:
+    assert shelf.profile.adapter is not None
+    past = shelf.profile.adapter.past(shelf.home, path)
+    if past is None:
+        return None
+    agent = next((row for row in exited if row.info.conversation_id == past.id), None)
+    return Resumable(shelf, past, updated, agent)

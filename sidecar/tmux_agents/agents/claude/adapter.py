@@ -1,0 +1,89 @@
+"""Claude Code's launch line, settings and past conversations."""
+
+from __future__ import annotations
+
+import glob
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from tmux_agents.agents.adapter import Past
+from tmux_agents.agents.claude.records import ClaudeRecords, status_files
+from tmux_agents.agents.claude.transcript import PERMISSIONS, translate
+from tmux_agents.agents.records import Followed, Launch, table_at, text_at
+from tmux_agents.core.conversation import Noted
+from tmux_agents.core.identify import last_value, options
+from tmux_agents.core.recipe import McpServer
+from tmux_agents.host.json_lines import JsonLines, Record, parse
+from tmux_agents.host.processes import ProcessTable
+
+
+class ClaudeCode:
+    home_variable, default_home = "CLAUDE_CONFIG_DIR", ".claude"
+
+    def records(self, launch: Launch, table: ProcessTable, home: str) -> ClaudeRecords:
+        return ClaudeRecords(launch, home)
+
+    def flagged(self, arguments: Sequence[str]) -> Noted:
+        skips = "--dangerously-skip-permissions" in options(arguments)
+        mode = last_value(arguments, "--permission-mode")
+        return Noted(
+            model=last_value(arguments, "--model"),
+            effort=last_value(arguments, "--effort"),
+            permissions="skip" if skips else PERMISSIONS.get(mode or ""),
+        )
+
+    def configured(self, home: str, cwd: str | None) -> Noted:
+        project = [f"{cwd}/.claude/settings{part}.json" for part in (".local", "") if cwd]
+        for settings in map(_settings, (*project, f"{home}/settings.json")):
+            if mode := text_at(table_at(settings, "permissions"), "defaultMode"):
+                return Noted(permissions=PERMISSIONS.get(mode))
+        # The default depends on the version and the account.
+        return Noted()
+
+    def text_value(self, text: str) -> str:
+        return text
+
+    def mcp_arguments(self, servers: Mapping[str, McpServer]) -> list[str]:
+        listed = {name: vars(server) for name, server in servers.items()}
+        # With `=`, since the flag would swallow a prompt that follows.
+        return [f"--mcp-config={json.dumps({'mcpServers': listed})}"] if servers else []
+
+    def catalog(self, run: Callable[[Sequence[str]], str | None]) -> None:
+        return None
+
+    def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
+        return glob.iglob(os.path.join(glob.escape(home), "projects", "*", f"{conversation}.jsonl"))
+
+    def past(self, home: str, path: str) -> Past | None:
+        first = next((r for r in JsonLines(path, 0).read() if r.get("type") == "user"), None)
+        if first is None or str(first.get("entrypoint")).startswith("sdk"):
+            return None
+        followed = Followed(path, translate)
+        followed.read()
+        conversation = followed.conversation
+        cwd = text_at(first, "cwd")
+        return Past(Path(path).stem, path, cwd, conversation.task, conversation.noted)
+
+    def holder(self, home: str, past: Past, table: ProcessTable) -> Literal["agent"] | None:
+        for status in status_files(home):
+            pid = status.get("pid")
+            process = table.get(pid) if isinstance(pid, int) else None
+            began = status.get("startedAt")
+            # A status file outlives SIGKILL, and its pid can be another's by now.
+            if process and status.get("sessionId") == past.id and isinstance(began, int | float):
+                if table.started(process) < began / 1000 + 2:
+                    return "agent"
+        return None
+
+    def through_daemon(self, arguments: Sequence[str]) -> list[str]:
+        return list(arguments)
+
+
+def _settings(path: str) -> Record:
+    try:
+        return parse(Path(path).read_bytes()) or {}
+    except OSError:
+        return {}

@@ -1,0 +1,128 @@
+"""Codex's launch line, settings, models and past conversations."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from tmux_agents.agents.adapter import Catalog, Past
+from tmux_agents.agents.codex.daemon import daemon_pid
+from tmux_agents.agents.codex.records import CodexRecords, thread_names
+from tmux_agents.agents.codex.rollout import open_thread, permissions_of
+from tmux_agents.agents.records import Launch, table_at, text_at
+from tmux_agents.agents.settings_file import read_settings
+from tmux_agents.core.conversation import Noted
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.identify import flag_values, last_value, options
+from tmux_agents.core.recipe import McpServer
+from tmux_agents.host.json_lines import JsonLines, Record, parse
+from tmux_agents.host.processes import ProcessTable
+
+_BYPASS = {"--dangerously-bypass-approvals-and-sandbox", "--yolo"}
+
+
+class Codex:
+    home_variable, default_home = "CODEX_HOME", ".codex"
+
+    def records(self, launch: Launch, table: ProcessTable, home: str) -> CodexRecords:
+        return CodexRecords(launch, table, home)
+
+    def flagged(self, arguments: Sequence[str]) -> Noted:
+        pairs = (value.partition("=") for value in flag_values(arguments, "-c", "--config"))
+        settings = {key.strip(): value.strip(" \"'") for key, _, value in pairs}
+        flags = {
+            "model": last_value(arguments, "-m", "--model"),
+            "approval_policy": last_value(arguments, "-a", "--ask-for-approval"),
+            "sandbox_mode": last_value(arguments, "-s", "--sandbox"),
+        }
+        settings |= {key: value for key, value in flags.items() if value}
+        if _BYPASS.intersection(options(arguments)):
+            settings |= {"approval_policy": "never", "sandbox_mode": "danger-full-access"}
+        elif "--approve-for-me" in options(arguments):
+            settings |= {"approval_policy": "on-request", "approvals_reviewer": "auto"}
+        return _noted(settings)
+
+    def configured(self, home: str, cwd: str | None) -> Noted:
+        settings: Record = {"approval_policy": "on-request"}
+        with contextlib.suppress(Failure):
+            own = read_settings(Path(home, "config.toml"), dict)
+            settings |= own | table_at(own, "profiles", text_at(own, "profile") or "")
+        return _noted(settings)
+
+    def text_value(self, text: str) -> str:
+        return _toml(text)
+
+    def mcp_arguments(self, servers: Mapping[str, McpServer]) -> list[str]:
+        return [
+            word
+            for name, server in servers.items()
+            for key, value in vars(server).items()
+            for word in ("-c", f"mcp_servers.{name}.{key}={_toml(value)}")
+        ]
+
+    def catalog(self, run: Callable[[Sequence[str]], str | None]) -> Catalog | None:
+        offered = _models(run(["debug", "models"]))
+        bundled = _models(run(["debug", "models", "--bundled"]))
+        # Offline, the first silently prints the second.
+        complete = bool(offered and bundled and offered != bundled)
+        return Catalog(offered or bundled, complete) if offered or bundled else None
+
+    def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
+        name = f"rollout-*-{conversation}.jsonl"
+        return glob.iglob(os.path.join(glob.escape(home), "sessions", "*", "*", "*", name))
+
+    def past(self, home: str, path: str) -> Past | None:
+        thread = open_thread(path)
+        if thread is None or thread.root != thread.id:
+            return None
+        thread.file.read()
+        name = thread_names(JsonLines(os.path.join(home, "session_index.jsonl"))).get(thread.id)
+        conversation = thread.file.conversation.after(Noted(title=name))
+        return Past(thread.id, path, thread.cwd, conversation.task, conversation.noted)
+
+    def holder(
+        self, home: str, past: Past, table: ProcessTable
+    ) -> Literal["agent", "daemon"] | None:
+        holders = {
+            pid
+            for pid in table.pids()
+            if "codex" in "".join(table.argv(pid)[:1]) and past.path in table.open_files(pid)
+        }
+        if holders - {daemon_pid(home)}:
+            return "agent"
+        return "daemon" if holders else None
+
+    def through_daemon(self, arguments: Sequence[str]) -> list[str]:
+        pairs = zip(("", *arguments), arguments, strict=False)
+        return [word for before, word in pairs if "-c" not in (before, word)]
+
+
+def _noted(settings: Record) -> Noted:
+    return Noted(
+        model=text_at(settings, "model"),
+        effort=text_at(settings, "model_reasoning_effort"),
+        permissions=permissions_of(settings, str(settings.get("sandbox_mode"))),
+    )
+
+
+def _models(output: str | None) -> dict[str, list[str]]:
+    try:
+        models = (parse((output or "").encode()) or {})["models"]
+        return {
+            model["slug"]: [level["effort"] for level in model["supported_reasoning_levels"]]
+            for model in sorted(models, key=lambda model: model.get("priority", 0))
+        }
+    except (KeyError, TypeError, AttributeError):
+        return {}
+
+
+def _toml(value: object) -> str:
+    """JSON's strings and arrays are TOML's too, so long as nothing is written as a surrogate."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_toml(k)} = {_toml(v)}" for k, v in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,0 +1,35 @@
+"""Where an agent came from, which is what it takes to bring it back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Holds no variable's value but the config folder's: the others may be secrets."""
+
+    # Whether we launched it; only then do we answer its update menu.
+    launched: bool = False
+    preset: str | None = None
+    role: str | None = None
+    # The config folder, where a variable chose it.
+    home: str | None = None
+    # Its launch line's flags that set what it may do, and the model as it was named there.
+    kept: tuple[str, ...] = ()
+    model: str | None = None
+    conversation: str | None = None
+    resumed_from: str | None = None
+    # The agent that spawned it.
+    parent: str | None = None
+
+
+@dataclass(frozen=True)
+class Booking:
+    """An id and a name, held for an agent that is being launched."""
+
+    id: str
+    name: str
+    kind: str
+    origin: Origin
+    pane: str | None = None

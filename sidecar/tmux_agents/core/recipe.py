@@ -1,0 +1,115 @@
+"""How to start an agent: what was asked for, and the command line that it comes to."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from tmux_agents.core.identify import options
+from tmux_agents.core.rules import Pattern
+
+PERMISSIONS = ("ask", "skip")
+Words = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`spawn`'s flags, a preset and a kind's defaults all have this shape. None leaves it open."""
+
+    kind: str | None = None
+    command: Words | None = None
+    cwd: str | None = None
+    name: str | None = None
+    model: str | None = None
+    effort: str | None = None
+    permissions: str | None = None
+    prompt: str | None = None
+    role: str | None = None
+    worktree: str | None = None
+    split: bool | None = None
+    key: str | None = None
+    args: Words = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    def over(self, base: Recipe) -> Recipe:
+        """Arguments and variables add up; anything else that is given here wins."""
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        given |= {"args": base.args + self.args, "env": {**base.env, **self.env}}
+        return replace(base, **given)
+
+
+@dataclass(frozen=True)
+class McpServer:
+    command: str
+    args: Words = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Role:
+    prompt: str = ""
+    # None sets no limit; empty allows no tool.
+    tools: Words | None = None
+    mcp_servers: Mapping[str, McpServer] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class LaunchRules:
+    """The `[launch]` table of a profile. In its flags, `{}` stands for the value."""
+
+    command: Words = ()
+    key: str | None = None
+    always: Words = ()
+    model: Words = ()
+    effort: Words = ()
+    efforts: Words = ()
+    # The menu asks for an effort unless something else gives one.
+    asks_effort: bool = False
+    ask: Words = ()
+    skip: Words = ()
+    session: Words = ()
+    # With any of these among the user's arguments, the conversation is not ours to name.
+    session_unless: Words = ()
+    resume: Words = ()
+    picker: Words = ()
+    system_prompt: Words = ()
+    tools: Words = ()
+    # Flags with a value that set what the agent may do; a resume passes them again.
+    kept: Words = ()
+    # An update menu, whole, with a group `selected` for its highlighted row; the row to choose.
+    update_menu: Pattern | None = None
+    update_choice: str | None = None
+
+
+@dataclass(frozen=True)
+class StopRules:
+    """The `[stop]` table of a profile. Keys have tmux's names."""
+
+    # Tried in turn, until the turn ends.
+    interrupt: Words = ()
+    # Pressed in turn, at an empty composer.
+    quit: Words = ()
+    # The keys that would clear a draft, or under a shared daemon open a menu.
+    harsh: Words = ()
+    # An argument that marks a child process as shared with other panes.
+    spare: Words = ()
+
+
+def filled(flags: Sequence[str], value: str) -> list[str]:
+    return [flag.replace("{}", value) for flag in flags]
+
+
+def kept_flags(rules: LaunchRules, arguments: Sequence[str]) -> Words:
+    words, kept = options(arguments), []
+    for before, word in zip(("", *words), words, strict=False):
+        if word.partition("=")[0] in rules.kept or before in rules.kept:
+            kept.append(word)
+    return tuple(kept)
+
+
+def briefing(role: Role, *, with_tools: bool) -> str:
+    """What to tell an agent of its role. `with_tools` where it cannot be made to keep to them."""
+    parts = [role.prompt]
+    if with_tools and role.tools is not None:
+        parts.append(f"Use only these tools: {', '.join(role.tools) or 'none'}.")
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,58 @@
+"""Making and closing the panes that agents are launched in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.quoting import command, expanded_once
+from tmux_agents.host.options import assign
+from tmux_agents.host.tmux import Tmux, show
+
+# Several words are run without the user's shell. tmux would replace a PATH given by -e, and start
+# elsewhere without a word if the directory had gone.
+_START = ("/bin/sh", "-c", 'cd "$1" && PATH=$2 && export PATH && shift 2 && exec "$@"', "sh")
+_WAIT = ("/bin/sh", "-c", "read -r _")
+
+
+def open_pane(tmux: Tmux, beside: str, name: str, cwd: str, *, split: bool) -> str:
+    """An empty pane in the background. `beside` is a pane to split, else a session."""
+    where = ["split-window", "-h"] if split else ["new-window", "-n", name]
+    target = beside if beside[0] == "%" else f"{beside}:"
+    flags = ["-dP", "-F", "#{pane_id}", "-t", target, "-c", expanded_once(cwd)]
+    try:
+        return tmux.run(*where, *flags, "--", *_WAIT)
+    except Failure as failure:
+        raise Failure("spawn_failed", str(failure)) from failure
+
+
+def start_in(
+    tmux: Tmux, pane: str, cwd: str, argv: Sequence[str], environment: Mapping[str, str]
+) -> None:
+    """Until `let_close`, the pane stays if its program ends, so that its last words can be read."""
+    variables = [word for pair in environment.items() for word in ("-e", "=".join(pair))]
+    words = ["-k", "-t", pane, *variables, "--", *_START, cwd, environment["PATH"], *argv]
+    if errors := tmux.batch(
+        [assign(pane, "remain-on-exit", "on"), command("respawn-pane", *words)]
+    ):
+        raise Failure("spawn_failed", errors[0])
+
+
+def let_close(tmux: Tmux, pane: str) -> None:
+    dead = f"#{{==:#{{pane_id}}#{{pane_dead}},{pane}1}}"
+    close_if_dead = command("if-shell", "-F", "-t", pane, dead, f"kill-pane -t {pane}")
+    tmux.batch([assign(pane, "remain-on-exit", None), close_if_dead])
+
+
+def close_pane(tmux: Tmux, pane: str) -> str:
+    """Returns the end of what it showed, and how its program ended."""
+    text, status, _ = tmux.ask(
+        [
+            f"capture-pane -pJ -S -200 -t {pane}",
+            show("#{pane_dead_status}", pane),
+            f"kill-pane -t {pane}",
+        ]
+    )
+    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+    lines = [line for line in lines if not line.startswith("Pane is dead")][-12:]
+    return "\n".join(lines + [f"(exit status {status.strip()})"] * bool(status.strip()))

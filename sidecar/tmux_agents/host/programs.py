@@ -1,0 +1,70 @@
+"""Running other programs, and finding them as the user's own shell would."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+# What describes the probe's own terminal, shell or login, and not the user's set-up.
+_NOT_PASSED_ON = re.compile(r"_|(OLD)?PWD|SHLVL|PS\d|PROMPT.*|TERM.*|TMUX.*|COLUMNS|LINES|.*_TTY")
+
+
+@dataclass(frozen=True)
+class Ran:
+    ok: bool
+    output: str
+    errors: str
+
+
+def run(
+    argv: Sequence[str], cwd: str, environment: Mapping[str, str] | None = None, timeout: float = 10
+) -> Ran:
+    """With no terminal or input. What it leaves running in the background is not waited for."""
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        try:
+            child = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=errors,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            return Ran(False, "", str(error))
+        late = ""
+        try:
+            child.wait(timeout)
+        except subprocess.TimeoutExpired:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)
+            child.wait()
+            late = f"\nit did not finish within {timeout:g} s"
+        output.seek(0)
+        errors.seek(0)
+        return Ran(
+            child.returncode == 0, os.fsdecode(output.read()), os.fsdecode(errors.read()) + late
+        )
+
+
+def shell_environment(shell: str, base: Mapping[str, str]) -> dict[str, str]:
+    """What an interactive login shell adds to `base`, as nvm and mise do to PATH."""
+    # Start-up files often begin tmux unless they are inside it.
+    inside = {**base, "TMUX": base.get("TMUX") or "probe"}
+    # These words mean the same to every shell, fish and nushell included.
+    probe = "/bin/echo; /usr/bin/env -0"
+    ran = run([shell, "-l", "-i", "-c", probe], os.path.expanduser("~"), inside)
+    first, *rest = ran.output.split("\0")
+    pairs = (entry.partition("=") for entry in (first.rpartition("\n")[2], *rest[:-1]))
+    return {
+        name: value
+        for name, _, value in pairs
+        if name.isidentifier() and base.get(name) != value and not _NOT_PASSED_ON.fullmatch(name)
+    }

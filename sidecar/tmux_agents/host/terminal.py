@@ -1,0 +1,35 @@
+"""Putting right a terminal whose program is killed before it can do so itself."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import termios
+
+from tmux_agents.core.layout import Pane
+from tmux_agents.host.tmux import Tmux, show
+
+# Mouse reports, focus reports, synchronized output, extended keys, colours, cursor and title.
+_MODES = "\x1b[?1000;1002;1003;1006;1004;2026l\x1b[>4;0m\x1b[0m\x1b[?25h\x1b]2;\x07"
+
+
+def restore_modes(tmux: Tmux, pane: Pane, *, before_exit: bool) -> None:
+    """Afterwards the shell has set the line discipline and bracketed paste as it wants them."""
+    about = tmux.ask([show("#{pane_id} #{pane_pid} #{pane_dead} #{alternate_on}", pane.id)])[
+        0
+    ].split()
+    if about[:3] != [pane.id, str(pane.pid), "0"]:
+        return
+    text = "\x1b[?1049l" * (about[3] == "1") + _MODES + "\x1b[?2004l\r\n" * before_exit
+    with contextlib.suppress(OSError, termios.error):
+        terminal = os.open(pane.tty, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
+        try:
+            if before_exit:
+                modes = termios.tcgetattr(terminal)
+                modes[0] |= termios.ICRNL
+                modes[1] |= termios.OPOST | termios.ONLCR
+                modes[3] |= termios.ICANON | termios.ECHO | termios.ISIG | termios.IEXTEN
+                termios.tcsetattr(terminal, termios.TCSANOW, modes)
+            os.write(terminal, text.encode())
+        finally:
+            os.close(terminal)

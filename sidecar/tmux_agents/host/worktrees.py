@@ -1,0 +1,85 @@
+"""git worktrees. Nothing here removes one with work in it: git itself refuses that."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from dataclasses import dataclass
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.host.programs import Ran, run
+
+
+@dataclass(frozen=True)
+class Worktree:
+    repository: str
+    path: str
+    branch: str
+    made: bool = False
+    new_branch: bool = False
+
+
+def main_repository(directory: str) -> str | None:
+    """The same for a repository and all its worktrees."""
+    return next(iter(_checkouts(directory)), None)
+
+
+def open_worktree(directory: str, branch: str, folder: str | None) -> Worktree:
+    """Where the branch is checked out; else a new worktree, with the branch made if need be."""
+    checkouts = _checkouts(directory)
+    if not checkouts:
+        raise Failure("usage", f"--worktree needs a git repository, and {directory} is in none")
+    if branch.startswith("-") or not _git(directory, "check-ref-format", f"refs/heads/{branch}").ok:
+        raise Failure("usage", f"{branch!r} cannot be a git branch's name")
+    repository = next(iter(checkouts))
+    for path, checked_out in checkouts.items():
+        if checked_out == branch and os.path.isdir(path):
+            return Worktree(repository, path, branch)
+    parent = os.path.join(repository, os.path.expanduser(folder or f"{repository}.worktrees"))
+    path = os.path.realpath(os.path.join(parent, branch.replace("/", "-")))
+    if os.path.lexists(path):
+        raise Failure("spawn_failed", f"{path} exists, but is not the worktree of {branch}")
+    refs = _git(directory, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+    local = f"refs/heads/{branch}" in refs.output.split()
+    remote = any(ref.split("/", 3)[1::2] == ["remotes", branch] for ref in refs.output.split())
+    added = _git(
+        directory, "worktree", "add", *([path, branch] if local or remote else ["-b", branch, path])
+    )
+    if not added.ok:
+        raise Failure("spawn_failed", f"git worktree add: {added.errors.strip()}")
+    return Worktree(repository, path, branch, made=True, new_branch=not local)
+
+
+def undo(worktree: Worktree) -> bool:
+    """Take back a worktree that we have just made. False if it stays, having changes or commits."""
+    if not worktree.made:
+        return True
+    elsewhere = (f"--exclude={worktree.branch}", "--branches", "--remotes")
+    commits = _git(worktree.path, "rev-list", "-1", "HEAD", "--not", *elsewhere).output
+    # A user's setting can hide untracked files from the check that `remove` makes.
+    changes = _git(worktree.path, "status", "--porcelain", "--untracked-files=all").output
+    if changes or (commits and worktree.new_branch):
+        return False
+    if not _git(worktree.repository, "worktree", "remove", worktree.path).ok:
+        return False
+    if worktree.new_branch:
+        _git(worktree.repository, "branch", "-D", worktree.branch)
+    with contextlib.suppress(OSError):
+        os.rmdir(os.path.dirname(worktree.path))
+    return True
+
+
+def _checkouts(directory: str) -> dict[str, str | None]:
+    """Each worktree's branch, the main one first."""
+    listing = _git(directory, "worktree", "list", "--porcelain").output
+    entries = [
+        {key: value for key, _, value in (line.partition(" ") for line in block.split("\n"))}
+        for block in listing.split("\n\n")
+        if block.startswith("worktree ")
+    ]
+    return {e["worktree"]: e.get("branch", "").removeprefix("refs/heads/") or None for e in entries}
+
+
+def _git(directory: str, *arguments: str) -> Ran:
+    environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
+    return run(["git", *arguments], directory, environment, timeout=300)

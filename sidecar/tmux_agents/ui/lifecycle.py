@@ -1,0 +1,74 @@
+"""The commands that start and end agents."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.wording import fate_of
+from tmux_agents.ui.call import Call
+from tmux_agents.ui.messages import deadline_of, show_reply
+from tmux_agents.ui.states import about, own_pane
+from tmux_agents.ui.tables import state_of
+
+
+def surroundings(call: Call) -> dict[str, Any]:
+    """What a launch takes from its caller: directory, pane, PATH and agents' config folders."""
+    try:
+        here = os.getcwd()
+    except FileNotFoundError:
+        here = os.environ.get("PWD", "/")
+    folders = {k: v for k, v in os.environ.items() if k.endswith(("_HOME", "_CONFIG_DIR"))}
+    return {
+        "here": here,
+        "own_pane": own_pane(call),
+        "path": os.environ.get("PATH"),
+        "variables": folders,
+    }
+
+
+def spawn(call: Call) -> int:
+    arguments = call.arguments
+    if arguments["timeout"] is not None and not arguments["wait"]:
+        raise Failure("usage", "--timeout goes with --wait")
+    request = {
+        **arguments,
+        **surroundings(call),
+        "what": arguments["kind_or_preset"],
+        "args": arguments["agent_args"],
+        "cwd": arguments["cwd"] and os.path.expanduser(arguments["cwd"]),
+        "deadline": deadline_of(call),
+    }
+    answer = call.sidecar.ask("spawn", request, timeout=None)
+    return show_reply(call, answer) if arguments["wait"] else show_started(call, answer)
+
+
+def resume(call: Call) -> int:
+    request = {**call.arguments, **surroundings(call)}
+    if request["target_or_conversation_id"] is None:
+        from tmux_agents.ui.resume_picker import pick_and_resume
+
+        return show_started(call, pick_and_resume(call, request))
+    request["target"] = request["target_or_conversation_id"]
+    return show_started(call, call.sidecar.ask("resume", request, timeout=None))
+
+
+def interrupt(call: Call) -> int:
+    answer = call.sidecar.ask("interrupt", call.arguments, timeout=60)
+    return call.show(answer, f"Interrupted {about(answer['agent'])}" * answer["interrupted"])
+
+
+def stop(call: Call) -> int:
+    agent = call.sidecar.ask("find", call.arguments)["agent"]
+    answer = call.sidecar.ask("stop", {**call.arguments, "target": agent["id"]}, timeout=90)
+    return call.show(answer, f"Stopped {about(answer['agent'])}")
+
+
+def show_started(call: Call, answer: Mapping[str, Any]) -> int:
+    agent = answer["agent"]
+    lines = [f"{about(agent)} is {state_of(agent)}, in pane {agent['pane']}"]
+    return call.show(
+        answer, "\n".join(lines + [fate_of(answer["message"])] if "message" in answer else lines)
+    )

@@ -1,0 +1,249 @@
+"""Answers to the commands that start and end agents."""
+
+from __future__ import annotations
+
+import asyncio
+import itertools
+import uuid
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from tmux_agents.actions import resume, stop
+from tmux_agents.actions.navigate import go_to
+from tmux_agents.actions.plan import Plan, Planner, efforts_for
+from tmux_agents.actions.shell import Shell, locate
+from tmux_agents.agents.live import LiveAgent
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.message import Message
+from tmux_agents.core.recipe import Recipe
+from tmux_agents.core.states import State
+from tmux_agents.watcher.callers import caller_of, pane_of
+from tmux_agents.watcher.launcher import Launcher, Site
+from tmux_agents.watcher.loop import Watcher
+from tmux_agents.watcher.message_requests import MessageRequests
+from tmux_agents.watcher.service import Answer, Handler, Request
+from tmux_agents.watcher.upkeep import Upkeep
+
+_RECENT = 30
+_FLAGS = ("cwd", "name", "model", "effort", "permissions", "prompt", "role", "worktree")
+
+
+class LaunchRequests:
+    def __init__(
+        self, watcher: Watcher, upkeep: Upkeep, messages: MessageRequests, state: str
+    ) -> None:
+        self._watcher, self._roster = watcher, watcher.roster
+        self._upkeep, self._messages = upkeep, messages
+        self._shell = Shell(watcher.tmux, state)
+        self._planner = Planner(watcher.tmux, self._shell)
+        self.launcher = Launcher(watcher)
+        self.handlers: dict[str, Handler] = {
+            "spawn": lambda request: self._start(request, self._plan_spawn),
+            "resume": lambda request: self._start(request, self._plan_resume),
+            "choices": self._choices,
+            "efforts": self._efforts,
+            "conversations": self._conversations,
+            "go": self._go,
+            "interrupt": self._interrupt,
+            "stop": self._stop,
+        }
+
+    async def _start(
+        self, request: Request, make_plan: Callable[[Request], Awaitable[Plan]]
+    ) -> Answer:
+        self._upkeep.check_config()
+        # The request's id is the agent's, so a retry after a crash finds what it began.
+        agent_id = str(uuid.UUID(request.id, version=4))
+        # Once begun, a launch is finished or taken back, whoever still waits for it.
+        job = self._watcher.in_background(self._launch(request, agent_id, make_plan))
+        agent, warnings, posted = await asyncio.shield(job)
+        answer: Answer = {}
+        if posted:
+            answer = await self._messages.follow(request, posted[-1])
+        if agent.verdict.state in (State.STARTING, State.UNKNOWN):
+            warnings.append(f"{agent.name} runs, but its composer does not show; look at its pane")
+        warnings += answer.get("warnings", [])
+        return {**answer, "agent": self._roster.info_of(agent.id).as_json(), "warnings": warnings}
+
+    async def _launch(
+        self, request: Request, agent_id: str, make_plan: Callable[[Request], Awaitable[Plan]]
+    ) -> tuple[LiveAgent, list[str], list[Message]]:
+        await self._watcher.observe(rescan=True)
+        plan = await make_plan(request)
+        if request["wait"] and plan.recipe.prompt is None:
+            raise Failure("usage", "--wait goes with --prompt")
+        posted: list[Message] = []
+
+        def arrived(agent: LiveAgent) -> None:
+            for number, text in enumerate(plan.messages, 1):
+                suffix = f"-{number}" * (len(plan.messages) > 1)
+                posted.append(self._messages.post(request, agent, text, suffix))
+
+        while agent_id in self._roster.bookings.held:
+            await asyncio.sleep(0.1)
+        if agent := self._roster.get(agent_id):
+            arrived(agent)
+        else:
+            caller = caller_of(self._watcher, request)
+            origin = replace(plan.origin, parent=caller.id if caller else None)
+            site = self._site(request, split=bool(plan.recipe.split))
+            booking = self._roster.book(agent_id, plan.profile.kind, plan.recipe.name, origin)
+            agent = await self.launcher.launch(plan, booking, site, arrived)
+        return agent, plan.warnings, posted
+
+    async def _outline(self, request: Request) -> Plan:
+        asked = Recipe(
+            **{flag: request[flag] for flag in _FLAGS},
+            split=request["split"] or None,
+            args=tuple(request["args"] or ()),
+        )
+        config = self._watcher.config
+        here = request["here"] or "/"
+        plan = await self._planner.outline(config, request["what"], asked, here, request["path"])
+        adapter = plan.profile.adapter
+        # The caller's own config folder, unless the user's settings name another.
+        if adapter and adapter.home_variable not in plan.recipe.env:
+            if home := (request["variables"] or {}).get(adapter.home_variable):
+                plan.variables[adapter.home_variable] = plan.environment[adapter.home_variable] = (
+                    home
+                )
+        return plan
+
+    async def _plan_spawn(self, request: Request) -> Plan:
+        plan = await self._outline(request)
+        picker = plan.profile.launch.picker if request["picker"] else None
+        if picker == ():
+            raise Failure("usage", f"{plan.profile.label} has no picker of its own")
+        await self._planner.complete(plan, self._watcher.config, picker)
+        return plan
+
+    async def _plan_resume(self, request: Request) -> Plan:
+        target = request["target"].strip().lower()
+        retried = str(uuid.UUID(request.id, version=4))
+        others = [agent for agent in self._roster if agent.id != retried]
+        exited = self._roster.exited_rows()
+        live = next((a for a in others if target in (a.id, a.pane.id, a.conversation_id)), None)
+        if not any(target == row.info.name.lower() for row in exited):
+            live = live or next((a for a in others if target == a.name.lower()), None)
+        if live:
+            raise Failure(
+                "conversation_open", f"{live.name} has it open; `attach {live.name}` goes there"
+            )
+        shelves = await self._shelves(request)
+        found = await asyncio.to_thread(resume.find, target, shelves, exited)
+        if self._roster.get(retried):
+            asked = Recipe(cwd=found.past.cwd)
+            return await self._planner.outline(
+                self._watcher.config, found.shelf.profile.kind, asked, "/", None
+            )
+        watcher = self._watcher
+        plan = await resume.plan_resume(
+            self._planner, watcher.config, watcher.table, found, request["path"]
+        )
+        was = found.agent.info.name if found.agent else None
+        name = request["name"] or (was if was and self._roster.is_free(was) else None)
+        plan.recipe = replace(plan.recipe, name=name, split=request["split"])
+        return plan
+
+    async def _shelves(self, request: Request) -> list[resume.Shelf]:
+        environment = await self._shell.whole(await self._shell.variables(None))
+        environment |= request["variables"] or {}
+        return resume.shelves(self._watcher.config, environment, self._roster.exited_rows())
+
+    async def _conversations(self, request: Request) -> Answer:
+        """The recent ones that no agent here has open, and the kinds with a picker of their own."""
+        self._upkeep.check_config()
+        shelves = await self._shelves(request)
+        open_now = {agent.conversation_id for agent in self._roster}
+        closed = (
+            r
+            for r in resume.recent(shelves, self._roster.exited_rows())
+            if r.past.id not in open_now
+        )
+        found = await asyncio.to_thread(lambda: list(itertools.islice(closed, _RECENT)))
+        listed = [
+            {
+                "id": each.past.id,
+                "kind": each.shelf.profile.kind,
+                "name": each.agent.info.name if each.agent else None,
+                "cwd": each.past.cwd,
+                "branch": each.agent.info.branch if each.agent else None,
+                "task": each.past.task,
+                "updated": int(each.updated),
+            }
+            for each in found
+        ]
+        pickers = {s.profile.kind: s.profile.label for s in shelves if s.profile.launch.picker}
+        return {"conversations": listed, "pickers": pickers}
+
+    async def _choices(self, request: Request) -> Answer:
+        """What a menu can offer: the installed kinds, then the presets; and recent directories."""
+        self._upkeep.check_config()
+        config, here = self._watcher.config, request["here"] or "/"
+        variables = await self._shell.variables(None, again=bool(request["again"]))
+        kinds = {kind: Recipe(kind=kind) for kind in config.profiles}
+        choices = []
+        for name, recipe in (kinds | dict(config.presets)).items():
+            profile = config.profiles[recipe.kind or ""]
+            defaults = config.at(here).agents.get(profile.kind, Recipe())
+            whole, is_kind = recipe.over(defaults), name in kinds
+            program = (whole.command or profile.launch.command)[0]
+            choices.append(
+                {
+                    "name": name,
+                    "kind": profile.kind,
+                    "label": profile.label if is_kind else name,
+                    "key": whole.key or profile.launch.key if is_kind else recipe.key,
+                    "installed": locate(program, {**variables, **whole.env}, here) is not None,
+                    "preset": not is_kind,
+                }
+            )
+        used = [*self._roster.infos.values(), *self._roster.exited()]
+        directories = list(dict.fromkeys(info.cwd for info in used if info.cwd))[:_RECENT]
+        return {"choices": choices, "directories": directories, "warnings": config.problems}
+
+    async def _efforts(self, request: Request) -> Answer:
+        """`ask` if the agent wants an effort chosen, and nothing has given one."""
+        plan = await self._outline(request)
+        ask = plan.profile.launch.asks_effort and not plan.expected.effort
+        catalog = await self._planner.catalog(plan) if ask or request["models"] else None
+        models = list(catalog.efforts) if catalog else []
+        return {"ask": ask, "efforts": efforts_for(plan, catalog), "models": models}
+
+    async def _go(self, request: Request) -> Answer:
+        agent = await self._watcher.find(request["target"])
+        client = self._watcher.client(request["client"])
+        await asyncio.to_thread(go_to, self._watcher.tmux, client.name, agent.pane.id)
+        return {"agent": agent.info().as_json()}
+
+    async def _interrupt(self, request: Request) -> Answer:
+        agent = await self._watcher.find(request["target"])
+        ended = await stop.interrupt(self._watcher, agent)
+        warnings = [] if ended else [f"{agent.name} was in no turn, and was left alone"]
+        info = self._roster.info_of(agent.id)
+        return {"agent": info.as_json(), "interrupted": ended, "warnings": warnings}
+
+    async def _stop(self, request: Request) -> Answer:
+        """Its target is an id, so that a retry cannot stop another agent of the same name."""
+        agent, warnings = self._roster.get(request["target"]), []
+        if agent:
+            job = stop.stop(self._watcher, agent, force=bool(request["force"]))
+            warnings = await asyncio.shield(self._watcher.in_background(job))
+        return {"agent": self._roster.info_of(request["target"]).as_json(), "warnings": warnings}
+
+    def _site(self, request: Request, *, split: bool) -> Site:
+        """Beside the caller's pane; for a caller outside tmux, beside where the user last was."""
+        watcher = self._watcher
+        clients = [c for c in watcher.clients if request["client"] in (None, c.name)]
+        client = max(clients, key=lambda each: each.activity, default=None)
+        pane = watcher.panes.get(request["pane"] or pane_of(watcher, request) or "")
+        pane = pane or watcher.panes.get(client.pane if client else "")
+        pane = pane or next(
+            (p for p in watcher.panes.values() if p.active and p.window_active), None
+        )
+        if pane is None:
+            raise Failure("no_server", "this tmux server has no session to start an agent in")
+        session = client.session if client and client.session in pane.sessions else pane.sessions[0]
+        return Site(
+            pane.id if split else session, client.name if client and request["go"] else None
+        )

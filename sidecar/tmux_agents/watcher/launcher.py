@@ -1,0 +1,156 @@
+"""Carrying out a plan: a name, a worktree, a pane, and the wait until the agent is there."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from tmux_agents.actions.navigate import go_to
+from tmux_agents.actions.plan import Plan
+from tmux_agents.actions.update_menu import highlighted, skip_update
+from tmux_agents.agents.live import LiveAgent
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.origin import Booking
+from tmux_agents.core.states import State
+from tmux_agents.host import panes, worktrees
+from tmux_agents.host.programs import run
+from tmux_agents.watcher.loop import Watcher
+
+_PATIENCE = 60.0
+_SET_UP = 900.0
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where the new pane goes: beside a pane, or in a session; and which client goes there."""
+
+    beside: str
+    client: str | None = None
+
+
+class Launcher:
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher, self._roster, self._tmux = watcher, watcher.roster, watcher.tmux
+        self._bookings = watcher.roster.bookings
+        self._git = asyncio.Lock()
+
+    def recover(self) -> None:
+        """Finish the launches that an earlier sidecar began."""
+        for booking in list(self._bookings.held.values()):
+            self._watcher.in_background(self.arrival(booking, lambda _: None))
+
+    async def launch(
+        self, plan: Plan, booking: Booking, site: Site, arrived: Callable[[LiveAgent], None]
+    ) -> LiveAgent:
+        """A failure leaves no pane and no record, and no new worktree unless there is work in it."""
+        worktree = pane = None
+        try:
+            if plan.recipe.worktree is not None:
+                async with self._git:
+                    worktree = await asyncio.to_thread(
+                        worktrees.open_worktree,
+                        plan.cwd,
+                        plan.recipe.worktree,
+                        plan.settings.folder,
+                    )
+                await self._set_up(plan, worktree)
+            cwd = worktree.path if worktree else plan.cwd
+            split = site.beside[0] == "%"
+            pane = await asyncio.to_thread(
+                panes.open_pane, self._tmux, site.beside, booking.name, cwd, split=split
+            )
+            booking = replace(booking, pane=pane)
+            self._bookings.hold(booking)
+            await asyncio.to_thread(
+                panes.start_in, self._tmux, pane, cwd, plan.argv, plan.variables
+            )
+            if site.client:
+                with contextlib.suppress(Failure):
+                    await asyncio.to_thread(go_to, self._tmux, site.client, pane)
+            return await self.arrival(booking, arrived)
+        except Failure as failure:
+            if failure.code == "timeout" and pane:
+                raise
+            if pane and booking.id in self._bookings.held:
+                await asyncio.to_thread(panes.close_pane, self._tmux, pane)
+            if worktree and not await asyncio.to_thread(worktrees.undo, worktree):
+                raise Failure(
+                    failure.code, f"{failure}\n{worktree.path} has work in it, and stays"
+                ) from None
+            raise
+        finally:
+            self._bookings.release(booking.id)
+
+    async def arrival(self, booking: Booking, arrived: Callable[[LiveAgent], None]) -> LiveAgent:
+        """Wait until it is ready, running or blocked. `arrived` is called as soon as it is."""
+        pane, deadline = booking.pane or "", time.monotonic() + _PATIENCE
+        try:
+            agent = await self._appeared(booking, deadline)
+            if agent and not await self._came_up(agent, deadline):
+                agent = None
+            if agent is None and await self._has_ended(pane):
+                words = await asyncio.to_thread(panes.close_pane, self._tmux, pane)
+                self._roster.forget(booking.id)
+                raise Failure(
+                    "spawn_failed", f"{booking.kind} ended as it started:\n{words}".strip()
+                )
+            await asyncio.to_thread(panes.let_close, self._tmux, pane)
+            if agent is None:
+                hint = f"see what its command does in pane {pane}"
+                raise Failure("timeout", f"no {booking.kind} has come up; {hint}")
+            arrived(agent)
+            return agent
+        finally:
+            self._bookings.release(booking.id)
+
+    async def _set_up(self, plan: Plan, worktree: worktrees.Worktree) -> None:
+        if not (worktree.made and plan.settings.setup):
+            return
+        environment = {**plan.environment, "TMUX_AGENTS_REPOSITORY": worktree.repository}
+        argv = ["/bin/sh", "-c", plan.settings.setup]
+        ran = await asyncio.to_thread(run, argv, worktree.path, environment, _SET_UP)
+        if not ran.ok:
+            words = "\n".join((ran.output + ran.errors).strip().split("\n")[-12:])
+            raise Failure("spawn_failed", f"the worktree's set-up command failed:\n{words}")
+
+    async def _appeared(self, booking: Booking, deadline: float) -> LiveAgent | None:
+        pane, pause = booking.pane or "", 0.02
+        while time.monotonic() < deadline:
+            await self._watcher.observe([pane], rescan=True)
+            if agent := self._roster.get(booking.id):
+                return agent
+            if self._is_over(pane):
+                break
+            await asyncio.sleep(pause := min(0.25, pause * 1.5))
+        return None
+
+    async def _came_up(self, agent: LiveAgent, deadline: float) -> bool:
+        answered = False
+        while not agent.gone and time.monotonic() < deadline:
+            if not answered and highlighted(agent):
+                answered = True
+                await skip_update(self._watcher, agent)
+            elif agent.verdict.state is not State.STARTING and agent.verdict.recheck is None:
+                break
+            elif agent.verdict.state is State.RUNNING:
+                break
+            else:
+                # While it draws without a pause, the watcher would look only once a second.
+                await agent.changed(0.15)
+                await self._watcher.look(agent)
+        return not agent.gone
+
+    async def _has_ended(self, pane: str) -> bool:
+        """A launcher can outlive its agent by a moment."""
+        for _ in range(40):
+            await self._watcher.observe(rescan=True)
+            if self._is_over(pane):
+                return True
+            await asyncio.sleep(0.05)
+        return False
+
+    def _is_over(self, pane: str) -> bool:
+        return pane not in self._watcher.panes or self._watcher.panes[pane].dead
