@@ -1,7 +1,9 @@
 """A server whose panes run the real agents against a scripted model."""
 
+import contextlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -13,6 +15,7 @@ import psutil
 
 from harness.server import ROOT, Server
 from harness.tmux import run
+from harness.waiting import wait_for
 
 LAB = ROOT / "tests" / "lab"
 AGENTS = {
@@ -83,6 +86,22 @@ class Lab(Server):
         pane = self.start(agent, *args)
         self.wait_state(pane, "idle", timeout=60)
         return pane
+
+    def trust(self, pane: str) -> None:
+        """Answer the trust dialog. Claude starts on No, and drops a key that comes too soon."""
+        if "No, exit" in self.screen(pane):
+            chosen = re.compile("\u276f (2. )?Yes")
+            wait_for(lambda: chosen.search(self.screen(pane)) or self._nudge(pane, "Down"))
+        wait_for(
+            lambda: self.option(pane, "@agent-reason") != "trust" or self._nudge(pane, "Enter")
+        )
+
+    def _nudge(self, pane: str, key: str) -> None:
+        before = self.screen(pane)
+        self.keys(pane, key)
+        with contextlib.suppress(AssertionError):
+            wait_for(lambda: self.screen(pane) != before, 2)
+        self.cli("explain", pane)
 
     def prompts(self) -> list[str]:
         """What has reached the model."""

@@ -108,6 +108,12 @@ class Server:
     def load(self, plugin: Path = ROOT) -> None:
         self.tmux("run-shell", shlex.quote(str(plugin / "agents.tmux")))
 
+    def configure(self, text: str) -> None:
+        """Write the plugin's config.toml."""
+        file = self.home / ".config/tmux-agents/config.toml"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+
     def window(self, command: str | None = None, cwd: Path | str | None = None) -> str:
         """Open a background window and return its pane: a ready shell, unless given a command."""
         where = ["-t", "main:", "-c", cwd or self.work]

@@ -17,6 +17,8 @@ SCREENS = {
 }
 PROGRAM = r"""#!/usr/bin/env python3
 import json, os, signal, sys
+if sys.argv[1:2] == ["debug"]:
+    sys.exit(1)
 frames = json.load(open(os.path.join(os.path.dirname(os.path.realpath(__file__)), "frames.json")))
 
 def draw(*_):

@@ -41,6 +41,9 @@ class Plan:
     messages: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
+    def set_variable(self, name: str, value: str) -> None:
+        self.variables[name] = self.environment[name] = value
+
     @property
     def argv(self) -> list[str]:
         return [*self.command, *self.arguments, *self.recipe.args]

@@ -44,7 +44,7 @@ class Resumable:
 def shelves(
     config: Config, environment: Mapping[str, str], exited: Sequence[StoredAgent]
 ) -> list[Shelf]:
-    found = {}
+    found: dict[tuple[str, str], Shelf] = {}
     for profile in config.profiles.values():
         if profile.adapter and profile.launch.resume:
             variable, kind = profile.adapter.home_variable, profile.kind
@@ -107,9 +107,7 @@ async def plan_resume(
     what = was.preset if was.preset in config.presets else profile.kind
     plan = await planner.outline(config, what or profile.kind, asked, "/", caller_path)
     if plan.home != found.shelf.home:
-        plan.variables[adapter.home_variable] = plan.environment[adapter.home_variable] = (
-            found.shelf.home
-        )
+        plan.set_variable(adapter.home_variable, found.shelf.home)
     noted = past.noted
     if agent:
         noted = Noted(None, agent.info.model, agent.info.effort, agent.info.permissions).over(noted)

@@ -134,9 +134,13 @@ async def _quit(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> bool:
         await asyncio.sleep(_BETWEEN_QUIT_KEYS * bool(number))
         if not await _press_when(fleet, agent, key, is_ready, lambda: not is_ready()):
             return agent.gone
-    await _until(fleet, agent, lambda: agent.reading.composer is Composer.ABSENT, _NEXT_KEY)
-    leaving = agent.reading.composer is Composer.ABSENT and agent.verdict.state is not State.BLOCKED
-    return await _until(fleet, agent, lambda: False, _EXIT * leaving)
+
+    def is_leaving() -> bool:
+        return not agent.reading.takes_keys
+
+    leaving = await _until(fleet, agent, is_leaving, _NEXT_KEY)
+    asks_first = agent.verdict.state is State.BLOCKED
+    return await _until(fleet, agent, lambda: False, _EXIT if leaving and not asks_first else 0)
 
 
 async def _terminate(fleet: Fleet, agent: LiveAgent) -> None:

@@ -69,6 +69,6 @@ def stop(call: Call) -> int:
 def show_started(call: Call, answer: Mapping[str, Any]) -> int:
     agent = answer["agent"]
     lines = [f"{about(agent)} is {state_of(agent)}, in pane {agent['pane']}"]
-    return call.show(
-        answer, "\n".join(lines + [fate_of(answer["message"])] if "message" in answer else lines)
-    )
+    if "message" in answer:
+        lines.append(fate_of(answer["message"]))
+    return call.show(answer, "\n".join(lines))

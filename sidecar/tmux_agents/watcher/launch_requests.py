@@ -102,11 +102,9 @@ class LaunchRequests:
         plan = await self._planner.outline(config, request["what"], asked, here, request["path"])
         adapter = plan.profile.adapter
         # The caller's own config folder, unless the user's settings name another.
-        if adapter and adapter.home_variable not in plan.recipe.env:
-            if home := (request["variables"] or {}).get(adapter.home_variable):
-                plan.variables[adapter.home_variable] = plan.environment[adapter.home_variable] = (
-                    home
-                )
+        variable = adapter.home_variable if adapter else ""
+        if variable not in plan.recipe.env and (home := (request["variables"] or {}).get(variable)):
+            plan.set_variable(variable, home)
         return plan
 
     async def _plan_spawn(self, request: Request) -> Plan:

@@ -45,7 +45,7 @@ class Launcher:
     async def launch(
         self, plan: Plan, booking: Booking, site: Site, arrived: Callable[[LiveAgent], None]
     ) -> LiveAgent:
-        """A failure leaves no pane and no record, and no new worktree unless there is work in it."""
+        """A failure leaves no pane, no record, and no new worktree that has no work in it."""
         worktree = pane = None
         try:
             if plan.recipe.worktree is not None:
@@ -133,9 +133,9 @@ class Launcher:
             if not answered and highlighted(agent):
                 answered = True
                 await skip_update(self._watcher, agent)
-            elif agent.verdict.state is not State.STARTING and agent.verdict.recheck is None:
-                break
-            elif agent.verdict.state is State.RUNNING:
+            elif agent.verdict.state is State.RUNNING or (
+                agent.verdict.state is not State.STARTING and agent.verdict.recheck is None
+            ):
                 break
             else:
                 # While it draws without a pause, the watcher would look only once a second.

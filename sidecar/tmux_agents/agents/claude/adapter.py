@@ -73,9 +73,11 @@ class ClaudeCode:
             process = table.get(pid) if isinstance(pid, int) else None
             began = status.get("startedAt")
             # A status file outlives SIGKILL, and its pid can be another's by now.
-            if process and status.get("sessionId") == past.id and isinstance(began, int | float):
-                if table.started(process) < began / 1000 + 2:
-                    return "agent"
+            wrote_it = (
+                process and isinstance(began, int) and table.started(process) < began / 1e3 + 2
+            )
+            if wrote_it and status.get("sessionId") == past.id:
+                return "agent"
         return None
 
     def through_daemon(self, arguments: Sequence[str]) -> list[str]:
