@@ -15,10 +15,10 @@ from tmux_agents.actions.fleet import Fleet, clients_at, guard_for, situation_of
 from tmux_agents.agents.exchange import Exchange
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.gate import obstacle
+from tmux_agents.core.gate import Hold, obstacle
 from tmux_agents.core.message import Message, Progress, comparable, to_type
 from tmux_agents.core.screen import Screen
-from tmux_agents.core.sending import SUBMIT_KEYS, is_chip_of, is_text_of
+from tmux_agents.core.sending import SUBMIT_KEYS, has_text_of, is_chip_of, is_text_of
 from tmux_agents.core.states import Composer, State
 from tmux_agents.host import keyboard
 
@@ -57,6 +57,11 @@ class Delivery:
         self._submits = int(self._at_once or message.status is Progress.SENDING)
         # What the screen showed before the paste; unknown after a crash.
         self._before: tuple[str, int] | None = None
+        # Whether a person may have typed there since the paste. With no sidecar to watch, a key
+        # on any client may have gone to this pane.
+        since = int(message.pasted_at or 0)
+        taken_up = message.status is Progress.SENDING
+        self._touched = taken_up and any(client.activity >= since for client in fleet.clients)
 
     async def paste(self) -> bool:
         """Call with the gate open, straight after a look. False if nothing was typed."""
@@ -89,16 +94,17 @@ class Delivery:
             await agent.changed(0.05 if time.monotonic() - began < 1 else 0.25)
             await self._fleet.look(agent)
             self.exchange.read()
+            typed_at = situation_of(self._fleet, agent).typed_at or 0
+            self._touched |= typed_at >= int(self.message.pasted_at or 0)
             now = time.monotonic()
             if self.exchange.received or self._screen_confirms(now - began):
                 break
             if not self._is_in_composer():
                 lying_since = None
-                if agent.reading.composer is Composer.ABSENT and agent.verdict.state in _COVERED:
-                    # It may lie under the dialog, or in the suspended program.
-                    await self._sit_out(agent.verdict.state, None)
+                if reason := self._hidden_by():
+                    await self._sit_out(reason, None)
                     signal = time.monotonic()
-            elif found := obstacle(situation_of(self._fleet, agent), time.time()):
+            elif found := self._obstacle():
                 await self._sit_out(found.reason, found.retry)
                 signal = time.monotonic()
             elif lying_since is None and self._submits:
@@ -113,18 +119,37 @@ class Delivery:
                 return
         self._note(status=Progress.DELIVERED, reason=None)
 
+    def _hidden_by(self) -> str | None:
+        """Why our paste may still be there, although the composer does not show it alone."""
+        reading, state = self._agent.reading, self._agent.verdict.state
+        # The screen of a stopped program is not read, so its composer still seems to show.
+        if self._agent.process.stopped:
+            return State.PAUSED
+        if reading.composer is Composer.ABSENT and state in _COVERED:
+            return state
+        return "draft" if has_text_of(reading.draft, self._typed) else None
+
+    def _obstacle(self) -> Hold | None:
+        situation = situation_of(self._fleet, self._agent)
+        if situation.verdict.state is State.RUNNING and not situation.queues:
+            return Hold("busy")
+        return obstacle(situation, time.time())
+
     async def _sit_out(self, reason: str, retry: float | None) -> None:
         self._note(reason=str(reason))
         await self._agent.changed(retry)
 
     async def _submit(self) -> bool:
-        in_turn = self._agent.verdict.state is State.RUNNING and not self._rules.queue
-        if in_turn or self._submits >= _MOST_SUBMITS:
+        if self._submits >= _MOST_SUBMITS:
             return False
         async with self._agent.acting:
             await self._fleet.look(self._agent)
-            clear = obstacle(situation_of(self._fleet, self._agent), time.time()) is None
-            pressed = clear and self._is_in_composer() and await self._type("", self._key)
+            if self._obstacle() or not self._is_in_composer():
+                return False
+            before = (self._agent.reading.last_turn, self._times_shown())
+            pressed = await self._type("", self._key)
+        if pressed:
+            self._before = self._before or before
         self._submits += pressed
         return pressed
 
@@ -151,9 +176,7 @@ class Delivery:
         if is_text_of(draft, self._typed):
             return True
         # A chip does not show whose paste it is, so nobody else may have had the keyboard.
-        typed_at = situation_of(self._fleet, self._agent).typed_at or 0
-        untouched = typed_at < int(self.message.pasted_at or 0)
-        return untouched and is_chip_of(self._rules, draft, self._typed)
+        return not self._touched and is_chip_of(self._rules, draft, self._typed)
 
     def _screen_confirms(self, waited: float) -> bool:
         agent, reading = self._agent, self._agent.reading

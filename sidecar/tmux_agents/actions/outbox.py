@@ -26,6 +26,8 @@ _BRIEF = 1.5
 # How long a receipt is still looked for after a message has become unconfirmed.
 _LATE = 600.0
 _UNHEARD = 5.0
+# The pause after the guard has refused a paste doubles each time, between these bounds.
+_FIRST_RETRY, _LAST_RETRY = 0.025, 1.0
 
 
 class Outbox:
@@ -135,6 +137,7 @@ class Outbox:
         """Wait for the gate, and paste. None if the message or its agent went first."""
         line, began = self._lines[agent.id], time.monotonic()
         found: Hold | None = None
+        pause = _FIRST_RETRY
         while not (agent.gone and found) and (message := line.get(message_id)):
             if message.status is Progress.SENDING:
                 return self._delivery(agent, message)
@@ -148,7 +151,9 @@ class Outbox:
                         delivery = self._delivery(agent, message)
                         if await delivery.paste():
                             return delivery
-            found = self._hold(agent, message) or Hold("unknown_screen", 0.05, brief=True)
+            found = self._hold(agent, message)
+            pause = _FIRST_RETRY if found else min(2 * pause, _LAST_RETRY)
+            found = found or Hold("unknown_screen", pause, brief=True)
             if not found.brief or time.monotonic() - began > _BRIEF:
                 if (message.status, message.reason) != (Progress.HELD, found.reason):
                     self._save(replace(message, status=Progress.HELD, reason=found.reason))

@@ -34,8 +34,15 @@ def is_chip_of(rules: SendRules, draft: str, text: str) -> bool:
         return False
     sizes = {"lines": text.count("\n"), "chars": len(text)}
     shown = found.groupdict() if found else {}
+    if "lines" in shown and not any(shown.values()):
+        # A chip that could count lines, and counts nothing, stands for a single line.
+        return sizes["lines"] == 0
     return bool(found) and all(shown.get(name) in (None, str(n)) for name, n in sizes.items())
 
 
 def is_text_of(draft: str, text: str) -> bool:
     return comparable(draft) == comparable(text)
+
+
+def has_text_of(draft: str, text: str) -> bool:
+    return comparable(text) in comparable(draft)
