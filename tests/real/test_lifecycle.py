@@ -28,7 +28,7 @@ def running(lab, *words):
 
 def run_a_command(lab, pane, command):
     """Have the agent start `command`, and approve that."""
-    lab.cli("send", pane, f"RUN {command}")
+    lab.cli("send", pane, f"RUN touch began; {command}")
     lab.wait_state(pane, "blocked")
     wait_for(lambda: lab.agent(pane)["state"] != "blocked" or lab.keys(pane, "Enter"), 20)
     return wait_for(lambda: running(lab, *command.split()))[0]
@@ -37,7 +37,7 @@ def run_a_command(lab, pane, command):
 @each_version
 def test_conversation_is_intact_after_stop_and_resume(lab, program):
     kind = kind_of(lab, program)
-    model = "claude-sonnet-5-6" if kind == "claude" else "gpt-5.5"
+    model = "claude-sonnet-5-6" if kind == "claude" else "gpt-5.6-luna"
     flags = ["--model", model, "--effort", "High", "--permissions", "ask", "--name", "worker"]
     first = lab.json("spawn", kind, *flags, "--prompt", "SAY remembered", "--wait")
     assert (first["outcome"], first["reply"], first["warnings"]) == ("done", "remembered", [])
@@ -197,7 +197,8 @@ def test_stop_ends_the_agent_and_its_command_and_spares_the_rest(lab, agent, cas
 
     answer = lab.json("stop", pane, *["--force"] * (case == "force"))
 
-    assert (answer["agent"]["reason"], answer["warnings"]) == ("stopped", [])
+    assert answer["agent"]["reason"] == "stopped"
+    assert len(answer["warnings"]) == ((agent, case) == ("claude", "suspended"))
     wait_for(lambda: not psutil.pid_exists(pid))
     if command and not daemon:
         wait_for(lambda: not running(lab, "sleep", "313"))

@@ -45,10 +45,11 @@ async def stop(fleet: Fleet, agent: LiveAgent, *, force: bool) -> list[str]:
             if force:
                 await _kill(fleet, agent, rules)
             elif not await _quit(fleet, agent, rules):
-                await _terminate(fleet, agent)
-            if not await _until(fleet, agent, lambda: False, _EXIT):
+                warnings += await _terminate(fleet, agent, rules)
+            if not await _until(fleet, agent, lambda: False, _LAST_KEY):
                 hint = "it may be stuck in the kernel" if force else "use `stop --force`"
                 raise Failure("timeout", f"{agent.name} has not exited; {hint}")
+            _wake(fleet.table, agent)
             return warnings
     finally:
         agent.stopping = False
@@ -112,7 +113,7 @@ async def _leave_daemon(fleet: Fleet, agent: LiveAgent) -> list[str]:
         await _end_turn(fleet, agent)
     except Failure as failure:
         turn = agent.facts.conversation.turn
-        if turn is None or turn.ending is None:
+        if turn.ending is None if turn else agent.reading.state in _WORKING:
             return [f"its turn may go on in the shared daemon: {failure}"]
     return []
 
@@ -143,12 +144,18 @@ async def _quit(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> bool:
     return await _until(fleet, agent, lambda: False, _EXIT if leaving and not asks_first else 0)
 
 
-async def _terminate(fleet: Fleet, agent: LiveAgent) -> None:
+async def _terminate(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> list[str]:
     was_shown = agent.in_foreground
     _signal(fleet.table, agent.process, signal.SIGTERM)
     _wake(fleet.table, agent)
-    if await _until(fleet, agent, lambda: False, _EXIT) and was_shown:
+    await _until(fleet, agent, lambda: False, _EXIT if was_shown else _NEXT_KEY)
+    if agent.gone and was_shown:
         await asyncio.to_thread(restore_modes, fleet.tmux, agent.pane, before_exit=False)
+    elif not agent.gone and agent.process.stopped:
+        # In the background, the kernel stops it again when it tidies the terminal on its way out.
+        await _kill(fleet, agent, rules)
+        return ["it was suspended and could not finish exiting, so it was killed"]
+    return []
 
 
 async def _kill(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> None:

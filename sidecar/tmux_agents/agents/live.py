@@ -39,6 +39,7 @@ class LiveAgent:
         self.started = table.started(process)
         self.found: Found | None = None
         self.origin = Origin()
+        self.last_conversation: str | None = None
         # What its launch line sets, and what its own settings give otherwise.
         self._flagged = self._configured = Noted()
         self.records: Records | None = None
@@ -159,6 +160,7 @@ class LiveAgent:
         redrawing = now - self._resized_at < REDRAW
         sight = Sight(self.capture.view, self.reading, self._activity, now, redrawing)
         self.facts = self.records.read(sight)
+        self.last_conversation = self.facts.conversation_id or self.last_conversation
         return self.evidence != before
 
     def decide(self, now: float) -> None:

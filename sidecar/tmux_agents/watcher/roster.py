@@ -161,6 +161,8 @@ class Roster:
         if not self._by_pane[agent.pane.id]:
             del self._by_pane[agent.pane.id]
         info = self.infos.pop(agent.id, None) or agent.info()
+        # On its way out, its screen may no longer have said which conversation it had.
+        info = replace(info, conversation_id=info.conversation_id or agent.last_conversation)
         log.info("%s %s exited", info.pane, info.name)
         row = _exited(self._row(agent, info), "stopped" if agent.stopping else None)
         self._announce(row)

@@ -9,6 +9,7 @@ from tmux_agents.agents.codex.rollout import Thread, open_thread, translate
 from tmux_agents.agents.records import Facts, Launch, Sight, text_at
 from tmux_agents.core.conversation import Noted
 from tmux_agents.core.identify import flag_values, options
+from tmux_agents.core.states import State
 from tmux_agents.host.json_lines import JsonLines
 from tmux_agents.host.processes import ProcessTable
 
@@ -64,8 +65,10 @@ class CodexRecords:
         self._shared = daemon is not None and self._table.get(daemon) is not None
         if daemon is not None:
             paths = self._table.open_files(daemon)
+        # It closes its files some time before it exits.
+        paths += [self._current.path] if self._current else []
         known, self._threads = self._threads, {}
-        for path in paths:
+        for path in dict.fromkeys(paths):
             if thread := known.get(path) or open_thread(path):
                 self._threads[path] = thread
                 if not self._shared or self._may_be_ours(thread):
@@ -74,6 +77,8 @@ class CodexRecords:
         self._touched = {path: at for path, at in self._touched.items() if path in self._threads}
 
     def _choose(self, sight: Sight) -> Thread | None:
+        if self._shared and self._current and sight.reading.state is State.UNKNOWN:
+            return self._current
         roots = [t for t in self._threads.values() if t.root == t.id and t.path in self._touched]
         # After `/new` the old rollout stays open, and the new one does not exist yet.
         if sight.reading.last_turn:
