@@ -37,7 +37,9 @@ def run_a_command(lab, pane, command):
 @each_version
 def test_conversation_is_intact_after_stop_and_resume(lab, program):
     kind = kind_of(lab, program)
-    model = "claude-sonnet-5-6" if kind == "claude" else "gpt-5.6-luna"
+    model = {"claude": "claude-sonnet-5-6", "codex-0.144": "gpt-5.5", "codex": "gpt-6.2-sol"}[
+        program
+    ]
     flags = ["--model", model, "--effort", "High", "--permissions", "ask", "--name", "worker"]
     first = lab.json("spawn", kind, *flags, "--prompt", "SAY remembered", "--wait")
     assert (first["outcome"], first["reply"], first["warnings"]) == ("done", "remembered", [])

@@ -49,7 +49,7 @@ async def stop(fleet: Fleet, agent: LiveAgent, *, force: bool) -> list[str]:
             if not await _until(fleet, agent, lambda: False, _LAST_KEY):
                 hint = "it may be stuck in the kernel" if force else "use `stop --force`"
                 raise Failure("timeout", f"{agent.name} has not exited; {hint}")
-            _wake(fleet.table, agent)
+            await _see_off_launcher(fleet.table, agent)
             return warnings
     finally:
         agent.stopping = False
@@ -184,6 +184,16 @@ def _wake(table: ProcessTable, agent: LiveAgent) -> None:
     for process in (agent.process, launcher):
         if process and process.stopped and process.group == agent.process.group:
             send_signal(table, process.pid, process.born, signal.SIGCONT)
+
+
+async def _see_off_launcher(table: ProcessTable, agent: LiveAgent) -> None:
+    """One that was suspended can be stopped again in the background, and would never end."""
+    launcher = table.get(agent.process.parent)
+    if launcher and agent.found and launcher.pid == agent.found.launcher and launcher.stopped:
+        send_signal(table, launcher.pid, launcher.born, signal.SIGCONT)
+        await asyncio.sleep(_BETWEEN_QUIT_KEYS)
+        if (now := table.get(launcher.pid)) and now.stopped:
+            send_signal(table, launcher.pid, launcher.born, signal.SIGKILL)
 
 
 def _signal(table: ProcessTable, process: Process, number: int) -> None:

@@ -75,12 +75,15 @@ async def for_agent(
     return await until(agent, check, deadline)
 
 
-async def for_delivery(agent: LiveAgent, outbox: Outbox, message_id: str) -> None:
+async def for_delivery(
+    agent: LiveAgent, outbox: Outbox, message_id: str, deadline: float | None = None
+) -> None:
     """Until the message is in, or must wait."""
     while line := outbox.waiting(agent.id):
-        if line[0].id != message_id or line[0].reason:
+        left = 1.0 if deadline is None else deadline - time.time()
+        if line[0].id != message_id or line[0].reason or left <= 0:
             return
-        await agent.changed(1)
+        await agent.changed(min(left, 1))
 
 
 async def for_reply(

@@ -68,7 +68,7 @@ class MessageRequests:
         """The message once it is in or must wait; with `wait`, once it is answered."""
         agent, answer = self._roster.get(message.agent), {}
         if agent:
-            await waiting.for_delivery(agent, self._outbox, message.id)
+            await waiting.for_delivery(agent, self._outbox, message.id, request["deadline"])
         if request["wait"]:
             outcome = waiting.Outcome("exited")
             if agent:
