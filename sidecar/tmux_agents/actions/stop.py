@@ -189,11 +189,17 @@ def _wake(table: ProcessTable, agent: LiveAgent) -> None:
 async def _see_off_launcher(table: ProcessTable, agent: LiveAgent) -> None:
     """One that was suspended can be stopped again in the background, and would never end."""
     launcher = table.get(agent.process.parent)
-    if launcher and agent.found and launcher.pid == agent.found.launcher and launcher.stopped:
-        send_signal(table, launcher.pid, launcher.born, signal.SIGCONT)
-        await asyncio.sleep(_BETWEEN_QUIT_KEYS)
-        if (now := table.get(launcher.pid)) and now.stopped:
-            send_signal(table, launcher.pid, launcher.born, signal.SIGKILL)
+    if agent.in_foreground or not (
+        launcher and agent.found and launcher.pid == agent.found.launcher
+    ):
+        return
+    for _ in range(20):
+        now = table.get(launcher.pid)
+        if now is None or (
+            now.stopped and send_signal(table, now.pid, launcher.born, signal.SIGKILL)
+        ):
+            return
+        await asyncio.sleep(0.05)
 
 
 def _signal(table: ProcessTable, process: Process, number: int) -> None:
