@@ -96,6 +96,11 @@ class Lab(Server):
             lambda: self.option(pane, "@agent-reason") != "trust" or self._nudge(pane, "Enter")
         )
 
+    def approve(self, pane: str) -> None:
+        wait_for(
+            lambda: self.option(pane, "@agent-state") != "blocked" or self._nudge(pane, "Enter")
+        )
+
     def _nudge(self, pane: str, key: str) -> None:
         before = self.screen(pane)
         self.keys(pane, key)

@@ -198,6 +198,8 @@ class Server:
             process
             for process in self.processes()
             if any(mark in word for word in process.info["cmdline"] or () for mark in marks)
+            # An MCP server belongs to the agent or daemon that started it.
+            and process.info["cmdline"][-1] != "mcp"
         ]
 
     def close(self) -> None:

@@ -72,7 +72,7 @@ def test_badge_follows_refusal_approval_and_escape(lab, agent):
     lab.wait_state(pane, "idle")
 
     take_turn(lab, pane, "RUN touch approved; sleep 3", "blocked", reason="permission")
-    wait_for(lambda: lab.keys(pane, "Enter") or wait_a_moment_for(lab.work / "approved"), 20)
+    lab.approve(pane)
     lab.wait_state(pane, "running")
     lab.wait_state(pane, "complete")
 
@@ -83,14 +83,6 @@ def test_badge_follows_refusal_approval_and_escape(lab, agent):
     lab.keys(pane, "C-c" if agent == "codex-0.144" else "Escape")
     lab.wait_state(pane, "idle")
     assert not (lab.work / "refused").exists()
-
-
-def wait_a_moment_for(path):
-    """Claude ignores a key that comes just as its dialog opens."""
-    try:
-        return wait_for(path.exists, 2)
-    except AssertionError:
-        return False
 
 
 @every_agent

@@ -30,7 +30,7 @@ def run_a_command(lab, pane, command):
     """Have the agent start `command`, and approve that."""
     lab.cli("send", pane, f"RUN touch began; {command}")
     lab.wait_state(pane, "blocked")
-    wait_for(lambda: lab.agent(pane)["state"] != "blocked" or lab.keys(pane, "Enter"), 20)
+    lab.approve(pane)
     return wait_for(lambda: running(lab, *command.split()))[0]
 
 

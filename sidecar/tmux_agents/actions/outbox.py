@@ -164,6 +164,8 @@ class Outbox:
     def _hold(self, agent: LiveAgent, message: Message) -> Hold | None:
         if self._paused or agent.stopping:
             return Hold("busy")
+        if agent.awaits_tools(time.time()):
+            return Hold("starting", 0.04, brief=True)
         return hold(message, situation_of(self._fleet, agent), time.time())
 
     def _delivery(self, agent: LiveAgent, message: Message) -> Delivery:

@@ -14,14 +14,20 @@ from tmux_agents.agents.config import Config, Repository
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.core.conversation import Noted
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.limits import LONGEST_WAIT
 from tmux_agents.core.message import checked
 from tmux_agents.core.origin import Origin
-from tmux_agents.core.recipe import PERMISSIONS, Recipe, Role, briefing, filled
+from tmux_agents.core.recipe import PERMISSIONS, McpServer, Recipe, Role, briefing, filled
+from tmux_agents.host.installation import launcher
 from tmux_agents.host.programs import run
 from tmux_agents.host.survey import own_options
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.host.worktrees import main_repository
 
+MCP_NAME = "tmux_agents"
+_APPROVED = ("list_instances", "send_message", "read_reply", "wait_for")
+_LONGEST_CALL = LONGEST_WAIT + 100
+_SIDECARS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "TMUX_AGENTS_POLL")
 _ACKNOWLEDGE = "That is your role from now on. Acknowledge it in one line, then wait for your task."
 
 
@@ -66,6 +72,10 @@ class Plan:
 class Planner:
     def __init__(self, tmux: Tmux, shell: Shell) -> None:
         self._tmux, self._shell = tmux, shell
+        words = (*launcher(), "-S", tmux.socket, "mcp")
+        # Codex gives a server almost no variables, and these say where the sidecar's files are.
+        variables = {name: os.environ[name] for name in _SIDECARS if name in os.environ}
+        self._own_server = McpServer(words[0], words[1:], variables, _APPROVED, _LONGEST_CALL)
 
     async def outline(
         self, config: Config, what: str, asked: Recipe, here: str, caller_path: str | None
@@ -113,11 +123,18 @@ class Planner:
                     "usage", f"{label} has no flag for --permissions {recipe.permissions}"
                 )
             plan.arguments += getattr(rules, recipe.permissions)
+        role = Role()
         if recipe.role:
             if recipe.role.lower() not in config.roles:
                 hint = "; ".join((f"known: {', '.join(config.roles) or 'none'}", *config.problems))
                 raise Failure("not_found", f"config.toml has no role {recipe.role!r}; {hint}")
-            _apply_role(plan, config.roles[recipe.role.lower()])
+            role = config.roles[recipe.role.lower()]
+        _apply_role(plan, role)
+        if adapter := plan.profile.adapter:
+            plan.origin = replace(plan.origin, with_tools=True)
+            plan.arguments += adapter.mcp_arguments(
+                {**role.mcp_servers, MCP_NAME: self._own_server}
+            )
         if recipe.prompt is not None:
             plan.messages.append(checked(recipe.prompt, command=False))
 
@@ -197,4 +214,3 @@ def _apply_role(plan: Plan, role: Role) -> None:
         plan.messages.append(checked(f"{text}\n\n{_ACKNOWLEDGE}", command=False))
     if role.mcp_servers and adapter is None:
         plan.warnings.append(f"{label} has no flag for MCP servers; the role's are not added")
-    plan.arguments += adapter.mcp_arguments(role.mcp_servers) if adapter else ()

@@ -123,6 +123,7 @@ async def plan_resume(
     await planner.complete(plan, config, [*filled(profile.launch.resume, past.id), *kept])
     if holder:
         plan.arguments = adapter.through_daemon(plan.arguments)
+        plan.origin = replace(plan.origin, with_tools=False)
         plan.warnings.append("the shared daemon still has this conversation, so it goes on there")
     return plan
 

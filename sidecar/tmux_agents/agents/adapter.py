@@ -38,6 +38,8 @@ class Adapter(Protocol):
     # The variable that names that folder, and the folder under $HOME without it.
     home_variable: str
     default_home: str
+    # Under a shared daemon, the variable that tells a command which thread runs it.
+    thread_variable: str | None
 
     def records(self, launch: Launch, table: ProcessTable, home: str) -> Records: ...
 

@@ -14,6 +14,7 @@ from tmux_agents.agents.profiles import Profile, load_profiles
 from tmux_agents.agents.settings_file import Table, read_settings
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.names import is_name
+from tmux_agents.core.permits import Permits
 from tmux_agents.core.recipe import PERMISSIONS, McpServer, Recipe, Role
 from tmux_agents.host.places import config_folder
 
@@ -41,6 +42,7 @@ class Config:
     roles: Mapping[str, Role] = field(default_factory=dict)
     everywhere: Repository = field(default_factory=Repository)
     repositories: Mapping[str, Repository] = field(default_factory=dict)
+    permits: Permits = field(default_factory=Permits)
 
     def at(self, directory: str) -> Repository:
         """The settings there: those of the closest listed repository, over the general ones."""
@@ -88,7 +90,20 @@ def _config(profiles: Mapping[str, Profile], values: Mapping[str, Any]) -> Confi
         os.path.realpath(os.path.expanduser(root)): _repository(table, profiles, roles)
         for root, table in top.tables("repositories", ("agents", "worktrees"))
     }
-    return Config(profiles, (), presets, roles, _repository(top, profiles, roles), repositories)
+    everywhere, permits = _repository(top, profiles, roles), _permits(top)
+    return Config(profiles, (), presets, roles, everywhere, repositories, permits)
+
+
+def _permits(top: Table) -> Permits:
+    defaults = vars(Permits())
+    table = top.table("mcp", list(defaults))
+    values: dict[str, Any] = {
+        key: table.flag(key, default=usual)
+        if isinstance(usual, bool)
+        else table.count(key, default=usual)
+        for key, usual in defaults.items()
+    }
+    return Permits(**values)
 
 
 def _repository(

@@ -26,6 +26,7 @@ from tmux_agents.host.survey import Capture
 
 # Changes to the screen that are closer than this count as one span of activity.
 _SPAN_GAP = 2.5
+_TOOLS_WAIT = 5.0
 
 
 class LiveAgent:
@@ -53,6 +54,8 @@ class LiveAgent:
         self.in_foreground = True
         self.gone = self.stopping = False
         self.queued = 0
+        # Whether it has fetched the tools of our MCP server.
+        self.has_tools = False
         # Keys pressed up to this second were meant for the plugin, not for the agent.
         self.excused_until = 0
         # Actions on one agent take turns.
@@ -176,6 +179,12 @@ class LiveAgent:
             await asyncio.wait([waiter], timeout=0.01 if self.gone else timeout)
         finally:
             self._waiters.discard(waiter)
+
+    def awaits_tools(self, now: float) -> bool:
+        """A first prompt that comes before its MCP server would run without our tools."""
+        fresh = self.verdict.state is State.IDLE and not self.verdict.turn
+        just_ready = 0 <= now - self.verdict.since < _TOOLS_WAIT
+        return self.origin.with_tools and not self.has_tools and fresh and just_ready
 
     def wake_waiters(self) -> None:
         while self._waiters:

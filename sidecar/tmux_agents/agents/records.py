@@ -51,6 +51,8 @@ class Facts:
     subagents: int | None = None
     # Its turns run in a daemon that other panes share.
     shared: bool = False
+    # The ids of its thread and its subagents' threads there.
+    threads: tuple[str, ...] = ()
     # A change to one of these may change the facts.
     watched: tuple[str, ...] = ()
     # More is on disk than was read.

@@ -80,6 +80,12 @@ class Table:
         except ValueError as error:
             raise self.wrong(key, f"cannot be split into words: {error}") from None
 
+    def count(self, key: str, *, default: int) -> int:
+        value = self.values.get(key, default)
+        if isinstance(value, bool) or not isinstance(value, int) or value < 0:
+            raise self.wrong(key, "must be a whole number, without quotes")
+        return value
+
     def flag(self, key: str, *, default: bool = False) -> bool:
         value = self.values.get(key, default)
         if not isinstance(value, bool):

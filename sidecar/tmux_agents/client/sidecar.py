@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import socket
 import time
 from collections.abc import Callable
 
-from tmux_agents.core.errors import Failure
+from tmux_agents.core.errors import Failure, sandboxed
 from tmux_agents.host.places import Places
 
 TYPE_CHECKING = False
@@ -24,6 +25,17 @@ _START_AGAIN = 1.5
 class Sidecar:
     def __init__(self, places: Places) -> None:
         self.places = places
+        self.aborted = False
+        self._connection: socket.socket | None = None
+
+    def abort(self) -> None:
+        """From another thread: hang up, which ends the sidecar's work on a wait."""
+        self.aborted = True
+        try:
+            if self._connection:
+                self._connection.shutdown(socket.SHUT_RDWR)
+        except OSError:
+            return
 
     def ask(
         self,
@@ -36,7 +48,11 @@ class Sidecar:
         """If the sidecar dies before it answers, its successor gets the same request and id."""
         request = _request(op, arguments)
         for _ in range(5 if timeout else 1 << 30):
-            answer = _exchange(self._connect() or self._start(), request, timeout, on_item)
+            self._connection = self._connect() or self._start()
+            if self.aborted:
+                self._connection.close()
+                raise Failure("interrupted", "the call was cancelled")
+            answer = _exchange(self._connection, request, timeout, on_item)
             if answer is not None:
                 return answer
             time.sleep(0.1)
@@ -83,8 +99,10 @@ def _open(path: str) -> socket.socket | None:
         if os.stat(path).st_uid == os.getuid():
             connection.connect(path)
             return connection
-    except OSError:
-        pass
+    except OSError as error:
+        if error.errno == errno.EPERM:
+            connection.close()
+            raise sandboxed() from error
     connection.close()
     return None
 

@@ -18,6 +18,10 @@ CODES = {
     "conversation_open": "another agent has the conversation open",
     "blocked": "a dialog, a draft or copy mode is in the way",
     "identity_mismatch": "the agent's pid is another process's now; nothing was signalled",
+    "effort_required": "an agent that spawns this kind must choose an effort",
+    "rate_limited": "two agents have exchanged too many messages",
+    "deadlock": "agents are waiting for each other",
+    "sandboxed": "a sandbox keeps this command from the sidecar; MCP works from there",
     "version_mismatch": "tmux is too old, or the store or the sidecar is from a newer release",
     "not_permitted": "a rule or a file's owner forbids it",
     "timeout": "the time ran out",
@@ -38,6 +42,14 @@ class Failure(Exception):
     def as_json(self) -> dict[str, object]:
         detail = {"code": self.code, "retryable": self.code in _RETRYABLE}
         return {"error": str(self), "error_detail": detail}
+
+
+def sandboxed() -> Failure:
+    return Failure(
+        "sandboxed",
+        "a sandbox keeps this command from reaching tmux. Use the tmux_agents MCP tools instead: "
+        "list_instances, send_message, wait_for and read_reply",
+    )
 
 
 class BadSetting(ValueError):

@@ -6,6 +6,8 @@ from tmux_agents.core.errors import Failure
 
 MESSAGE_BYTES = 256 << 10
 WAITING_MESSAGES = 1000
+# Seconds, for one MCP call.
+LONGEST_WAIT = 3600
 
 
 def check_size(text: str) -> None:

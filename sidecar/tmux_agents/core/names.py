@@ -32,5 +32,9 @@ def check_word(text: str, what: str) -> None:
 
 def check_free(name: str, taken: Iterable[str]) -> None:
     check_word(name, "name")
+    if name.casefold() == "user":
+        raise Failure(
+            "name_in_use", "messages from people are labelled `user`; choose another name"
+        )
     if name.casefold() in {other.casefold() for other in taken}:
         raise Failure("name_in_use", f"a live agent is already called {name}; choose another name")

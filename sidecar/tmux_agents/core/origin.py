@@ -11,6 +11,8 @@ class Origin:
 
     # Whether we launched it; only then do we answer its update menu.
     launched: bool = False
+    # Whether its launch line adds our MCP server.
+    with_tools: bool = False
     preset: str | None = None
     role: str | None = None
     # The config folder, where a variable chose it.

@@ -43,6 +43,9 @@ class McpServer:
     command: str
     args: Words = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    # The tools that need no approval, and the seconds that a call may take.
+    approved: Words = ()
+    patience: int | None = None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import re
 import subprocess
 from collections.abc import Iterable, Sequence
 
-from tmux_agents.core.errors import Failure
+from tmux_agents.core.errors import Failure, sandboxed
 from tmux_agents.core.quoting import command, quoted
 
 TIMEOUT = 5.0
@@ -60,6 +60,8 @@ class Tmux:
             )
         except subprocess.TimeoutExpired as error:
             raise Failure("timeout", f"tmux did not answer within {timeout:g} s") from error
+        if done.stderr.startswith(b"error connecting") and b"not permitted" in done.stderr:
+            raise sandboxed()
         if done.stderr.startswith((b"no server", b"error connecting", b"server exited")):
             raise Failure("no_server", f"no tmux server runs at {self.socket}; start tmux first")
         return done

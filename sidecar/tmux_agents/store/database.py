@@ -31,9 +31,11 @@ MIGRATIONS = (
         place INTEGER PRIMARY KEY AUTOINCREMENT,
         id TEXT NOT NULL UNIQUE,
         status TEXT NOT NULL,
+        created REAL NOT NULL,
         fields TEXT NOT NULL
     );
     CREATE INDEX messages_by_status ON messages (status);
+    CREATE INDEX messages_by_time ON messages (created);
     CREATE TABLE texts (id TEXT PRIMARY KEY, text TEXT NOT NULL);
     """,
 )

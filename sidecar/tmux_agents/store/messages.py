@@ -19,8 +19,8 @@ class MessageRows:
             store.execute("BEGIN")
             store.execute("INSERT OR REPLACE INTO texts VALUES (?, ?)", (message.id, text))
             store.execute(
-                "INSERT OR REPLACE INTO messages (id, status, fields) VALUES (?, ?, ?)",
-                (message.id, message.status, json.dumps(vars(message))),
+                "INSERT OR REPLACE INTO messages (id, status, created, fields) VALUES (?, ?, ?, ?)",
+                (message.id, message.status, message.created, json.dumps(vars(message))),
             )
 
     def update(self, message: Message) -> None:
@@ -35,11 +35,14 @@ class MessageRows:
     def having(self, statuses: Sequence[Progress] = tuple(Progress)) -> list[Message]:
         return self._select(f"status IN ({', '.join('?' * len(statuses))})", statuses)
 
+    def since(self, moment: float) -> list[Message]:
+        return self._select("created >= ?", [moment])
+
     def text(self, message_id: str) -> str:
         query = "SELECT text FROM texts WHERE id = ?"
         return str(self._connection.execute(query, (message_id,)).fetchone()[0])
 
-    def _select(self, condition: str, values: Sequence[str]) -> list[Message]:
+    def _select(self, condition: str, values: Sequence[object]) -> list[Message]:
         query = f"SELECT fields FROM messages WHERE {condition} ORDER BY place"
         rows = (json.loads(fields) for (fields,) in self._connection.execute(query, values))
         return [Message(**{**row, "status": Progress(row["status"])}) for row in rows]

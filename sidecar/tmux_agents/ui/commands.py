@@ -128,6 +128,7 @@ COMMANDS = {
     ),
     "explain": Command("states.explain", "say why an agent is in its state", _TARGET),
     "classify": Command("classify.classify_screens", "judge screens, given as JSON lines on stdin"),
+    "mcp": Command("mcp.serve", "the MCP server, on stdio, through which agents work together"),
     "load": Command("plugin.load", "set up formats and keys, and start the sidecar"),
     "link": Command("plugin.link", "put this command in ~/.local/bin"),
     "demo": Command("demo.demo", "try the plugin in a private tmux, with stand-in agents"),
@@ -144,5 +145,6 @@ COMMANDS = {
 EVENTS = {
     "state": "an agent appeared, changed or exited; `agent` is the whole AGENT",
     "message": "a message was stored, or its status changed; `message` is the whole MESSAGE",
+    "rate_limited": "a message between two agents was refused; `from` and `to`",
     "attention": "a flag was raised or lowered; `pane` or `session`, and `raised`",
 }

@@ -15,7 +15,7 @@ from tmux_agents.core.layout import Client, Pane, Session
 from tmux_agents.core.rollup import by_need, needs_user
 from tmux_agents.core.states import State
 from tmux_agents.host import options
-from tmux_agents.watcher.callers import pane_of
+from tmux_agents.watcher.callers import caller_of, pane_of
 from tmux_agents.watcher.events import event
 from tmux_agents.watcher.loop import Watcher
 from tmux_agents.watcher.service import Answer, Handler, Request
@@ -47,6 +47,9 @@ class BadgeRequests:
             sessions = [self._session(request["session"])]
             agents = [agent for agent in agents if self._is_in(agent, sessions[0])]
         answer: Answer = {"agents": [agent.as_json() for agent in agents]}
+        if request["whoami"]:
+            caller = await caller_of(self._watcher, request)
+            answer["you"] = caller.id if caller else None
         if request["sessions"]:
             answer["sessions"] = [self._roll_up(session, agents) for session in sessions]
         warnings = self._watcher.config.problems

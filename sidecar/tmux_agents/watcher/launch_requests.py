@@ -15,9 +15,11 @@ from tmux_agents.actions.shell import Shell, locate
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import Message
+from tmux_agents.core.permits import Caller
 from tmux_agents.core.recipe import Recipe
 from tmux_agents.core.states import State
-from tmux_agents.watcher.callers import caller_of, pane_of
+from tmux_agents.watcher.callers import ancestor_of, caller_of, pane_of
+from tmux_agents.watcher.conduct import Conduct
 from tmux_agents.watcher.launcher import Launcher, Site
 from tmux_agents.watcher.loop import Watcher
 from tmux_agents.watcher.message_requests import MessageRequests
@@ -30,10 +32,15 @@ _FLAGS = ("cwd", "name", "model", "effort", "permissions", "prompt", "role", "wo
 
 class LaunchRequests:
     def __init__(
-        self, watcher: Watcher, upkeep: Upkeep, messages: MessageRequests, state: str
+        self,
+        watcher: Watcher,
+        upkeep: Upkeep,
+        messages: MessageRequests,
+        conduct: Conduct,
+        state: str,
     ) -> None:
         self._watcher, self._roster = watcher, watcher.roster
-        self._upkeep, self._messages = upkeep, messages
+        self._upkeep, self._messages, self._conduct = upkeep, messages, conduct
         self._shell = Shell(watcher.tmux, state)
         self._planner = Planner(watcher.tmux, self._shell)
         self.launcher = Launcher(watcher)
@@ -43,6 +50,7 @@ class LaunchRequests:
             "choices": self._choices,
             "efforts": self._efforts,
             "conversations": self._conversations,
+            "tools_listed": self._tools_listed,
             "go": self._go,
             "interrupt": self._interrupt,
             "stop": self._stop,
@@ -54,21 +62,28 @@ class LaunchRequests:
         self._upkeep.check_config()
         # The request's id is the agent's, so a retry after a crash finds what it began.
         agent_id = str(uuid.UUID(request.id, version=4))
+        await self._watcher.observe(rescan=True)
+        caller = await caller_of(self._watcher, request)
         # Once begun, a launch is finished or taken back, whoever still waits for it.
-        job = self._watcher.in_background(self._launch(request, agent_id, make_plan))
+        job = self._watcher.in_background(self._launch(request, caller, agent_id, make_plan))
         agent, warnings, posted = await asyncio.shield(job)
         answer: Answer = {}
         if posted:
-            answer = await self._messages.follow(request, posted[-1])
+            answer = await self._messages.follow(request, caller, posted[-1])
         if agent.verdict.state in (State.STARTING, State.UNKNOWN):
             warnings.append(f"{agent.name} runs, but its composer does not show; look at its pane")
         warnings += answer.get("warnings", [])
         return {**answer, "agent": self._roster.info_of(agent.id).as_json(), "warnings": warnings}
 
     async def _launch(
-        self, request: Request, agent_id: str, make_plan: Callable[[Request], Awaitable[Plan]]
+        self,
+        request: Request,
+        caller: Caller | None,
+        agent_id: str,
+        make_plan: Callable[[Request], Awaitable[Plan]],
     ) -> tuple[LiveAgent, list[str], list[Message]]:
-        await self._watcher.observe(rescan=True)
+        if agent_id not in self._roster.bookings.held and not self._roster.get(agent_id):
+            self._conduct.check_may_launch(caller)
         plan = await make_plan(request)
         if request["wait"] and plan.recipe.prompt is None:
             raise Failure("usage", "--wait goes with --prompt")
@@ -77,14 +92,14 @@ class LaunchRequests:
         def arrived(agent: LiveAgent) -> None:
             for number, text in enumerate(plan.messages, 1):
                 suffix = f"-{number}" * (len(plan.messages) > 1)
-                posted.append(self._messages.post(request, agent, text, suffix))
+                posted.append(self._messages.post(request, caller, agent, text, suffix))
 
         while agent_id in self._roster.bookings.held:
             await asyncio.sleep(0.1)
         if agent := self._roster.get(agent_id):
             arrived(agent)
         else:
-            caller = caller_of(self._watcher, request)
+            self._conduct.check_launch(caller, plan, own_arguments=bool(request["args"]))
             origin = replace(plan.origin, parent=caller.id if caller else None)
             site = self._site(request, split=bool(plan.recipe.split))
             booking = self._roster.book(agent_id, plan.profile.kind, plan.recipe.name, origin)
@@ -208,6 +223,13 @@ class LaunchRequests:
         models = list(catalog.efforts) if catalog else []
         return {"ask": ask, "efforts": efforts_for(plan, catalog), "models": models}
 
+    async def _tools_listed(self, request: Request) -> Answer:
+        self._upkeep.check_config()
+        await self._watcher.observe(rescan=True)
+        if agent := ancestor_of(self._watcher, request):
+            agent.has_tools = True
+        return {"allow_spawn": self._watcher.config.permits.allow_spawn}
+
     async def _go(self, request: Request) -> Answer:
         agent = await self._watcher.find(request["target"])
         client = self._watcher.client(request["client"])
@@ -216,6 +238,7 @@ class LaunchRequests:
 
     async def _interrupt(self, request: Request) -> Answer:
         agent = await self._watcher.find(request["target"])
+        self._conduct.check_stop(await caller_of(self._watcher, request), agent)
         ended = await stop.interrupt(self._watcher, agent)
         warnings = [] if ended else [f"{agent.name} was in no turn, and was left alone"]
         info = self._roster.info_of(agent.id)
@@ -225,6 +248,7 @@ class LaunchRequests:
         """Its target is an id, so that a retry cannot stop another agent of the same name."""
         agent, warnings = self._roster.get(request["target"]), []
         if agent:
+            self._conduct.check_stop(await caller_of(self._watcher, request), agent)
             job = stop.stop(self._watcher, agent, force=bool(request["force"]))
             warnings = await asyncio.shield(self._watcher.in_background(job))
         return {"agent": self._roster.info_of(request["target"]).as_json(), "warnings": warnings}

@@ -13,10 +13,12 @@ from tmux_agents.actions.tell import tell
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import TROUBLED, USER, Message, Progress, checked
+from tmux_agents.core.permits import Caller
 from tmux_agents.core.screen import Screen
 from tmux_agents.core.states import State
 from tmux_agents.core.wording import fate_of
 from tmux_agents.watcher.callers import caller_of
+from tmux_agents.watcher.conduct import Conduct
 from tmux_agents.watcher.loop import Watcher
 from tmux_agents.watcher.service import Answer, Handler, Request
 
@@ -26,7 +28,8 @@ _RECALLED_BYTES = 1 << 20
 
 
 class MessageRequests:
-    def __init__(self, watcher: Watcher, outbox: Outbox) -> None:
+    def __init__(self, watcher: Watcher, outbox: Outbox, conduct: Conduct) -> None:
+        self._conduct = conduct
         self._watcher, self._roster, self._outbox = watcher, watcher.roster, outbox
         self.handlers: dict[str, Handler] = {
             "send": self._send,
@@ -42,39 +45,40 @@ class MessageRequests:
     async def _send(self, request: Request) -> Answer:
         # A retry finds its message in the store, and only goes on waiting for it.
         message = self._outbox.rows.get(request.id[:_ID_LENGTH])
-        if message is None:
-            agent = await self._watcher.find(request["target"])
-            message = self.post(request, agent, request["text"])
-        return await self.follow(request, message)
+        agent = None if message else await self._watcher.find(request["target"])
+        caller = await caller_of(self._watcher, request)
+        if agent:
+            self._conduct.check_message(caller, agent, command=bool(request["command"]))
+            message = self.post(request, caller, agent, request["text"])
+        assert message is not None
+        return await self.follow(request, caller, message)
 
-    def post(self, request: Request, agent: LiveAgent, text: str, suffix: str = "") -> Message:
+    def post(
+        self, request: Request, caller: Caller | None, agent: LiveAgent, text: str, suffix: str = ""
+    ) -> Message:
         text = checked(text, command=bool(request["command"]))
-        sender = caller_of(self._watcher, request)
-        if sender and request["command"]:
-            raise Failure("not_permitted", "only a person may send a slash command")
         message = Message(
             id=request.id[:_ID_LENGTH] + suffix,
             agent=agent.id,
             to=agent.name,
-            sender=sender.name if sender else USER,
-            sender_id=sender.id if sender else None,
+            sender=caller.name if caller else USER,
+            sender_id=caller.id if caller else None,
             created=time.time(),
             now=bool(request["now"]),
             command=bool(request["command"]),
         )
         return self._outbox.rows.get(message.id) or self._outbox.post(agent, message, text)
 
-    async def follow(self, request: Request, message: Message) -> Answer:
+    async def follow(self, request: Request, caller: Caller | None, message: Message) -> Answer:
         """The message once it is in or must wait; with `wait`, once it is answered."""
-        agent, answer = self._roster.get(message.agent), {}
+        agent, answer, deadline = self._roster.get(message.agent), {}, request["deadline"]
         if agent:
-            await waiting.for_delivery(agent, self._outbox, message.id, request["deadline"])
+            await waiting.for_delivery(agent, self._outbox, message.id, deadline)
         if request["wait"]:
             outcome = waiting.Outcome("exited")
             if agent:
-                outcome = await waiting.for_reply(
-                    agent, self._outbox, message.id, request["deadline"]
-                )
+                reply = waiting.for_reply(agent, self._outbox, message.id, deadline)
+                outcome = await self._conduct.wait(caller, agent, reply)
             answer = {**self._waited(message.agent, outcome), "reply": outcome.reply}
         return {"message": self._message(message.id).as_json(), **answer}
 
@@ -84,10 +88,11 @@ class MessageRequests:
         agents = [self._roster.resolve(target) for target in request["targets"]]
         for agent in agents:
             self._outbox.check_room(agent)
+            self._conduct.check_message(None, agent, command=False)
         for agent in agents:
             self._watcher.excuse_keys(agent, request["client"])
         posted = [
-            self.post(request, agent, request["text"], f"-{number}" * (len(agents) > 1))
+            self.post(request, None, agent, request["text"], f"-{number}" * (len(agents) > 1))
             for number, agent in enumerate(agents, 1)
         ]
         self._watcher.in_background(self._tell_fate(agents, posted, request["client"]))
@@ -127,23 +132,25 @@ class MessageRequests:
         return {"messages": [message.as_json() for message in messages]}
 
     async def _cancel(self, request: Request) -> Answer:
-        message = self._own_message(request)
+        message = self._own_message(request, await caller_of(self._watcher, request))
         self._outbox.cancel(message)
         await self._watcher.observe()
         return _one(self._message(message.id))
 
     async def _resend(self, request: Request) -> Answer:
-        old = self._own_message(request)
+        caller = await caller_of(self._watcher, request)
+        old = self._own_message(request, caller)
         if old.created < request["asked_at"]:
             target = request["to"] or (old.agent if self._roster.get(old.agent) else old.to)
             agent = await self._watcher.find(target)
             old = self._message(old.id)
             if old.status not in (*TROUBLED, Progress.CANCELLED):
                 raise Failure("not_permitted", f"message {old.id} is {old.status}, and not lost")
+            self._conduct.check_message(caller, agent, command=old.command)
             fresh = Message(old.id, agent.id, agent.name, old.sender, time.time())
             fresh = replace(fresh, sender_id=old.sender_id, now=old.now, command=old.command)
             old = self._outbox.post(agent, fresh, self._outbox.rows.text(old.id))
-        await self.follow(request, old)
+        await self.follow(request, caller, old)
         return _one(self._message(old.id))
 
     async def _wait(self, request: Request) -> Answer:
@@ -153,8 +160,13 @@ class MessageRequests:
             outcome = waiting.Outcome("done" if State.EXITED in states else "exited")
         else:
             marker, deadline = request["marker"], request["deadline"]
-            outcome = await waiting.for_agent(agent, self._outbox, states, marker, deadline)
-        return self._waited(request["target"], outcome)
+            caller = await caller_of(self._watcher, request)
+            job = waiting.for_agent(agent, self._outbox, states, marker, deadline)
+            outcome = await self._conduct.wait(caller, agent, job)
+        answer = self._waited(request["target"], outcome)
+        if request["with_reply"] and agent and outcome.word == "done":
+            answer["reply"] = agent.last_reply(of_last_turn=True)
+        return answer
 
     async def _read(self, request: Request) -> Answer:
         agent = await self._watcher.find(request["target"])
@@ -171,8 +183,8 @@ class MessageRequests:
             "warnings": [outcome.note] if outcome.note else [],
         }
 
-    def _own_message(self, request: Request) -> Message:
-        message, caller = self._message(request["id"]), caller_of(self._watcher, request)
+    def _own_message(self, request: Request, caller: Caller | None) -> Message:
+        message = self._message(request["id"])
         if caller and message.sender_id != caller.id:
             raise Failure("not_permitted", "an agent may cancel or resend only its own messages")
         return message

@@ -29,6 +29,7 @@ from tmux_agents.host.tmux import Tmux
 from tmux_agents.store.database import open_store
 from tmux_agents.store.messages import MessageRows
 from tmux_agents.watcher.badge_requests import BadgeRequests
+from tmux_agents.watcher.conduct import Conduct
 from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.launch_requests import LaunchRequests
 from tmux_agents.watcher.loop import Watcher
@@ -113,8 +114,11 @@ class Sidecar:
         )
         self._upkeep = Upkeep(self._watcher, places)
         self._post = Post(self._watcher, MessageRows(store))
-        messages = MessageRequests(self._watcher, self._post.outbox)
-        self._launches = LaunchRequests(self._watcher, self._upkeep, messages, places.state)
+        conduct = Conduct(self._watcher, self._post.outbox.rows)
+        messages = MessageRequests(self._watcher, self._post.outbox, conduct)
+        self._launches = LaunchRequests(
+            self._watcher, self._upkeep, messages, conduct, places.state
+        )
         handlers = {
             **messages.handlers,
             **self._launches.handlers,

@@ -22,6 +22,7 @@ from tmux_agents.host.processes import ProcessTable
 
 class ClaudeCode:
     home_variable, default_home = "CLAUDE_CONFIG_DIR", ".claude"
+    thread_variable: str | None = None
 
     def records(self, launch: Launch, table: ProcessTable, home: str) -> ClaudeRecords:
         return ClaudeRecords(launch, home)
@@ -47,9 +48,14 @@ class ClaudeCode:
         return text
 
     def mcp_arguments(self, servers: Mapping[str, McpServer]) -> list[str]:
-        listed = {name: vars(server) for name, server in servers.items()}
-        # With `=`, since the flag would swallow a prompt that follows.
-        return [f"--mcp-config={json.dumps({'mcpServers': listed})}"] if servers else []
+        listed = {
+            name: {"command": server.command, "args": server.args, "env": server.env}
+            for name, server in servers.items()
+        }
+        approved = [f"mcp__{name}__{tool}" for name, s in servers.items() for tool in s.approved]
+        # With `=`, since these flags would swallow a prompt that follows.
+        flags = [f"--mcp-config={json.dumps({'mcpServers': listed})}"]
+        return flags + [f"--allowedTools={','.join(approved)}"] * bool(approved)
 
     def catalog(self, run: Callable[[Sequence[str]], str | None]) -> None:
         return None

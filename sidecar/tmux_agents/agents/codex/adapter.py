@@ -28,6 +28,7 @@ _BYPASS = {"--dangerously-bypass-approvals-and-sandbox", "--yolo"}
 
 class Codex:
     home_variable, default_home = "CODEX_HOME", ".codex"
+    thread_variable: str | None = "CODEX_THREAD_ID"
 
     def records(self, launch: Launch, table: ProcessTable, home: str) -> CodexRecords:
         return CodexRecords(launch, table, home)
@@ -58,12 +59,13 @@ class Codex:
         return _toml(text)
 
     def mcp_arguments(self, servers: Mapping[str, McpServer]) -> list[str]:
-        return [
-            word
-            for name, server in servers.items()
-            for key, value in vars(server).items()
-            for word in ("-c", f"mcp_servers.{name}.{key}={_toml(value)}")
-        ]
+        words = []
+        for name, server in servers.items():
+            table: Record = {"command": server.command, "args": server.args, "env": server.env}
+            table["tools"] = {tool: {"approval_mode": "approve"} for tool in server.approved}
+            table |= {"tool_timeout_sec": server.patience} if server.patience else {}
+            words += ["-c", f"mcp_servers.{name}={_toml(table)}"]
+        return words
 
     def catalog(self, run: Callable[[Sequence[str]], str | None]) -> Catalog | None:
         offered = _models(run(["debug", "models"]))

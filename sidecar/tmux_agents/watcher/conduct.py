@@ -1,0 +1,132 @@
+"""Holding agents to the rules for agents, the same over MCP and from their shells."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from tmux_agents.actions.plan import Plan
+from tmux_agents.agents.live import LiveAgent
+from tmux_agents.core import permits
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.permits import Caller
+from tmux_agents.store.messages import MessageRows
+from tmux_agents.watcher.badges import Notice
+from tmux_agents.watcher.loop import Watcher
+
+_T = TypeVar("_T")
+_NOTICE_SECONDS = 600
+
+
+class Conduct:
+    """Each check passes at once for a person, whose `caller` is None."""
+
+    def __init__(self, watcher: Watcher, messages: MessageRows) -> None:
+        self._watcher, self._messages = watcher, messages
+        # Who waits for whom, by a future that ends that wait.
+        self._waits: dict[asyncio.Future[Failure], tuple[Caller, LiveAgent]] = {}
+
+    def check_message(self, caller: Caller | None, target: LiveAgent, *, command: bool) -> None:
+        if caller is None:
+            self._watcher.show_notice(f"rate {target.id}", None)
+            return
+        if command:
+            raise Failure(
+                "not_permitted", "no setting lets an agent send a slash command; ask the user"
+            )
+        if caller.id == target.id:
+            raise Failure("usage", f"you are {target.name}; choose another agent")
+        rules = self._watcher.config.permits
+        permits.check_reach(
+            rules, caller, target.name, target_skips=target.noted.permissions == "skip"
+        )
+        try:
+            recent = self._messages.since(time.time() - rules.per_minutes * 60)
+            permits.check_rate(rules, caller, target.id, recent)
+        except Failure:
+            self._tell_of_limit(caller, target)
+            raise
+
+    def check_may_launch(self, caller: Caller | None) -> None:
+        if caller:
+            roster = self._watcher.roster
+            spawned = {agent.id for agent in roster if agent.origin.parent}
+            spawned |= {b.id for b in roster.bookings.held.values() if b.origin.parent}
+            permits.check_spawn(self._watcher.config.permits, len(spawned))
+
+    def check_launch(self, caller: Caller | None, plan: Plan, *, own_arguments: bool) -> None:
+        if caller is None:
+            return
+        self.check_may_launch(caller)
+        rules, profile = self._watcher.config.permits, plan.profile
+        skips = plan.expected.permissions == "skip"
+        permits.check_reach(rules, caller, f"that {profile.kind}", target_skips=skips)
+        if own_arguments:
+            permits.check_arguments(rules, caller)
+        if profile.launch.asks_effort and not (plan.recipe.effort or plan.origin.resumed_from):
+            efforts = ", ".join(profile.launch.efforts[:4])
+            raise Failure("effort_required", f"{profile.label} needs an effort, such as {efforts}")
+
+    def check_stop(self, caller: Caller | None, target: LiveAgent) -> None:
+        if caller:
+            permits.check_stop(
+                self._watcher.config.permits, caller, target.name, target.origin.parent
+            )
+
+    async def wait(
+        self, caller: Caller | None, target: LiveAgent, job: Coroutine[Any, Any, _T]
+    ) -> _T:
+        """Await `job`, unless that makes agents wait for each other. Then all of them are told."""
+        if caller is None:
+            return await job
+        broken = asyncio.Future[Failure]()
+        self._waits[broken] = (caller, target)
+        task = asyncio.ensure_future(job)
+        try:
+            ring = self._path(target.id, caller.id, {broken})
+            for other in ring or ():
+                other.set_result(_deadlock(self._waits[other][1].name, first=True))
+            if ring is not None:
+                raise _deadlock(target.name, first=False)
+            either: list[asyncio.Future[Any]] = [task, broken]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            if not task.done():
+                raise broken.result()
+            return task.result()
+        finally:
+            task.cancel()
+            del self._waits[broken]
+
+    def _path(
+        self, start: str, goal: str, seen: set[asyncio.Future[Failure]]
+    ) -> list[asyncio.Future[Failure]] | None:
+        """The waits that lead from one agent to another."""
+        if start == goal:
+            return []
+        for wait, (caller, target) in self._waits.items():
+            if caller.id == start and wait not in seen and not wait.done():
+                rest = self._path(target.id, goal, seen | {wait})
+                if rest is not None:
+                    return [wait, *rest]
+        return None
+
+    def _tell_of_limit(self, caller: Caller, target: LiveAgent) -> None:
+        topic, show = f"rate {target.id}", self._watcher.show_notice
+        show(
+            topic,
+            Notice("rate limit", f"{caller.name} and {target.name} were cut off", urgent=True),
+        )
+        asyncio.get_running_loop().call_later(_NOTICE_SECONDS, show, topic, None)
+        self._watcher.events.emit("rate_limited", **{"from": caller.name, "to": target.name})
+
+
+def _deadlock(other: str, *, first: bool) -> Failure:
+    if first:
+        advice = "It has been told to finish its turn; call wait_for again"
+    else:
+        advice = (
+            "Do not wait: give your answer and end your turn. A message that you sent stays queued"
+        )
+    return Failure("deadlock", f"you and {other} are waiting for each other. {advice}")

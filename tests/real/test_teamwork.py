@@ -1,0 +1,82 @@
+"""Real agents that use our MCP server, and our command line from their shell tools."""
+
+import json
+
+import pytest
+
+from harness import ROOT, wait_for
+
+
+def spawn(lab, program, *flags, more=""):
+    kind = program.partition("-")[0]
+    lab.configure(f'[agents.{kind}]\ncommand = "{program}"\n{more}')
+    return lab.json("spawn", kind, *flags)["agent"]
+
+
+def use(lab, agent, tool, *, approve=False, **arguments):
+    """Have the agent call a tool, and return what its model got back."""
+    before = len(lab.model.events("tool_result"))
+    lab.cli("send", agent["id"], f"MCP {tool} {json.dumps(arguments)}")
+    if approve:
+        lab.wait_state(agent["pane"], "blocked", reason="permission")
+        lab.approve(agent["pane"])
+    assert lab.json("wait", agent["id"], "--timeout", "60")["outcome"] == "done"
+    return lab.model.events("tool_result")[before:][-1]["text"].replace('\\"', '"')
+
+
+@pytest.mark.parametrize("program", ["codex", "codex-0.144"])
+def test_claude_and_codex_ask_each_other_with_no_dialog(lab, program):
+    codex = spawn(lab, program)
+    claude = lab.json("spawn", "claude", "--prompt", "MCP list_instances {}", "--wait")["agent"]
+    [listed] = lab.model.events("tool_result")
+    assert [a["name"] for a in json.loads(listed["text"])["agents"] if a["you"]] == ["claude-1"]
+
+    for asker, other in ((claude, codex), (codex, claude)):
+        answer = f"from-{other['kind']}"
+        sent = use(lab, asker, "send_message", target=other["name"], message=f"hi\nSAY {answer}")
+        assert '"status": "delivered"' in sent
+        assert f'"reply": "{answer}"' in use(lab, asker, "wait_for", target=other["name"])
+        assert f'"reply": "{answer}"' in use(lab, asker, "read_reply", target=other["name"])
+        assert lab.prompts().count(f"[from {asker['name']}] hi\nSAY {answer}") == 1
+
+
+def test_claude_spawns_a_worker_waits_for_it_and_stops_it(lab):
+    boss = spawn(lab, "claude", more="[mcp]\nallow_spawn = true")
+
+    assert "effort_required" in use(lab, boss, "spawn_agent", approve=True, kind="codex")
+    use(lab, boss, "spawn_agent", approve=True, kind="codex", effort="low", name="worker")
+    done = use(lab, boss, "send_message", target="worker", message="task\nSAY finished", wait=True)
+    use(lab, boss, "stop_agent", approve=True, target="worker")
+
+    assert '"reply": "finished"' in done
+    worker = lab.json("list", "--all")["agents"][1]
+    assert (worker["name"], worker["reason"], worker["effort"]) == ("worker", "stopped", "low")
+
+
+def test_second_codex_under_the_daemon_is_not_taken_for_the_first(lab):
+    launcher = ROOT / "scripts/tmux-agents"
+    with (lab.home / ".codex/config.toml").open("a") as config:
+        config.write(
+            f'[mcp_servers.ta]\ncommand = "{launcher}"\nargs = ["-S", "{lab.socket}", "mcp"]\n'
+            'default_tools_approval_mode = "approve"\n'
+        )
+    first, second = (lab.agent(lab.ready("codex-daemon")) for _ in range(2))
+
+    use(lab, second, "send_message", target=first["name"], message="by MCP", wait=True)
+    lab.cli("send", second["id"], f"RUN {launcher} -S {lab.socket} send codex-1 'by shell'")
+    lab.wait_state(second["pane"], "blocked")
+    lab.approve(second["pane"])
+
+    wait_for(lambda: "[from codex-2] by shell" in lab.prompts(), 30, lab.prompts)
+    assert "[from codex-2] by MCP" in lab.prompts()
+
+
+@pytest.mark.parametrize("program", ["codex", "codex-0.144"])
+def test_command_line_in_codexs_sandbox_points_to_mcp(lab, program):
+    spawn(lab, program, "--json", "--", "-a", "never", "-s", "workspace-write")
+
+    lab.cli("send", "codex-1", "RUN tmux-agents list --json", "--wait")
+
+    result = lab.model.events("tool_result")[-1]["text"]
+    assert "sandboxed" in result
+    assert "MCP" in result
