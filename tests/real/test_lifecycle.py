@@ -212,3 +212,22 @@ def test_stop_ends_the_agent_and_its_command_and_spares_the_rest(lab, agent, cas
     if daemon and case in ("command", "dialog", "force"):
         [rollout] = lab.home.glob(".codex/sessions/**/*.jsonl")
         assert "turn_aborted" in rollout.read_text()
+
+
+@each_codex
+@pytest.mark.parametrize("permissions", ["ask", "skip"])
+def test_codex_keeps_its_permissions_through_a_turn_and_a_resume(lab, program, permissions):
+    config = lab.home / ".codex/config.toml"
+    config.write_text('approvals_reviewer = "auto_review"\n' + config.read_text())
+    kind = kind_of(lab, program)
+    flags = ["--permissions", permissions, "--prompt", "hi", "--wait"]
+    assert lab.json("spawn", kind, *flags)["agent"]["permissions"] == permissions
+    lab.cli("stop", "codex-1")
+    if permissions == "ask":
+        kind_of(lab, program, 'args = ["--yolo"]')
+        assert "would get `skip`" in lab.json("resume", "codex-1", check=False)["error"]
+        kind_of(lab, program)
+
+    lab.cli("resume", "codex-1")
+
+    assert lab.json("send", "codex-1", "again", "--wait")["agent"]["permissions"] == permissions

@@ -233,3 +233,21 @@ def test_run_inside_tmux_goes_to_the_agent(server):
     server.type("%0", f"{ROOT}/scripts/tmux-agents run codex")
 
     terminal.wait_text("Ask Codex")
+
+
+def test_second_spawn_does_not_move_into_a_worktree_that_may_be_taken_back(server):
+    repository(server)
+    stand_in.install(server)
+    os.mkfifo(server.folder / "gate")
+    server.configure(
+        f"[worktrees]\nsetup = 'mkdir {server.folder}/began || exit 0; cat ../../gate; false'"
+    )
+    first = server.popen("spawn", "codex", "--worktree", "b")
+    wait_for((server.folder / "began").exists)
+    second = server.popen("spawn", "codex", "--worktree", "b", "--json")
+    server.cli("spawn", "codex")
+
+    (server.folder / "gate").write_text("")
+
+    assert first.wait(20) == 1
+    assert os.path.isdir(json.loads(second.communicate(timeout=20)[0])["agent"]["cwd"])

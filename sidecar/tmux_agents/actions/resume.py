@@ -16,10 +16,11 @@ from tmux_agents.agents.profiles import Profile
 from tmux_agents.core.conversation import Noted
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.origin import Origin
-from tmux_agents.core.recipe import Recipe, filled
+from tmux_agents.core.recipe import Recipe, filled, picked
 from tmux_agents.host.processes import ProcessTable
 from tmux_agents.store.agents import StoredAgent
 
+_STRICTNESS = ("skip", "auto", "ask")
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -119,7 +120,11 @@ async def plan_resume(
     plan.origin = replace(
         plan.origin, conversation=past.id, resumed_from=agent.info.id if agent else past.id
     )
-    kept = _permissions(plan, noted.permissions, was.kept)
+    rules = profile.launch
+    kept = [
+        *picked(rules.limits, was.kept),
+        *_permissions(plan, noted.permissions, picked(rules.kept, was.kept)),
+    ]
     await planner.complete(plan, config, [*filled(profile.launch.resume, past.id), *kept])
     if holder:
         plan.arguments = adapter.through_daemon(plan.arguments)
@@ -132,9 +137,14 @@ def _permissions(plan: Plan, had: str | None, kept: Sequence[str]) -> Sequence[s
     """Its own flags again if they still give what it last had, else the nearest of ours."""
     adapter = plan.profile.adapter
     assert adapter is not None
-    theirs = adapter.flagged([*plan.command, *plan.recipe.args]).permissions
+    configured = [*plan.command, *plan.recipe.args]
+    theirs = adapter.flagged(configured).permissions
     flagged = adapter.flagged(kept).permissions
-    if theirs or had is None:
+    if theirs and had and _STRICTNESS.index(theirs) < _STRICTNESS.index(had):
+        hint = f"take that flag out of config.toml for {plan.profile.kind}, or resume it by hand"
+        raise Failure("config", f"it had the permissions `{had}`, and would get `{theirs}`; {hint}")
+    # An agent may refuse a flag that comes twice.
+    if theirs or had is None or picked(plan.profile.launch.kept, configured):
         return ()
     if (flagged or plan.expected.permissions) == had:
         return kept

@@ -13,7 +13,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.recipe import StopRules
 from tmux_agents.core.screen import Screen
 from tmux_agents.core.states import Composer, State
-from tmux_agents.host.processes import Process, ProcessTable
+from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.signals import send_signal
 from tmux_agents.host.terminal import restore_modes
 
@@ -49,7 +49,7 @@ async def stop(fleet: Fleet, agent: LiveAgent, *, force: bool) -> list[str]:
             if not await _until(fleet, agent, lambda: False, _LAST_KEY):
                 hint = "it may be stuck in the kernel" if force else "use `stop --force`"
                 raise Failure("timeout", f"{agent.name} has not exited; {hint}")
-            await _see_off_launcher(fleet.table, agent)
+            _wake(fleet.table, agent)
             return warnings
     finally:
         agent.stopping = False
@@ -179,27 +179,10 @@ def _family(table: ProcessTable, root: Process, spare: tuple[str, ...]) -> list[
 
 
 def _wake(table: ProcessTable, agent: LiveAgent) -> None:
-    """A suspended program handles no signal, and its suspended launcher would stay behind."""
-    launcher = table.get(agent.found.launcher) if agent.found else None
-    for process in (agent.process, launcher):
-        if process and process.stopped and process.group == agent.process.group:
+    """A suspended program handles no signal, and the launchers in its job would stay behind."""
+    for process in (agent.process, *lineage(table, agent.process.parent)):
+        if process.stopped and process.group == agent.process.group:
             send_signal(table, process.pid, process.born, signal.SIGCONT)
-
-
-async def _see_off_launcher(table: ProcessTable, agent: LiveAgent) -> None:
-    """One that was suspended can be stopped again in the background, and would never end."""
-    launcher = table.get(agent.process.parent)
-    if agent.in_foreground or not (
-        launcher and agent.found and launcher.pid == agent.found.launcher
-    ):
-        return
-    for _ in range(20):
-        now = table.get(launcher.pid)
-        if now is None or (
-            now.stopped and send_signal(table, now.pid, launcher.born, signal.SIGKILL)
-        ):
-            return
-        await asyncio.sleep(0.05)
 
 
 def _signal(table: ProcessTable, process: Process, number: int) -> None:

@@ -17,7 +17,7 @@ from tmux_agents.core.evidence import Evidence, Report, Verdict
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.reading import Reading, View
-from tmux_agents.core.recipe import kept_flags
+from tmux_agents.core.recipe import picked
 from tmux_agents.core.states import Source, State
 from tmux_agents.core.text import one_line
 from tmux_agents.host.git import branch_of
@@ -122,7 +122,9 @@ class LiveAgent:
             self.origin = replace(self.origin, home=chosen, model=self._flagged.model)
         elif profile.launch.skip and set(profile.launch.skip) <= set(arguments):
             self._flagged = Noted(permissions="skip")
-        self.origin = replace(self.origin, kept=kept_flags(profile.launch, arguments))
+        self.origin = replace(
+            self.origin, kept=picked(profile.launch.kept + profile.launch.limits, arguments)
+        )
 
     def check_process(self) -> bool:
         """Whether the same process still runs in its pane."""

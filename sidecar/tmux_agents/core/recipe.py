@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -77,8 +78,9 @@ class LaunchRules:
     picker: Words = ()
     system_prompt: Words = ()
     tools: Words = ()
-    # Flags with a value that set what the agent may do; a resume passes them again.
+    # What a resume passes again: flags that set its permissions, and those that set other limits.
     kept: Words = ()
+    limits: Words = ()
     # An update menu, whole, with a group `selected` for its highlighted row; the row to choose.
     update_menu: Pattern | None = None
     update_choice: str | None = None
@@ -102,12 +104,19 @@ def filled(flags: Sequence[str], value: str) -> list[str]:
     return [flag.replace("{}", value) for flag in flags]
 
 
-def kept_flags(rules: LaunchRules, arguments: Sequence[str]) -> Words:
-    words, kept = options(arguments), []
-    for before, word in zip(("", *words), words, strict=False):
-        if word.partition("=")[0] in rules.kept or before in rules.kept:
-            kept.append(word)
-    return tuple(kept)
+def picked(flags: Sequence[str], arguments: Sequence[str]) -> Words:
+    """These flags, with their values. `-c key` wants that key; `--flag ...` takes several."""
+    words = options(arguments)
+    found: list[str] = []
+    for index, word in enumerate(words):
+        name, equals, _ = word.partition("=")
+        following = list(itertools.takewhile(lambda each: each[:1] != "-", words[index + 1 :]))
+        key = "".join(following[:1]).partition("=")[0].strip()
+        if f"{name} ..." in flags:
+            found += [word] if equals else [word, *following]
+        elif name in flags or f"{name} {key}" in flags:
+            found += [word] if equals else [word, *following[:1]]
+    return tuple(found)
 
 
 def briefing(role: Role, *, with_tools: bool) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -36,6 +37,7 @@ class Launcher:
         self._watcher, self._roster, self._tmux = watcher, watcher.roster, watcher.tmux
         self._bookings = watcher.roster.bookings
         self._git = asyncio.Lock()
+        self._branches: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def recover(self) -> None:
         """Finish the launches that an earlier sidecar began."""
@@ -46,6 +48,14 @@ class Launcher:
         self, plan: Plan, booking: Booking, site: Site, arrived: Callable[[LiveAgent], None]
     ) -> LiveAgent:
         """A failure leaves no pane, no record, and no new worktree that has no work in it."""
+        branch = plan.recipe.worktree
+        # A launch that fails takes its worktree back, so no other may move in until it is over.
+        async with self._branches[branch] if branch else contextlib.nullcontext():
+            return await self._launch(plan, booking, site, arrived)
+
+    async def _launch(
+        self, plan: Plan, booking: Booking, site: Site, arrived: Callable[[LiveAgent], None]
+    ) -> LiveAgent:
         worktree = pane = None
         try:
             if plan.recipe.worktree is not None:
@@ -90,6 +100,9 @@ class Launcher:
         try:
             agent = await self._appeared(booking, deadline)
             if agent and not await self._came_up(agent, deadline):
+                if self._roster.info_of(agent.id).reason == "stopped":
+                    await asyncio.to_thread(panes.let_close, self._tmux, pane)
+                    raise Failure("agent_exited", f"{agent.name} was stopped as it started")
                 agent = None
             if agent is None and await self._has_ended(pane):
                 words = await asyncio.to_thread(panes.close_pane, self._tmux, pane)

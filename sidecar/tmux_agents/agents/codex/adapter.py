@@ -90,10 +90,13 @@ class Codex:
     def holder(
         self, home: str, past: Past, table: ProcessTable
     ) -> Literal["agent", "daemon"] | None:
+        programs = ((pid, table.argv(pid)) for pid in table.pids())
         holders = {
             pid
-            for pid in table.pids()
-            if "codex" in "".join(table.argv(pid)[:1]) and past.path in table.open_files(pid)
+            for pid, argv in programs
+            # Under the daemon, one that resumed it holds no file, but names it.
+            if "codex" in "".join(argv[:1])
+            and (past.id in argv or past.path in table.open_files(pid))
         }
         if holders - {daemon_pid(home)}:
             return "agent"

@@ -90,6 +90,8 @@ def _completed(payload: Record, at: float) -> Ended:
 def _settings(settings: Record) -> Noted:
     sandbox = table_at(settings, "sandbox_policy").get("type")
     profile = table_at(settings, "active_permission_profile").get("id")
+    if table_at(settings, "permission_profile").get("type") == "disabled":
+        sandbox = "danger-full-access"
     mode = table_at(settings, "collaboration_mode", "settings")
     return Noted(
         model=text_at(settings, "model"),
