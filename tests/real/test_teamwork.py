@@ -80,3 +80,17 @@ def test_command_line_in_codexs_sandbox_points_to_mcp(lab, program):
     result = lab.model.events("tool_result")[-1]["text"]
     assert "sandboxed" in result
     assert "MCP" in result
+
+
+def test_two_agents_that_wait_for_each_other_are_told_at_once(lab):
+    def asking(target, message):
+        arguments = {"target": target, "message": f"hi\n{message}", "wait": True}
+        return f"MCP send_message {json.dumps(arguments)}"
+
+    spawn(lab, "codex")
+
+    lab.cli("spawn", "claude", "--prompt", asking("codex-1", asking("claude-1", "SAY late")))
+
+    wait_for(lambda: len(lab.model.events("tool_result")) == 2, 30, lab.model.events)
+    assert all("deadlock" in result["text"] for result in lab.model.events("tool_result"))
+    wait_for(lambda: "[from codex-1] hi\nSAY late" in lab.prompts(), 30, lab.prompts)

@@ -25,6 +25,7 @@ from tmux_agents.ui.mcp_tools import BY_CONFIG, INSTRUCTIONS, TOOLS, Json, call_
 
 _VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _LONGEST_LINE = 2 << 20
+_LONGEST_THREAD = 128
 _MOST_CALLS = 32
 _PARSE_ERROR, _INVALID_REQUEST, _NO_METHOD, _INVALID_PARAMS = -32700, -32600, -32601, -32602
 _INTERNAL = -32603
@@ -63,6 +64,8 @@ class Server:
             self.fail(None, _PARSE_ERROR, f"not JSON: {error}")
             return
         match message:
+            case {"id": bool()}:
+                self.fail(None, _INVALID_REQUEST, "an id is a string or a whole number")
             case {"id": str() | int() as request, "method": str(method), "jsonrpc": "2.0"}:
                 self._request(request, method, message.get("params") or {})
             case {
@@ -103,8 +106,9 @@ class Server:
             case "tools/call", {"name": str(name), **rest} if name in TOOLS:
                 arguments, meta = rest.get("arguments") or {}, rest.get("_meta")
                 thread = meta.get("threadId") if isinstance(meta, dict) else None
+                thread = thread[:_LONGEST_THREAD] if isinstance(thread, str) else ""
                 if isinstance(arguments, dict):
-                    self._in_thread(request, partial(_call, name, arguments, str(thread or "")))
+                    self._in_thread(request, partial(_call, name, arguments, thread))
                 else:
                     self.fail(request, _INVALID_PARAMS, "arguments must be an object")
             case "tools/call" | "initialize", _:

@@ -22,6 +22,8 @@ INSTRUCTIONS = (
 )
 _USUAL_WAIT = 300
 _LONGEST_REPLY = 60_000
+_BODIES = ("message", "prompt")
+_LONGEST_WORD = 4096
 _SHOWN = (
     "name",
     "kind",
@@ -42,11 +44,7 @@ _NEXT = {
     "exited": "It has exited. list_instances shows who is left.",
     "error": "Its turn did not finish. Tell the user, or send the message again.",
 }
-_TYPES: dict[str, type | tuple[type, ...]] = {
-    "string": str,
-    "boolean": bool,
-    "number": (int, float),
-}
+_TYPES = {"string": (str,), "boolean": (bool,), "number": (int, float)}
 
 
 def _text(description: str) -> Json:
@@ -137,7 +135,6 @@ def call_tool(name: str, given: Mapping[str, Any], ask: Ask) -> Json:
                 "agents": [{**_brief(a), "you": a["id"] == answer["you"]} for a in answer["agents"]]
             }
         case "send_message":
-            check_size(arguments["message"])
             return _result(ask("send", {**arguments, "text": arguments["message"]}))
         case "read_reply":
             return _result({**ask("find", arguments), **ask("read", arguments)})
@@ -145,9 +142,7 @@ def call_tool(name: str, given: Mapping[str, Any], ask: Ask) -> Json:
             target = ask("find", arguments)["agent"]["id"]
             return _result(ask("wait", {**arguments, "target": target, "with_reply": True}))
         case "spawn_agent":
-            return _result(
-                ask("spawn", {**arguments, "what": arguments["kind"], "here": os.getcwd()})
-            )
+            return _result(ask("spawn", _launch(arguments)))
         case _:
             return _result(
                 ask("stop", {**arguments, "target": ask("find", arguments)["agent"]["id"]})
@@ -165,13 +160,37 @@ def _checked(name: str, given: Mapping[str, Any]) -> Json:
         if key not in schema["properties"]:
             raise Failure("usage", f"{key} is unknown; {usage}")
         kind = schema["properties"][key]["type"]
-        if not isinstance(value, _TYPES[kind]) or (kind == "number" and not arguments[key] >= 0):
+        if type(value) not in _TYPES[kind] or (kind == "number" and not value >= 0):
             raise Failure(
                 "usage", f"{key} must be a {kind}{', and not negative' * (kind == 'number')}"
             )
+    _check_values(arguments)
+    return arguments
+
+
+def _check_values(arguments: Json) -> None:
+    # The sidecar hangs up on a request that is too long, which would be retried for ever.
+    check_size("".join(arguments[key] for key in _BODIES if key in arguments))
+    for key, value in arguments.items():
+        if key not in _BODIES and len(str(value)) > _LONGEST_WORD:
+            raise Failure("usage", f"{key} holds at most {_LONGEST_WORD} characters")
+    if len((arguments.get("marker") or "word").split()) != 1:
+        raise Failure("usage", "marker takes one word, such as REVIEW_DONE")
     if arguments.get("permissions", "ask") not in ("ask", "skip"):
         raise Failure("usage", "permissions must be ask or skip")
-    return arguments
+
+
+def _launch(arguments: Json) -> Json:
+    """As from the agent's shell: the new one gets its config folders, and so its account."""
+    folders = {k: v for k, v in os.environ.items() if k.endswith(("_HOME", "_CONFIG_DIR"))}
+    cwd = arguments.get("cwd") and os.path.expanduser(arguments["cwd"])
+    return {
+        **arguments,
+        "what": arguments["kind"],
+        "here": os.getcwd(),
+        "cwd": cwd,
+        "variables": folders,
+    }
 
 
 def _brief(agent: Mapping[str, Any]) -> Json:

@@ -17,7 +17,7 @@ from tmux_agents.watcher.badges import Notice
 from tmux_agents.watcher.loop import Watcher
 
 _T = TypeVar("_T")
-_NOTICE_SECONDS = 600
+_NOTICE, _NOTICE_SECONDS = "rate limit", 600
 
 
 class Conduct:
@@ -27,17 +27,19 @@ class Conduct:
         self._watcher, self._messages = watcher, messages
         # Who waits for whom, by a future that ends that wait.
         self._waits: dict[asyncio.Future[Failure], tuple[Caller, LiveAgent]] = {}
+        # The two agents that the notice names, and the timer that takes it down.
+        self._cut_off: tuple[set[str], asyncio.TimerHandle] | None = None
 
     def check_message(self, caller: Caller | None, target: LiveAgent, *, command: bool) -> None:
         if caller is None:
-            self._watcher.show_notice(f"rate {target.id}", None)
+            if self._cut_off and target.id in self._cut_off[0]:
+                self._end_notice()
             return
         if command:
             raise Failure(
                 "not_permitted", "no setting lets an agent send a slash command; ask the user"
             )
-        if caller.id == target.id:
-            raise Failure("usage", f"you are {target.name}; choose another agent")
+        _check_other(caller, target)
         rules = self._watcher.config.permits
         permits.check_reach(
             rules, caller, target.name, target_skips=target.noted.permissions == "skip"
@@ -82,14 +84,15 @@ class Conduct:
         if caller is None:
             return await job
         broken = asyncio.Future[Failure]()
-        self._waits[broken] = (caller, target)
         task = asyncio.ensure_future(job)
         try:
-            ring = self._path(target.id, caller.id, {broken})
-            for other in ring or ():
-                other.set_result(_deadlock(self._waits[other][1].name, first=True))
-            if ring is not None:
-                raise _deadlock(target.name, first=False)
+            # A wait that is over at its first look holds nobody up.
+            await asyncio.sleep(0)
+            if task.done():
+                return task.result()
+            _check_other(caller, target)
+            self._break_ring(caller, target)
+            self._waits[broken] = (caller, target)
             either: list[asyncio.Future[Any]] = [task, broken]
             await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if not task.done():
@@ -97,7 +100,19 @@ class Conduct:
             return task.result()
         finally:
             task.cancel()
-            del self._waits[broken]
+            self._waits.pop(broken, None)
+
+    def _break_ring(self, caller: Caller, target: LiveAgent) -> None:
+        """Whoever would close a ring of waits gives way, and the others may wait again."""
+        ring = self._path(target.id, caller.id, set())
+        if not ring:
+            return
+        names = [caller.name, *(self._waits[wait][0].name for wait in ring)]
+        for wait in ring:
+            advice = f"{caller.name} has been told to finish its turn. Wait again; do not resend"
+            wait.set_result(_deadlock(self._waits[wait][0].name, names, advice))
+        advice = "Do not wait: give your answer and end your turn. What you sent stays queued"
+        raise _deadlock(caller.name, names, advice)
 
     def _path(
         self, start: str, goal: str, seen: set[asyncio.Future[Failure]]
@@ -113,20 +128,25 @@ class Conduct:
         return None
 
     def _tell_of_limit(self, caller: Caller, target: LiveAgent) -> None:
-        topic, show = f"rate {target.id}", self._watcher.show_notice
-        show(
-            topic,
-            Notice("rate limit", f"{caller.name} and {target.name} were cut off", urgent=True),
-        )
-        asyncio.get_running_loop().call_later(_NOTICE_SECONDS, show, topic, None)
+        self._end_notice()
+        detail = f"{caller.name} and {target.name} were cut off"
+        self._watcher.show_notice(_NOTICE, Notice(_NOTICE, detail, urgent=True))
+        timer = asyncio.get_running_loop().call_later(_NOTICE_SECONDS, self._end_notice)
+        self._cut_off = ({caller.id, target.id}, timer)
         self._watcher.events.emit("rate_limited", **{"from": caller.name, "to": target.name})
 
+    def _end_notice(self) -> None:
+        if self._cut_off:
+            self._cut_off[1].cancel()
+            self._cut_off = None
+            self._watcher.show_notice(_NOTICE, None)
 
-def _deadlock(other: str, *, first: bool) -> Failure:
-    if first:
-        advice = "It has been told to finish its turn; call wait_for again"
-    else:
-        advice = (
-            "Do not wait: give your answer and end your turn. A message that you sent stays queued"
-        )
-    return Failure("deadlock", f"you and {other} are waiting for each other. {advice}")
+
+def _check_other(caller: Caller, target: LiveAgent) -> None:
+    if caller.id == target.id:
+        raise Failure("usage", f"you are {target.name}; choose another agent")
+
+
+def _deadlock(you: str, ring: list[str], advice: str) -> Failure:
+    others = " and ".join(name for name in ring if name != you)
+    return Failure("deadlock", f"you and {others} are waiting for each other. {advice}")

@@ -1,0 +1,66 @@
+"""The scripts in docs/teamwork.md, as they stand there."""
+
+import json
+import re
+
+import pytest
+
+from harness import ROOT, wait_for
+from harness.tmux import run
+
+pytestmark = pytest.mark.slow
+
+
+def recipe(lab, heading, *arguments, cwd=None, check=True):
+    section = (ROOT / "docs/teamwork.md").read_text().split(f"# {heading}\n")[1]
+    script = re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1]
+    link = lab.folder / "bin/tmux-agents"
+    if not link.exists():
+        link.symlink_to(ROOT / "scripts/tmux-agents")
+    env = {**lab.env, "TMUX": f"{lab.socket},0,0"}
+    return run(["sh", "-c", script, "sh", *arguments], env, cwd=cwd or lab.work, check=check)
+
+
+def test_author_gets_its_reviewers_findings(lab):
+    ask = {"target": "reviewer", "message": "Review it.\nSAY off-by-one", "wait": True}
+
+    recipe(lab, "A reviewer", f"MCP send_message {json.dumps(ask)}")
+
+    [result] = lab.model.events("tool_result")
+    assert json.loads(result["text"])["reply"] == "off-by-one"
+    assert [agent["name"] for agent in lab.json("list")["agents"]] == ["author"]
+
+
+def test_work_fans_out_over_worktrees_and_its_replies_are_collected(lab):
+    identity = ["-c", "user.name=t", "-c", "user.email=t@example.org"]
+    run(["git", *identity, "commit", "--allow-empty", "-m", "first"], lab.env, cwd=lab.work)
+
+    recipe(lab, "Fan-out over worktrees", "SAY cart", "SAY login")
+    collected = recipe(lab, "Waiting for several agents", "part-1", "part-2")
+
+    assert collected.stdout == "part-1: cart\npart-2: login\n"
+    agents = lab.json("list")["agents"]
+    assert {agent["branch"] for agent in agents} == {"part-1", "part-2"}
+    assert len({str(lab.work), *(agent["cwd"] for agent in agents)}) == 3
+
+    lab.cli("send", "part-1", "FAIL 400")
+    partly = recipe(lab, "Waiting for several agents", "part-1", "part-2", check=False)
+    assert (partly.returncode, partly.stdout) == (1, "part-2: login\n")
+
+
+@pytest.mark.parametrize(("program", "mention"), [("claude", "/"), ("codex-daemon", "$")])
+def test_agent_started_by_hand_gets_the_tools_and_the_skill(lab, program, mention):
+    recipe(lab, "Agents that you start by hand", cwd=ROOT)
+    pane = lab.ready(program)
+
+    def listed():
+        if lab.option(pane, "@agent-state") == "blocked":
+            lab.approve(pane)
+        return lab.model.events("tool_result")
+
+    lab.cli("send", pane, "MCP list_instances {}")
+    [result] = wait_for(listed, 30, lambda: lab.screen(pane))
+    assert '"you": true' in result["text"].replace('\\"', '"')
+    lab.wait_state(pane, "complete")
+    lab.tmux.text(pane, f"{mention}tmux-ag")
+    lab.wait_text(pane, "Message, wait for")
