@@ -8,7 +8,7 @@ from harness.tmux import run
 
 AGENT_FIELDS = """id name kind state reason source since unseen background attention pane window
     session pid cwd branch task started conversation_id resumed_from model effort permissions
-    version queued subagents context_percent tokens"""
+    version queued subagents context_percent tokens subagents_running warning"""
 
 
 def test_list_shows_directory_and_branch_as_text(server):
@@ -22,7 +22,7 @@ def test_list_shows_directory_and_branch_as_text(server):
     assert set(agent) == set(AGENT_FIELDS.split())
     assert (agent["cwd"], agent["branch"]) == (str(folder), "fix/#(x)")
     head, row = server.cli("list", env={"LANG": "C", "LC_ALL": "C"}).stdout.splitlines()
-    assert head.split() == ["NAME", "STATE", "FOR", "PANE", "DIRECTORY", "BRANCH", "TASK"]
+    assert head.split() == ["NAME", "STATE", "FOR", "PANE", "TOKENS", "DIRECTORY", "BRANCH", "TASK"]
     assert row.startswith("codex-1  idle")
     assert "work/a b  fix/#(x)" in row
 

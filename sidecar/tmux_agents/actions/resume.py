@@ -109,7 +109,7 @@ async def plan_resume(
     plan = await planner.outline(config, what or profile.kind, asked, "/", caller_path)
     if plan.home != found.shelf.home:
         plan.set_variable(adapter.home_variable, found.shelf.home)
-    noted = past.noted
+    noted = past.conversation.noted
     if agent:
         noted = Noted(None, agent.info.model, agent.info.effort, agent.info.permissions).over(noted)
     # The record drops a suffix such as `[1m]`.

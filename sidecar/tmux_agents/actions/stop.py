@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from tmux_agents.actions.fleet import Fleet, press
 from tmux_agents.agents.live import LiveAgent
+from tmux_agents.core.decide import IN_A_TURN
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.recipe import StopRules
 from tmux_agents.core.screen import Screen
@@ -22,7 +23,6 @@ _NEXT_KEY, _LAST_KEY = 1.5, 5.0
 _BETWEEN_QUIT_KEYS = 0.3
 # Codex takes 5 s to exit when it is offline.
 _EXIT = 8.0
-_WORKING = (State.RUNNING, State.BLOCKED)
 
 
 async def interrupt(fleet: Fleet, agent: LiveAgent) -> bool:
@@ -71,7 +71,7 @@ async def _end_turn(fleet: Fleet, agent: LiveAgent) -> bool:
     def is_over() -> bool:
         # What waited in its own queue may begin the next turn at once.
         next_turn = began is not None and agent.facts.conversation.began != began
-        return agent.verdict.state not in _WORKING or next_turn
+        return agent.verdict.state not in IN_A_TURN or next_turn
 
     keys = [key for key in rules.interrupt if not (agent.facts.shared and key in rules.harsh)]
     for number, key in enumerate(keys, 1):
@@ -109,11 +109,11 @@ async def _leave_daemon(fleet: Fleet, agent: LiveAgent) -> list[str]:
     try:
         if is_asking():
             await _press_when(fleet, agent, "Escape", is_asking, lambda: not is_asking())
-            await _until(fleet, agent, lambda: agent.verdict.state not in _WORKING, _NEXT_KEY)
+            await _until(fleet, agent, lambda: agent.verdict.state not in IN_A_TURN, _NEXT_KEY)
         await _end_turn(fleet, agent)
     except Failure as failure:
         turn = agent.facts.conversation.turn
-        if turn.ending is None if turn else agent.reading.state in _WORKING:
+        if turn.ending is None if turn else agent.reading.state in IN_A_TURN:
             return [f"its turn may go on in the shared daemon: {failure}"]
     return []
 
@@ -122,7 +122,7 @@ async def _quit(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> bool:
     """Whether its own keys ended it."""
 
     def is_ready() -> bool:
-        return agent.reading.ready and agent.verdict.state not in _WORKING
+        return agent.reading.ready and agent.verdict.state not in IN_A_TURN
 
     try:
         if agent.reading.composer is not Composer.EMPTY:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from tmux_agents.agents.ledger import Metering
 from tmux_agents.agents.records import Launch, Records
-from tmux_agents.core.conversation import Noted
+from tmux_agents.core.conversation import Conversation, Noted
 from tmux_agents.core.recipe import McpServer
 from tmux_agents.host.processes import ProcessTable
 
@@ -19,8 +20,7 @@ class Past:
     id: str
     path: str
     cwd: str | None
-    task: str | None
-    noted: Noted
+    conversation: Conversation
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Adapter(Protocol):
     default_home: str
     # Under a shared daemon, the variable that tells a command which thread runs it.
     thread_variable: str | None
+    metering: Metering
 
     def records(self, launch: Launch, table: ProcessTable, home: str) -> Records: ...
 

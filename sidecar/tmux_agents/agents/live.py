@@ -7,12 +7,13 @@ from collections import deque
 from dataclasses import replace
 
 from tmux_agents.agents.discovery import Found
+from tmux_agents.agents.ledger import Ledger
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.agents.records import Facts, Launch, Records, Sight
 from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.classify import classify, last_reply
 from tmux_agents.core.conversation import Noted
-from tmux_agents.core.decide import REDRAW, decide
+from tmux_agents.core.decide import IN_A_TURN, REDRAW, decide
 from tmux_agents.core.evidence import Evidence, Report, Verdict
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.origin import Origin
@@ -20,6 +21,7 @@ from tmux_agents.core.reading import Reading, View
 from tmux_agents.core.recipe import picked
 from tmux_agents.core.states import Source, State
 from tmux_agents.core.text import one_line
+from tmux_agents.core.tokens import Tokens
 from tmux_agents.host.git import branch_of
 from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.survey import Capture
@@ -44,6 +46,7 @@ class LiveAgent:
         # What its launch line sets, and what its own settings give otherwise.
         self._flagged = self._configured = Noted()
         self.records: Records | None = None
+        self.ledger: Ledger | None = None
         self.report: Report | None = None
         self.capture = Capture(View(""), deaf=False)
         self.reading = Reading()
@@ -85,6 +88,13 @@ class LiveAgent:
         return self._flagged.over(conversation.noted).over(self._configured)
 
     @property
+    def window(self) -> int | None:
+        """How many tokens its context holds. A record names the model without a flag's suffix."""
+        noted, flagged = self.noted, self._flagged.model or ""
+        model = flagged if flagged.startswith(noted.model or "") else noted.model or ""
+        return noted.window or (self.profile.window_of(model) if self.profile else None)
+
+    @property
     def evidence(self) -> Evidence:
         return Evidence(
             started=self.started,
@@ -112,10 +122,11 @@ class LiveAgent:
         pid, arguments, profile = found.process.pid, found.invocation.arguments, found.profile
         environment, cwd = self._table.environment(pid), self._table.cwd(pid)
         adapter, home = profile.adapter, profile.home(environment, cwd)
-        self.records = None
+        self.records = self.ledger = None
         if adapter and home:
             launch = Launch(pid, found.process.born, self.started, arguments, cwd)
             self.records = adapter.records(launch, self._table, home)
+            self.ledger = Ledger(adapter.metering, home, self.started)
             self._flagged = adapter.flagged(arguments)
             self._configured = adapter.configured(home, cwd)
             chosen = home if environment.get(adapter.home_variable) else None
@@ -168,6 +179,18 @@ class LiveAgent:
         self.last_conversation = self.facts.conversation_id or self.last_conversation
         return self.evidence != before
 
+    def count_tokens(self) -> bool:
+        """Whether there is more to count than one step could."""
+        record, earlier = self.facts.record, self.origin.records
+        if record and earlier[-1:] != (record,):
+            records = (*(path for path in earlier if path != record), record)
+            self.origin = replace(self.origin, records=records)
+        if self.ledger is None or not self.origin.records:
+            return False
+        self.ledger.follow(self.origin.records, self.facts.relatives)
+        self.ledger.step()
+        return self.ledger.behind
+
     def decide(self, now: float) -> None:
         before, self.verdict = self.verdict, decide(self.evidence, self.verdict, now)
         if self.verdict.turn != before.turn:
@@ -203,6 +226,9 @@ class LiveAgent:
         noted = self.noted
         cwd = facts.cwd or self._table.cwd(self.process.pid)
         branch = branch_of(cwd) if cwd else None
+        window = self.window
+        subagents = [each for each, _ in self.ledger.subagents()] if self.ledger else []
+        at_work = sum(each.state == "running" for each in subagents) * (verdict.state in IN_A_TURN)
         return AgentInfo(
             id=self.id,
             name=self.name,
@@ -229,5 +255,11 @@ class LiveAgent:
             permissions=noted.permissions,
             version=facts.version,
             queued=self.queued,
-            subagents=facts.subagents,
+            subagents=len(subagents) if self.ledger else None,
+            subagents_running=at_work if self.ledger else None,
+            context_percent=min(100, round(100 * noted.context / window))
+            if noted.context and window
+            else None,
+            tokens=self.ledger.tokens() if self.ledger else Tokens(),
+            warning=self.profile.caveat(facts.version) if self.profile else None,
         )

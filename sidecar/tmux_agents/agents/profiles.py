@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,20 @@ class Profile:
     launch: LaunchRules
     stop: StopRules
     adapter: Adapter | None
+    # The versions that it was tested with, each as far as it matters, such as `2.1`.
+    tested: tuple[str, ...] = ()
+    # Context windows by a part of the model's name, where its records do not say.
+    windows: Mapping[str, int] = field(default_factory=dict)
+
+    def window_of(self, model: str) -> int | None:
+        return next((size for part, size in self.windows.items() if part in model), None)
+
+    def caveat(self, version: str | None) -> str | None:
+        if not (version and self.tested) or any(
+            f"{version}.".startswith(f"{v}.") for v in self.tested
+        ):
+            return None
+        return f"{self.label} {version} is not a tested version; its figures may be incomplete"
 
     def home(self, environment: Mapping[str, str], cwd: str | None) -> str | None:
         """Its config folder in that environment, which may not be the sidecar's."""
@@ -66,9 +80,12 @@ def load_profiles(user_folder: Path) -> tuple[dict[str, Profile], list[str]]:
 
 def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Profile:
     top = Table(
-        _merged(base, own), (), ("label", "records", "process", "screen", "send", "launch", "stop")
+        _merged(base, own),
+        (),
+        ("label", "records", "process", "screen", "send", "launch", "stop", "tested", "windows"),
     )
     process = _word_lists(top.table("process", _keys(ProcessRules)))
+    windows = top.table("windows", None)
     return Profile(
         kind=kind,
         label=top.text("label") or kind,
@@ -77,12 +94,14 @@ def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Prof
         send=_send(top.table("send", _keys(SendRules))),
         launch=_launch(kind, top.table("launch", _keys(LaunchRules))),
         stop=StopRules(**_word_lists(top.table("stop", _keys(StopRules)))),
+        tested=top.words("tested"),
+        windows={part: windows.count(part, default=0) for part in windows.values},
         adapter=_ADAPTERS.get(top.text("records", _ADAPTERS) or ""),
     )
 
 
 def _keys(rules: type[ProcessRules | SendRules | LaunchRules | StopRules]) -> list[str]:
-    return [field.name for field in fields(rules)]
+    return [each.name for each in fields(rules)]
 
 
 def _word_lists(table: Table, but: Collection[str] = ()) -> dict[str, Any]:

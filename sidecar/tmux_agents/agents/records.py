@@ -53,6 +53,8 @@ class Facts:
     shared: bool = False
     # The ids of its thread and its subagents' threads there.
     threads: tuple[str, ...] = ()
+    # The files of its subagents, where it holds them open.
+    relatives: tuple[str, ...] = ()
     # A change to one of these may change the facts.
     watched: tuple[str, ...] = ()
     # More is on disk than was read.
@@ -103,6 +105,11 @@ def table_at(record: Record, *keys: str) -> Record:
 def text_at(record: Record, key: str) -> str | None:
     value = record.get(key)
     return value if isinstance(value, str) else None
+
+
+def number_at(record: Record, key: str) -> int:
+    value = record.get(key)
+    return value if isinstance(value, int) and value > 0 else 0
 
 
 def content_text(content: object) -> str:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tmux_agents.core.states import Source, State
+from tmux_agents.core.tokens import Tokens
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,13 @@ class AgentInfo:
     permissions: str | None = None
     version: str | None = None
     queued: int = 0
+    # Those of this launch, and how many of them are at work.
     subagents: int | None = None
+    subagents_running: int | None = None
     context_percent: int | None = None
+    tokens: Tokens = field(default_factory=Tokens)
+    # Set for a version of the agent that its profile was not tested with.
+    warning: str | None = None
 
     def as_json(self) -> dict[str, object]:
-        tokens = ("input", "cached", "output", "total", "lifetime_total", "partial")
-        return {**vars(self), "tokens": dict.fromkeys(tokens)}
+        return {**vars(self), "tokens": vars(self.tokens)}

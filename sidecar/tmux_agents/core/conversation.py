@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from tmux_agents.core.evidence import Turn
 from tmux_agents.core.states import Ending
-from tmux_agents.core.text import headline
+from tmux_agents.core.text import excerpt, headline
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,14 @@ class Prompt:
 
 
 @dataclass(frozen=True)
+class Doing:
+    """A tool call has begun: the tool's name, and what it is used on."""
+
+    tool: str
+    subject: str = ""
+
+
+@dataclass(frozen=True)
 class Ended:
     at: float
     ending: Ending
@@ -43,12 +51,26 @@ class Noted:
     model: str | None = None
     effort: str | None = None
     permissions: str | None = None
+    # The tokens in its context, and how many fit.
+    context: int | None = None
+    window: int | None = None
 
     def over(self, base: Noted) -> Noted:
         return replace(base, **{name: value for name, value in vars(self).items() if value})
 
 
-Entry = Began | Prompt | Ended | Noted
+Entry = Began | Prompt | Doing | Ended | Noted
+_RECENT = 5
+
+
+@dataclass(frozen=True)
+class Work:
+    """A turn that has ended."""
+
+    at: float
+    ending: Ending
+    prompt: str | None
+    result: str | None
 
 
 @dataclass(frozen=True)
@@ -62,6 +84,8 @@ class Conversation:
     reply: str | None = None
     replied: bool = False
     noted: Noted = Noted()
+    doing: str | None = None
+    recent: tuple[Work, ...] = ()
 
     @property
     def task(self) -> str | None:
@@ -70,12 +94,23 @@ class Conversation:
     def after(self, entry: Entry) -> Conversation:
         match entry:
             case Began(at, always) if always or self.turn is None or self.turn.ending:
-                return replace(self, turn=Turn(at), began=at, replied=False)
+                return replace(self, turn=Turn(at), began=at, replied=False, doing=None)
             case Prompt(text=text, waiting=False):
                 return replace(self, prompt=headline(text))
+            case Doing(tool, subject):
+                return replace(self, doing=headline(f"{tool}: {subject}" if subject else tool))
             case Ended(at, ending, reply, reason, doubtful):
                 turn = Turn(at, ending, reason, doubtful)
-                return replace(self, turn=turn, reply=reply or self.reply, replied=bool(reply))
+                # Each block of one reply can claim to end the turn.
+                earlier = self.recent[:-1] if self.turn and self.turn.ending else self.recent
+                recent = (*earlier, Work(at, ending, self.prompt, excerpt(reply or "", 160)))
+                return replace(
+                    self,
+                    turn=turn,
+                    reply=reply or self.reply,
+                    replied=bool(reply),
+                    recent=recent[-_RECENT:],
+                )
             case Noted():
                 return replace(self, noted=entry.over(self.noted))
         return self

@@ -25,7 +25,7 @@ _AFTER = {
     Ending.INTERRUPTED: State.IDLE,
     Ending.FAILED: State.ERROR,
 }
-_IN_A_TURN = (State.RUNNING, State.BLOCKED)
+IN_A_TURN = (State.RUNNING, State.BLOCKED)
 
 
 def decide(evidence: Evidence, before: Verdict | None, now: float) -> Verdict:
@@ -161,7 +161,7 @@ def _open_record(evidence: Evidence, reading: Reading, last: Verdict, now: float
         return Verdict(State.RUNNING, Source.FILE, why="a subagent is at work", recheck=SETTLED)
     if turn is None or turn.ending is not None:
         return None
-    overruled = last.state not in _IN_A_TURN and last.since > turn.at + SETTLED
+    overruled = last.state not in IN_A_TURN and last.since > turn.at + SETTLED
     if overruled or (reading.rule and now - max(turn.at, evidence.changed_at) >= SETTLED):
         return None
     why = "its record has an open turn"

@@ -22,6 +22,8 @@ class Origin:
     model: str | None = None
     conversation: str | None = None
     resumed_from: str | None = None
+    # The files of the conversations that it has had, the current one last.
+    records: tuple[str, ...] = ()
     # The agent that spawned it.
     parent: str | None = None
 

@@ -40,6 +40,11 @@ def headline(text: str, limit: int = 120) -> str | None:
     return shorten(redact(one_line(first)), limit) or None
 
 
+def excerpt(text: str, limit: int = 600) -> str | None:
+    """The start of a text, on one line, redacted before it is cut."""
+    return shorten(redact(" ".join(one_line(text[: 10 * limit]).split())), limit) or None
+
+
 def width(text: str) -> int:
     """Terminal cells."""
     return sum(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Sequence
 from typing import Any
 
 Record = dict[str, Any]
@@ -32,7 +33,7 @@ def first_record(path: str) -> Record | None:
 class JsonLines:
     """Without an `offset`, reading starts near the end and skips ahead if it falls far behind."""
 
-    def __init__(self, path: str, offset: int | None = None) -> None:
+    def __init__(self, path: str, offset: int | None = None, needles: Sequence[bytes] = ()) -> None:
         self.path = path
         self.offset = offset or 0
         self.size = 0
@@ -40,6 +41,10 @@ class JsonLines:
         self.behind = False
         # The last `read` began again, because the file was cut short or replaced.
         self.restarted = False
+        # A line was too long to read, or the file could not be read to its end.
+        self.incomplete = False
+        # With any, only lines that hold one of them are parsed.
+        self._needles = needles
         self._tail_only = offset is None
         self._inode: int | None = None
         self._partial = b""
@@ -62,6 +67,7 @@ class JsonLines:
             with open(self.path, "rb", buffering=0) as file:
                 data = os.pread(file.fileno(), min(SLICE, self.size - self.offset), self.offset)
         except OSError:
+            self.incomplete |= self._inode is None or self.offset < self.size
             return []
         self.offset += len(data)
         self.behind = self.offset < self.size
@@ -69,5 +75,7 @@ class JsonLines:
         if self._skipping and lines:
             lines, self._skipping = lines[1:], False
         if self._skipping or len(self._partial) > LONGEST_LINE:
-            self._partial, self._skipping = b"", True
+            self._partial, self._skipping, self.incomplete = b"", True, True
+        if self._needles:
+            lines = [line for line in lines if any(needle in line for needle in self._needles)]
         return [record for line in lines if (record := parse(line))]

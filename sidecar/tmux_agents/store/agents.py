@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sqlite3
+import time
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +12,8 @@ from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.states import Source, State
+from tmux_agents.core.tokens import Tokens
+from tmux_agents.store.history import KEPT
 
 _REMEMBERED = ("since", "turn", "interrupted_at", "resting_screen", "cleared_at")
 
@@ -33,11 +36,14 @@ class AgentRows:
         """An exited agent counts as live until it is known why it exited."""
         info = replace(agent.info, task=None)
         live = info.state is not State.EXITED or info.reason is None
+        exited = agent.verdict.since if info.state is State.EXITED else None
         memory = {name: getattr(agent.verdict, name) for name in _REMEMBERED}
-        texts = map(json.dumps, (vars(info), memory, vars(agent.origin)))
+        texts = map(
+            json.dumps, ({**vars(info), "tokens": vars(info.tokens)}, memory, vars(agent.origin))
+        )
         self._connection.execute(
-            "INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (info.id, agent.server, live, agent.born, *texts),
+            "INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (info.id, agent.server, live, exited, agent.born, *texts),
         )
 
     def delete(self, agent_id: str) -> None:
@@ -48,8 +54,7 @@ class AgentRows:
 
     def exited(self) -> list[StoredAgent]:
         """The latest to exit comes first."""
-        rows = [row for row in self._select("1") if row.info.state is State.EXITED]
-        return sorted(rows, key=lambda row: -row.verdict.since)
+        return self._select(f"exited >= {time.time() - KEPT} ORDER BY exited DESC")
 
     def _select(self, condition: str) -> list[StoredAgent]:
         query = f"SELECT server, born, info, memory, origin FROM agents WHERE {condition}"
@@ -57,7 +62,7 @@ class AgentRows:
 
 
 def origin_of(fields: dict[str, Any]) -> Origin:
-    return Origin(**{**fields, "kept": tuple(fields["kept"])})
+    return Origin(**{**fields, **{key: tuple(fields[key]) for key in ("kept", "records")}})
 
 
 def _agent(
@@ -65,6 +70,8 @@ def _agent(
 ) -> StoredAgent:
     fields = json.loads(info_json)
     state, source = State(fields["state"]), Source(fields["source"])
-    info = AgentInfo(**{**fields, "state": state, "source": source})
+    info = AgentInfo(
+        **{**fields, "state": state, "source": source, "tokens": Tokens(**fields["tokens"])}
+    )
     verdict = Verdict(state, source, info.reason, **json.loads(memory_json))
     return StoredAgent(info, server, born, verdict, origin_of(json.loads(origin_json)))

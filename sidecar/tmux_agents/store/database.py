@@ -20,6 +20,7 @@ MIGRATIONS = (
         id TEXT PRIMARY KEY,
         server TEXT NOT NULL,
         live INTEGER NOT NULL,
+        exited REAL,
         born INTEGER NOT NULL,
         info TEXT NOT NULL,
         memory TEXT NOT NULL,
@@ -68,6 +69,7 @@ def _open(path: str) -> sqlite3.Connection:
     connection = sqlite3.connect(path, timeout=1, isolation_level=None)
     # With a write-ahead log, a commit survives the sidecar's death without waiting for the disk.
     connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+    connection.execute("PRAGMA secure_delete = ON")
     for version, steps in enumerate(MIGRATIONS[found:], found + 1):
         connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {version}; COMMIT;")
     return connection

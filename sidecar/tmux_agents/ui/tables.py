@@ -45,6 +45,26 @@ def age(since: float | None) -> str:
     return duration(time.time() - since) if since else ""
 
 
+def tokens_of(agent: Mapping[str, Any]) -> str:
+    """This launch, then the lifetime where that is more. `+` marks a count that is not whole."""
+    tokens = agent["tokens"]
+    if tokens["total"] is None:
+        return ""
+    lifetime = f" ({count(tokens['lifetime_total'])})" * (
+        tokens["lifetime_total"] > tokens["total"]
+    )
+    return count(tokens["total"]) + "+" * bool(tokens["partial"]) + lifetime
+
+
+def count(number: int) -> str:
+    for size, unit in ((10**9, "G"), (10**6, "M"), (10**3, "k")):
+        if number >= 10 * size:
+            return f"{number / size:.0f}{unit}"
+        if number >= size > 10**3:
+            return f"{number / size:.1f}{unit}"
+    return str(number)
+
+
 def directory(path: str | None) -> str:
     home = os.path.expanduser("~")
     inside = path and (path + "/").startswith(home + "/")

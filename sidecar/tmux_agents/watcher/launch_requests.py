@@ -181,7 +181,7 @@ class LaunchRequests:
                 "name": each.agent.info.name if each.agent else None,
                 "cwd": each.past.cwd,
                 "branch": each.agent.info.branch if each.agent else None,
-                "task": each.past.task,
+                "task": each.past.conversation.task,
                 "updated": int(each.updated),
             }
             for each in found

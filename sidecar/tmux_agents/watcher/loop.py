@@ -20,6 +20,7 @@ from tmux_agents.host.options import HEARTBEAT, assign_hidden
 from tmux_agents.host.processes import ProcessTable
 from tmux_agents.host.survey import Survey, survey
 from tmux_agents.host.tmux import Tmux
+from tmux_agents.watcher.accounts import Accounts
 from tmux_agents.watcher.badges import APPEARANCE, LEFT_OVER, Badges, Notice, wanted_options
 from tmux_agents.watcher.census import Census
 from tmux_agents.watcher.claims import Claims
@@ -56,6 +57,7 @@ class Watcher:
         # Called with the user's settings, each time the panes have been listed.
         self.after_listing: Callable[[list[str]], None] = lambda _: None
         self._badges = Badges()
+        self._accounts = Accounts(roster)
         self._files = None if polling else FileAlarms(self._file_changed)
         self._exits = None if polling else ExitAlarms(self._process_ended)
         self._turn = asyncio.Lock()
@@ -209,6 +211,7 @@ class Watcher:
             agent.see(found.captures[pane.id], now)
         agent.read_records(now)
         agent.decide(now)
+        self._accounts.catch_up(agent)
         agent.unseen &= not self._is_watched(pane, now)
         self.roster.update(agent)
         verdict = agent.verdict

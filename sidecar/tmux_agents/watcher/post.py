@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from tmux_agents.actions.outbox import Outbox
 from tmux_agents.core.message import Message
 from tmux_agents.core.text import place_of
@@ -17,6 +19,11 @@ class Post:
 
     def open(self) -> None:
         self.outbox.recover(self._watcher.roster)
+        self._show()
+
+    def forget(self, pruned: Iterable[str]) -> None:
+        for message_id in pruned:
+            self.outbox.troubled.pop(message_id, None)
         self._show()
 
     def _changed(self, message: Message) -> None:

@@ -9,6 +9,7 @@ import json
 import logging
 import os
 import signal
+import sqlite3
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -27,6 +28,7 @@ from tmux_agents.host.places import Places, make_private
 from tmux_agents.host.processes import must_poll, process_table
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.store.database import open_store
+from tmux_agents.store.history import prune
 from tmux_agents.store.messages import MessageRows
 from tmux_agents.watcher.badge_requests import BadgeRequests
 from tmux_agents.watcher.conduct import Conduct
@@ -34,6 +36,7 @@ from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.launch_requests import LaunchRequests
 from tmux_agents.watcher.loop import Watcher
 from tmux_agents.watcher.message_requests import MessageRequests
+from tmux_agents.watcher.observer_requests import ObserverRequests
 from tmux_agents.watcher.post import Post
 from tmux_agents.watcher.roster import Roster
 from tmux_agents.watcher.service import Answer, Request, Service
@@ -45,6 +48,7 @@ log = logging.getLogger(__name__)
 _DONE, _REPLACE_ME = 0, 75
 _SWEEP = 20.0
 _POLL = 1.0
+_PRUNING = 3600.0
 _LAST_DELIVERIES = 5.0
 _LOG_BYTES = 512 << 10
 
@@ -106,7 +110,7 @@ class Sidecar:
         if self._server is None:
             raise Failure("no_server", "the tmux server's process cannot be seen from here")
         events = Events()
-        store = open_store(places.store)
+        store = self._store = open_store(places.store)
         roster = Roster(store, f"{pid}-{start_time}", self._table, events)
         polling = must_poll() or not terminals_can_be_watched()
         self._watcher = Watcher(
@@ -121,6 +125,7 @@ class Sidecar:
         )
         handlers = {
             **messages.handlers,
+            **ObserverRequests(self._watcher, self._post.outbox).handlers,
             **self._launches.handlers,
             **BadgeRequests(self._watcher, self._upkeep).handlers,
             "status": self._status,
@@ -144,7 +149,13 @@ class Sidecar:
         self._launches.launcher.recover()
         await self._service.listen()
         self._upkeep.reload()
-        jobs = (self._watcher.run, self._upkeep.run, self._keep_time, self._follow_updates)
+        jobs = (
+            self._watcher.run,
+            self._upkeep.run,
+            self._keep_time,
+            self._follow_updates,
+            self._prune,
+        )
         tasks: list[asyncio.Future[Any]] = [asyncio.ensure_future(job()) for job in jobs]
         try:
             done, _ = await asyncio.wait([self._ending, *tasks], return_when="FIRST_COMPLETED")
@@ -189,6 +200,12 @@ class Sidecar:
                 if not os.path.exists(self._places.socket):
                     # A logout can take the runtime folder away. A successor chooses anew.
                     self._end(_REPLACE_ME)
+
+    async def _prune(self) -> None:
+        while True:
+            with contextlib.suppress(sqlite3.Error):
+                self._post.forget(prune(self._store, time.time()))
+            await asyncio.sleep(_PRUNING)
 
     async def _follow_updates(self) -> None:
         while True:

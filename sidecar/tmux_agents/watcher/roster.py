@@ -112,7 +112,10 @@ class Roster:
         if row:
             agent = LiveAgent(row.info.id, row.info.name, kind, pane, process, self._table)
             agent.verdict, agent.unseen = row.verdict, row.info.unseen
-            agent.started, agent.origin = row.info.started, row.origin
+            agent.origin = row.origin
+            # Worked out from the clock, so it moves when that is set.
+            if abs(agent.started - row.info.started - 0.5) > 0.5:
+                agent.started = row.info.started
         elif (booking := self.bookings.at(pane.id)) and self._is_for(booking, kind):
             self.forget(booking.id)
             agent = LiveAgent(booking.id, booking.name, kind, pane, process, self._table)
@@ -161,6 +164,9 @@ class Roster:
         if not self._by_pane[agent.pane.id]:
             del self._by_pane[agent.pane.id]
         info = self.infos.pop(agent.id, None) or agent.info()
+        if agent.ledger and agent.origin.records:
+            agent.count_tokens()
+            info = replace(info, tokens=agent.ledger.tokens())
         # On its way out, its screen may no longer have said which conversation it had.
         info = replace(info, conversation_id=info.conversation_id or agent.last_conversation)
         log.info("%s %s exited", info.pane, info.name)
@@ -209,5 +215,6 @@ def _exited(row: StoredAgent, reason: str | None) -> StoredAgent:
         background=False,
         attention=False,
         queued=0,
+        subagents_running=row.info.subagents_running and 0,
     )
     return replace(row, info=info, verdict=replace(row.verdict, since=since))

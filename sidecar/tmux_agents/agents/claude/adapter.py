@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Literal
 
 from tmux_agents.agents.adapter import Past
+from tmux_agents.agents.claude.metering import ClaudeMetering
 from tmux_agents.agents.claude.records import ClaudeRecords, status_files
 from tmux_agents.agents.claude.transcript import PERMISSIONS, translate
+from tmux_agents.agents.ledger import Metering
 from tmux_agents.agents.records import Followed, Launch, table_at, text_at
 from tmux_agents.core.conversation import Noted
 from tmux_agents.core.identify import last_value, options
@@ -23,6 +25,7 @@ from tmux_agents.host.processes import ProcessTable
 class ClaudeCode:
     home_variable, default_home = "CLAUDE_CONFIG_DIR", ".claude"
     thread_variable: str | None = None
+    metering: Metering = ClaudeMetering()
 
     def records(self, launch: Launch, table: ProcessTable, home: str) -> ClaudeRecords:
         return ClaudeRecords(launch, home)
@@ -69,9 +72,7 @@ class ClaudeCode:
             return None
         followed = Followed(path, translate)
         followed.read()
-        conversation = followed.conversation
-        cwd = text_at(first, "cwd")
-        return Past(Path(path).stem, path, cwd, conversation.task, conversation.noted)
+        return Past(Path(path).stem, path, text_at(first, "cwd"), followed.conversation)
 
     def holder(self, home: str, past: Past, table: ProcessTable) -> Literal["agent"] | None:
         for status in status_files(home):

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tmux_agents.agents.records import content_text, table_at, text_at, time_of
-from tmux_agents.core.conversation import Began, Ended, Entry, Noted, Prompt
+from tmux_agents.agents.records import content_text, number_at, table_at, text_at, time_of
+from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Noted, Prompt
 from tmux_agents.core.states import Ending
+from tmux_agents.core.tokens import Usage
 from tmux_agents.host.json_lines import Record
 
 PERMISSIONS = {
@@ -22,6 +23,7 @@ PERMISSIONS = {
 _ERRORS = {401: "sign_in", 403: "sign_in", 429: "usage_limit", 529: "overloaded"}
 _PASTE = re.compile(r'<pasted_content id="(\w+)">\n(.*)\n</pasted_content id="\1">', re.DOTALL)
 _LOCAL = ("<command-", "<local-command-", "<bash-")
+_SUBJECTS = ("command", "file_path", "pattern", "url", "query", "description", "target")
 _LAST_CALL = ("end_turn", "stop_sequence", "refusal", "max_tokens")
 
 
@@ -40,6 +42,8 @@ def translate(record: Record) -> Iterator[Entry]:
                 yield Prompt(_unwrapped(record["attachment"].get("prompt")), time_of(record))
         case "ai-title" | "custom-title":
             yield Noted(title=text_at(record, "customTitle") or text_at(record, "aiTitle"))
+        case "system" if record.get("subtype") == "compact_boundary":
+            yield Noted(context=number_at(table_at(record, "compactMetadata"), "postTokens") or 1)
         case "permission-mode":
             yield _permissions(record)
 
@@ -66,11 +70,40 @@ def _assistant(record: Record) -> Iterator[Entry]:
         reason = _ERRORS.get(status) if isinstance(status, int) else None
         yield Ended(at, Ending.FAILED, reason=reason or "api_error")
     elif message.get("model") != "<synthetic>":
-        yield Noted(model=text_at(message, "model"), effort=text_at(record, "effort"))
+        usage = usage_of(record)
+        context = usage.total if usage else None
+        yield Noted(
+            model=text_at(message, "model"), effort=text_at(record, "effort"), context=context
+        )
         if message.get("stop_reason") in _LAST_CALL:
             yield Ended(at, Ending.FINISHED, reply=content_text(message.get("content")) or None)
         else:
             yield Began(at)
+            yield from _tool_calls(message.get("content"))
+
+
+def usage_of(record: Record) -> Usage | None:
+    message = table_at(record, "message")
+    counts = table_at(message, "usage")
+    if record.get("type") != "assistant" or not counts or message.get("model") == "<synthetic>":
+        return None
+    # Its `input_tokens` leaves out what was read from the cache, and what was written to it.
+    cached = number_at(counts, "cache_read_input_tokens")
+    fresh = number_at(counts, "input_tokens") + number_at(counts, "cache_creation_input_tokens")
+    return Usage(fresh + cached, cached, number_at(counts, "output_tokens"))
+
+
+def ending_of(record: Record) -> Ending | None:
+    """Also for a subagent's record, which `translate` passes over."""
+    entries = translate({**record, "isSidechain": False})
+    return next((entry.ending for entry in entries if isinstance(entry, Ended)), None)
+
+
+def _tool_calls(content: object) -> Iterator[Doing]:
+    for block in content if isinstance(content, list) else ():
+        if isinstance(block, dict) and block.get("type") == "tool_use":
+            subjects = (text_at(table_at(block, "input"), key) for key in _SUBJECTS)
+            yield Doing(text_at(block, "name") or "tool", next(filter(None, subjects), ""))
 
 
 def _permissions(record: Record) -> Noted:

@@ -12,8 +12,10 @@ from typing import Literal
 
 from tmux_agents.agents.adapter import Catalog, Past
 from tmux_agents.agents.codex.daemon import daemon_pid
+from tmux_agents.agents.codex.metering import CodexMetering
 from tmux_agents.agents.codex.records import CodexRecords, thread_names
 from tmux_agents.agents.codex.rollout import open_thread, permissions_of
+from tmux_agents.agents.ledger import Metering
 from tmux_agents.agents.records import Launch, table_at, text_at
 from tmux_agents.agents.settings_file import read_settings
 from tmux_agents.core.conversation import Noted
@@ -29,6 +31,7 @@ _BYPASS = {"--dangerously-bypass-approvals-and-sandbox", "--yolo"}
 class Codex:
     home_variable, default_home = "CODEX_HOME", ".codex"
     thread_variable: str | None = "CODEX_THREAD_ID"
+    metering: Metering = CodexMetering()
 
     def records(self, launch: Launch, table: ProcessTable, home: str) -> CodexRecords:
         return CodexRecords(launch, table, home)
@@ -85,7 +88,7 @@ class Codex:
         thread.file.read()
         name = thread_names(JsonLines(os.path.join(home, "session_index.jsonl"))).get(thread.id)
         conversation = thread.file.conversation.after(Noted(title=name))
-        return Past(thread.id, path, thread.cwd, conversation.task, conversation.noted)
+        return Past(thread.id, path, thread.cwd, conversation)
 
     def holder(
         self, home: str, past: Past, table: ProcessTable

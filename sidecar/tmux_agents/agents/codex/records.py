@@ -54,6 +54,7 @@ class CodexRecords:
             version=current.version,
             subagents=sum(self._is_at_work(thread) for thread in family if thread is not current),
             shared=self._shared,
+            relatives=tuple(thread.path for thread in family),
             threads=tuple(thread.id for thread in family),
             watched=tuple(thread.path for thread in family),
             behind=behind,

@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tmux_agents.agents.records import Followed, content_text, table_at, text_at, time_of
-from tmux_agents.core.conversation import Began, Ended, Entry, Noted, Prompt
+from tmux_agents.agents.records import Followed, content_text, number_at, table_at, text_at, time_of
+from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Noted, Prompt
 from tmux_agents.core.states import Ending
-from tmux_agents.host.json_lines import Record, first_record
+from tmux_agents.host.json_lines import Record, first_record, parse
 
+_INNER_TOOL = re.compile(r"\btools\.(\w+)\(")
+_COMMAND = re.compile(r'\bcmd"?: *("(?:[^"\\]|\\.)*")')
 _NAME = re.compile(r".*/rollout-[^/]*\.jsonl")
 
 
@@ -61,6 +63,8 @@ def translate(record: Record) -> Iterator[Entry]:
     payload = table_at(record, "payload")
     if record.get("type") == "turn_context":
         yield _settings(payload)
+    if payload.get("type") in ("function_call", "custom_tool_call"):
+        yield _tool_call(payload)
     if record.get("type") != "event_msg":
         return
     match payload.get("type"):
@@ -74,8 +78,21 @@ def translate(record: Record) -> Iterator[Entry]:
             yield Prompt(content_text(payload.get("message")), time_of(record))
         case "item_completed" if table_at(payload, "item").get("type") == "UserMessage":
             yield Prompt(content_text(payload["item"].get("content")), time_of(record))
+        case "token_count":
+            info = table_at(payload, "info")
+            context = number_at(table_at(info, "last_token_usage"), "total_tokens")
+            yield Noted(context=context, window=number_at(info, "model_context_window"))
         case "thread_settings_applied":
             yield _settings(table_at(payload, "thread_settings"))
+
+
+def _tool_call(payload: Record) -> Doing:
+    """Current models call one tool, `exec`, with JavaScript that calls the real one."""
+    source = (text_at(payload, "input") or text_at(payload, "arguments") or "")[:4000]
+    inner, command = _INNER_TOOL.search(source), _COMMAND.search(source)
+    quoted = parse(f'{{"text": {command[1]}}}'.encode(errors="replace")) if command else None
+    tool = inner[1] if inner else text_at(payload, "name") or "tool"
+    return Doing(tool, text_at(quoted or {}, "text") or "")
 
 
 def _completed(payload: Record, at: float) -> Ended:

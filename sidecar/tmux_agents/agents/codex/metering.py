@@ -1,0 +1,85 @@
+"""Codex's token counts: 0.177 records each call, and 0.144 only a running total."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Iterator
+from functools import lru_cache
+
+from tmux_agents.agents.codex.rollout import open_thread, translate
+from tmux_agents.agents.ledger import Subagent
+from tmux_agents.agents.records import number_at, table_at, text_at, time_of
+from tmux_agents.core.conversation import Began, Ended
+from tmux_agents.core.text import headline
+from tmux_agents.core.tokens import Call, Usage
+from tmux_agents.host.json_lines import Record, first_record
+
+_ID = slice(-len("01234567-0123-0123-0123-0123456789ab.jsonl"), -len(".jsonl"))
+
+
+class CodexMetering:
+    def meter(self, path: str) -> _Meter:
+        return _Meter(path)
+
+    def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
+        """A running Codex holds its subagents' files open, so only earlier ones need a search."""
+        if again:
+            return
+        root, first_day = record[_ID], os.path.dirname(record)
+        for day in glob.iglob(os.path.join(glob.escape(home), "sessions", "*", "*", "*")):
+            pattern = os.path.join(glob.escape(day), "rollout-*.jsonl")
+            for path in glob.iglob(pattern) if day >= first_day else ():
+                # Ids sort by time.
+                if path[_ID] > root:
+                    yield path if _root_of(path) == root else None
+
+
+@lru_cache(maxsize=4096)
+def _root_of(path: str) -> str | None:
+    thread = open_thread(path)
+    return thread.root if thread else None
+
+
+class _Meter:
+    needles: tuple[bytes, ...] = (b'"token_', b'"task_started', b'"task_complete', b'"turn_aborted')
+
+    def __init__(self, path: str) -> None:
+        first = first_record(path) or {}
+        meta = table_at(first, "payload")
+        self._thread = text_at(meta, "id") or ""
+        name = text_at(meta, "agent_path") or text_at(meta, "agent_nickname") or ""
+        is_child = meta.get("thread_source") == "subagent" or "subagent" in table_at(meta, "source")
+        self.subagent = Subagent(headline(name) or "subagent") if is_child else None
+        # A fork or a subagent starts with copies of its ancestors' turns, totals included.
+        self._inherited = is_child or bool(meta.get("forked_from_id"))
+        self._by_call = "ordinal" in first
+        self._total = Usage()
+
+    def read(self, record: Record) -> Call | None:
+        payload = table_at(record, "payload")
+        if payload.get("type") == "task_started":
+            self._inherited &= (text_at(payload, "turn_id") or "") < self._thread
+            self._by_call = "ordinal" in record
+        if self.subagent and not self._inherited:
+            for entry in translate(record):
+                if isinstance(entry, Began | Ended):
+                    self.subagent.state = str(getattr(entry, "ending", "running"))
+                    self.subagent.active_at = entry.at
+        if record.get("type") == "token_usage_record":
+            self._by_call, self._total = True, _usage(table_at(payload, "thread_token_usage"))
+            own = payload.get("thread_id", self._thread) == self._thread
+            return Call(time_of(record), _usage(table_at(payload, "usage"))) if own else None
+        total = table_at(payload, "info", "total_token_usage")
+        if payload.get("type") != "token_count" or not total or self._by_call:
+            return None
+        # Totals repeat, so only the rise counts. A full context resets them.
+        before, self._total = self._total, _usage(total)
+        rise = self._total - before
+        counts = not self._inherited and min(rise.input, rise.output) >= 0
+        return Call(time_of(record), rise) if counts else None
+
+
+def _usage(counts: Record) -> Usage:
+    names = ("input_tokens", "cached_input_tokens", "output_tokens")
+    return Usage(*(number_at(counts, name) for name in names))

@@ -1,0 +1,44 @@
+"""Keeping each agent's token count up to date, without holding up any badge."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+
+from tmux_agents.agents.live import LiveAgent
+from tmux_agents.watcher.roster import Roster
+
+log = logging.getLogger(__name__)
+
+# Between two slices of a long file, so that whatever else is waiting goes first.
+_PAUSE = 0.005
+
+
+class Accounts:
+    def __init__(self, roster: Roster) -> None:
+        self._roster = roster
+        self._behind: dict[str, LiveAgent] = {}
+        self._task: asyncio.Task[None] | None = None
+
+    def catch_up(self, agent: LiveAgent) -> None:
+        """A little is counted at once, and a backlog in the background."""
+        if agent.count_tokens():
+            self._behind[agent.id] = agent
+            if self._task is None or self._task.done():
+                self._task = asyncio.ensure_future(self._work_off())
+
+    async def _work_off(self) -> None:
+        while self._behind:
+            await asyncio.sleep(_PAUSE)
+            agent = self._behind.pop(next(iter(self._behind)))
+            if agent.gone or agent.ledger is None:
+                continue
+            try:
+                agent.ledger.step()
+            except Exception:
+                log.exception("cannot count the tokens of %s", agent.name)
+                continue
+            if agent.ledger.behind:
+                self._behind[agent.id] = agent
+            else:
+                self._roster.update(agent)
