@@ -50,10 +50,9 @@ def tokens_of(agent: Mapping[str, Any]) -> str:
     tokens = agent["tokens"]
     if tokens["total"] is None:
         return ""
-    lifetime = f" ({count(tokens['lifetime_total'])})" * (
-        tokens["lifetime_total"] > tokens["total"]
-    )
-    return count(tokens["total"]) + "+" * bool(tokens["partial"]) + lifetime
+    text = count(tokens["total"]) + ("+" if tokens["partial"] else "")
+    more = tokens["lifetime_total"] > tokens["total"]
+    return f"{text} ({count(tokens['lifetime_total'])})" if more else text
 
 
 def count(number: int) -> str:

@@ -43,11 +43,12 @@ def open_thread(path: str) -> Thread | None:
         return None
     is_child = meta.get("thread_source") == "subagent" or "subagent" in table_at(meta, "source")
     root = text_at(meta, "session_id") or text_at(meta, "parent_thread_id") or ""
+    inherits = is_child or bool(meta.get("forked_from_id"))
 
     def own(record: Record) -> Iterator[Entry]:
-        # A subagent's file starts with copies of its ancestors' turns. Ids sort by time.
+        # A subagent's or a fork's file starts with copies of its ancestors' turns. Ids sort by time.
         turn = text_at(table_at(record, "payload"), "turn_id")
-        if not (is_child and turn and turn < thread):
+        if not (inherits and turn and turn < thread):
             yield from translate(record)
 
     return Thread(
