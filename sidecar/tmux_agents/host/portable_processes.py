@@ -60,8 +60,9 @@ class PortableTable:
     def cwd(self, pid: int) -> str | None:
         return _ask(pid, psutil.Process.cwd, None)
 
-    def open_files(self, pid: int) -> list[str]:
-        return _ask(pid, lambda process: [file.path for file in process.open_files()], [])
+    def written_files(self, pid: int) -> list[str]:
+        files = _ask(pid, psutil.Process.open_files, [])
+        return [file.path for file in files if getattr(file, "mode", None) != "r"]
 
     def started(self, process: Process) -> float:
         return psutil.boot_time() + process.born / 100

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ class ProcessTable(Protocol):
     def argv(self, pid: int) -> list[str]: ...
     def environment(self, pid: int) -> dict[str, str]: ...
     def cwd(self, pid: int) -> str | None: ...
-    def open_files(self, pid: int) -> list[str]: ...
+    def written_files(self, pid: int) -> list[str]: ...
     def started(self, process: Process) -> float: ...
 
 
@@ -91,9 +92,10 @@ class ProcTable:
     def cwd(self, pid: int) -> str | None:
         return _link(f"/proc/{pid}/cwd")
 
-    def open_files(self, pid: int) -> list[str]:
-        folder = f"/proc/{pid}/fd"
-        return [path for fd in _list(folder) if (path := _link(f"{folder}/{fd}"))]
+    def written_files(self, pid: int) -> list[str]:
+        links = (f"/proc/{pid}/fd/{fd}" for fd in _list(f"/proc/{pid}/fd"))
+        paths = ((link, _link(link) or "") for link in links)
+        return [path for link, path in paths if path.startswith("/") and _is_writable(link)]
 
     def started(self, process: Process) -> float:
         age = time.clock_gettime(time.CLOCK_BOOTTIME) - process.born / os.sysconf("SC_CLK_TCK")
@@ -113,6 +115,14 @@ def _list(folder: str) -> list[str]:
         return os.listdir(folder)
     except OSError:
         return []
+
+
+def _is_writable(link: str) -> bool:
+    """A descriptor's link has the mode that it was opened with."""
+    try:
+        return bool(os.lstat(link).st_mode & stat.S_IWUSR)
+    except OSError:
+        return False
 
 
 def _link(path: str) -> str | None:

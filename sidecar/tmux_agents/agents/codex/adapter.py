@@ -99,7 +99,7 @@ class Codex:
             for pid, argv in programs
             # Under the daemon, one that resumed it holds no file, but names it.
             if "codex" in "".join(argv[:1])
-            and (past.id in argv or past.path in table.open_files(pid))
+            and (past.id in argv or past.path in table.written_files(pid))
         }
         if holders - {daemon_pid(home)}:
             return "agent"

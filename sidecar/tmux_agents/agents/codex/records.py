@@ -61,12 +61,13 @@ class CodexRecords:
         )
 
     def _read_threads(self, now: float) -> None:
-        paths = self._table.open_files(self._launch.pid)
+        # It also opens other threads' files for a moment, but only to read them.
+        paths = self._table.written_files(self._launch.pid)
         embedded = any("/rollout-" in path or "/thread-writer-locks/" in path for path in paths)
         daemon = None if embedded or not self._may_share else daemon_pid(self._home)
         self._shared = daemon is not None and self._table.get(daemon) is not None
         if daemon is not None:
-            paths = self._table.open_files(daemon)
+            paths = self._table.written_files(daemon)
         # It closes its files some time before it exits.
         paths += [self._current.path] if self._current else []
         known, self._threads = self._threads, {}
