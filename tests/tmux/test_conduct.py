@@ -103,7 +103,6 @@ def test_only_an_agent_that_skips_permissions_writes_to_one_that_does(server):
     assert ann.shell("outbox", "resend", own, "--to", "rash")["message"]["to"] == "rash"
 
 
-@pytest.mark.xfail(reason="send reads no changed config.toml", strict=False)
 def test_setting_that_a_refusal_names_holds_from_the_next_call(server):
     ann, _ = Puppet(server, "ann"), Puppet(server, "bold", *SKIP)
     refused(sends(ann, "bold"), "mcp.allow_escalation")

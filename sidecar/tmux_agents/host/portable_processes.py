@@ -61,8 +61,10 @@ class PortableTable:
         return _ask(pid, psutil.Process.cwd, None)
 
     def written_files(self, pid: int) -> list[str]:
-        files = _ask(pid, psutil.Process.open_files, [])
-        return [file.path for file in files if getattr(file, "mode", None) != "r"]
+        def read(process: psutil.Process) -> list[str]:
+            return [file.path for file in process.open_files() if getattr(file, "mode", "") != "r"]
+
+        return _ask(pid, read, [])
 
     def started(self, process: Process) -> float:
         return psutil.boot_time() + process.born / 100

@@ -11,10 +11,11 @@ from tmux_agents.actions.plan import Plan
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core import permits
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.permits import Caller
+from tmux_agents.core.permits import Caller, Permits
 from tmux_agents.store.messages import MessageRows
 from tmux_agents.watcher.badges import Notice
 from tmux_agents.watcher.loop import Watcher
+from tmux_agents.watcher.upkeep import Upkeep
 
 _T = TypeVar("_T")
 _NOTICE, _NOTICE_SECONDS = "rate limit", 600
@@ -23,8 +24,8 @@ _NOTICE, _NOTICE_SECONDS = "rate limit", 600
 class Conduct:
     """Each check passes at once for a person, whose `caller` is None."""
 
-    def __init__(self, watcher: Watcher, messages: MessageRows) -> None:
-        self._watcher, self._messages = watcher, messages
+    def __init__(self, watcher: Watcher, messages: MessageRows, upkeep: Upkeep) -> None:
+        self._watcher, self._messages, self._upkeep = watcher, messages, upkeep
         # Who waits for whom, by a future that ends that wait.
         self._waits: dict[asyncio.Future[Failure], tuple[Caller, LiveAgent]] = {}
         # The two agents that the notice names, and the timer that takes it down.
@@ -40,7 +41,7 @@ class Conduct:
                 "not_permitted", "no setting lets an agent send a slash command; ask the user"
             )
         _check_other(caller, target)
-        rules = self._watcher.config.permits
+        rules = self._rules()
         permits.check_reach(
             rules, caller, target.name, target_skips=target.noted.permissions == "skip"
         )
@@ -56,13 +57,13 @@ class Conduct:
             roster = self._watcher.roster
             spawned = {agent.id for agent in roster if agent.origin.parent}
             spawned |= {b.id for b in roster.bookings.held.values() if b.origin.parent}
-            permits.check_spawn(self._watcher.config.permits, len(spawned))
+            permits.check_spawn(self._rules(), len(spawned))
 
     def check_launch(self, caller: Caller | None, plan: Plan, *, own_arguments: bool) -> None:
         if caller is None:
             return
         self.check_may_launch(caller)
-        rules, profile = self._watcher.config.permits, plan.profile
+        rules, profile = self._rules(), plan.profile
         skips = plan.expected.permissions == "skip"
         permits.check_reach(rules, caller, f"that {profile.kind}", target_skips=skips)
         if own_arguments:
@@ -73,9 +74,7 @@ class Conduct:
 
     def check_stop(self, caller: Caller | None, target: LiveAgent) -> None:
         if caller:
-            permits.check_stop(
-                self._watcher.config.permits, caller, target.name, target.origin.parent
-            )
+            permits.check_stop(self._rules(), caller, target.name, target.origin.parent)
 
     async def wait(
         self, caller: Caller | None, target: LiveAgent, job: Coroutine[Any, Any, _T]
@@ -101,6 +100,11 @@ class Conduct:
         finally:
             task.cancel()
             self._waits.pop(broken, None)
+
+    def _rules(self) -> Permits:
+        """Read afresh, since the user may just have changed the setting that a refusal named."""
+        self._upkeep.check_config()
+        return self._watcher.config.permits
 
     def _break_ring(self, caller: Caller, target: LiveAgent) -> None:
         """Whoever would close a ring of waits gives way, and the others may wait again."""

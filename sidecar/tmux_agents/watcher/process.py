@@ -118,7 +118,7 @@ class Sidecar:
         )
         self._upkeep = Upkeep(self._watcher, places)
         self._post = Post(self._watcher, MessageRows(store))
-        conduct = Conduct(self._watcher, self._post.outbox.rows)
+        conduct = Conduct(self._watcher, self._post.outbox.rows, self._upkeep)
         messages = MessageRequests(self._watcher, self._post.outbox, conduct)
         self._launches = LaunchRequests(
             self._watcher, self._upkeep, messages, conduct, places.state

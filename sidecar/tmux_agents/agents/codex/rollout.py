@@ -46,7 +46,7 @@ def open_thread(path: str) -> Thread | None:
     inherits = is_child or bool(meta.get("forked_from_id"))
 
     def own(record: Record) -> Iterator[Entry]:
-        # A subagent's or a fork's file starts with copies of its ancestors' turns. Ids sort by time.
+        # A subagent or a fork starts with copies of its ancestors' turns. Ids sort by time.
         turn = text_at(table_at(record, "payload"), "turn_id")
         if not (inherits and turn and turn < thread):
             yield from translate(record)
