@@ -3,7 +3,19 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from benchmarks import busy, idle, load, popup, report, send, turn_end, waiting
+from benchmarks import (
+    busy,
+    idle,
+    load,
+    mcp_server,
+    menu,
+    popup,
+    report,
+    send,
+    spawn,
+    turn_end,
+    waiting,
+)
 from benchmarks.figures import Figure
 
 
@@ -20,6 +32,9 @@ SCENARIOS = {
     "report": Scenario(report.measure),
     "load": Scenario(load.measure),
     "popup": Scenario(popup.measure),
+    "menu": Scenario(menu.measure),
+    "spawn": Scenario(spawn.measure, real_agents=True),
+    "mcp": Scenario(mcp_server.measure),
     "send": Scenario(send.measure, real_agents=True),
     "waiting": Scenario(waiting.measure, real_agents=True),
 }

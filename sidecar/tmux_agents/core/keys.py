@@ -13,6 +13,7 @@ from tmux_agents.core.quoting import command
 ACTIONS = {
     "next": ("N", "Go to the agent that needs you"),
     "send": ("S", "Send a message to an agent"),
+    "spawn": ("A", "Start, resume or stop an agent"),
 }
 OPTIONS = (*(f"@agents-{action}-key" for action in ACTIONS), "@agents-choose-tree")
 # An option that holds the shell command for tmux-agents on this server.
@@ -60,6 +61,16 @@ def on_key(action: str, *words: str) -> str:
     # Any output or failure would put the pane in view mode.
     arguments = " ".join(("key", action, "#{q:client_name}", "#{pane_id}", *words))
     return command("run-shell", "-b", f"#{{{LAUNCHER}}} {arguments} >/dev/null 2>&1 || true")
+
+
+def open_popup(action: str) -> str:
+    """The tmux command, for a menu entry, that runs `action` in a popup."""
+    size = "-w #{?#{e|>:#{client_width},100},96,100%} -h #{?#{e|>:#{client_height},19},16,100%}"
+    program = (
+        "'stty -icanon -icrnl -isig -echo; exec '"
+        f"#{{q:{LAUNCHER}}}' key {action} #{{client_name}} #{{pane_id}}'"
+    )
+    return command("run-shell", "-b", "-C", f"display-popup -E {size} {program}")
 
 
 def open_prompt(first: str = "") -> str:

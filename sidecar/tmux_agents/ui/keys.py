@@ -12,13 +12,30 @@ def on_key(call: Call, action: str, client: str, pane: str, words: list[str]) ->
             from tmux_agents.ui.popup import run_prompt
 
             run_prompt(call, client, pane, words[0] if words else None)
-        elif action == "next" and not call.sidecar.ask("next", {"client": client})["pane"]:
+        elif action == "spawn":
+            request = {"client": client, "pane": pane, "page": int(words[0]) if words else 0}
+            show_menu(call, call.sidecar.ask("menu", request, timeout=60)["command"])
+        elif action != "next":
+            from tmux_agents.ui.keypress import Keypress
+            from tmux_agents.ui.menu import choose
+
+            choose(Keypress(call, client, pane), action, words)
+        elif not call.sidecar.ask("next", {"client": client})["pane"]:
             from tmux_agents.ui.states import NOBODY_NEEDS_YOU
 
             answer_key(call, client, NOBODY_NEEDS_YOU, seconds=1)
     except Failure as failure:
         answer_key(call, client, f"tmux-agents: {failure}", seconds=8)
     return 0
+
+
+def show_menu(call: Call, command: str) -> None:
+    """Returns when the menu has closed."""
+    from tmux_agents.host.tmux import Tmux
+
+    done = Tmux(call.places.tmux_socket).call(["source-file", "-"], f"{command}\n".encode(), None)
+    if complaint := done.returncode and (done.stderr + done.stdout).decode(errors="replace"):
+        raise Failure("internal", f"tmux cannot show the menu: {complaint}")
 
 
 def answer_key(call: Call, client: str, text: str, seconds: float) -> None:

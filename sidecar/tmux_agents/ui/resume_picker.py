@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,15 +19,15 @@ class Resumption:
     """What to ask of the sidecar."""
 
     op: str
-    arguments: Mapping[str, Any]
+    arguments: dict[str, Any]
 
 
-def pick_and_resume(call: Call, request: Mapping[str, Any]) -> dict[str, Any]:
+def pick_and_resume(call: Call, request: dict[str, Any]) -> dict[str, Any]:
     chosen = pick_resumption(call, request)
     return call.sidecar.ask(chosen.op, chosen.arguments, timeout=None)
 
 
-def pick_resumption(call: Call, request: Mapping[str, Any]) -> Resumption:
+def pick_resumption(call: Call, request: dict[str, Any]) -> Resumption:
     found = call.sidecar.ask("conversations", request, timeout=60)
     offered = call.sidecar.ask("choices", request)["choices"]
     installed = {choice["kind"] for choice in offered if choice["installed"]}

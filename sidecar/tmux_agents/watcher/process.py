@@ -35,6 +35,7 @@ from tmux_agents.watcher.conduct import Conduct
 from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.launch_requests import LaunchRequests
 from tmux_agents.watcher.loop import Watcher
+from tmux_agents.watcher.menu_requests import MenuRequests
 from tmux_agents.watcher.message_requests import MessageRequests
 from tmux_agents.watcher.observer_requests import ObserverRequests
 from tmux_agents.watcher.post import Post
@@ -127,6 +128,7 @@ class Sidecar:
             **messages.handlers,
             **ObserverRequests(self._watcher, self._post.outbox).handlers,
             **self._launches.handlers,
+            **MenuRequests(self._watcher, self._launches.handlers["choices"]).handlers,
             **BadgeRequests(self._watcher, self._upkeep).handlers,
             "status": self._status,
             "load": self._load,
