@@ -18,6 +18,7 @@ class Shell:
     def __init__(self, tmux: Tmux, state_folder: str) -> None:
         self._tmux, self._bin = tmux, os.path.join(state_folder, "bin")
         self._probe: asyncio.Future[tuple[dict[str, str], dict[str, str]]] | None = None
+        self._known: tuple[dict[str, str], dict[str, str]] | None = None
 
     async def variables(self, caller_path: str | None, *, again: bool = False) -> dict[str, str]:
         """What to add to the server's environment. Its PATH is whole, and has `tmux-agents`."""
@@ -33,10 +34,11 @@ class Shell:
         return {**(await self._probed(again=False))[0], **variables}
 
     async def _probed(self, *, again: bool) -> tuple[dict[str, str], dict[str, str]]:
-        probe = self._probe
-        if probe is None or (probe.done() and (again or probe.exception())):
-            probe = self._probe = asyncio.ensure_future(asyncio.to_thread(self._run_probe))
-        return await asyncio.shield(probe)
+        if again or self._known is None:
+            if self._probe is None or self._probe.done():
+                self._probe = asyncio.ensure_future(asyncio.to_thread(self._run_probe))
+            self._known = await asyncio.shield(self._probe)
+        return self._known
 
     def _run_probe(self) -> tuple[dict[str, str], dict[str, str]]:
         shell, listing = self._tmux.ask(["show-options -gv default-shell", "show-environment -g"])

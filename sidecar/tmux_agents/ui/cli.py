@@ -52,6 +52,8 @@ def _run(words: list[str], *, as_json: bool) -> int:
 
             return on_key(call, action, client, pane, rest)
         case ["sidecar", "run" | "check" as action]:
+            # asyncio would load OpenSSL, a seventh of the memory of a program with no network.
+            sys.modules["ssl"] = None  # type: ignore[assignment]
             from tmux_agents.watcher.process import run_sidecar
 
             return run_sidecar(places) if action == "run" else 0

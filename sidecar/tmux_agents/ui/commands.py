@@ -40,7 +40,7 @@ COMMANDS = {
         "messages.send",
         "send an agent a message, as soon as that is safe",
         Argument("[TARGET]", "an agent's name, its id or a pane id (default: choose from a list)"),
-        Argument("[TEXT]", "the message (default: stdin)"),
+        Argument("[TEXT]", "the message (default, or `-`: stdin)"),
         Argument("--now", "during a turn, put it in the agent's own queue"),
         Argument("--command", "it is a slash command, such as /compact"),
         Argument("--wait", "wait for the reply, and print it"),

@@ -25,7 +25,7 @@ def send(call: Call) -> int:
         from tmux_agents.ui.picker import pick_target
 
         arguments["target"] = pick_target(call)
-    text = _typed_or_piped() if arguments["text"] is None else arguments["text"]
+    text = _typed_or_piped() if arguments["text"] in (None, "-") else arguments["text"]
     check_size(text)
     request = {**arguments, "text": text, "deadline": deadline_of(call)}
     answer = call.sidecar.ask("send", request, timeout=None if arguments["wait"] else 60)

@@ -15,7 +15,7 @@ _SETTLE = 0.03
 _TICK = 1.0
 _TICK_IN_A_TURN = 2.0
 # ...and once more when it has been silent for this long, which is how a turn ends.
-_SILENCE = 0.15
+_SILENCE = 0.2
 
 
 class Schedule:
