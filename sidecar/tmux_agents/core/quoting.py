@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-_SPECIAL = re.compile(r"[^\w ./\-\x80-\U0010ffff]")
+# All of ASCII but letters, digits, space and `_./-`.
+_SPECIAL = re.compile(r"[\x00-\x1f!-,:-@\[-^`{-\x7f]")
 
 
 def quoted(text: str) -> str:
