@@ -7,7 +7,7 @@ from harness import composer, stand_in, wait_for
 from harness.menu import arrived, choose, close, entries, open_menu, shown_pane, wait_closed
 from harness.tmux import run
 
-FIXED = [("n", "New agent…"), ("r", "Resume…"), ("s", "Send…")]
+FIXED = [("n", "New agent…"), ("r", "Resume…"), ("s", "Send…"), ("m", "Monitor")]
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_no_two_entries_share_a_key(server, terminal):
     presets = {"one": 'key = "r"', "two": 'key = "r"', "new": ""}
     server.configure("".join(f'[presets.{n}]\nkind = "codex"\n{k}\n' for n, k in presets.items()))
     open_menu(terminal)
-    assert [key for key, _ in entries(terminal)] == list("xrtenus")
+    assert [key for key, _ in entries(terminal)] == list("xrtenusm")
 
 
 def test_option_orders_entries_and_gives_keys_and_flags(server, terminal):
@@ -186,9 +186,9 @@ def test_small_client_reaches_every_entry_by_pages(server, size):
     terminal = server.attach(*size)
     open_menu(terminal)
     seen = []
-    while "Sen" not in seen:
+    while "Mon" not in seen:
         page = entries(terminal)
         seen += [label[:3] for key, label in page if key not in "<>"]
         terminal.keys(">")
         wait_for(lambda page=page: entries(terminal) not in ([], page), 10, terminal.screen)
-    assert seen == ["Cod", *(name[:3] for name in names), "New", "Res", "Sen"]
+    assert seen == ["Cod", *(name[:3] for name in names), "New", "Res", "Sen", "Mon"]

@@ -56,6 +56,7 @@ class LiveAgent:
         self.attention = False
         self.in_foreground = True
         self.gone = self.stopping = False
+        self._cwd: str | None = None
         self.queued = 0
         # Whether it has fetched the tools of our MCP server.
         self.has_tools = False
@@ -224,7 +225,8 @@ class LiveAgent:
     def info(self) -> AgentInfo:
         verdict, facts = self.verdict, self.facts
         noted = self.noted
-        cwd = facts.cwd or self._table.cwd(self.process.pid)
+        # A process on its way out has no directory, and its history needs the last one.
+        cwd = self._cwd = facts.cwd or self._table.cwd(self.process.pid) or self._cwd
         branch = branch_of(cwd) if cwd else None
         window = self.window
         subagents = [each for each, _ in self.ledger.subagents()] if self.ledger else []

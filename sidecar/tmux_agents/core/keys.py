@@ -14,6 +14,7 @@ ACTIONS = {
     "next": ("N", "Go to the agent that needs you"),
     "send": ("S", "Send a message to an agent"),
     "spawn": ("A", "Start, resume or stop an agent"),
+    "monitor": ("off", "Open the agents' monitor"),
 }
 OPTIONS = (*(f"@agents-{action}-key" for action in ACTIONS), "@agents-choose-tree")
 # An option that holds the shell command for tmux-agents on this server.
@@ -38,10 +39,11 @@ def bind(options: Mapping[str, str], listing: str, notes: str) -> tuple[list[str
     for action, (default, note) in ACTIONS.items():
         key = chosen[action] or default
         taken = (key in bound and key not in ours) or key in chosen.values()
-        if not chosen[action] and taken:
+        if not chosen[action] and taken and is_on(key):
             notices.append(f"prefix + {key} is taken; set @agents-{action}-key to another key")
         elif is_on(key) or key == "0":
-            does = open_prompt() if action == "send" else on_key(action)
+            popups = {"send": open_prompt(), "monitor": open_monitor()}
+            does = popups.get(action) or on_key(action)
             commands.append(command("bind-key", "-N", note, "--", key, does))
     with_badges = is_on(options["@agents-choose-tree"])
     return commands + _trees(bound, dict(_NOTE.findall(notes)), wanted=with_badges), notices
@@ -66,6 +68,15 @@ def on_key(action: str, *words: str) -> str:
 def open_popup(action: str) -> str:
     """The tmux command, for a menu entry, that runs `action` in a popup."""
     size = "-w #{?#{e|>:#{client_width},100},96,100%} -h #{?#{e|>:#{client_height},19},16,100%}"
+    return _popup(action, size)
+
+
+def open_monitor() -> str:
+    size = "-w #{?#{e|>:#{client_width},100},94%,100%} -h #{?#{e|>:#{client_height},35},90%,100%}"
+    return _popup("monitor", size)
+
+
+def _popup(action: str, size: str) -> str:
     program = (
         "'stty -icanon -icrnl -isig -echo; exec '"
         f"#{{q:{LAUNCHER}}}' key {action} #{{client_name}} #{{pane_id}}'"

@@ -14,13 +14,14 @@ from tmux_agents.core import keys
 from tmux_agents.core.recipe import PERMISSIONS
 
 OPTION = "@agents-menu"
-DEFAULT = "installed, form, resume, send, -, agents"
+DEFAULT = "installed, form, resume, send, monitor, -, agents"
 INSTALLED, AGENTS, RULE = "installed", "agents", "-"
 # name: (label, key, tmux command). A new one also goes in DEFAULT.
 FIXED = {
     "form": ("New agent…", "n", keys.open_popup("form")),
     "resume": ("Resume…", "r", keys.open_popup("resume")),
     "send": ("Send…", "s", keys.open_prompt()),
+    "monitor": ("Monitor", "m", keys.open_monitor()),
 }
 _FLAGS = ("cwd", "name", "model", "effort", "permissions", "prompt", "role", "worktree")
 # tmux moves through a menu, and closes it, with the others.

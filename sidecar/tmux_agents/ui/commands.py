@@ -36,6 +36,7 @@ COMMANDS = {
         Argument("--session", "only this session, by name or id", "S"),
     ),
     "watch": Command("states.watch", "print every agent, then one JSON line for each change"),
+    "monitor": Command("open_monitor.monitor", "see what each agent is doing and has used, live"),
     "send": Command(
         "messages.send",
         "send an agent a message, as soon as that is safe",

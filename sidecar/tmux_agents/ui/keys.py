@@ -12,6 +12,10 @@ def on_key(call: Call, action: str, client: str, pane: str, words: list[str]) ->
             from tmux_agents.ui.popup import run_prompt
 
             run_prompt(call, client, pane, words[0] if words else None)
+        elif action == "monitor":
+            from tmux_agents.ui.open_monitor import open_monitor
+
+            open_monitor(call, client)
         elif action == "spawn":
             request = {"client": client, "pane": pane, "page": int(words[0]) if words else 0}
             show_menu(call, call.sidecar.ask("menu", request, timeout=60)["command"])

@@ -1,0 +1,100 @@
+"""All that the monitor can ask of the sidecar. It reads, and moves only the user's own client."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any
+
+from tmux_agents.client.sidecar import Sidecar
+from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.conversation import Work
+from tmux_agents.core.states import Ending, Source, State
+from tmux_agents.core.tokens import Tokens
+from tmux_agents.host.places import Places
+
+_FIELDS = frozenset(field.name for field in fields(AgentInfo))
+
+
+@dataclass(frozen=True)
+class Sighting:
+    agent: AgentInfo
+    now: str | None
+
+
+@dataclass(frozen=True)
+class Child:
+    """A subagent, with its own use."""
+
+    name: str
+    state: str
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Undelivered:
+    status: str
+    reason: str | None
+    sender: str
+    preview: str
+
+
+@dataclass(frozen=True)
+class Details:
+    agent: AgentInfo
+    now: str | None
+    recent: tuple[Work, ...]
+    result: str | None
+    context: int | None
+    window: int | None
+    subagents: tuple[Child, ...]
+    messages: tuple[Undelivered, ...]
+
+
+class Observer:
+    """Any thread may use it: each question has its own connection."""
+
+    def __init__(self, places: Places, client: str | None = None) -> None:
+        self._places, self._client = places, client
+
+    def overview(self) -> list[Sighting]:
+        """Live agents by need, then the exited."""
+        agents = Sidecar(self._places).ask("overview")["agents"]
+        return [Sighting(_agent(each), each["now"]) for each in agents]
+
+    def details(self, agent_id: str) -> Details:
+        found = Sidecar(self._places).ask("details", {"id": agent_id})
+        return Details(
+            _agent(found["agent"]),
+            found["now"],
+            tuple(
+                Work(w["at"], Ending(w["ending"]), w["prompt"], w["result"])
+                for w in found["recent"]
+            ),
+            found["result"],
+            found["context"]["used"],
+            found["context"]["window"],
+            tuple(Child(c["name"], c["state"], c["tokens"]) for c in found["subagents"]),
+            tuple(
+                Undelivered(m["status"], m["reason"], m["from"], m["preview"])
+                for m in found["messages"]
+            ),
+        )
+
+    def screen(self, agent_id: str) -> str | None:
+        screen: str | None = Sidecar(self._places).ask("screen", {"id": agent_id})["screen"]
+        return screen
+
+    def watch(self, on_change: Callable[[], None]) -> None:
+        """Goes on across restarts of the sidecar, and fails when the server ends."""
+        Sidecar(self._places).ask("watch", timeout=None, on_item=lambda _: on_change())
+
+    def go_to(self, agent_id: str) -> None:
+        Sidecar(self._places).ask("go", {"target": agent_id, "client": self._client})
+
+
+def _agent(found: dict[str, Any]) -> AgentInfo:
+    known = {name: value for name, value in found.items() if name in _FIELDS}
+    known["state"], known["source"] = State(found["state"]), Source(found["source"])
+    known["tokens"] = Tokens(**found["tokens"])
+    return AgentInfo(**known)

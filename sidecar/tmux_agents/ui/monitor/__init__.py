@@ -1,0 +1,1 @@
+"""The monitor. It only reads: see its contracts in pyproject.toml."""

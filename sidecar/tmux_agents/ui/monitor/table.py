@@ -1,0 +1,109 @@
+"""The table of agents, fitted to a width."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from tmux_agents.client.observer import Sighting
+from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.states import State
+from tmux_agents.core.text import duration, one_line, shorten
+from tmux_agents.ui.tables import directory, tokens_of
+
+Cells = tuple[str, ...]
+
+HEAD = ("NAME", "STATE", "CWD", "UP", "MODEL", "TOKENS", "AGENTS", "NOW")
+LOOKS = {
+    State.BLOCKED: ("▲", "bold yellow"),
+    State.ERROR: ("✗", "bold red"),
+    State.COMPLETE: ("✓", "green"),
+    State.RUNNING: ("●", "cyan"),
+    State.IDLE: ("○", ""),
+    State.PAUSED: ("‖", ""),
+    State.STARTING: ("…", ""),
+    State.UNKNOWN: ("?", ""),
+    State.EXITED: ("·", "dim"),
+}
+_UNAVAILABLE = "n/a"
+# How narrow each of the columns that give way to NOW may get.
+_NARROWEST = {"NAME": 10, "CWD": 8, "MODEL": 7}
+_CURSOR = "> "
+
+
+def cells_of(sighting: Sighting) -> Cells:
+    agent = sighting.agent
+    exited = agent.state is State.EXITED
+    seen = agent.state is State.COMPLETE and not agent.unseen
+    mark = LOOKS[State.IDLE if seen else agent.state][0]
+    known = (
+        agent.name,
+        f"{mark} {agent.state}{'!' * agent.attention}",
+        directory(agent.cwd),
+        duration((agent.since if exited else time.time()) - agent.started),
+        agent.model,
+        tokens_of(agent.as_json()),
+        _subagents(agent),
+    )
+    now = f"{agent.id[:8]} {lifespan(agent)}" if exited else sighting.now
+    return (*(one_line(cell or "") or _UNAVAILABLE for cell in known), one_line(now or ""))
+
+
+def lifespan(agent: AgentInfo) -> str:
+    began, ended = time.localtime(agent.started), time.localtime(agent.since)
+    until = "%H:%M" if began[:3] == ended[:3] else "%b %d %H:%M"
+    return f"{time.strftime('%b %d %H:%M', began)}–{time.strftime(until, ended)}"
+
+
+def matches(sighting: Sighting, wanted: str) -> bool:
+    agent = sighting.agent
+    facts = (agent.name, agent.kind, agent.state, agent.reason, agent.branch, agent.model)
+    more = (directory(agent.cwd), agent.task, sighting.now)
+    text = " ".join(filter(None, (*facts, *more))).casefold()
+    # Short words would turn up in ids by chance.
+    return all(
+        word in text or (len(word) >= 4 and agent.id.startswith(word))
+        for word in wanted.casefold().split()
+    )
+
+
+class Columns:
+    def __init__(self, rows: Sequence[Cells], room: int) -> None:
+        self._gap = " " if room < 100 else "  "
+        widths = [max(map(cell_len, column)) for column in zip(HEAD, *rows, strict=True)]
+        room -= len(_CURSOR) + len(self._gap) * (len(HEAD) - 1)
+        spare = {HEAD.index(name): least for name, least in _NARROWEST.items()}
+        while room - sum(widths[:-1]) < min(widths[-1], room // 3):
+            widest = max(spare, key=lambda column: widths[column] - spare[column])
+            if widths[widest] <= spare[widest]:
+                break
+            widths[widest] -= 1
+        self._widths = [*widths[:-1], max(len(HEAD[-1]), room - sum(widths[:-1]))]
+
+    def head(self) -> Text:
+        return Text(" " * len(_CURSOR) + self._gap.join(self._fitted(HEAD)), "bold")
+
+    def row(self, cells: Cells, state: State, *, selected: bool) -> Text:
+        name, shown, *rest = self._fitted(cells)
+        return Text.assemble(
+            _CURSOR if selected else " " * len(_CURSOR),
+            name + self._gap,
+            (shown, "" if selected else LOOKS[state][1]),
+            self._gap + self._gap.join(rest),
+            style="reverse" if selected else "dim" if state is State.EXITED else "",
+        )
+
+    def _fitted(self, cells: Cells) -> list[str]:
+        return [
+            set_cell_size(shorten(cell, width, keep_end=name == "CWD"), width)
+            for name, cell, width in zip(HEAD, cells, self._widths, strict=True)
+        ]
+
+
+def _subagents(agent: AgentInfo) -> str | None:
+    if agent.subagents is None:
+        return None
+    return f"{agent.subagents_running or 0}/{agent.subagents}" if agent.subagents else "0"

@@ -1,0 +1,174 @@
+"""What the monitor shows, and where the user is in it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from enum import Enum
+
+from rich.console import Console
+from rich.text import Text
+
+from tmux_agents.client.observer import Sighting
+from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.text import one_line
+from tmux_agents.ui.monitor.details import detail_lines
+from tmux_agents.ui.monitor.feed import Focus, Snapshot
+from tmux_agents.ui.monitor.screen import screen_lines
+from tmux_agents.ui.monitor.table import LOOKS, Columns, cells_of, matches
+
+# From this height on, the details also show under the table.
+_TALL, _DETAIL_ROWS = 30, 17
+_ABOVE_ROWS = 2
+
+
+class Page(Enum):
+    """Each with its keys."""
+
+    TABLE = "↑↓ choose  Enter details  v screen  g go there  / filter  q quit"
+    DETAILS = "↑↓ scroll  v screen  g go there  Esc back  q quit"
+    SCREEN = "↑↓←→ scroll  Enter details  g go there  Esc back  q quit"
+
+
+class View:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.page, self.width, self.height = Page.TABLE, 80, 24
+        self.filter, self.typing = "", False
+        # The answer to the last key, and why what is shown may be old.
+        self.notice = self.trouble = ""
+        self.selected: AgentInfo | None = None
+        self._snapshot = snapshot
+        self._rows: list[Sighting] = []
+        self._index = self._top = self._left = 0
+        # In the details, lines from the top. On a screen, from the bottom, where the work is.
+        self._scrolled = 0
+        self._choose()
+
+    @property
+    def focus(self) -> Focus:
+        chosen = self.selected.id if self.selected else None
+        if self.page is Page.SCREEN:
+            return Focus(screen=chosen)
+        return Focus(details=chosen if self.page is Page.DETAILS or self._split else None)
+
+    @property
+    def page_rows(self) -> int:
+        if self.page is not Page.TABLE:
+            return max(1, self.height - 2)
+        rows = self.height - _ABOVE_ROWS - 1
+        return max(1, min(rows - _DETAIL_ROWS, len(self._rows) + 1) if self._split else rows)
+
+    @property
+    def _split(self) -> bool:
+        return self.height >= _TALL and bool(self._rows)
+
+    def take(self, snapshot: Snapshot) -> None:
+        self._snapshot, self.trouble = snapshot, ""
+        self._choose()
+
+    def narrow(self, text: str) -> None:
+        self.filter = text
+        self._choose()
+
+    def open(self, page: Page) -> None:
+        self.page, self._scrolled, self._left = page if self.selected else Page.TABLE, 0, 0
+        self._choose()
+
+    def move(self, down: int, right: int = 0) -> None:
+        if self.page is Page.TABLE:
+            self._select(self._index + down)
+        else:
+            self._scrolled += -down if self.page is Page.SCREEN else down
+            self._left += right
+
+    def point_at(self, line: int) -> None:
+        row = line - _ABOVE_ROWS
+        if self.page is Page.TABLE and 0 <= row < min(self.page_rows, len(self._rows)):
+            self._select(self._top + row)
+
+    def lines(self, console: Console) -> list[Text]:
+        if self.page is Page.TABLE:
+            lines = [self._summary(), *self._table()]
+            if self._split:
+                lines += [self._title("details"), *self._details(console)]
+        elif self.page is Page.DETAILS:
+            lines = self._window("details", self._details(console))
+        else:
+            lines = self._window("screen, read-only", self._screen())
+        lines += [Text()] * self.height
+        return [*lines[: self.height - 1], self._footer()]
+
+    def _choose(self) -> None:
+        """The selection stays on its agent. An open page does, even if the filter now hides it."""
+        chosen = self.selected.id if self.selected else None
+        held = None if self.page is Page.TABLE else chosen
+        self._rows = [
+            each
+            for each in self._snapshot.sightings
+            if each.agent.id == held or matches(each, self.filter)
+        ]
+        ids = [each.agent.id for each in self._rows]
+        if chosen not in ids:
+            self.page = Page.TABLE
+        self._select(ids.index(chosen) if chosen in ids else 0)
+
+    def _select(self, index: int) -> None:
+        self._index = max(0, min(index, len(self._rows) - 1))
+        self.selected = self._rows[self._index].agent if self._rows else None
+
+    def _summary(self) -> Text:
+        counts = Counter(each.agent.state for each in self._snapshot.sightings)
+        line = Text.assemble((f"{self._index + bool(self._rows)} of {len(self._rows)}", "bold"))
+        for state, (mark, style) in LOOKS.items():
+            if counts[state]:
+                line.append(f"  {mark} {counts[state]} {state}", style)
+        return line
+
+    def _table(self) -> list[Text]:
+        cells, room = [cells_of(each) for each in self._rows], self.page_rows
+        columns = Columns(cells, self.width)
+        if not cells:
+            empty = "No agent matches." if self.filter else "No agents yet. Start one in any pane."
+            return [columns.head(), Text(f"  {empty}")]
+        top = min(self._top, self._index, len(cells) - room)
+        self._top = max(0, top, self._index - room + 1)
+        rows = [
+            columns.row(cells[n], self._rows[n].agent.state, selected=n == self._index)
+            for n in range(self._top, min(self._top + room, len(cells)))
+        ]
+        return [columns.head(), *rows, *[Text()] * (room - len(rows))]
+
+    def _details(self, console: Console) -> list[Text]:
+        details = self._snapshot.details
+        if details is None or self._snapshot.focus != self.focus:
+            return []
+        return detail_lines(details, self.width, console)
+
+    def _screen(self) -> list[Text]:
+        if self._snapshot.focus != self.focus:
+            return []
+        if self._snapshot.screen is None:
+            return [Text("  Its screen is unavailable: it has exited, or only reports its state.")]
+        lines = screen_lines(self._snapshot.screen)
+        widest = max((line.cell_len for line in lines), default=0)
+        self._left = max(0, min(self._left, widest - self.width))
+        return [line.divide([self._left])[-1] for line in lines] if self._left else lines
+
+    def _window(self, what: str, lines: list[Text]) -> list[Text]:
+        hidden = max(0, len(lines) - self.page_rows)
+        self._scrolled = max(0, min(self._scrolled, hidden))
+        top = hidden - self._scrolled if self.page is Page.SCREEN else self._scrolled
+        where = f", lines {top + 1}–{top + self.page_rows} of {len(lines)}" if hidden else ""
+        return [self._title(what + where), *lines[top : top + self.page_rows]]
+
+    def _title(self, what: str) -> Text:
+        name = one_line(self.selected.name) if self.selected else ""
+        return Text.assemble(("─ ", "dim"), (f"{name}: {what} ", "bold"), ("─" * self.width, "dim"))
+
+    def _footer(self) -> Text:
+        if self.typing:
+            return Text.assemble(f"/{self.filter}", (" ", "reverse"), ("  Enter keeps it", "dim"))
+        if said := self.notice or self.trouble:
+            return Text(one_line(said), "bold")
+        if self.filter and self.page is Page.TABLE:
+            return Text.assemble(f"/{self.filter}", (f"  Esc clears  {self.page.value}", "dim"))
+        return Text(self.page.value, "dim")

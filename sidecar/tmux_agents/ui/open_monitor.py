@@ -1,0 +1,29 @@
+"""`monitor`. This is outside its package, which is given an observer and never the `Call`."""
+
+from __future__ import annotations
+
+import sys
+
+from tmux_agents.client.observer import Observer
+from tmux_agents.core.errors import Failure
+from tmux_agents.ui.call import Call
+
+
+def monitor(call: Call) -> int:
+    if call.as_json:
+        return call.show(call.sidecar.ask("overview"))
+    return open_monitor(call, None)
+
+
+def open_monitor(call: Call, popup_client: str | None) -> int:
+    if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
+        raise Failure("usage", "the monitor needs a terminal; in a script, use `monitor --json`")
+    observer = Observer(call.places, popup_client)
+    sightings = observer.overview()
+
+    from tmux_agents.ui.monitor.app import Monitor
+
+    app = Monitor(observer, sightings, in_popup=popup_client is not None)
+    if failure := app.run():
+        raise failure
+    return app.return_code or 0
