@@ -94,7 +94,8 @@ class Server:
     def popen(self, *args: object) -> subprocess.Popen[str]:
         """Start a command with its three streams piped. It ends with the test."""
         child = subprocess.Popen(
-            [str(word) for word in (LAUNCHER, "-S", self.socket, *args)],
+            # A background job hands down an ignored SIGINT, which a user's command does not have.
+            ["env", "--default-signal=INT", *map(str, (LAUNCHER, "-S", self.socket, *args))],
             env=self.env,
             cwd=self.work,
             stdin=subprocess.PIPE,

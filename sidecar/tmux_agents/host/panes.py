@@ -46,6 +46,8 @@ def let_close(tmux: Tmux, pane: str) -> None:
 
 def close_pane(tmux: Tmux, pane: str) -> str:
     """Returns the end of what it showed, and how its program ended."""
+    # tmux can miss a child's end until another child ends, and knows no status until then.
+    tmux.batch(["run-shell true"])
     text, status, _ = tmux.ask(
         [
             f"capture-pane -pJ -S -200 -t {pane}",
