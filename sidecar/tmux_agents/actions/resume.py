@@ -13,6 +13,7 @@ from tmux_agents.actions.plan import Plan, Planner
 from tmux_agents.agents.adapter import Past
 from tmux_agents.agents.config import Config
 from tmux_agents.agents.profiles import Profile
+from tmux_agents.core import flags
 from tmux_agents.core.conversation import Noted
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.origin import Origin
@@ -121,11 +122,16 @@ async def plan_resume(
         plan.origin, conversation=past.id, resumed_from=agent.info.id if agent else past.id
     )
     rules = profile.launch
+    # An agent may refuse a flag that comes twice.
+    configured = flags.repeatable(rules, [*plan.command, *plan.recipe.args])
     kept = [
+        *(word for flag in was.flags if flag not in configured for word in flag),
         *picked(rules.limits, was.kept),
         *_permissions(plan, noted.permissions, picked(rules.kept, was.kept)),
     ]
     await planner.complete(plan, config, [*filled(profile.launch.resume, past.id), *kept])
+    if agent and (missing := [f for f in was.withheld if f not in flags.labels(plan.argv)]):
+        plan.warnings.append(f"{agent.info.name} had {', '.join(missing)}, which is not repeated")
     if holder:
         plan.arguments = adapter.through_daemon(plan.arguments)
         plan.origin = replace(plan.origin, with_tools=False)

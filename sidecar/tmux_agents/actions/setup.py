@@ -16,6 +16,12 @@ _OPTIONS = (*placement.OPTIONS, *keys.OPTIONS)
 # Their answers change whenever `arrange` may have something new to do.
 SETTINGS = [f"show-options -gqv {name}" for name in _OPTIONS]
 _FILES = ("defaults.conf", "formats.conf", "hooks.conf")
+# Not through the sidecar: continuum may restore before that is up.
+_FOLLOW_RESURRECT = (
+    "set-hook -g after-set-option[78] { if -F "
+    "'#{m/r:^@(resurrect-(hook-post-|restore-script-path)|agents-resurrect),#{hook_argument_0}}' "
+    f"{{ run-shell -b '#{{{keys.LAUNCHER}}} resurrect changed - >/dev/null 2>&1 || true' }} }}"
+)
 
 
 def check_version(version: str) -> None:
@@ -25,15 +31,14 @@ def check_version(version: str) -> None:
 
 def definitions(tmux: Tmux) -> list[str]:
     """The commands that define our options and hooks. They change nothing that shows."""
-    this_server = shlex.join([*launcher(), "-S", tmux.socket])
     # The files end by setting this hook. Left on, it would fork for each option before that.
-    commands = ["set-hook -gu after-set-option[77]"]
-    commands.append(command("set-option", "-g", keys.LAUNCHER, this_server))
+    commands = ["set-hook -gu after-set-option[77]", "set-hook -gu after-set-option[78]"]
+    commands.append(command("set-option", "-g", keys.LAUNCHER, _launcher(tmux)))
     commands += early_keys.table()
     for name in _FILES:
         with open(os.path.join(CONF, name), encoding="utf-8") as file:
             commands.append(file.read())
-    return commands
+    return [*commands, _FOLLOW_RESURRECT]
 
 
 def arrange(tmux: Tmux) -> list[str]:
@@ -45,6 +50,8 @@ def arrange(tmux: Tmux) -> list[str]:
         tmux, [show("#{version}"), *listings, *SETTINGS, *as_seen]
     )
     check_version(version)
+    if "@resurrect-" in others:
+        chain_resurrect(tmux)
     options = dict(zip(_OPTIONS, values, strict=False))
     seen = dict(zip(placement.OPTIONS, values[len(_OPTIONS) :], strict=True))
     commands, notices = keys.bind(options, bindings, notes)
@@ -56,6 +63,27 @@ def arrange(tmux: Tmux) -> list[str]:
     for name, value in placement.place(options, theirs).items():
         commands.append(_replace(name, seen[name], value))
     return notices + [keys.explain(complaint, options) for complaint in tmux.batch(commands)]
+
+
+def chain_resurrect(tmux: Tmux) -> None:
+    """Put our hooks in front of the user's, or take them out if that is turned off."""
+    from tmux_agents.core import resurrect
+
+    ours = resurrect.hooks(_launcher(tmux))
+    names = (resurrect.LOADED, resurrect.SWITCH, *ours)
+    loaded, switch, *hooks = _ask(tmux, [f"show-options -gqv {name}" for name in names])
+    wanted = loaded and switch.lower() not in ("off", "0", "no", "false")
+    commands = [
+        _swap(name, old, new)
+        for name, old in zip(ours, hooks, strict=True)
+        if (new := resurrect.chained(old, ours[name] if wanted else None)) != old
+    ]
+    if commands:
+        tmux.batch(commands)
+
+
+def _launcher(tmux: Tmux) -> str:
+    return shlex.join([*launcher(), "-S", tmux.socket])
 
 
 def _ask(tmux: Tmux, commands: list[str]) -> list[str]:
@@ -70,6 +98,10 @@ def _replace(name: str, old: str, new: str) -> str:
     """A theme may be writing the same option now. If it got there first, its value stays."""
     if "#{" not in new:
         return command("set-option", "-g", name, new)
+    return _swap(name, old, new)
+
+
+def _swap(name: str, old: str, new: str) -> str:
     unchanged = quoted(f"#{{==:#{{{name}}},#{{@agent-was}}}}")
     return (
         f"{command('set-option', '-g', '--', '@agent-was', old)} ; "

@@ -20,12 +20,19 @@ class Origin:
     # Its launch line's flags that set what it may do, and the model as it was named there.
     kept: tuple[str, ...] = ()
     model: str | None = None
+    # Its other flags that are safe to store, and the names of those that are not.
+    flags: tuple[tuple[str, ...], ...] = ()
+    withheld: tuple[str, ...] = ()
     conversation: str | None = None
     resumed_from: str | None = None
     # The files of the conversations that it has had, the current one last.
     records: tuple[str, ...] = ()
     # The agent that spawned it.
     parent: str | None = None
+    # What a later server must know, if this one dies before the agent is seen to end.
+    last_conversation: str | None = None
+    last_seen: float | None = None
+    ending: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,3 +44,5 @@ class Booking:
     kind: str
     origin: Origin
     pane: str | None = None
+    # The pane was there before, so a failure leaves it.
+    borrowed: bool = False

@@ -81,6 +81,9 @@ class LaunchRules:
     # What a resume passes again: flags that set its permissions, and those that set other limits.
     kept: Words = ()
     limits: Words = ()
+    # Other flags that it passes again: those with values, and those without.
+    repeated: Words = ()
+    switches: Words = ()
     # An update menu, whole, with a group `selected` for its highlighted row; the row to choose.
     update_menu: Pattern | None = None
     update_choice: str | None = None

@@ -12,6 +12,8 @@ from tmux_agents.host.tmux import Tmux, show
 # Several words are run without the user's shell. tmux would replace a PATH given by -e, and start
 # elsewhere without a word if the directory had gone.
 _START = ("/bin/sh", "-c", 'cd "$1" && PATH=$2 && export PATH && shift 2 && exec "$@"', "sh")
+# The trap keeps a Ctrl-C that ends the agent from ending the pane.
+_THEN_SHELL = ("/bin/sh", "-c", 'trap : INT QUIT; "$@"; exec "${SHELL:-/bin/sh}" -l', "sh")
 _WAIT = ("/bin/sh", "-c", "read -r _")
 
 
@@ -24,6 +26,18 @@ def open_pane(tmux: Tmux, beside: str, name: str, cwd: str, *, split: bool) -> s
         return tmux.run(*where, *flags, "--", *_WAIT)
     except Failure as failure:
         raise Failure("spawn_failed", str(failure)) from failure
+
+
+def places(tmux: Tmux) -> dict[tuple[str, str, str], str]:
+    """Pane ids by session name, window index and pane index."""
+    template = "#{session_name}\t#{window_index}\t#{pane_index}\t#{pane_id}"
+    rows = (line.rsplit("\t", 3) for line in tmux.run("list-panes", "-aF", template).split("\n"))
+    return {(row[0], row[1], row[2]): row[3] for row in rows if len(row) == 4}
+
+
+def then_shell(argv: Sequence[str]) -> list[str]:
+    """The same command, leaving the user's shell behind."""
+    return [*_THEN_SHELL, *argv]
 
 
 def start_in(
@@ -46,15 +60,21 @@ def let_close(tmux: Tmux, pane: str) -> None:
 
 def close_pane(tmux: Tmux, pane: str) -> str:
     """Returns the end of what it showed, and how its program ended."""
+    return _last_words(tmux, pane, f"kill-pane -t {pane}")
+
+
+def give_back(tmux: Tmux, pane: str) -> str:
+    """As `close_pane`, but the pane stays, with a shell."""
+    # Without -k this leaves alone a shell that is already there.
+    shell = command("respawn-pane", "-t", pane, "--", *then_shell(["true"]))
+    return _last_words(tmux, pane, f"{shell}\n{assign(pane, 'remain-on-exit', None)}")
+
+
+def _last_words(tmux: Tmux, pane: str, then: str) -> str:
     # tmux can miss a child's end until another child ends, and knows no status until then.
     tmux.batch(["run-shell true"])
-    text, status, _ = tmux.ask(
-        [
-            f"capture-pane -pJ -S -200 -t {pane}",
-            show("#{pane_dead_status}", pane),
-            f"kill-pane -t {pane}",
-        ]
-    )
+    capture = f"capture-pane -pJ -S -200 -t {pane}"
+    text, status, _ = tmux.ask([capture, show("#{pane_dead_status}", pane), then])
     lines = [line.rstrip() for line in text.split("\n") if line.strip()]
     lines = [line for line in lines if not line.startswith("Pane is dead")][-12:]
     return "\n".join(lines + [f"(exit status {status.strip()})"] * bool(status.strip()))

@@ -62,7 +62,8 @@ class AgentRows:
 
 
 def origin_of(fields: dict[str, Any]) -> Origin:
-    return Origin(**{**fields, **{key: tuple(fields[key]) for key in ("kept", "records")}})
+    words = {key: tuple(fields.get(key, ())) for key in ("kept", "records", "withheld")}
+    return Origin(**{**fields, **words, "flags": tuple(map(tuple, fields.get("flags", ())))})
 
 
 def _agent(

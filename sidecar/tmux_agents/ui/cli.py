@@ -46,7 +46,7 @@ def _run(words: list[str], *, as_json: bool) -> int:
     match words:
         case ["--version" | "-V", *_]:
             return call.show({"version": __version__}, f"tmux-agents {__version__}")
-        # The next three are not for people: key bindings and the supervisor call them.
+        # The next ones are not for people: key bindings, hooks and the supervisor call them.
         case ["key", action, client, pane, *rest]:
             from tmux_agents.ui.keys import on_key
 
@@ -57,6 +57,10 @@ def _run(words: list[str], *, as_json: bool) -> int:
             from tmux_agents.watcher.process import run_sidecar
 
             return run_sidecar(places) if action == "run" else 0
+        case ["resurrect", "saved" | "restored" | "changed" as event, argument]:
+            from tmux_agents.ui.resurrect import on_hook
+
+            return on_hook(call, event, argument)
         case [] | ["-h" | "--help", *_]:
             words = ["help"]
     handler = _parse(call, words)

@@ -103,6 +103,11 @@ COMMANDS = {
         _NAME,
         _SPLIT,
     ),
+    "restore": Command(
+        "restore.restore",
+        "bring back the agents that were lost with the last tmux server",
+        Argument("--dry-run", "only say what would come back"),
+    ),
     "interrupt": Command("lifecycle.interrupt", "end an agent's turn", _TARGET),
     "stop": Command(
         "lifecycle.stop",

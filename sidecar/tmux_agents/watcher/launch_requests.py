@@ -1,4 +1,4 @@
-"""Answers to the commands that start and end agents."""
+"""Answers to the commands that start agents."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from tmux_agents.actions import resume, stop
+from tmux_agents.actions import resume
 from tmux_agents.actions.navigate import go_to
 from tmux_agents.actions.plan import Plan, Planner, efforts_for
 from tmux_agents.actions.shell import Shell, locate
@@ -18,12 +18,14 @@ from tmux_agents.core.message import Message
 from tmux_agents.core.permits import Caller
 from tmux_agents.core.recipe import Recipe
 from tmux_agents.core.states import State
-from tmux_agents.watcher.callers import ancestor_of, caller_of, pane_of
+from tmux_agents.watcher.callers import ancestor_of, caller_of
 from tmux_agents.watcher.conduct import Conduct
-from tmux_agents.watcher.launcher import Launcher, Site
+from tmux_agents.watcher.launcher import Launcher
 from tmux_agents.watcher.loop import Watcher
 from tmux_agents.watcher.message_requests import MessageRequests
+from tmux_agents.watcher.restorer import Restorer
 from tmux_agents.watcher.service import Answer, Handler, Request
+from tmux_agents.watcher.sites import site_near
 from tmux_agents.watcher.upkeep import Upkeep
 
 _RECENT = 30
@@ -44,6 +46,7 @@ class LaunchRequests:
         self._shell = Shell(watcher.tmux, state)
         self._planner = Planner(watcher.tmux, self._shell)
         self.launcher = Launcher(watcher)
+        self.restorer = Restorer(watcher, self._planner, self._shell, self.launcher)
         self.handlers: dict[str, Handler] = {
             "spawn": lambda request: self._start(request, self._plan_spawn),
             "resume": lambda request: self._start(request, self._plan_resume),
@@ -52,8 +55,6 @@ class LaunchRequests:
             "conversations": self._conversations,
             "tools_listed": self._tools_listed,
             "go": self._go,
-            "interrupt": self._interrupt,
-            "stop": self._stop,
         }
 
     async def _start(
@@ -101,7 +102,7 @@ class LaunchRequests:
         else:
             self._conduct.check_launch(caller, plan, own_arguments=bool(request["args"]))
             origin = replace(plan.origin, parent=caller.id if caller else None)
-            site = self._site(request, split=bool(plan.recipe.split))
+            site = site_near(self._watcher, request, split=bool(plan.recipe.split))
             booking = self._roster.book(agent_id, plan.profile.kind, plan.recipe.name, origin)
             agent = await self.launcher.launch(plan, booking, site, arrived)
         return agent, plan.warnings, posted
@@ -235,37 +236,3 @@ class LaunchRequests:
         client = self._watcher.client(request["client"])
         await asyncio.to_thread(go_to, self._watcher.tmux, client.name, agent.pane.id)
         return {"agent": agent.info().as_json()}
-
-    async def _interrupt(self, request: Request) -> Answer:
-        agent = await self._watcher.find(request["target"])
-        self._conduct.check_stop(await caller_of(self._watcher, request), agent)
-        ended = await stop.interrupt(self._watcher, agent)
-        warnings = [] if ended else [f"{agent.name} was in no turn, and was left alone"]
-        info = self._roster.info_of(agent.id)
-        return {"agent": info.as_json(), "interrupted": ended, "warnings": warnings}
-
-    async def _stop(self, request: Request) -> Answer:
-        """Its target is an id, so that a retry cannot stop another agent of the same name."""
-        agent, warnings = self._roster.get(request["target"]), []
-        if agent:
-            self._conduct.check_stop(await caller_of(self._watcher, request), agent)
-            job = stop.stop(self._watcher, agent, force=bool(request["force"]))
-            warnings = await asyncio.shield(self._watcher.in_background(job))
-        return {"agent": self._roster.info_of(request["target"]).as_json(), "warnings": warnings}
-
-    def _site(self, request: Request, *, split: bool) -> Site:
-        """Beside the caller's pane; for a caller outside tmux, beside where the user last was."""
-        watcher = self._watcher
-        clients = [c for c in watcher.clients if request["client"] in (None, c.name)]
-        client = max(clients, key=lambda each: each.activity, default=None)
-        pane = watcher.panes.get(request["pane"] or pane_of(watcher, request) or "")
-        pane = pane or watcher.panes.get(client.pane if client else "")
-        pane = pane or next(
-            (p for p in watcher.panes.values() if p.active and p.window_active), None
-        )
-        if pane is None:
-            raise Failure("no_server", "this tmux server has no session to start an agent in")
-        session = client.session if client and client.session in pane.sessions else pane.sessions[0]
-        return Site(
-            pane.id if split else session, client.name if client and request["go"] else None
-        )

@@ -18,6 +18,7 @@ from tmux_agents.core.origin import Booking
 from tmux_agents.core.states import State
 from tmux_agents.host import panes, worktrees
 from tmux_agents.host.programs import run
+from tmux_agents.host.shells import is_idle_shell, is_shell
 from tmux_agents.watcher.loop import Watcher
 
 _PATIENCE = 60.0
@@ -30,6 +31,9 @@ class Site:
 
     beside: str
     client: str | None = None
+    # In that very pane, in place of its idle shell; and whether a shell follows the agent.
+    inside: bool = False
+    shell: bool = False
 
 
 class Launcher:
@@ -68,15 +72,11 @@ class Launcher:
                     )
                 await self._set_up(plan, worktree)
             cwd = worktree.path if worktree else plan.cwd
-            split = site.beside[0] == "%"
-            pane = await asyncio.to_thread(
-                panes.open_pane, self._tmux, site.beside, booking.name, cwd, split=split
-            )
-            booking = replace(booking, pane=pane)
+            pane = await self._pane_at(site, booking.name, cwd)
+            booking = replace(booking, pane=pane, borrowed=site.inside)
             self._bookings.hold(booking)
-            await asyncio.to_thread(
-                panes.start_in, self._tmux, pane, cwd, plan.argv, plan.variables
-            )
+            argv = panes.then_shell(plan.argv) if site.shell else plan.argv
+            await asyncio.to_thread(panes.start_in, self._tmux, pane, cwd, argv, plan.variables)
             if site.client:
                 with contextlib.suppress(Failure):
                     await asyncio.to_thread(go_to, self._tmux, site.client, pane)
@@ -85,7 +85,7 @@ class Launcher:
             if failure.code == "timeout" and pane:
                 raise
             if pane and booking.id in self._bookings.held:
-                await asyncio.to_thread(panes.close_pane, self._tmux, pane)
+                await self._vacate(booking)
             if worktree and not await asyncio.to_thread(worktrees.undo, worktree):
                 raise Failure(
                     failure.code, f"{failure}\n{worktree.path} has work in it, and stays"
@@ -104,8 +104,8 @@ class Launcher:
                     await asyncio.to_thread(panes.let_close, self._tmux, pane)
                     raise Failure("agent_exited", f"{agent.name} was stopped as it started")
                 agent = None
-            if agent is None and await self._has_ended(pane):
-                words = await asyncio.to_thread(panes.close_pane, self._tmux, pane)
+            if agent is None and await self._has_ended(booking):
+                words = await self._vacate(booking)
                 self._roster.forget(booking.id)
                 raise Failure(
                     "spawn_failed", f"{booking.kind} ended as it started:\n{words}".strip()
@@ -118,6 +118,23 @@ class Launcher:
             return agent
         finally:
             self._bookings.release(booking.id)
+
+    async def _pane_at(self, site: Site, name: str, cwd: str) -> str:
+        if not site.inside:
+            split = site.beside[0] == "%"
+            return await asyncio.to_thread(
+                panes.open_pane, self._tmux, site.beside, name, cwd, split=split
+            )
+        # A restored title can say `Action Required`, which would be read as the new agent's.
+        await asyncio.to_thread(self._tmux.run, "select-pane", "-t", site.beside, "-T", "")
+        pane = self._watcher.panes.get(site.beside)
+        if pane is None or not is_idle_shell(self._watcher.table, pane.pid):
+            raise Failure("spawn_failed", f"pane {site.beside} holds no idle shell")
+        return pane.id
+
+    async def _vacate(self, booking: Booking) -> str:
+        leave = panes.give_back if booking.borrowed else panes.close_pane
+        return await asyncio.to_thread(leave, self._tmux, booking.pane or "")
 
     async def _set_up(self, plan: Plan, worktree: worktrees.Worktree) -> None:
         if not (worktree.made and plan.settings.setup):
@@ -135,7 +152,7 @@ class Launcher:
             await self._watcher.observe([pane], rescan=True)
             if agent := self._roster.get(booking.id):
                 return agent
-            if self._is_over(pane):
+            if self._is_over(booking):
                 break
             await asyncio.sleep(pause := min(0.25, pause * 1.5))
         return None
@@ -156,14 +173,17 @@ class Launcher:
                 await self._watcher.look(agent)
         return not agent.gone
 
-    async def _has_ended(self, pane: str) -> bool:
+    async def _has_ended(self, booking: Booking) -> bool:
         """A launcher can outlive its agent by a moment."""
         for _ in range(40):
             await self._watcher.observe(rescan=True)
-            if self._is_over(pane):
+            if self._is_over(booking):
                 return True
             await asyncio.sleep(0.05)
         return False
 
-    def _is_over(self, pane: str) -> bool:
-        return pane not in self._watcher.panes or self._watcher.panes[pane].dead
+    def _is_over(self, booking: Booking) -> bool:
+        pane = self._watcher.panes.get(booking.pane or "")
+        if pane is None or pane.dead:
+            return True
+        return booking.borrowed and is_shell(self._watcher.table, pane.pid)

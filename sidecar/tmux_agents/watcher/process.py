@@ -39,8 +39,10 @@ from tmux_agents.watcher.menu_requests import MenuRequests
 from tmux_agents.watcher.message_requests import MessageRequests
 from tmux_agents.watcher.observer_requests import ObserverRequests
 from tmux_agents.watcher.post import Post
+from tmux_agents.watcher.restore_requests import RestoreRequests
 from tmux_agents.watcher.roster import Roster
 from tmux_agents.watcher.service import Answer, Request, Service
+from tmux_agents.watcher.stop_requests import StopRequests
 from tmux_agents.watcher.upkeep import Upkeep
 
 log = logging.getLogger(__name__)
@@ -128,6 +130,8 @@ class Sidecar:
             **messages.handlers,
             **ObserverRequests(self._watcher, self._post.outbox).handlers,
             **self._launches.handlers,
+            **StopRequests(self._watcher, conduct).handlers,
+            **RestoreRequests(self._watcher, self._upkeep, self._launches.restorer).handlers,
             **MenuRequests(self._watcher, self._launches.handlers["choices"]).handlers,
             **BadgeRequests(self._watcher, self._upkeep).handlers,
             "status": self._status,

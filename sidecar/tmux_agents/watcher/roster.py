@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tmux_agents.agents.live import LiveAgent
-from tmux_agents.core import names
+from tmux_agents.core import flags, names
 from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Pane
@@ -33,7 +33,7 @@ class Roster:
         self, store: sqlite3.Connection, server: str, table: ProcessTable, events: Events
     ) -> None:
         self._rows, self.bookings = AgentRows(store), Bookings(store, server)
-        self._server, self._table, self._events = server, table, events
+        self.server, self._table, self._events = server, table, events
         self._burials: dict[str, asyncio.TimerHandle] = {}
         self._agents: dict[str, LiveAgent] = {}
         self._by_pane: dict[str, list[LiveAgent]] = {}
@@ -43,7 +43,7 @@ class Roster:
         self._remembered: dict[tuple[int, int], StoredAgent] = {}
         for row in self._rows.live():
             if row.server != server:
-                self._bury(row, "lost")
+                self._bury(_last_known(row), "stopped" if row.origin.ending else "lost")
             elif row.info.state is State.EXITED:
                 self._bury(row, "quit")
             else:
@@ -73,6 +73,10 @@ class Roster:
 
     def exited_rows(self) -> list[StoredAgent]:
         return self._rows.exited()
+
+    def rows(self) -> list[StoredAgent]:
+        """The live and the exited."""
+        return [*(self._row(agent, agent.info()) for agent in self), *self._rows.exited()]
 
     def is_free(self, name: str) -> bool:
         return name.casefold() not in map(str.casefold, self._names())
@@ -112,7 +116,7 @@ class Roster:
         if row:
             agent = LiveAgent(row.info.id, row.info.name, kind, pane, process, self._table)
             agent.verdict, agent.unseen = row.verdict, row.info.unseen
-            agent.origin = row.origin
+            agent.origin = replace(row.origin, ending=False)
             # Worked out from the clock, so it moves when that is set.
             if abs(agent.started - row.info.started - 0.5) > 0.5:
                 agent.started = row.info.started
@@ -156,6 +160,12 @@ class Roster:
         self.infos[agent.id] = info
         self._announce(self._row(agent, info))
 
+    def expect_end(self, agent: LiveAgent, *, expected: bool) -> None:
+        """Store that the user is ending it, so that it is not taken for lost."""
+        agent.origin = replace(agent.origin, ending=expected)
+        if info := self.infos.get(agent.id):
+            self._save(self._row(agent, info))
+
     def retire(self, agent: LiveAgent) -> None:
         del self._agents[agent.id]
         agent.gone = True
@@ -180,7 +190,15 @@ class Roster:
         return booking.kind == kind and booking.id not in self._agents
 
     def _row(self, agent: LiveAgent, info: AgentInfo) -> StoredAgent:
-        return StoredAgent(info, self._server, agent.process.born, agent.verdict, agent.origin)
+        origin = agent.origin
+        if agent.last_conversation:
+            origin = replace(origin, last_conversation=agent.last_conversation)
+        if agent.found:
+            rules, words = agent.found.profile.launch, agent.found.invocation.arguments
+            origin = replace(
+                origin, flags=flags.repeatable(rules, words), withheld=flags.withheld(rules, words)
+            )
+        return StoredAgent(info, self.server, agent.process.born, agent.verdict, origin)
 
     def _bury(self, row: StoredAgent, reason: str) -> AgentInfo:
         self._burials.pop(row.info.id, None)
@@ -190,17 +208,27 @@ class Roster:
 
     def _announce(self, row: StoredAgent) -> None:
         self.revision += 1
+        self._save(row)
+        self._events.emit("state", agent=row.info.as_json())
+
+    def _save(self, row: StoredAgent) -> None:
         try:
             self._rows.save(row)
         except sqlite3.Error as error:
             # A full disk must not stop the badges.
             log.warning("cannot store %s: %s", row.info.name, error)
-        self._events.emit("state", agent=row.info.as_json())
 
     def _names(self) -> list[str]:
         remembered = (row.info for row in self._remembered.values())
         booked = [booking.name for booking in self.bookings.held.values()]
         return [agent.name for agent in self] + [info.name for info in remembered] + booked
+
+
+def _last_known(row: StoredAgent) -> StoredAgent:
+    """An agent that dies with its server can remove its status file first."""
+    conversation = row.info.conversation_id or row.origin.last_conversation
+    info = replace(row.info, conversation_id=conversation)
+    return replace(row, info=info, origin=replace(row.origin, last_seen=row.verdict.since))
 
 
 def _exited(row: StoredAgent, reason: str | None) -> StoredAgent:

@@ -1,0 +1,22 @@
+import pytest
+
+from tmux_agents.core.resurrect import Seat, marked, seats_in
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "pane\tmy work\t3\t1\t:*\t{}\ttitle\t:/src\t1\tnode\t:",
+        "pane\tmy work\t3\t:name\t1\t:*\t{}\t:/src\t1\tnode\t:",
+    ],
+    ids=["with titles", "with window names"],
+)
+def test_only_the_agents_command_is_blanked(row):
+    seat = Seat("my work", "3", "2", "id", shell=True)
+    editor = row.format(1) + "vim notes\n"
+
+    text = marked(f"{row.format(2)}claude fix it\nand more\n{editor}", [seat])
+
+    assert text.startswith(f"{row.format(2)}\n{editor}")
+    assert seats_in(text) == [seat]
+    assert marked(text, [seat]) == text
