@@ -57,6 +57,12 @@ def test_rollout_says_how_the_last_turn_ended(path, row, tmp_path):
     assert (thread.root != thread.id) == path.stem.endswith("child")
 
 
+def test_turn_that_a_subagent_reopens_is_one_piece_of_work():
+    followed = Followed(str(next(RECORDS.glob("claude-*/subagent/*.jsonl"))), translate)
+    followed.read()
+    assert [work.prompt for work in followed.conversation.recent] == ["SUB SLOW 3"]
+
+
 def test_status_file_counts_only_for_its_own_process_and_bears_a_half_write(tmp_path):
     file = tmp_path / "sessions" / "7.json"
     file.parent.mkdir()

@@ -86,6 +86,7 @@ class Conversation:
     noted: Noted = Noted()
     doing: str | None = None
     recent: tuple[Work, ...] = ()
+    unanswered: bool = False
 
     @property
     def task(self) -> str | None:
@@ -96,13 +97,13 @@ class Conversation:
             case Began(at, always) if always or self.turn is None or self.turn.ending:
                 return replace(self, turn=Turn(at), began=at, replied=False, doing=None)
             case Prompt(text=text, waiting=False):
-                return replace(self, prompt=headline(text))
+                return replace(self, prompt=headline(text), unanswered=True)
             case Doing(tool, subject):
                 return replace(self, doing=headline(f"{tool}: {subject}" if subject else tool))
             case Ended(at, ending, reply, reason, doubtful):
                 turn = Turn(at, ending, reason, doubtful)
-                # Each block of one reply can claim to end the turn.
-                earlier = self.recent[:-1] if self.turn and self.turn.ending else self.recent
+                # One prompt can end twice: for each block of a reply, or after a subagent's result.
+                earlier = self.recent if self.unanswered else self.recent[:-1]
                 recent = (*earlier, Work(at, ending, self.prompt, excerpt(reply or "", 160)))
                 return replace(
                     self,
@@ -110,6 +111,7 @@ class Conversation:
                     reply=reply or self.reply,
                     replied=bool(reply),
                     recent=recent[-_RECENT:],
+                    unanswered=False,
                 )
             case Noted():
                 return replace(self, noted=entry.over(self.noted))

@@ -45,7 +45,8 @@ class Guard:
         then += f"{self.capture.command} {int(bool(re.match('[A-Za-z0-9]', view.title)))}"
         pattern, line = self._row_search()
         watched = "#{&&:#{pane_active},#{window_active_clients}}"
-        typed = f"#{{&&:{watched},#{{e|>:#{{session_activity}},{self.quiet_since}}}}}"
+        # Only behind a condition: tmux 3.2a crashes on the time of a session that is not there.
+        typed = f"#{{?{watched},#{{e|>:#{{session_activity}},{self.quiet_since}}},0}}"
         return f"#{{==:{now} #{{C/r:{pattern}}} {typed},{then} {line} 0}}"
 
     def _row_search(self) -> tuple[str, int]:
