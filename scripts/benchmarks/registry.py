@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from benchmarks import (
+    big_rollout,
     busy,
     idle,
     keys,
@@ -30,6 +31,7 @@ SCENARIOS = {
     "busy": Scenario(busy.measure),
     "turn-end": Scenario(turn_end.measure, real_agents=True),
     "report": Scenario(report.measure),
+    "big-rollout": Scenario(big_rollout.measure),
     "load": Scenario(load.measure),
     "keys": Scenario(keys.measure),
     "monitor": Scenario(monitor.measure),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import ROOT, Lab, Server, stand_in, wait_for  # type: ignore[import-not-found]
 
-__all__ = ["Lab", "Server", "wait_for"]
+__all__ = ["Lab", "Server", "stand_in", "wait_for"]
 
 LAB: Path = ROOT / "tests" / "lab"
 # After a load, the sidecar checks the theme for three seconds.

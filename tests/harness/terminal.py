@@ -41,6 +41,11 @@ class Terminal:
     def screen(self, ansi: bool = False) -> str:
         return self._outer.screen(PANE, ansi)
 
+    def record(self, file: Path) -> None:
+        """From now on, keep every byte that is written to this terminal."""
+        file.touch()
+        self._outer("pipe-pane", "-t", PANE, f"cat >>{file}")
+
     def status(self) -> str:
         """The bottom line, which holds the status line or a message."""
         return self.screen().split("\n")[-1]

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from tmux_agents.core.tokens import Call, Tally, Tokens, Usage
-from tmux_agents.host.json_lines import JsonLines, Record
+from tmux_agents.host.json_lines import SLICE, JsonLines, Record
 
 _SEARCHED_AT_ONCE = 20
+# A few milliseconds of parsing, which is as long as a badge may have to wait for a backlog.
+_STEP = 1 << 17
 
 
 @dataclass
@@ -86,7 +88,7 @@ class Ledger:
             grew = self._read(path)
             if not self._files[path].lines.behind:
                 del self._unread[path]
-            if grew > 1 << 18:
+            if grew >= _STEP:
                 return
 
     def tokens(self) -> Tokens:
@@ -112,7 +114,8 @@ class Ledger:
 
     def _read(self, path: str) -> int:
         file = self._files[path]
-        before, records = file.lines.offset, file.lines.read()
+        before = file.lines.offset
+        records = file.lines.read(_STEP if file.lines.size - before > SLICE else SLICE)
         if file.lines.restarted:
             # Calls with keys are known again when they come; the others are counted afresh.
             file.meter, file.cut = self._metering.meter(path), file.lines.size < before

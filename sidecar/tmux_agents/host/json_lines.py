@@ -50,7 +50,7 @@ class JsonLines:
         self._partial = b""
         self._skipping = False
 
-    def read(self) -> list[Record]:
+    def read(self, at_most: int = SLICE) -> list[Record]:
         """The next whole records. Lines that are no JSON object, or too long, are passed over."""
         self.behind = self.restarted = False
         try:
@@ -65,7 +65,7 @@ class JsonLines:
             if self.size == self.offset:
                 return []
             with open(self.path, "rb", buffering=0) as file:
-                data = os.pread(file.fileno(), min(SLICE, self.size - self.offset), self.offset)
+                data = os.pread(file.fileno(), min(at_most, self.size - self.offset), self.offset)
         except OSError:
             self.incomplete |= self._inode is None or self.offset < self.size
             return []

@@ -11,12 +11,12 @@ from tmux_agents.watcher.roster import Roster
 log = logging.getLogger(__name__)
 
 # Between two slices of a long file, so that whatever else is waiting goes first.
-_PAUSE = 0.005
+_PAUSE = 0.001
 
 
 class Accounts:
-    def __init__(self, roster: Roster) -> None:
-        self._roster = roster
+    def __init__(self, roster: Roster, looking: asyncio.Lock) -> None:
+        self._roster, self._looking = roster, looking
         self._behind: dict[str, LiveAgent] = {}
         self._task: asyncio.Task[None] | None = None
 
@@ -30,6 +30,9 @@ class Accounts:
     async def _work_off(self) -> None:
         while self._behind:
             await asyncio.sleep(_PAUSE)
+            # A look takes many turns of the loop, and would wait for a slice at each of them.
+            async with self._looking:
+                pass
             agent = self._behind.pop(next(iter(self._behind)))
             if agent.gone or agent.ledger is None:
                 continue

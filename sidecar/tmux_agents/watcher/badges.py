@@ -18,16 +18,21 @@ from tmux_agents.host.tmux import show
 Options = dict[str, dict[str, str]]
 
 _PANE = ["state", "since", "kind", "name", "reason", "source", "unseen", "queued"]
-_PANE += ["background", "permissions", "place", "task"]
-_MARKED = ("state", "unseen", "background", "queued", "permissions")
+_PANE += ["background", "permissions", "place", "task", "context-full"]
+_EXTRA = ("background", "queued", "permissions", "context-full")
+_MARKED = ("state", "unseen", *_EXTRA)
 _ROLL_UP = ("state", "since", "pane")
 _COUNTED = [str(state) for state in State if state is not State.EXITED] + ["attention"]
-_NOTICE = ("text", "detail", "urgent")
+_NOTICE = ("text", "wide", "roomy", "urgent")
+# From this many columns a notice shows its long form. conf/formats.conf has the same number.
+ROOMY = 160
 _TOP = ("name", "state", "since", "unseen", "place")
 # tmux expands the status line for every frame of a spinning title. So what does not move with the
 # clock is expanded once, when it changes: the value that we keep for these is only a signature.
 _MARKS = "@agent-window-marks"
+_EXTRAS = "@agent-extras"
 _RENDERED = {
+    _EXTRAS: "#{E:@agent-f-extras}",
     _MARKS: "#{P:#{E:@agent-f-mark}}",
     "@agent-top-head": "#{E:@agent-f-top-head}",
     "@agent-counts": "#{E:@agent-f-counts}",
@@ -35,7 +40,7 @@ _RENDERED = {
 # Prints what those depend on besides the agents.
 APPEARANCE = show("#{E:@agent-f-appearance}")
 _NAMES = {
-    "%": [f"@agent-{name}" for name in _PANE],
+    "%": [f"@agent-{name}" for name in _PANE] + [_EXTRAS],
     "@": [f"@agent-window-{name}" for name in _ROLL_UP] + [_MARKS],
     "$": [f"@agent-session-{name}" for name in _ROLL_UP],
     GLOBAL[0]: [
@@ -59,6 +64,10 @@ class Notice:
     text: str
     detail: str = ""
     urgent: bool = False
+    # Takes the place of `text` where there is room.
+    long: str = ""
+    # It ends when the user goes somewhere, so their moves must wake the sidecar.
+    awaits_visit: bool = False
 
 
 class Badges:
@@ -97,14 +106,15 @@ def wanted_options(
     flagged: Collection[str],
     flagged_by_jmux: Iterable[str],
     notices: Sequence[Notice],
+    nearly_full: Collection[str],
 ) -> Options:
     """`shown` are the ids of the agents that their panes show, rather than hold suspended."""
     wanted: Options = defaultdict(dict)
     ranked = by_need(agents)
     for agent in reversed(ranked):
-        values = _values(agent)
+        values = _values(agent) | {"context-full": int(agent.id in nearly_full)}
         if agent.id in shown:
-            wanted[agent.pane] = _named("@agent-", _PANE, values)
+            wanted[agent.pane] = _pane_options(values)
         if pane := panes.get(agent.pane):
             wanted[pane.window] = _named("@agent-window-", _ROLL_UP, values)
             for session in pane.sessions:
@@ -120,19 +130,31 @@ def wanted_options(
     wanted[GLOBAL] = {f"@agent-count-{name}": str(count) for name, count in counts.items()}
     if ranked:
         wanted[GLOBAL] |= _named("@agent-top-", _TOP, _values(ranked[0]))
-    if flagged or counts["complete"]:
+    if flagged or counts["complete"] or any(notice.awaits_visit for notice in notices):
         wanted[GLOBAL]["@agent-unvisited"] = "1"
     wanted[GLOBAL] |= dict.fromkeys(("@agent-top-head", "@agent-counts"), str(wanted[GLOBAL]))
     if any(agent.queued for agent in ranked):
         wanted[GLOBAL]["@agent-undelivered"] = "1"
-    if notices:
-        said = {
-            "text": drawn(one_line(", ".join(notice.text for notice in notices))),
-            "detail": drawn(shorten(one_line(notices[0].detail), 44)),
-            "urgent": int(any(notice.urgent for notice in notices)),
-        }
-        wanted[GLOBAL] |= _named("@agent-notice-", _NOTICE, said)
+    wanted[GLOBAL] |= _named("@agent-notice-", _NOTICE, _said(notices))
     return dict(wanted)
+
+
+def _pane_options(values: Mapping[str, object]) -> dict[str, str]:
+    extras = _named("", _EXTRA, values)
+    return _named("@agent-", _PANE, values) | ({_EXTRAS: str(extras)} if extras else {})
+
+
+def _said(notices: Sequence[Notice]) -> dict[str, object]:
+    """For each width of client. A long form has room only where no other notice needs it."""
+    plain = [notice for notice in notices if not (notice.long or notice.awaits_visit)]
+    notices = plain or notices
+    text = ", ".join(notice.text for notice in notices if notice.text)
+    detail = next((shorten(one_line(n.detail), 44) for n in notices if n.detail), "")
+    wide = f"{text} ({detail})" if detail else text
+    roomy = next((notice.long for notice in notices if notice.long), wide)
+    forms = {"text": text, "wide": wide, "roomy": roomy}
+    said = {name: form and f"{drawn(one_line(form))}#[default] " for name, form in forms.items()}
+    return {**said, "urgent": int(any(notice.urgent for notice in notices))}
 
 
 def _counted_as(agent: AgentInfo) -> str:

@@ -16,6 +16,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Client, Pane, Session
 from tmux_agents.core.states import Source, State
 from tmux_agents.host.alarms import ExitAlarms, FileAlarms
+from tmux_agents.host.notify_options import NOTIFY_OPTIONS
 from tmux_agents.host.options import HEARTBEAT, assign_hidden
 from tmux_agents.host.processes import ProcessTable
 from tmux_agents.host.survey import Survey, survey
@@ -56,11 +57,17 @@ class Watcher:
         self.clients: list[Client] = []
         # Called with the user's settings, each time the panes have been listed.
         self.after_listing: Callable[[list[str]], None] = lambda _: None
+        # Called after each look, so that what it adds goes out with the badges, in one redraw.
+        self.before_publishing: Callable[[], None] = lambda: None
+        self.with_next_badges: list[str] = []
+        self.notify_options = ""
+        # The ids of the agents whose badges carry the context warning.
+        self.nearly_full: frozenset[str] = frozenset()
         self._badges = Badges()
-        self._accounts = Accounts(roster)
         self._files = None if polling else FileAlarms(self._file_changed)
         self._exits = None if polling else ExitAlarms(self._process_ended)
         self._turn = asyncio.Lock()
+        self._accounts = Accounts(roster, self._turn)
         self._jobs: set[asyncio.Task[Any]] = set()
         self._appearance = ""
         self._notices: dict[str, Notice] = {}
@@ -110,6 +117,7 @@ class Watcher:
                 due = set(panes) | (await self._list() if rescan else set())
                 await self._look([self.panes[pane] for pane in _in_order(due & self.panes.keys())])
                 self._notice_visits()
+                self.before_publishing()
                 await self._publish()
             except Failure:
                 # A failed listing never means that the agents have gone. Start afresh, shortly.
@@ -160,9 +168,9 @@ class Watcher:
         """Take in the layout. Returns the panes that need a look because of it."""
         now = time.time()
         beat = assign_hidden(HEARTBEAT, str(int(now)))
-        extra = [APPEARANCE, *SETTINGS, beat]
+        extra = [APPEARANCE, NOTIFY_OPTIONS, *SETTINGS, beat]
         found = await asyncio.to_thread(survey, self.tmux, layout=True, extra=extra)
-        self._appearance, *settings, _ = found.extra
+        self._appearance, self.notify_options, *settings, _ = found.extra
         before, self.panes = self.panes, found.panes
         self.sessions, self.clients = found.sessions, found.clients
         for pane in before.keys() - self.panes.keys():
@@ -212,7 +220,7 @@ class Watcher:
         agent.read_records(now)
         agent.decide(now)
         self._accounts.catch_up(agent)
-        agent.unseen &= not self._is_watched(pane, now)
+        agent.unseen &= not self.is_watched(pane, now)
         self.roster.update(agent)
         verdict = agent.verdict
         if agent.facts.behind or verdict.recheck is not None:
@@ -243,7 +251,7 @@ class Watcher:
         if agent := self.roster.get(owner):
             self.schedule.look(agent.pane.id)
 
-    def _is_watched(self, pane: Pane, now: float) -> bool:
+    def is_watched(self, pane: Pane, now: float) -> bool:
         return any(client.is_present(now) and client.shows(pane) for client in self.clients)
 
     def _notice_visits(self) -> None:
@@ -257,23 +265,25 @@ class Watcher:
             self.events.emit("attention", **place, raised=holder in self.claims.flagged)
         self._flagged = set(self.claims.flagged)
         for agent in self.roster:
-            seen = agent.unseen and self._is_watched(agent.pane, now)
+            seen = agent.unseen and self.is_watched(agent.pane, now)
             attention = agent.pane.id in self._flagged
             if seen or attention != agent.attention:
                 agent.unseen, agent.attention = agent.unseen and not seen, attention
                 self.roster.update(agent)
 
     async def _publish(self) -> None:
-        commands = self.claims.take_withdrawals()
+        commands = self.claims.take_withdrawals() + self.with_next_badges
+        self.with_next_badges = []
         flagged = {holder: self.panes.get(holder) for holder in self._flagged}
         by_jmux = set(self.claims.flagged_by_jmux)
         notices = list(self._notices.values())
-        revision = (self.roster.revision, flagged, by_jmux, notices, self._appearance)
+        full = self.nearly_full
+        revision = (self.roster.revision, flagged, by_jmux, notices, full, self._appearance)
         if revision != self._published:
             self._published = revision
             infos = self.roster.infos.values()
             shown = {self.roster.in_pane(info.pane)[0].id for info in infos}
-            wanted = wanted_options(infos, shown, self.panes, flagged, by_jmux, notices)
+            wanted = wanted_options(infos, shown, self.panes, flagged, by_jmux, notices, full)
             commands += self._badges.changes(wanted, self._appearance)
             self._release_alarms()
         if commands:

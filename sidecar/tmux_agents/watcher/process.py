@@ -37,6 +37,7 @@ from tmux_agents.watcher.launch_requests import LaunchRequests
 from tmux_agents.watcher.loop import Watcher
 from tmux_agents.watcher.menu_requests import MenuRequests
 from tmux_agents.watcher.message_requests import MessageRequests
+from tmux_agents.watcher.notifier import Notifier
 from tmux_agents.watcher.observer_requests import ObserverRequests
 from tmux_agents.watcher.post import Post
 from tmux_agents.watcher.restore_requests import RestoreRequests
@@ -120,6 +121,7 @@ class Sidecar:
             self._tmux, self._table, roster, events, load_config(), polling=polling
         )
         self._upkeep = Upkeep(self._watcher, places)
+        self._notifier = Notifier(self._watcher)
         self._post = Post(self._watcher, MessageRows(store))
         conduct = Conduct(self._watcher, self._post.outbox.rows, self._upkeep)
         messages = MessageRequests(self._watcher, self._post.outbox, conduct)
