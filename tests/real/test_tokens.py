@@ -66,3 +66,16 @@ def test_fork_counts_nothing_that_it_inherited(lab, agent):
 
     wait_for(lambda: lab.agent(fork)["tokens"]["total"] == 1050, 15, lambda: lab.agent(fork))
     assert lab.agent(fork)["conversation_id"] != conversation
+
+
+def test_codex_count_goes_on_across_new(lab):
+    pane = lab.ready("codex-embedded")
+    lab.cli("send", pane, "SAY one", "--wait")
+    lab.cli("send", pane, "/new", "--command")
+    lab.wait_state(pane, "blocked")
+    lab.approve(pane)
+    lab.wait_state(pane, "idle")
+
+    lab.cli("send", pane, "SAY two", "--wait")
+
+    expect(lab, pane, 2, 2)

@@ -61,6 +61,14 @@ def test_without_a_terminal_it_refuses_and_json_gives_the_overview(loaded):
     assert loaded.json("monitor")["agents"][0]["now"].startswith("needs you")
 
 
+def test_blocked_report_without_a_reason_names_none(loaded):
+    pane = loaded.window()
+    loaded.tmux("set", "-p", "-t", pane, "@agent-report", "blocked")
+    loaded.wait_state(pane, "blocked")
+
+    assert loaded.json("monitor")["agents"][0]["now"] == "needs you"
+
+
 def test_rows_follow_need_and_keep_the_selection_across_a_sidecar_restart(loaded):
     stand_in.start(loaded, "running")
     second = stand_in.start(loaded)

@@ -113,6 +113,65 @@ def test_ended_agents_stay_ended_but_one_that_dies_with_the_server_returns(loade
     assert restore(loaded) == {}
 
 
+def test_agent_stopped_in_the_servers_last_pane_stays_ended(loaded):
+    start(loaded, "by-hand")
+    loaded.cli("spawn", "codex", "--name", "last")
+    wait_for(lambda: live(loaded)["last"]["conversation_id"])
+    loaded.cli("stop", "by-hand", "--force")
+    loaded.tmux("kill-window", "-a", "-t", live(loaded)["last"]["pane"])
+
+    loaded.cli("stop", "last", "--force", check=False)
+
+    wait_for(lambda: not loaded.plugin_processes(), 30)
+    loaded.boot()
+    assert restore(loaded) == {}
+
+
+def test_agent_whose_name_is_taken_returns_under_another(loaded):
+    before = start(loaded, "a")
+    crash(loaded, PLUGIN)
+    usurper = loaded.json("rename", start(loaded, "b")["pane"], "A")["agent"]
+
+    answer = loaded.json("restore")
+
+    assert answer["warnings"] == ["the name a is taken, so that agent is now codex-1"]
+    assert live(loaded)["codex-1"]["conversation_id"] == before["conversation_id"]
+    assert live(loaded)["A"]["id"] == usurper["id"]
+
+
+def test_permissions_return_no_wider_than_they_were(loaded):
+    skip = "--dangerously-bypass-approvals-and-sandbox"
+    start(loaded, "skips", skip)
+    start(loaded, "reads", "--config", "sandbox_mode=read-only")
+    start(loaded, "asks")
+    crash(loaded)
+    (loaded.home / ".codex/config.toml").write_text(
+        'approval_policy = "never"\nsandbox_mode = "danger-full-access"'
+    )
+    loaded.configure('[agents.codex]\nargs = ["-p", "work"]')
+    assert restore(loaded, "--dry-run") == {"skips": "planned", "reads": "failed", "asks": "failed"}
+    loaded.configure("")
+
+    restore(loaded)
+
+    got = {name: agent["permissions"] for name, agent in live(loaded).items()}
+    assert got == {"skips": "skip", "reads": "ask", "asks": "ask"}
+    assert "read-only" in " ".join(psutil.Process(live(loaded)["reads"]["pid"]).cmdline())
+
+
+def test_restore_hook_starts_the_sidecar_if_none_is_up(chained):
+    start(chained, "a")
+    resurrect.save(chained)
+    ours = hook(chained, RESTORED)
+    crash(chained)
+    chained.tmux("set", "-g", RESTORED, ours)
+    assert not chained.plugin_processes()
+
+    resurrect.restore(chained)
+
+    chained.wait_state(chained.format("#{pane_id}", "main:1"), "idle", name="a")
+
+
 def test_nothing_starts_twice(loaded):
     start(loaded, "a")
     other = start(loaded, "b")
@@ -208,3 +267,6 @@ def test_busy_pane_is_left_alone_and_a_failure_leaves_a_shell(chained):
         "bash",
     ]
     assert restore(chained, "--dry-run") == {"busy": "planned", "bad": "planned"}
+    (log,) = chained.home.glob(".local/state/tmux-agents/*/sidecar.log")
+    assert "restore bad: failed" in log.read_text()
+    assert "cannot start today" not in log.read_text()

@@ -12,6 +12,11 @@ from tmux_agents.core.text import headline, one_line, shorten
         ("Authorization: Bearer abcdefghijklmnop", "Authorization: Bearer ***"),
         ("\n\n  count the tokens\nsecond line", "count the tokens"),
         ("  \n", None),
+        ("login --password hunter2 --api-key 'a b' x", "login --password *** --api-key *** x"),
+        ("SECRET_KEY=hunter2 make", "SECRET_KEY=*** make"),
+        ("Authorization: Basic bWU6cHc=", "Authorization: Basic ***"),
+        ("curl -d token=abc -u me:hunter2 x", "curl -d token=*** -u me:*** x"),
+        ("docker run -u 0:0 --max-tokens 5", "docker run -u 0:0 --max-tokens 5"),
     ],
 )
 def test_headline_is_the_first_line_without_credentials(text, shown):

@@ -144,19 +144,26 @@ def _permissions(plan: Plan, had: str | None, kept: Sequence[str]) -> Sequence[s
     adapter = plan.profile.adapter
     assert adapter is not None
     configured = [*plan.command, *plan.recipe.args]
+    fixed = picked(plan.profile.launch.kept, configured)
     theirs = adapter.flagged(configured).permissions
+    if fixed and set(fixed) != set(kept):
+        # Its own flags will be left out, so its settings decide.
+        theirs = plan.expected.permissions
     flagged = adapter.flagged(kept).permissions
     if theirs and had and _STRICTNESS.index(theirs) < _STRICTNESS.index(had):
         hint = f"take that flag out of config.toml for {plan.profile.kind}, or resume it by hand"
         raise Failure("config", f"it had the permissions `{had}`, and would get `{theirs}`; {hint}")
     # An agent may refuse a flag that comes twice.
-    if theirs or had is None or picked(plan.profile.launch.kept, configured):
+    if theirs or fixed:
+        if not set(kept) <= set(fixed):
+            plan.warnings.append(f"the flags in config.toml take the place of {' '.join(kept)}")
         return ()
-    if (flagged or plan.expected.permissions) == had:
+    if had is None or (flagged or plan.expected.permissions) == had:
         return kept
-    if had == "auto":
+    if had == "auto" and plan.expected.permissions != "skip":
         return () if flagged else kept
-    plan.recipe = replace(plan.recipe, permissions=had)
+    # No flag of ours gives `auto`, and the stricter neighbour is the safe one.
+    plan.recipe = replace(plan.recipe, permissions="ask" if had == "auto" else had)
     return ()
 
 

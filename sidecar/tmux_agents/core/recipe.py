@@ -109,7 +109,7 @@ def filled(flags: Sequence[str], value: str) -> list[str]:
 
 def picked(flags: Sequence[str], arguments: Sequence[str]) -> Words:
     """These flags, with their values. `-c key` wants that key; `--flag ...` takes several."""
-    words = options(arguments)
+    words = [part for word in options(arguments) for part in _spelled_out(word, flags)]
     found: list[str] = []
     for index, word in enumerate(words):
         name, equals, _ = word.partition("=")
@@ -120,6 +120,15 @@ def picked(flags: Sequence[str], arguments: Sequence[str]) -> Words:
         elif name in flags or f"{name} {key}" in flags:
             found += [word] if equals else [word, *following[:1]]
     return tuple(found)
+
+
+def _spelled_out(word: str, flags: Sequence[str]) -> Words:
+    """`--config` is `-c`, and a short flag's value may be joined to it."""
+    name, equals, value = word.partition("=")
+    if name == "--config" and name not in flags:
+        return ("-c", value) if equals else ("-c",)
+    joined = word[2:] and any(flag.partition(" ")[0] == word[:2] for flag in flags)
+    return (word[:2], word[2:].removeprefix("=")) if joined and " " not in word else (word,)
 
 
 def briefing(role: Role, *, with_tools: bool) -> str:

@@ -18,11 +18,17 @@ _CREDENTIAL = re.compile(
     | -----BEGIN[ A-Z]*PRIVATE\ KEY-----.*
     | (?P<url>://[^\s/:@]+:)[^\s/@]+(?=@)
     | (?P<bearer>\b(?i:bearer)\ +)[\w.~+/=-]{12,}
-    | (?P<name>(?i:password|passwd|secret|token|api[-_]?key|access[-_]?key)["']?\ *[=:]\ *)
+    | (?P<name>
+          (?i:password|passwd|secret|token|(?:api|access|secret|private)[-_]?key)["']?\ *[=:]\ *
+        | --(?:[a-z]+-){0,3}(?:password|passwd|secret|token|(?:api|access|secret)-?key)\ +(?!-)
+        | (?i:authorization:\ *(?:basic|token))\ +
+      )
       (?:"[^"]*"|'[^']*'|\S+)
     """,
     re.VERBOSE,
 )
+# On its own, since what it keeps may hold another credential.
+_LOGIN = re.compile(r"(\bcurl\b[^|;]{0,200}? (?:-u *|--user[ =])[^\s:]+:)\S+")
 
 
 def one_line(text: str) -> str:
@@ -31,7 +37,8 @@ def one_line(text: str) -> str:
 
 
 def redact(text: str) -> str:
-    return _CREDENTIAL.sub(lambda m: f"{m['url'] or m['bearer'] or m['name'] or ''}***", text)
+    text = _CREDENTIAL.sub(lambda m: f"{m['url'] or m['bearer'] or m['name'] or ''}***", text)
+    return _LOGIN.sub(r"\1***", text)
 
 
 def headline(text: str, limit: int = 120) -> str | None:

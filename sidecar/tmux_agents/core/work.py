@@ -11,7 +11,8 @@ def now_of(verdict: Verdict, conversation: Conversation) -> str | None:
     current = conversation.doing or conversation.prompt
     if verdict.state is State.BLOCKED:
         about = current if verdict.reason in ("permission", "question") else None
-        return f"needs you ({verdict.reason})" + (f": {about}" if about else "")
+        needs = f"needs you ({verdict.reason})" if verdict.reason else "needs you"
+        return f"{needs}: {about}" if about else needs
     if verdict.state is State.RUNNING:
         return current
     if verdict.state is State.COMPLETE and conversation.recent:

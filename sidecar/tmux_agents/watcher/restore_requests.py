@@ -81,7 +81,9 @@ class RestoreRequests:
         job = self._restorer.restore(own_pane, request["variables"] or {}, None)
         returns = await asyncio.shield(self._watcher.in_background(job))
         for each in returns:
-            log.info("restore %s: %s %s", each.row.info.name, each.status, each.reason or "")
+            # The other lines are the agent's last screen, which can show its conversation.
+            reason = (each.reason or "").partition("\n")[0]
+            log.info("restore %s: %s %s", each.row.info.name, each.status, reason)
         lost = {row.info.id for row in self._restorer.lost()}
         left = [e.row.info for e in returns if e.status != "open" and e.row.info.id in lost]
         if left:
