@@ -29,6 +29,8 @@ from tmux_agents.host.survey import Capture
 # Changes to the screen that are closer than this count as one span of activity.
 _SPAN_GAP = 2.5
 _TOOLS_WAIT = 5.0
+# Nothing tells when an agent has taken in the list that it asked for.
+_TOOLS_TAKEN_IN = 0.7
 
 
 class LiveAgent:
@@ -58,8 +60,8 @@ class LiveAgent:
         self.gone = self.stopping = False
         self._cwd: str | None = None
         self.queued = 0
-        # Whether it has fetched the tools of our MCP server.
-        self.has_tools = False
+        # When it asked our MCP server for its tools.
+        self.tools_at: float | None = None
         # Keys pressed up to this second were meant for the plugin, not for the agent.
         self.excused_until = 0
         # Actions on one agent take turns.
@@ -210,7 +212,8 @@ class LiveAgent:
         """A first prompt that comes before its MCP server would run without our tools."""
         fresh = self.verdict.state is State.IDLE and not self.verdict.turn
         just_ready = 0 <= now - self.verdict.since < _TOOLS_WAIT
-        return self.origin.with_tools and not self.has_tools and fresh and just_ready
+        has_tools = self.tools_at is not None and not 0 <= now - self.tools_at < _TOOLS_TAKEN_IN
+        return self.origin.with_tools and not has_tools and fresh and just_ready
 
     def wake_waiters(self) -> None:
         while self._waiters:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import itertools
+import time
 import uuid
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -228,7 +229,7 @@ class LaunchRequests:
         self._upkeep.check_config()
         await self._watcher.observe(rescan=True)
         if agent := ancestor_of(self._watcher, request):
-            agent.has_tools = True
+            agent.tools_at = time.time()
         return {"allow_spawn": self._watcher.config.permits.allow_spawn}
 
     async def _go(self, request: Request) -> Answer:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import glob
 import os
 from collections.abc import Iterator
-from functools import lru_cache
 
 from tmux_agents.agents.codex.rollout import open_thread, translate
 from tmux_agents.agents.ledger import Subagent
@@ -35,7 +34,6 @@ class CodexMetering:
                     yield path if _root_of(path) == root else None
 
 
-@lru_cache(maxsize=4096)
 def _root_of(path: str) -> str | None:
     thread = open_thread(path)
     return thread.root if thread else None
