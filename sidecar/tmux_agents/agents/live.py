@@ -27,7 +27,7 @@ from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.survey import Capture
 
 # Changes to the screen that are closer than this count as one span of activity.
-_SPAN_GAP = 2.5
+_SPAN_GAP = 3.5
 _TOOLS_WAIT = 5.0
 # Nothing tells when an agent has taken in the list that it asked for.
 _TOOLS_TAKEN_IN = 0.7

@@ -13,7 +13,7 @@ from tmux_agents.host.alarms import TerminalAlarms
 _SETTLE = 0.03
 # A pane that keeps writing is read on a tick that all such panes share, hence with one fork...
 _TICK = 1.0
-_TICK_IN_A_TURN = 2.0
+_TICK_IN_A_TURN = 3.0
 # ...and once more when it has been silent for this long, which is how a turn ends.
 _SILENCE = 0.2
 
