@@ -11,12 +11,13 @@ import tomli
 from tmux_agents.agents.screen_rules import parse
 from tmux_agents.core.classify import classify, last_reply
 from tmux_agents.core.reading import View
+from tmux_agents.core.text import width
 
 ROOT = Path(__file__).parents[2]
 SCREENS = ROOT / "tests/recordings/screens"
 RULES = {
     kind: parse(tomli.loads((ROOT / f"conf/agents/{kind}.toml").read_text("utf-8"))["screen"])
-    for kind in ("claude", "codex")
+    for kind in ("claude", "codex", "gemini", "opencode", "pi")
 }
 ROWS = {
     row["path"]: row
@@ -27,6 +28,7 @@ ROWS = {
     )
 }
 CLAUDE, OLD_CODEX, CODEX = "claude/2.1.358/", "codex/0.144.6/", "codex/0.177.3/"
+DRAFT_AFTER_AN_ERROR = "pi/1.10.0/draft--one-line--120x40.ansi"
 STATES = {
     "idle": {"idle", "paused"},
     "draft": {"idle"},
@@ -68,7 +70,8 @@ def misread(paths, reader):
     for path in paths:
         label, reading = ROWS[path]["label"], reader(path)
         ready = label in ("idle", "error") and "daemon-killed" not in path
-        if reading.state not in STATES.get(label, {label}) or reading.ready != ready:
+        states = {"error"} if path == DRAFT_AFTER_AN_ERROR else STATES.get(label, {label})
+        if reading.state not in states or reading.ready != ready:
             wrong[path] = reading
     return wrong
 
@@ -107,7 +110,7 @@ def test_a_stale_title_does_not_hide_a_dialog():
 @pytest.mark.parametrize(
     ("pattern", "reason"),
     [
-        ("blocked--(permission-|approval|plan|trap-plan|inline)", "permission"),
+        ("blocked--(shell-permission|permission-|approval|plan|trap-plan|inline)", "permission"),
         ("blocked--question", "question"),
         ("blocked--(trust|hooks|bypass)", "trust"),
         ("blocked--update", "update_menu"),
@@ -155,7 +158,9 @@ def test_the_last_turn_says_how_it_ended(pattern, ending):
         ("codex.*draft--large-paste", "[Pasted Content 2000 chars]"),
         ("codex.*draft--slash-popup", "/mo"),
         ("codex.*running--with-draft", "SAY second"),
-        ("draft--shell-mode", ""),
+        ("(claude|codex).*draft--shell-mode|opencode.*shell-mode", ""),
+        ("(gemini|pi|opencode)/.*draft--(one-line|truecolor)", "half a thought"),
+        ("(gemini|pi)/.*draft--multi-line", "first\n\nthird"),
     ],
 )
 def test_the_draft_is_what_was_typed(pattern, draft):
@@ -260,3 +265,22 @@ def test_a_viewer_says_nothing_about_the_turn():
     assert {(read(path).last_turn, read(path).ending) for path in matching("overlay--")} == {
         ("", None)
     }
+
+
+def test_a_panel_on_the_right_is_no_part_of_the_conversation():
+    path = "opencode/1.19.5/draft--collapsed-paste--120x40.ansi"
+    rows = view(path).screen.split("\n")
+    gaps = [122 - width(re.sub(r"\x1b\[[\d;]*m", "", row)) for row in rows]
+    screen = "\n".join(f"{row}{' ' * gap}panel" for row, gap in zip(rows, gaps, strict=True))
+    assert read(path, screen=screen) == read(path)
+
+
+@pytest.mark.parametrize(
+    ("agent", "indent"), [("gemini/0.72.0", 2), ("pi/0.73.1", 1), ("opencode/1.19.5", 5)]
+)
+def test_a_reply_cannot_imitate_a_dialog_or_a_spinner(agent, indent):
+    path, newline = f"{agent}/idle--after-turn--120x40.ansi", "\n" + " " * indent
+    for quoted in matching(f"{agent}/.*--80x24"):
+        text = re.sub(r"\x1b\[[\d;]*m", "", view(quoted).screen).rstrip()
+        reading = edited(path, " done", f" done\n{text}".replace("\n", newline), cursor=None)
+        assert (reading.state, reading.ready) == ("idle", True), quoted

@@ -107,9 +107,9 @@ class Delivery:
             elif found := self._obstacle():
                 await self._sit_out(found.reason, found.retry)
                 signal = time.monotonic()
-            elif lying_since is None and self._submits:
+            elif lying_since is None and self._patience():
                 lying_since = now
-            elif now - (lying_since or 0) >= _KEY_LOST and await self._submit():
+            elif now - (lying_since or 0) >= self._patience() and await self._submit():
                 lying_since, signal = None, now
         else:
             self.exchange.read()
@@ -118,6 +118,10 @@ class Delivery:
                 self._note(status=Progress.UNCONFIRMED, reason="no_receipt")
                 return
         self._note(status=Progress.DELIVERED, reason=None)
+
+    def _patience(self) -> float:
+        """How long our paste must lie in the composer before the next submit key."""
+        return max(self._rules.pause_ms / 1000, _KEY_LOST if self._submits else 0)
 
     def _hidden_by(self) -> str | None:
         """Why our paste may still be there, although the composer does not show it alone."""

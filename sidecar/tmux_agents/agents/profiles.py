@@ -128,6 +128,7 @@ def _send(table: Table) -> SendRules:
     return SendRules(
         submit=table.word("submit", SUBMIT_KEYS, "enter"),
         at_once=table.flag("at_once"),
+        pause_ms=table.count("pause_ms", default=0),
         queue=table.text("queue", ("record", "screen")),
         chip=screen_rules.pattern_of(chip, ("send", "chip"), ("lines", "chars")) if chip else None,
     )

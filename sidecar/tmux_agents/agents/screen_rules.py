@@ -45,7 +45,7 @@ def parse(table: Mapping[str, object]) -> ScreenRules:
         composer=_composer(screen.table("composer", _keys(ComposerRules))),
         dialog=DialogRules(_patterns(dialog, "match"), _patterns(dialog, "top")),
         turn=TurnRules(**{key: _patterns(turn, key) for key in _keys(TurnRules)}),
-        sidebar=SidebarRules(_patterns(sidebar, "match"), _patterns(sidebar, "focused")),
+        sidebar=SidebarRules(**{key: _patterns(sidebar, key) for key in _keys(SidebarRules)}),
     )
 
 
@@ -62,6 +62,7 @@ def _composer(table: Table) -> ComposerRules:
         margin=_patterns(table, "margin"),
         placeholder=_STYLES[table.word("placeholder", _STYLES, "faint")],
         shows_cursor=table.flag("shows_cursor", default=False),
+        gap=table.count("gap", default=1),
     )
 
 

@@ -30,9 +30,10 @@ def find_box(rules: ComposerRules, screen: Screen, cursor: tuple[int, int] | Non
     row, column = screen.place(found.content.start)
     typed = _typed(found.content, rules.placeholder)
     draft = _without_margins(typed or "", rules)
-    # Typed spaces show only in where the cursor stands. An empty line has lost the space after
-    # its marker, hence the extra column.
-    spaces = typed == "" and cursor is not None and cursor[1] == row and cursor[0] > column + 1
+    # Typed spaces show only in where the cursor stands. An empty line has lost the gap after
+    # its marker.
+    start = column + rules.gap
+    spaces = typed == "" and cursor is not None and cursor[1] == row and cursor[0] > start
     in_use = bool(draft) or spaces or found.group("mode") is not None
     size = len(screen.text)
     return Box(

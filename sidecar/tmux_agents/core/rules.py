@@ -55,6 +55,7 @@ class ComposerRules:
     margin: Patterns = ()
     placeholder: int = Style.FAINT.value
     shows_cursor: bool = False
+    gap: int = 1
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class DialogRules:
 class SidebarRules:
     match: Patterns = ()
     focused: Patterns = ()
+    edge: Patterns = ()
 
 
 @dataclass(frozen=True)

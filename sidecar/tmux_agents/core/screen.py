@@ -140,6 +140,14 @@ class Screen:
             rows.append("".join(pieces))
         return Screen("\n".join(rows))
 
+    def trimmed(self, lengths: Sequence[int]) -> Screen:
+        """With only so many characters of each row of `text`."""
+        screen = Screen(self._capture)
+        rows = zip(self._lines, lengths, strict=False)
+        screen._lines = [line[:length].rstrip(" ") for line, length in rows]
+        screen.text = "\n".join(screen._lines).rstrip("\n")
+        return screen
+
     def place(self, offset: int) -> tuple[int, int]:
         """The row of an offset into `text`, and how many characters precede it there."""
         return self.text.count("\n", 0, offset), offset - self.text.rfind("\n", 0, offset) - 1

@@ -18,6 +18,8 @@ class SendRules:
     submit: str = "enter"
     # Whether the submit key may follow the paste at once, without a look in between.
     at_once: bool = False
+    # How long a paste must have shown before the submit key follows it.
+    pause_ms: int = 0
     # Where text that is submitted during a turn shows: `record`, `screen`, or None with no queue.
     queue: str | None = None
     # What the composer shows in place of a long paste.

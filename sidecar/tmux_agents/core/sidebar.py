@@ -1,8 +1,10 @@
-"""Cropping a panel that an agent draws to the left of its conversation."""
+"""Cropping a panel that an agent draws beside its conversation."""
 
 from __future__ import annotations
 
 import unicodedata
+from bisect import bisect_right
+from functools import lru_cache
 
 from tmux_agents.core.excerpt import Excerpt
 from tmux_agents.core.reading import View
@@ -15,7 +17,7 @@ _SLACK = 4
 
 def main_area(rules: SidebarRules, view: View) -> tuple[Screen, tuple[int, int] | None]:
     """The screen and the cursor, without a sidebar unless that has the keys."""
-    screen, cursor = Screen(view.screen), view.cursor
+    screen, cursor = _up_to_edge(rules, Screen(view.screen)), view.cursor
     whole = screen, cursor
     found = Excerpt(screen, 0, screen.text.find("\n") + 1).first_of(rules.match)
     if found is None or not found.end:
@@ -33,6 +35,23 @@ def main_area(rules: SidebarRules, view: View) -> tuple[Screen, tuple[int, int] 
         # The border, and the gap after it.
         cuts.append(index + 2)
     return screen.cropped(cuts), cursor and (cursor[0] - column - 2, cursor[1])
+
+
+def _up_to_edge(rules: SidebarRules, screen: Screen) -> Screen:
+    found = Excerpt.whole(screen).first_of(rules.edge)
+    if found is None:
+        return screen
+    _, length = screen.place(found.end)
+    cells = _width(screen.text[found.end - length : found.end])
+    return screen.trimmed([_fitting(line, cells) for line in screen.text.split("\n")])
+
+
+@lru_cache(maxsize=1024)
+def _fitting(line: str, cells: int) -> int:
+    """How many of the line's characters fit in so many cells."""
+    if line.isascii():
+        return cells
+    return bisect_right(range(1, len(line) + 1), cells, key=lambda end: _width(line[:end]))
 
 
 def _border_index(line: str, border: str, column: int) -> int | None:

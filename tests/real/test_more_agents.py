@@ -1,0 +1,78 @@
+"""Gemini CLI, pi and OpenCode, which are known by their screens alone."""
+
+import json
+import os
+from pathlib import Path
+
+import psutil
+import pytest
+
+from harness import wait_for
+
+PROGRAMS = {
+    "gemini": ["--model", "gemini-2.5-pro", "--permissions", "ask"],
+    "pi": ["--model", "lab/lab-other"],
+    "pi-1.10": ["--model", "lab/lab-other"],
+    "opencode": ["--model", "lab/lab-other"],
+}
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_from_spawn_to_stop(lab, program):
+    if not Path(os.environ["LAB_AGENTS"], "bin", program).exists():
+        pytest.skip(f"{program} needs Node 22.19 or micromamba")
+    kind = program.partition("-")[0]
+    lab.configure(f'[agents.{kind}]\ncommand = "{program}"\n')
+    agent = lab.json("spawn", kind, *PROGRAMS[program])["agent"]
+    pane, sent = agent["pane"], []
+    lab.wait_state(pane, "idle", timeout=60)
+
+    def send(text, *flags):
+        sent.append(text)
+        return json.loads(lab.cli("send", pane, "--json", *flags, input=text, check=False).stdout)
+
+    def ask(text):
+        answer = send(text, "--wait", "--timeout", "30")
+        return answer.get("outcome"), answer.get("reply")
+
+    def assert_held(reason):
+        message = send("SAY never")["message"]
+        assert (message["status"], message["reason"]) == ("held", reason), lab.screen(pane)
+        lab.cli("outbox", "cancel", message["id"])
+        sent.pop()
+
+    assert ask("é日本 $(id) #{host}\nSAY one") == ("done", "one"), lab.screen(pane)
+    assert lab.cli("read", pane).stdout == "one\n"
+    # At this width OpenCode adds a panel beside the conversation.
+    lab.tmux("resize-window", "-t", pane, "-x", "160", "-y", "40")
+    assert ask("a line\n\n" * 20 + "SAY two") == ("done", "two"), lab.screen(pane)
+
+    send("SLOW 60")
+    lab.wait_state(pane, "running")
+    lab.wait_text(pane, "tick")
+    answer = lab.json("interrupt", pane)
+    assert (answer["interrupted"], answer["agent"]["state"]) == (True, "idle"), lab.screen(pane)
+
+    send("FAIL 400")
+    lab.wait_state(pane, "error", timeout=20)
+
+    if kind != "pi":
+        send("RUN touch approved")
+        lab.wait_state(pane, "blocked", timeout=20, reason="permission")
+        assert_held("blocked")
+        lab.keys(pane, "Escape")
+        lab.wait_state(pane, "idle")
+
+    lab.tmux.paste(pane, "half a thought")
+    lab.wait_text(pane, "half a thought")
+    assert_held("draft")
+    lab.keys(pane, "C-u")
+    wait_for(lambda: "half a thought" not in lab.screen(pane))
+
+    family = psutil.Process(lab.agent(pane)["pid"])
+    family = [family, *family.children(recursive=True)]
+    stopped = lab.json("stop", pane)["agent"]
+    assert (stopped["state"], stopped["reason"]) == ("exited", "stopped")
+    wait_for(lambda: not any(process.is_running() for process in family))
+    assert lab.prompts() == sent
+    assert not (lab.work / "approved").exists()
