@@ -16,7 +16,9 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.gate import Hold, hold
 from tmux_agents.core.limits import WAITING_MESSAGES
 from tmux_agents.core.message import TROUBLED, WAITING, Message, Progress
+from tmux_agents.core.sending import goes_by_file
 from tmux_agents.core.text import headline
+from tmux_agents.store.message_files import MessageFiles
 from tmux_agents.store.messages import MessageRows
 
 log = logging.getLogger(__name__)
@@ -31,8 +33,14 @@ _FIRST_RETRY, _LAST_RETRY = 0.025, 1.0
 
 
 class Outbox:
-    def __init__(self, fleet: Fleet, rows: MessageRows, changed: Callable[[Message], None]) -> None:
-        self._fleet, self.rows, self._changed = fleet, rows, changed
+    def __init__(
+        self,
+        fleet: Fleet,
+        rows: MessageRows,
+        files: MessageFiles,
+        changed: Callable[[Message], None],
+    ) -> None:
+        self._fleet, self.rows, self._files, self._changed = fleet, rows, files, changed
         # For each agent, by message id, in order.
         self._lines: dict[str, dict[str, Message]] = {}
         self._couriers: dict[str, asyncio.Task[None]] = {}
@@ -67,9 +75,13 @@ class Outbox:
     def post(self, agent: LiveAgent, message: Message, text: str) -> Message:
         self.check_room(agent)
         message = replace(message, preview=headline(text, 60) or "")
+        by_file = agent.profile and not message.command and goes_by_file(agent.profile.send, text)
         try:
+            file = self._files.write(message.id, text) if by_file else None
+            message = replace(message, file=file)
             self.rows.add(message, text)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, OSError) as error:
+            self._files.remove(message.id)
             raise Failure("internal", f"the message was not stored, nor sent: {error}") from error
         self.troubled.pop(message.id, None)
         self._enter(agent, message)

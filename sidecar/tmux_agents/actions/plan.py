@@ -113,7 +113,8 @@ class Planner:
             plan.origin = replace(plan.origin, conversation=str(uuid.uuid4()))
             opening = filled(rules.session, plan.origin.conversation or "")
         plan.arguments += [*(opening or ()), *rules.always]
-        for name, value in (("model", recipe.model), ("effort", recipe.effort)):
+        model = recipe.model or _default_model(plan)
+        for name, value in (("model", model), ("effort", recipe.effort)):
             if value and not getattr(rules, name):
                 plan.warnings.append(f"{label} has no flag for the {name}; {value} is not applied")
             plan.arguments += filled(getattr(rules, name), value) if value else ()
@@ -193,6 +194,13 @@ def _check_model(plan: Plan, catalog: Catalog | None) -> None:
         raise Failure(
             "invalid_effort", f"{subject} has no effort {effort!r}; use {', '.join(efforts)}"
         )
+
+
+def _default_model(plan: Plan) -> str | None:
+    """The user's own arguments may name one, and then ours must not."""
+    rules = plan.profile.launch
+    words = {word.partition("=")[0] for word in (*plan.command, *plan.recipe.args)}
+    return rules.default_model if words.isdisjoint(rules.model) else None
 
 
 def _opens_a_conversation(plan: Plan) -> bool:

@@ -39,6 +39,8 @@ class Profile:
     tested: tuple[str, ...] = ()
     # Context windows by a part of the model's name, where its records do not say.
     windows: Mapping[str, int] = field(default_factory=dict)
+    # False for one that has never been run against the real program.
+    verified: bool = True
 
     def window_of(self, model: str) -> int | None:
         return next((size for part, size in self.windows.items() if part in model), None)
@@ -82,7 +84,18 @@ def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Prof
     top = Table(
         _merged(base, own),
         (),
-        ("label", "records", "process", "screen", "send", "launch", "stop", "tested", "windows"),
+        (
+            "label",
+            "records",
+            "process",
+            "screen",
+            "send",
+            "launch",
+            "stop",
+            "tested",
+            "windows",
+            "verified",
+        ),
     )
     process = _word_lists(top.table("process", _keys(ProcessRules)))
     windows = top.table("windows", None)
@@ -95,6 +108,7 @@ def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Prof
         launch=_launch(kind, top.table("launch", _keys(LaunchRules))),
         stop=StopRules(**_word_lists(top.table("stop", _keys(StopRules)))),
         tested=top.words("tested"),
+        verified=top.flag("verified", default=True),
         windows={part: windows.count(part, default=0) for part in windows.values},
         adapter=_ADAPTERS.get(top.text("records", _ADAPTERS) or ""),
     )
@@ -116,6 +130,7 @@ def _launch(kind: str, table: Table) -> LaunchRules:
     others: dict[str, Any] = {
         "command": table.command("command") or (kind,),
         "key": table.text("key"),
+        "default_model": table.text("default_model"),
         "asks_effort": table.flag("asks_effort"),
         "update_menu": pattern,
         "update_choice": table.text("update_choice"),
@@ -128,6 +143,7 @@ def _send(table: Table) -> SendRules:
     return SendRules(
         submit=table.word("submit", SUBMIT_KEYS, "enter"),
         at_once=table.flag("at_once"),
+        long_by_file=table.flag("long_by_file"),
         pause_ms=table.count("pause_ms", default=0),
         queue=table.text("queue", ("record", "screen")),
         chip=screen_rules.pattern_of(chip, ("send", "chip"), ("lines", "chars")) if chip else None,

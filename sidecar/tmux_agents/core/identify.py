@@ -19,6 +19,8 @@ class ProcessRules:
 
     names: tuple[str, ...] = ()
     scripts: tuple[str, ...] = ()
+    # Names that other programs have too. They count only with one of `scripts` in the command.
+    aliases: tuple[str, ...] = ()
     headless_flags: tuple[str, ...] = ()
     headless_commands: tuple[str, ...] = ()
     value_flags: tuple[str, ...] = ()
@@ -35,11 +37,16 @@ class Invocation:
     def is_of(self, rules: ProcessRules) -> bool:
         if _program_name(self.path) in rules.names:
             return True
-        return self.interpreted and any(f"/{part}/" in self.path for part in rules.scripts)
+        if _program_name(self.path) in rules.aliases:
+            return _is_script(self.path, rules) or any(
+                _is_own_code(word, rules) for word in self.arguments
+            )
+        return self.interpreted and _is_script(self.path, rules)
 
     def is_headless(self, rules: ProcessRules) -> bool:
         """One-shot runs and subcommands have no composer, so they are nobody's agent."""
-        words = options(self.arguments)
+        # An interpreter that runs under the agent's name has the script among its arguments.
+        words = [word for word in options(self.arguments) if not _is_own_code(word, rules)]
         if any(word in rules.headless_flags for word in words):
             return True
         for before, word in zip(("", *words), words, strict=False):
@@ -81,6 +88,14 @@ def flag_values(arguments: Sequence[str], *flags: str) -> list[str]:
 
 def last_value(arguments: Sequence[str], *flags: str) -> str | None:
     return next(reversed(flag_values(arguments, *flags)), None)
+
+
+def _is_script(path: str, rules: ProcessRules) -> bool:
+    return any(f"/{part}/" in path for part in rules.scripts)
+
+
+def _is_own_code(argument: str, rules: ProcessRules) -> bool:
+    return bool(rules.aliases) and argument.endswith(".js") and _is_script(argument, rules)
 
 
 def _program_name(path: str) -> str:

@@ -53,6 +53,8 @@ class Message:
     record: str | None = None
     offset: int = 0
     turn_before: str = ""
+    # Where the text is, for an agent that is told to read it there.
+    file: str | None = None
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -85,6 +87,8 @@ def checked(text: str, *, command: bool) -> str:
 
 def to_type(message: Message, text: str) -> str:
     """A label keeps the start from being a command; a space keeps the end from being completed."""
+    if message.file:
+        text = f"Read and follow {message.file}"
     is_command = _COMMAND.fullmatch(_visible(text).strip()) is not None
     if message.sender_id or (is_command and not message.command):
         text = f"[from {message.sender}] {text}"

@@ -65,6 +65,7 @@ class LaunchRules:
     key: str | None = None
     always: Words = ()
     model: Words = ()
+    default_model: str | None = None
     effort: Words = ()
     efforts: Words = ()
     # The menu asks for an effort unless something else gives one.

@@ -9,6 +9,7 @@ from tmux_agents.core.message import comparable
 from tmux_agents.core.rules import Pattern
 
 SUBMIT_KEYS = {"enter": "\r", "tab": "\t"}
+_LONGEST_PASTE = 500
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,14 @@ class SendRules:
     queue: str | None = None
     # What the composer shows in place of a long paste.
     chip: Pattern | None = None
+    # Whether a text that might not survive a paste goes into a file, which it is told to read.
+    long_by_file: bool = False
+
+
+def goes_by_file(rules: SendRules, text: str) -> bool:
+    has_blank_line = not all(line.strip() for line in text.split("\n"))
+    is_long = len(text.encode(errors="replace")) > _LONGEST_PASTE
+    return rules.long_by_file and (is_long or has_blank_line)
 
 
 def is_chip_of(rules: SendRules, draft: str, text: str) -> bool:

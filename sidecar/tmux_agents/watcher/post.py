@@ -7,15 +7,16 @@ from collections.abc import Iterable
 from tmux_agents.actions.outbox import Outbox
 from tmux_agents.core.message import Message
 from tmux_agents.core.text import place_of
+from tmux_agents.store.message_files import MessageFiles
 from tmux_agents.store.messages import MessageRows
 from tmux_agents.watcher.badges import Notice
 from tmux_agents.watcher.loop import Watcher
 
 
 class Post:
-    def __init__(self, watcher: Watcher, rows: MessageRows) -> None:
-        self._watcher = watcher
-        self.outbox = Outbox(watcher, rows, self._changed)
+    def __init__(self, watcher: Watcher, rows: MessageRows, state_folder: str) -> None:
+        self._watcher, self._files = watcher, MessageFiles(state_folder)
+        self.outbox = Outbox(watcher, rows, self._files, self._changed)
 
     def open(self) -> None:
         self.outbox.recover(self._watcher.roster)
@@ -24,6 +25,7 @@ class Post:
     def forget(self, pruned: Iterable[str]) -> None:
         for message_id in pruned:
             self.outbox.troubled.pop(message_id, None)
+            self._files.remove(message_id)
         self._show()
 
     def _changed(self, message: Message) -> None:

@@ -122,7 +122,7 @@ class Sidecar:
         )
         self._upkeep = Upkeep(self._watcher, places)
         self._notifier = Notifier(self._watcher)
-        self._post = Post(self._watcher, MessageRows(store))
+        self._post = Post(self._watcher, MessageRows(store), places.state)
         conduct = Conduct(self._watcher, self._post.outbox.rows, self._upkeep)
         messages = MessageRequests(self._watcher, self._post.outbox, conduct)
         self._launches = LaunchRequests(
