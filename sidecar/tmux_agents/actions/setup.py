@@ -55,12 +55,7 @@ def arrange(tmux: Tmux) -> list[str]:
     options = dict(zip(_OPTIONS, values, strict=False))
     seen = dict(zip(placement.OPTIONS, values[len(_OPTIONS) :], strict=True))
     commands, notices = keys.bind(options, bindings, notes)
-    theirs = "\n".join(
-        line
-        for line in others.split("\n")
-        if line.startswith(("@", "status-format")) and not line.startswith("@agent")
-    )
-    for name, value in placement.place(options, theirs).items():
+    for name, value in placement.place(options, placement.other_formats(others)).items():
         commands.append(_replace(name, seen[name], value))
     return notices + [keys.explain(complaint, options) for complaint in tmux.batch(commands)]
 

@@ -58,9 +58,11 @@ class Sidecar:
             time.sleep(0.1)
         raise Failure("no_sidecar", f"the sidecar keeps ending; see {self.places.log}")
 
-    def ask_if_running(self, op: str, timeout: float = PATIENCE) -> Answer | None:
+    def ask_if_running(
+        self, op: str, timeout: float = PATIENCE, arguments: Answer | None = None
+    ) -> Answer | None:
         connection = self._connect()
-        return _exchange(connection, _request(op, None), timeout, None) if connection else None
+        return _exchange(connection, _request(op, arguments), timeout, None) if connection else None
 
     def _connect(self) -> socket.socket | None:
         if connection := _open(self.places.socket):

@@ -49,6 +49,13 @@ def bind(options: Mapping[str, str], listing: str, notes: str) -> tuple[list[str
     return commands + _trees(bound, dict(_NOTE.findall(notes)), wanted=with_badges), notices
 
 
+def rebound(options: Mapping[str, str], listing: str) -> dict[str, str]:
+    """By action, the keys that the user chose for us and that now do something else."""
+    theirs = {key for key, does in _BINDING.findall(listing) if not _OURS.search(does)}
+    chosen = {action: options[f"@agents-{action}-key"].strip() for action in ACTIONS}
+    return {action: key for action, key in chosen.items() if key in theirs}
+
+
 def explain(complaint: str, options: Mapping[str, str]) -> str:
     """tmux's complaint about one of our commands, with the option to blame."""
     for action in ACTIONS:

@@ -31,6 +31,15 @@ def is_on(value: str) -> bool:
     return value.strip().lower() not in ("", "off", "no", "false", "0", "none")
 
 
+def other_formats(listing: str) -> str:
+    """The lines of `show-options -g` where the user may have placed a badge."""
+    return "\n".join(
+        line
+        for line in listing.split("\n")
+        if line.startswith(("@", "status-format")) and not line.startswith("@agent")
+    )
+
+
 def place(options: Mapping[str, str], others: str) -> dict[str, str]:
     """New values for those `OPTIONS` that must change. `others` is the rest of the user's formats.
 

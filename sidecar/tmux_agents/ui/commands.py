@@ -143,6 +143,11 @@ COMMANDS = {
         "look at, stop or restart the sidecar",
         Argument("ACTION", "what to do", choices=("status", "stop", "restart")),
     ),
+    "doctor": Command(
+        "doctor.command.doctor",
+        "check the set-up, and say how to mend what is wrong",
+        Argument("--report", "also write a redacted file for a bug report"),
+    ),
     "help": Command(
         "help.show_help", "list the commands, or describe one", Argument("[COMMAND]", "a command")
     ),

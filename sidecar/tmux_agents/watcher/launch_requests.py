@@ -56,7 +56,11 @@ class LaunchRequests:
             "conversations": self._conversations,
             "tools_listed": self._tools_listed,
             "go": self._go,
+            "search_path": self._search_path,
         }
+
+    async def _search_path(self, request: Request) -> Answer:
+        return {"path": (await self._shell.variables(request["path"]))["PATH"]}
 
     async def _start(
         self, request: Request, make_plan: Callable[[Request], Awaitable[Plan]]

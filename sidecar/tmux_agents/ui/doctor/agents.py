@@ -1,0 +1,70 @@
+"""Checks of the agents that are installed or running, against their profiles."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from tmux_agents.actions.shell import locate
+from tmux_agents.agents.config import Config
+from tmux_agents.agents.profiles import Profile
+from tmux_agents.core.findings import Finding, Level
+from tmux_agents.host.programs import run
+from tmux_agents.ui.doctor.sidecar import Running
+
+_PATIENCE = 5.0
+_VERSION = re.compile(r"\d+(?:\.\d+)+")
+
+
+def check_agents(config: Config, path: str, running: Sequence[Running]) -> list[Finding]:
+    def check(profile: Profile) -> list[Finding]:
+        own = [agent for agent in running if agent.kind == profile.kind]
+        return list(_check(profile, _program(config, profile, path), path, own))
+
+    with ThreadPoolExecutor(4) as pool:
+        return [finding for found in pool.map(check, config.profiles.values()) for finding in found]
+
+
+def _program(config: Config, profile: Profile, path: str) -> str | None:
+    """Not a launcher of the user's, which may do anything with a flag that it does not expect."""
+    recipe = config.everywhere.agents.get(profile.kind)
+    for words in (recipe and recipe.command, profile.launch.command):
+        if words and os.path.basename(words[0]) in profile.process.names:
+            return locate(words[0], {"PATH": path}, os.path.expanduser("~"))
+    return None
+
+
+def _check(
+    profile: Profile, program: str | None, path: str, running: Sequence[Running]
+) -> Iterator[Finding]:
+    installed = _version_of(program, path) if program else None
+    if installed:
+        yield _against_tested(profile, installed, f"at {program}")
+    elif program:
+        summary = f"{profile.label} at {program} gave no version within {_PATIENCE:g} s"
+        remedy = f"run `{program} --version`, and install it again if that fails"
+        yield Finding("version", Level.WARNING, summary, remedy)
+    for agent in running:
+        if agent.version and agent.version != installed:
+            yield _against_tested(profile, agent.version, f"running as {agent.name}")
+    if not profile.verified and (program or running):
+        summary = f"the profile of {profile.label} is unverified: it never met the real program"
+        remedy = f"if a badge is wrong, correct the rule in agents/{profile.kind}.toml and tell us"
+        yield Finding("profile", Level.WARNING, summary, remedy)
+
+
+def _version_of(program: str, path: str) -> str | None:
+    # A folder's own settings could make a version manager choose, or fetch, another build.
+    ran = run([program, "--version"], "/", {**os.environ, "PATH": path}, _PATIENCE)
+    found = _VERSION.search(ran.output) or _VERSION.search(ran.errors)
+    return found[0] if found and ran.ok else None
+
+
+def _against_tested(profile: Profile, version: str, where: str) -> Finding:
+    subject = f"{profile.label} {version} {where}"
+    if profile.caveat(version) is None:
+        return Finding("version", Level.OK, subject)
+    remedy = f"if its badge is wrong, update the plugin or use {' or '.join(profile.tested)}"
+    return Finding("version", Level.WARNING, f"{subject} is not a tested version", remedy)

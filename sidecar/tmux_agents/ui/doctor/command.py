@@ -1,0 +1,48 @@
+"""Running every check, and showing the findings."""
+
+from __future__ import annotations
+
+import platform
+
+from tmux_agents import __version__
+from tmux_agents.agents.config import Config, load_config
+from tmux_agents.core.findings import Finding, Level
+from tmux_agents.core.text import one_line
+from tmux_agents.ui.call import Call
+from tmux_agents.ui.doctor.agents import check_agents
+from tmux_agents.ui.doctor.report import write_report
+from tmux_agents.ui.doctor.server import check_server
+from tmux_agents.ui.doctor.sidecar import examine
+
+
+def doctor(call: Call) -> int:
+    config = load_config()
+    sidecar = examine(call.sidecar)
+    findings = [
+        Finding(
+            "python", Level.OK, f"tmux-agents {__version__}, Python {platform.python_version()}"
+        ),
+        *check_server(call.places.tmux_socket),
+        *sidecar.findings,
+        *_check_config(config),
+        *check_agents(config, sidecar.path, sidecar.agents),
+    ]
+    is_well = all(finding.level is not Level.PROBLEM for finding in findings)
+    answer: dict[str, object] = {"ok": is_well, "findings": [vars(each) for each in findings]}
+    lines = [_shown(finding) for finding in findings]
+    if call.arguments["report"]:
+        answer["report"] = write_report(call.places, findings, sidecar.agents)
+        lines.append(f"\nReport: {answer['report']}")
+    call.show(answer, "\n".join(lines))
+    return 0 if is_well else 1
+
+
+def _check_config(config: Config) -> list[Finding]:
+    remedy = "correct it; until then the whole file is left out"
+    found = [Finding("config", Level.PROBLEM, problem, remedy) for problem in config.problems]
+    return found or [Finding("config", Level.OK, "the config files have no mistake")]
+
+
+def _shown(finding: Finding) -> str:
+    line = f"{finding.level:<9}{one_line(finding.summary)}"
+    return f"{line}\n{'':<9}fix: {one_line(finding.remedy)}" if finding.remedy else line

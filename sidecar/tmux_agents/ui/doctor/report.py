@@ -1,0 +1,62 @@
+"""The file for a bug report. It takes only what is known to hold nobody's words."""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tmux_agents.core.findings import Finding, Level
+from tmux_agents.core.text import redact
+from tmux_agents.host.places import Places, make_private
+from tmux_agents.host.private_files import write_private
+from tmux_agents.ui.doctor.sidecar import Running
+
+_FRAME = re.compile(
+    r'^  File "[^"\n]*/(tmux_agents/[\w/]+\.py)", line (\d+), in (\w+)$', re.MULTILINE
+)
+_MOST_FRAMES = 60
+
+
+def write_report(places: Places, findings: Sequence[Finding], agents: Sequence[Running]) -> str:
+    bundle = {
+        "system": f"{platform.system()} {platform.release()} {platform.machine()}",
+        "findings": [_cleaned(_without_values(finding)) for finding in findings],
+        "agents": [_cleaned(agent) for agent in agents],
+        "traceback_frames": _frames(places.log),
+    }
+    make_private(places.state)
+    path = os.path.join(places.state, "doctor-report.json")
+    write_private(path, json.dumps(bundle, indent=2, ensure_ascii=False) + "\n")
+    return path
+
+
+def _without_values(finding: Finding) -> Finding:
+    """The cause of a mistake in a config file can quote the file."""
+    if finding.check != "config" or finding.level is Level.OK:
+        return finding
+    return replace(finding, summary=f"a mistake at {finding.summary.partition(': ')[0]}")
+
+
+def _cleaned(entry: Finding | Running) -> dict[str, str | None]:
+    return {name: text and redact(_without_home(text)) for name, text in vars(entry).items()}
+
+
+def _without_home(text: str) -> str:
+    home = os.path.expanduser("~")
+    for folder in sorted({home, os.path.realpath(home)} - {"/"}, key=len, reverse=True):
+        text = re.sub(rf"{re.escape(folder)}(?![\w.-])", "~", text)
+    return text
+
+
+def _frames(log: str) -> list[str]:
+    """Where the sidecar failed. What an exception says can quote a message."""
+    try:
+        text = Path(log).read_text("utf-8", errors="replace")
+    except OSError:
+        return []
+    return [f"{file}:{line} {name}" for file, line, name in _FRAME.findall(text)][-_MOST_FRAMES:]

@@ -1,0 +1,113 @@
+"""Checks of the sidecar, and of the screens that it reads."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tmux_agents import __version__
+from tmux_agents.client.sidecar import Sidecar
+from tmux_agents.client.starting import lock_holder, raise_refusal
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.findings import Finding, Level
+from tmux_agents.core.states import State
+
+_PATIENCE = 3.0
+_RESTART = "run `tmux-agents sidecar restart`"
+
+
+@dataclass(frozen=True)
+class Running:
+    """A live agent, without anything that it or the user wrote."""
+
+    name: str
+    kind: str
+    pane: str
+    state: str
+    reason: str | None
+    source: str
+    version: str | None
+
+
+@dataclass
+class Examination:
+    # Where a spawn would look for programs.
+    path: str
+    findings: list[Finding] = field(default_factory=list)
+    agents: list[Running] = field(default_factory=list)
+
+
+def examine(sidecar: Sidecar) -> Examination:
+    seen = Examination(os.environ.get("PATH", os.defpath))
+    try:
+        status = sidecar.ask_if_running("status", _PATIENCE)
+        if status is None:
+            seen.findings.append(_absent(sidecar))
+            return seen
+        listed = sidecar.ask_if_running("list") or {"agents": []}
+    except Failure as failure:
+        hangs = failure.code == "no_sidecar"
+        summary = "the sidecar does not answer" if hangs else str(failure)
+        remedy = "run it outside the sandbox" if failure.code == "sandboxed" else _RESTART
+        seen.findings.append(Finding("sidecar", Level.PROBLEM, summary, remedy))
+        return seen
+    seen.agents = [
+        Running(**{name: agent.get(name) for name in Running.__annotations__})
+        for agent in listed["agents"]
+    ]
+    seen.findings += _health(status["pid"], status["version"], polling=status["polling"])
+    seen.findings += [_unread(agent) for agent in seen.agents if _is_unread(sidecar, agent)]
+    # A sidecar from an earlier release does not know the question.
+    with contextlib.suppress(Failure):
+        answer = sidecar.ask_if_running("search_path", arguments={"path": seen.path})
+        seen.path = answer["path"] if answer else seen.path
+    return seen
+
+
+def _absent(sidecar: Sidecar) -> Finding:
+    summary = "the sidecar is not running"
+    if holder := lock_holder(sidecar.places):
+        summary = f"the sidecar, pid {holder[0]}, does not answer"
+    try:
+        raise_refusal(sidecar.places)
+    except Failure as refusal:
+        summary = f"the sidecar cannot run: {refusal}"
+    remedy = f"{_RESTART}; if that fails, see {sidecar.places.log}"
+    return Finding("sidecar", Level.PROBLEM, summary, remedy)
+
+
+def _health(pid: int, version: str, *, polling: bool) -> Iterator[Finding]:
+    if version != __version__:
+        summary = f"the sidecar is version {version}, and this command {__version__}"
+        yield Finding("sidecar", Level.WARNING, summary, _RESTART)
+    if polling:
+        summary = f"the sidecar, pid {pid}, polls once a second, so badges come later"
+        remedy = "unset TMUX_AGENTS_POLL, or raise fs.inotify.max_user_instances; then " + _RESTART
+        yield Finding("sidecar", Level.WARNING, summary, remedy)
+    else:
+        yield Finding("sidecar", Level.OK, f"the sidecar, pid {pid}, is event-driven")
+
+
+def _is_unread(sidecar: Sidecar, agent: Running) -> bool:
+    """Not by its state: a pager is `unknown` too, and a record can cover for the screen."""
+    if agent.state in (State.STARTING, State.PAUSED):
+        return False
+    try:
+        answer = sidecar.ask_if_running("explain", _PATIENCE, {"target": agent.pane})
+    except Failure:
+        return False
+    if answer is None or not answer["evidence"]["foreground"]:
+        return False
+    reading = answer["evidence"]["reading"]
+    return bool(reading) and reading["rule"] in (None, "pattern-timeout")
+
+
+def _unread(agent: Running) -> Finding:
+    summary = f"no rule recognises the screen of {agent.name} in {agent.pane}, so messages wait"
+    remedy = (
+        f"close any view that is open there; else update the plugin, or add a rule to "
+        f"agents/{agent.kind}.toml with the help of `tmux-agents explain {agent.name}`"
+    )
+    return Finding("screen", Level.PROBLEM, summary, remedy)
