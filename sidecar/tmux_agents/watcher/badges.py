@@ -23,7 +23,7 @@ _EXTRA = ("background", "queued", "permissions", "context-full")
 _MARKED = ("state", "unseen", *_EXTRA)
 _ROLL_UP = ("state", "since", "pane")
 _COUNTED = [str(state) for state in State if state is not State.EXITED] + ["attention"]
-_NOTICE = ("text", "wide", "roomy", "urgent")
+_NOTICE = ("text", "wide", "roomy", "urgent", "yields")
 # From this many columns a notice shows its long form. conf/formats.conf has the same number.
 ROOMY = 160
 _TOP = ("name", "state", "since", "unseen", "place")
@@ -68,6 +68,8 @@ class Notice:
     long: str = ""
     # It ends when the user goes somewhere, so their moves must wake the sidecar.
     awaits_visit: bool = False
+    # The marks say as much, so on a narrow client it gives way to the window list.
+    yields: bool = False
 
 
 class Badges:
@@ -154,7 +156,8 @@ def _said(notices: Sequence[Notice]) -> dict[str, object]:
     roomy = next((notice.long for notice in notices if notice.long), wide)
     forms = {"text": text, "wide": wide, "roomy": roomy}
     said = {name: form and f"{drawn(one_line(form))}#[default] " for name, form in forms.items()}
-    return {**said, "urgent": int(any(notice.urgent for notice in notices))}
+    urgent, yields = any(n.urgent for n in notices), notices and all(n.yields for n in notices)
+    return {**said, "urgent": int(urgent), "yields": 1 if yields else 0}
 
 
 def _counted_as(agent: AgentInfo) -> str:

@@ -104,7 +104,8 @@ class Notifier:
             return None
         width = min((c.width for c in self._watcher.clients if c.width >= ROOMY), default=ROOMY)
         long = shorten(long, min(width - _KEPT_FREE, _LONGEST))
-        return Notice(short, long=long, awaits_visit=bool(waiting))
+        yields = not self._absence.report and all(news.kind != "context" for news in waiting)
+        return Notice(short, long=long, awaits_visit=bool(waiting), yields=yields)
 
     def _set_timer(self, now: float) -> None:
         times = [self._newsroom.next_review(self._settings, now)]
