@@ -92,11 +92,6 @@ def test_badge_follows_error_suspension_and_a_new_conversation(lab, agent):
     take_turn(lab, pane, "FAIL 400", "error")
     first = take_turn(lab, pane, "SAY fine", source="file")
 
-    lab.keys(pane, "C-z")
-    lab.wait_state(pane, "paused", reason="suspended")
-    lab.type(pane, "fg")
-    lab.wait_state(pane, "complete", id=first["id"])
-
     lab.prompt(pane, "/clear")
     lab.wait_state(pane, "idle", id=first["id"], name=first["name"])
     if agent == "codex-0.144":
@@ -104,6 +99,11 @@ def test_badge_follows_error_suspension_and_a_new_conversation(lab, agent):
         lab.wait_text(pane, "To continue this session")
     second = take_turn(lab, pane, "SAY again", source="file")
     assert second["conversation_id"] not in (None, first["conversation_id"])
+
+    lab.keys(pane, "C-z")
+    lab.wait_state(pane, "paused", reason="suspended")
+    lab.type(pane, "fg")
+    lab.wait_state(pane, "complete", id=first["id"])
 
 
 @every_agent

@@ -73,8 +73,8 @@ def test_message_waits_for_drafts_modes_and_suspension(lab, agent):
         ("draft", lambda: lab.tmux.paste(pane, "half a thought"), ["C-u"]),
         ("draft", lambda: lab.keys(pane, "!"), ["BSpace"]),
         ("copy_mode", lambda: lab.tmux("copy-mode", "-t", pane), ["-X", "cancel"]),
-        ("paused", lambda: lab.keys(pane, "C-z"), ["fg", "Enter"]),
         ("blocked", lambda: lab.prompt(pane, "/model"), ["Escape"]),
+        ("paused", lambda: lab.keys(pane, "C-z"), ["fg", "Enter"]),
     ]
     for number, (reason, raise_it, keys) in enumerate(obstacles):
         raise_it()
@@ -91,6 +91,21 @@ def test_message_waits_for_drafts_modes_and_suspension(lab, agent):
         lab.cli("wait", pane)
 
     assert lab.prompts() == [f"SAY {number}" for number in range(len(obstacles))]
+
+
+def test_message_is_whole_when_an_agent_comes_back_without_bracketed_paste(lab):
+    pane = lab.ready("codex-0.144")
+    lab.keys(pane, "C-z")
+    lab.wait_state(pane, "paused")
+    lab.type(pane, "fg")
+    lab.wait_state(pane, "idle")
+    # It sometimes leaves the mode as the shell set it.
+    with open(lab.format("#{pane_tty}", pane), "w") as terminal:
+        terminal.write("\x1b[?2004l")
+    text = "first\tsecond\nSAY whole"
+
+    assert send(lab, pane, text, "--wait", "--timeout", "20")["reply"] == "whole"
+    assert lab.prompts() == [text]
 
 
 @every_agent

@@ -21,6 +21,7 @@ from tmux_agents.core.screen import Screen
 from tmux_agents.core.sending import SUBMIT_KEYS, has_text_of, is_chip_of, is_text_of
 from tmux_agents.core.states import Composer, State
 from tmux_agents.host import keyboard
+from tmux_agents.host.terminal import bracket_pastes
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +67,8 @@ class Delivery:
     async def paste(self) -> bool:
         """Call with the gate open, straight after a look. False if nothing was typed."""
         agent, waiting = self._agent, self.message
+        if agent.was_suspended:
+            bracket_pastes(agent.pane)
         record, offset = agent.facts.record, 0
         with contextlib.suppress(OSError):
             offset = os.stat(record).st_size if record else 0

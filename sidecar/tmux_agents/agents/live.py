@@ -60,6 +60,7 @@ class LiveAgent:
         self.gone = self.stopping = False
         self._cwd: str | None = None
         self.queued = 0
+        self.was_suspended = False
         # When it asked our MCP server for its tools.
         self.tools_at: float | None = None
         # Keys pressed up to this second were meant for the plugin, not for the agent.
@@ -152,6 +153,7 @@ class LiveAgent:
         if chain[0].born != self.process.born:
             return False
         self.process = chain[0]
+        self.was_suspended |= self.process.stopped
         # Under `script` and the like there are two terminals, and it must lead on both.
         self.in_foreground = chain[0].group == chain[0].foreground and any(
             process.group == chain[-1].foreground for process in chain

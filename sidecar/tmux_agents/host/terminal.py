@@ -1,4 +1,4 @@
-"""Putting right a terminal whose program is killed before it can do so itself."""
+"""Putting right a terminal's modes where its program does not."""
 
 from __future__ import annotations
 
@@ -31,5 +31,15 @@ def restore_modes(tmux: Tmux, pane: Pane, *, before_exit: bool) -> None:
                 modes[3] |= termios.ICANON | termios.ECHO | termios.ISIG | termios.IEXTEN
                 termios.tcsetattr(terminal, termios.TCSANOW, modes)
             os.write(terminal, text.encode())
+        finally:
+            os.close(terminal)
+
+
+def bracket_pastes(pane: Pane) -> None:
+    """A shell turns this off at `fg`, and an agent does not always turn it on again."""
+    with contextlib.suppress(OSError):
+        terminal = os.open(pane.tty, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
+        try:
+            os.write(terminal, b"\x1b[?2004h")
         finally:
             os.close(terminal)
