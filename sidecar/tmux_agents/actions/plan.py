@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from tmux_agents.actions.shell import Shell, locate
-from tmux_agents.agents.adapter import Catalog
+from tmux_agents.agents.adapter import Additions, Catalog
 from tmux_agents.agents.config import Config, Repository
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.core.conversation import Noted
@@ -52,7 +52,9 @@ class Plan:
 
     @property
     def argv(self) -> list[str]:
-        return [*self.command, *self.arguments, *self.recipe.args]
+        adapter = self.profile.adapter
+        program = adapter.program(self.command) if adapter else self.command
+        return [*program, *self.arguments, *self.recipe.args]
 
     @property
     def home(self) -> str | None:
@@ -131,11 +133,7 @@ class Planner:
                 raise Failure("not_found", f"config.toml has no role {recipe.role!r}; {hint}")
             role = config.roles[recipe.role.lower()]
         _apply_role(plan, role)
-        if adapter := plan.profile.adapter:
-            plan.origin = replace(plan.origin, with_tools=True)
-            plan.arguments += adapter.mcp_arguments(
-                {**role.mcp_servers, MCP_NAME: self._own_server}
-            )
+        _add_servers(plan, role, self._own_server)
         if recipe.prompt is not None:
             plan.messages.append(checked(recipe.prompt, command=False))
 
@@ -220,5 +218,15 @@ def _apply_role(plan: Plan, role: Role) -> None:
         plan.arguments += filled(rules.system_prompt, adapter.text_value(text) if adapter else text)
     elif text and plan.origin.resumed_from is None:
         plan.messages.append(checked(f"{text}\n\n{_ACKNOWLEDGE}", command=False))
-    if role.mcp_servers and adapter is None:
+
+
+def _add_servers(plan: Plan, role: Role, own: McpServer) -> None:
+    adapter, label = plan.profile.adapter, plan.profile.label
+    servers = {**role.mcp_servers, MCP_NAME: own}
+    added = adapter.additions(servers, plan.environment) if adapter else Additions()
+    plan.arguments += added.arguments
+    for name, value in added.variables.items():
+        plan.set_variable(name, value)
+    plan.origin = replace(plan.origin, with_tools=added.with_tools)
+    if role.mcp_servers and not added.with_tools:
         plan.warnings.append(f"{label} has no flag for MCP servers; the role's are not added")

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +20,6 @@ from tmux_agents.host.processes import ProcessTable
 from tmux_agents.store.agents import StoredAgent
 
 _STRICTNESS = ("skip", "auto", "ask")
-_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 @dataclass(frozen=True)
@@ -75,14 +72,21 @@ def find(target: str, places: Iterable[Shelf], exited: Sequence[StoredAgent]) ->
     agent = next((row for row in exited if wanted in (row.info.id, row.info.name.lower())), None)
     if agent and not agent.info.conversation_id:
         raise Failure("not_found", f"{agent.info.name} had no conversation that we know of")
-    conversation = (agent and agent.info.conversation_id) or wanted
-    if not _ID.fullmatch(conversation):
-        hint = "`list --all` shows the exited, and an id is a UUID"
+    conversation = (agent and agent.info.conversation_id) or target.strip()
+    # A UUID may be typed in capitals, and other ids mix the cases.
+    spelled = [
+        (shelf, name)
+        for shelf in places
+        for name in dict.fromkeys((conversation, conversation.lower()))
+        if shelf.profile.adapter and re.fullmatch(shelf.profile.adapter.id_form, name)
+    ]
+    if not spelled:
+        hint = "`list --all` shows the exited"
         raise Failure(
             "not_found", f"{target!r} is no exited agent and no conversation's id; {hint}"
         )
-    for shelf in places:
-        for updated, path in _files(shelf, conversation):
+    for shelf, name in spelled:
+        for updated, path in _files(shelf, name):
             if found := _opened(shelf, path, updated, [agent] if agent else exited):
                 return found
     raise Failure(
@@ -169,9 +173,7 @@ def _permissions(plan: Plan, had: str | None, kept: Sequence[str]) -> Sequence[s
 
 def _files(shelf: Shelf, conversation: str) -> Iterator[tuple[float, str]]:
     assert shelf.profile.adapter is not None
-    for path in shelf.profile.adapter.record_files(shelf.home, conversation):
-        with contextlib.suppress(OSError):
-            yield os.stat(path).st_mtime, path
+    return shelf.profile.adapter.conversations(shelf.home, conversation)
 
 
 def _opened(

@@ -52,8 +52,11 @@ class _File:
 
 
 class Ledger:
-    def __init__(self, metering: Metering, home: str, launched: float) -> None:
+    def __init__(
+        self, metering: Metering, home: str, launched: float, lines: type[JsonLines] = JsonLines
+    ) -> None:
         self._metering, self._home, self._launched = metering, home, launched
+        self._lines = lines
         self._seen: dict[int, Usage] = {}
         self._files: dict[str, _File] = {}
         self._roots: set[str] = set()
@@ -109,7 +112,7 @@ class Ledger:
         if path not in self._files:
             meter = self._metering.meter(path)
             tally = Tally(self._launched, self._seen)
-            self._files[path] = _File(JsonLines(path, 0, meter.needles), meter, tally)
+            self._files[path] = _File(self._lines(path, 0, meter.needles), meter, tally)
             self._unread[path] = None
 
     def _read(self, path: str) -> int:

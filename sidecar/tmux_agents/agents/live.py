@@ -14,7 +14,8 @@ from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.classify import classify, last_reply
 from tmux_agents.core.conversation import Noted
 from tmux_agents.core.decide import IN_A_TURN, REDRAW, decide
-from tmux_agents.core.evidence import Evidence, Report, Verdict
+from tmux_agents.core.evidence import Evidence, Report, Turn, Verdict
+from tmux_agents.core.hooks import Heard, Tie
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.reading import Reading, View
@@ -50,6 +51,7 @@ class LiveAgent:
         self.records: Records | None = None
         self.ledger: Ledger | None = None
         self.report: Report | None = None
+        self.heard: Turn | None = None
         self.capture = Capture(View(""), deaf=False)
         self.reading = Reading()
         self.facts = Facts()
@@ -79,9 +81,8 @@ class LiveAgent:
     @property
     def conversation_id(self) -> str | None:
         """Until its files say, the one that it was launched with."""
-        return self.facts.conversation_id or (
-            None if self.verdict.turn else self.origin.conversation
-        )
+        known = self.facts.conversation_id if self.records else self.origin.tied
+        return known or (None if self.verdict.turn else self.origin.conversation)
 
     @property
     def noted(self) -> Noted:
@@ -109,7 +110,8 @@ class LiveAgent:
             resized_at=self._resized_at,
             recorded=self.facts.record is not None,
             status=self.facts.status,
-            turn=self.facts.conversation.turn,
+            turn=self.facts.conversation.turn if self.records else self.heard,
+            heard=self.heard,
             subagents=self.facts.subagents or 0,
             report=self.report,
         )
@@ -130,7 +132,7 @@ class LiveAgent:
         if adapter and home:
             launch = Launch(pid, found.process.born, self.started, arguments, cwd)
             self.records = adapter.records(launch, self._table, home)
-            self.ledger = Ledger(adapter.metering, home, self.started)
+            self.ledger = Ledger(adapter.metering, home, self.started, adapter.lines)
             self._flagged = adapter.flagged(arguments)
             self._configured = adapter.configured(home, cwd)
             chosen = home if environment.get(adapter.home_variable) else None
@@ -173,15 +175,26 @@ class LiveAgent:
         joined = self._activity and now - self._activity[-1][1] < _SPAN_GAP
         self._activity.append((self._activity.pop()[0] if joined else now, now))
 
+    def hear(self, heard: Heard) -> None:
+        if heard.tie and heard.tie.conversation != self.origin.tied:
+            self.heard = None
+        if heard.tie:
+            tie = heard.tie
+            self.origin = replace(self.origin, tied=tie.conversation, tied_path=tie.path)
+        self.heard = heard.turn or self.heard
+
     def read_records(self, now: float) -> bool:
         """Whether they say anything new about its state."""
         if self.records is None:
             return False
         before = self.evidence
         redrawing = now - self._resized_at < REDRAW
-        sight = Sight(self.capture.view, self.reading, self._activity, now, redrawing)
+        tie = Tie(self.origin.tied, self.origin.tied_path) if self.origin.tied else None
+        sight = Sight(self.capture.view, self.reading, self._activity, now, redrawing, tie)
         self.facts = self.records.read(sight)
         self.last_conversation = self.facts.conversation_id or self.last_conversation
+        if self.facts.untied and self.reading.state is State.RUNNING:
+            self.last_conversation = None
         return self.evidence != before
 
     def count_tokens(self) -> bool:
@@ -235,6 +248,7 @@ class LiveAgent:
         branch = branch_of(cwd) if cwd else None
         window = self.window
         subagents = [each for each, _ in self.ledger.subagents()] if self.ledger else []
+        counted = self.ledger is not None and not facts.untied
         at_work = sum(each.state == "running" for each in subagents) * (verdict.state in IN_A_TURN)
         return AgentInfo(
             id=self.id,
@@ -262,8 +276,8 @@ class LiveAgent:
             permissions=noted.permissions,
             version=facts.version,
             queued=self.queued,
-            subagents=len(subagents) if self.ledger else None,
-            subagents_running=at_work if self.ledger else None,
+            subagents=len(subagents) if counted else None,
+            subagents_running=at_work if counted else None,
             context_percent=min(100, round(100 * noted.context / window))
             if noted.context and window
             else None,

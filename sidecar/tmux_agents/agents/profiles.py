@@ -15,6 +15,7 @@ from tmux_agents.agents.claude.adapter import ClaudeCode
 from tmux_agents.agents.codex.adapter import Codex
 from tmux_agents.agents.settings_file import Table, read_settings
 from tmux_agents.core.errors import BadSetting, Failure
+from tmux_agents.core.hooks import HookRules
 from tmux_agents.core.identify import ProcessRules
 from tmux_agents.core.names import is_name
 from tmux_agents.core.recipe import LaunchRules, StopRules
@@ -34,6 +35,7 @@ class Profile:
     send: SendRules
     launch: LaunchRules
     stop: StopRules
+    hooks: HookRules
     adapter: Adapter | None
     # The versions that it was tested with, each as far as it matters, such as `2.1`.
     tested: tuple[str, ...] = ()
@@ -92,6 +94,7 @@ def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Prof
             "send",
             "launch",
             "stop",
+            "hooks",
             "tested",
             "windows",
             "verified",
@@ -107,6 +110,7 @@ def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Prof
         send=_send(top.table("send", _keys(SendRules))),
         launch=_launch(kind, top.table("launch", _keys(LaunchRules))),
         stop=StopRules(**_word_lists(top.table("stop", _keys(StopRules)))),
+        hooks=HookRules(**_word_lists(top.table("hooks", _keys(HookRules)))),
         tested=top.words("tested"),
         verified=top.flag("verified", default=True),
         windows={part: windows.count(part, default=0) for part in windows.values},
@@ -114,7 +118,7 @@ def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Prof
     )
 
 
-def _keys(rules: type[ProcessRules | SendRules | LaunchRules | StopRules]) -> list[str]:
+def _keys(rules: type[ProcessRules | SendRules | LaunchRules | StopRules | HookRules]) -> list[str]:
     return [each.name for each in fields(rules)]
 
 

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from tmux_agents.core.conversation import Conversation, Entry
 from tmux_agents.core.evidence import Status
+from tmux_agents.core.hooks import Tie
 from tmux_agents.core.reading import Reading, View
 from tmux_agents.host.json_lines import JsonLines, Record
 
@@ -37,6 +38,8 @@ class Sight:
     now: float
     # Its size has just changed, so the screen may lack what it showed before.
     redrawing: bool = False
+    # What a hook last said that it has open.
+    tie: Tie | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,8 @@ class Facts:
     watched: tuple[str, ...] = ()
     # More is on disk than was read.
     behind: bool = False
+    # Nothing says which conversation it has, although it may have one.
+    untied: bool = False
 
 
 class Records(Protocol):
@@ -72,8 +77,8 @@ class Records(Protocol):
 class Followed:
     """A conversation, kept up with its file."""
 
-    def __init__(self, path: str, translate: Translate) -> None:
-        self.lines = JsonLines(path)
+    def __init__(self, path: str, translate: Translate, lines: type[JsonLines] = JsonLines) -> None:
+        self.lines = lines(path)
         self.conversation = Conversation()
         self._translate = translate
 

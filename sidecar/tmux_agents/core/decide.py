@@ -18,7 +18,10 @@ REDRAW = 1.0
 FRAME_GAP = 0.1
 # An agent that has never been ready is `starting` for at most this long.
 START_UP = 20.0
+# A dialog is on the screen this soon after its hook.
+DRAWN = 0.7
 _SOON = 0.05
+_WITNESS = {Source.FILE: "record", Source.HOOK: "hook"}
 
 _AFTER = {
     Ending.FINISHED: State.COMPLETE,
@@ -79,7 +82,9 @@ def _weigh_screen(evidence: Evidence, reading: Reading, last: Verdict, now: floa
     """With no status file, the screen and the record check each other."""
     if reading.state is State.RUNNING:
         return _busy_screen(evidence, reading, last, now)
-    if working := _open_record(evidence, reading, last, now):
+    if working := _heard(evidence, reading, last, now) or _open_record(
+        evidence, reading, last, now
+    ):
         return working
     left = evidence.resized_at + REDRAW - now
     if left > 0 and last.state in _AFTER.values():
@@ -96,7 +101,8 @@ def _weigh_screen(evidence: Evidence, reading: Reading, last: Verdict, now: floa
         left = evidence.turn.at + FRAME_GAP - now
         if last.state is State.RUNNING and 0 < left <= FRAME_GAP:
             return replace(last, recheck=left)
-        return _recorded(evidence.turn, reading, "its record shows how the last turn ended")
+        why = f"its {_WITNESS[evidence.turn.source]} shows how the last turn ended"
+        return _recorded(evidence.turn, reading, why)
     if evidence.recorded and evidence.turn is None and reading.state is State.IDLE:
         why = "its composer is ready, and its record has no new turn"
         return Verdict(State.IDLE, Source.FILE, resting_screen=reading.last_turn, why=why)
@@ -162,10 +168,33 @@ def _open_record(evidence: Evidence, reading: Reading, last: Verdict, now: float
     if turn is None or turn.ending is not None:
         return None
     overruled = last.state not in IN_A_TURN and last.since > turn.at + SETTLED
-    if overruled or (reading.rule and now - max(turn.at, evidence.changed_at) >= SETTLED):
+    # No hook tells of every end, so any still screen outweighs one.
+    ages = reading.rule or turn.source is Source.HOOK
+    if overruled or (ages and now - max(turn.at, evidence.changed_at) >= SETTLED):
         return None
-    why = "its record has an open turn"
-    return Verdict(State.RUNNING, Source.FILE, since=turn.at, why=why, recheck=SETTLED)
+    why = f"its {_WITNESS[turn.source]} has an open turn"
+    return Verdict(State.RUNNING, turn.source, since=turn.at, why=why, recheck=SETTLED)
+
+
+def _heard(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict | None:
+    """Where no rule knows the screen, a hook's word stands until the screen moves on."""
+    heard, turn = evidence.heard, evidence.turn
+    if heard is None or reading.rule is not None or now - evidence.reading_since < REDRAW:
+        return None
+    if heard.ending:
+        if evidence.changed_at > heard.at + SETTLED:
+            return None
+        ended = turn if turn and turn.ending else heard
+        return replace(
+            _recorded(ended, reading, "a hook says that its turn is over"), source=Source.HOOK
+        )
+    if heard.reason and evidence.changed_at <= heard.at + DRAWN:
+        # It also asks where something else will answer at once.
+        if (left := heard.at + DRAWN - now) > 0:
+            return replace(last, recheck=left)
+        why = "a hook says that it asks, and the screen has stood still since"
+        return Verdict(State.BLOCKED, Source.HOOK, heard.reason, why=why)
+    return _open_record(replace(evidence, turn=heard), reading, last, now)
 
 
 def _unanswered(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict | None:
@@ -200,7 +229,7 @@ def _recorded(turn: Turn, reading: Reading, why: str) -> Verdict:
     shown = reading.reason if reading.state is State.ERROR else None
     return Verdict(
         _AFTER[ending],
-        Source.FILE,
+        turn.source,
         (shown or turn.reason) if ending is Ending.FAILED else None,
         turn.at,
         turn=_key(turn),

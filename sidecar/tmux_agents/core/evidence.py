@@ -27,6 +27,7 @@ class Turn:
     reason: str | None = None
     # The record would look the same had the turn failed; only the screen can tell.
     doubtful: bool = False
+    source: Source = Source.FILE
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ class Evidence:
     recorded: bool = False
     status: Status | None = None
     turn: Turn | None = None
+    # What its hooks last said. There, an open turn with a reason is one that asks.
+    heard: Turn | None = None
     subagents: int = 0
     report: Report | None = None
 

@@ -25,6 +25,9 @@ class Origin:
     withheld: tuple[str, ...] = ()
     conversation: str | None = None
     resumed_from: str | None = None
+    # The conversation that a hook last named, and its file.
+    tied: str | None = None
+    tied_path: str | None = None
     # The files of the conversations that it has had, the current one last.
     records: tuple[str, ...] = ()
     # The agent that spawned it.

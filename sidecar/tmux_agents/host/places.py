@@ -26,6 +26,11 @@ def config_folder() -> str:
     return os.path.join(_xdg("XDG_CONFIG_HOME", ".config"), "tmux-agents")
 
 
+def heard_stamp(kind: str) -> str:
+    """A file that is touched when any sidecar hears from a hook of this kind of agent."""
+    return os.path.join(_xdg("XDG_STATE_HOME", ".local/state"), "tmux-agents", "heard", kind)
+
+
 def make_private(folder: str) -> None:
     """Create our folder and its parent, and refuse either if it is someone else's."""
     for path in (os.path.dirname(folder), folder):
@@ -54,6 +59,10 @@ class Places:
         self.runtime = os.path.join(_runtime_base(), key)
         self.socket = os.path.join(self.runtime, "socket")
         self.spool = os.path.join(self.runtime, "spool")
+        self.events = os.path.join(self.runtime, "events")
+        # A hook knows only $TMUX, so it finds that folder through a link beside the socket.
+        folder, name = os.path.split(tmux_socket)
+        self.events_link = os.path.join(folder, f".{name}.agents")
 
 
 def _xdg(variable: str, default: str) -> str:

@@ -23,6 +23,7 @@ from tmux_agents.agents.config import load_config
 from tmux_agents.core.errors import Failure
 from tmux_agents.host import installation
 from tmux_agents.host.alarms import terminals_can_be_watched
+from tmux_agents.host.hook_events import close_to_hooks
 from tmux_agents.host.options import GLOBAL, HEARTBEAT, assign, assign_hidden
 from tmux_agents.host.places import Places, make_private
 from tmux_agents.host.processes import must_poll, process_table
@@ -34,6 +35,7 @@ from tmux_agents.watcher.badge_requests import BadgeRequests
 from tmux_agents.watcher.conduct import Conduct
 from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.launch_requests import LaunchRequests
+from tmux_agents.watcher.listener import Listener
 from tmux_agents.watcher.loop import Watcher
 from tmux_agents.watcher.menu_requests import MenuRequests
 from tmux_agents.watcher.message_requests import MessageRequests
@@ -60,7 +62,7 @@ _LOG_BYTES = 512 << 10
 def run_sidecar(places: Places) -> int:
     if not os.path.exists(places.tmux_socket):
         return _DONE
-    for folder in (places.state, places.runtime, places.spool):
+    for folder in (places.state, places.runtime, places.spool, places.events):
         make_private(folder)
     with open(places.lock, "a", encoding="utf-8") as lock:
         if not _take(lock):
@@ -121,6 +123,7 @@ class Sidecar:
             self._tmux, self._table, roster, events, load_config(), polling=polling
         )
         self._upkeep = Upkeep(self._watcher, places)
+        self._listener = Listener(self._watcher, places)
         self._notifier = Notifier(self._watcher)
         self._post = Post(self._watcher, MessageRows(store), places.state)
         conduct = Conduct(self._watcher, self._post.outbox.rows, self._upkeep)
@@ -153,6 +156,7 @@ class Sidecar:
         log.info("started: pid %d, version %s", os.getpid(), __version__)
         await self._upkeep.install()
         await self._watcher.start(self._places.spool)
+        self._listener.open()
         self._post.open()
         self._launches.launcher.recover()
         await self._service.listen()
@@ -173,6 +177,9 @@ class Sidecar:
             self._service.close()
         for finished in done:
             finished.result()
+        if self._ending.result() == _DONE:
+            with contextlib.suppress(OSError):
+                close_to_hooks(self._places)
         if self._ending.result() == _DONE and self._server_lives():
             with contextlib.suppress(Failure):
                 down = [assign_hidden(HEARTBEAT, "0"), assign(GLOBAL, "@agent-redraw", None)]
@@ -200,6 +207,7 @@ class Sidecar:
             if watcher.polling:
                 watcher.sweep(agents_only=True)
             watcher.schedule.rescan()
+            self._listener.collect()
             if time.monotonic() - swept >= _SWEEP - _POLL:
                 swept = time.monotonic()
                 watcher.sweep()

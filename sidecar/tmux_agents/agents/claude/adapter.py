@@ -5,15 +5,14 @@ from __future__ import annotations
 import glob
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from tmux_agents.agents.adapter import Past
+from tmux_agents.agents.adapter import Adapter, Additions, Past
 from tmux_agents.agents.claude.metering import ClaudeMetering
 from tmux_agents.agents.claude.records import ClaudeRecords, status_files
 from tmux_agents.agents.claude.transcript import PERMISSIONS, translate
-from tmux_agents.agents.ledger import Metering
 from tmux_agents.agents.records import Followed, Launch, table_at, text_at
 from tmux_agents.core.conversation import Noted
 from tmux_agents.core.identify import last_value, options
@@ -22,10 +21,9 @@ from tmux_agents.host.json_lines import JsonLines, Record, parse
 from tmux_agents.host.processes import ProcessTable
 
 
-class ClaudeCode:
+class ClaudeCode(Adapter):
     home_variable, default_home = "CLAUDE_CONFIG_DIR", ".claude"
-    thread_variable: str | None = None
-    metering: Metering = ClaudeMetering()
+    metering = ClaudeMetering()
 
     def records(self, launch: Launch, table: ProcessTable, home: str) -> ClaudeRecords:
         return ClaudeRecords(launch, home)
@@ -47,10 +45,9 @@ class ClaudeCode:
         # The default depends on the version and the account.
         return Noted()
 
-    def text_value(self, text: str) -> str:
-        return text
-
-    def mcp_arguments(self, servers: Mapping[str, McpServer]) -> list[str]:
+    def additions(
+        self, servers: Mapping[str, McpServer], environment: Mapping[str, str]
+    ) -> Additions:
         listed = {
             name: {"command": server.command, "args": server.args, "env": server.env}
             for name, server in servers.items()
@@ -58,10 +55,8 @@ class ClaudeCode:
         approved = [f"mcp__{name}__{tool}" for name, s in servers.items() for tool in s.approved]
         # With `=`, since these flags would swallow a prompt that follows.
         flags = [f"--mcp-config={json.dumps({'mcpServers': listed})}"]
-        return flags + [f"--allowedTools={','.join(approved)}"] * bool(approved)
-
-    def catalog(self, run: Callable[[Sequence[str]], str | None]) -> None:
-        return None
+        flags += [f"--allowedTools={','.join(approved)}"] * bool(approved)
+        return Additions(flags, with_tools=True)
 
     def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
         return glob.iglob(os.path.join(glob.escape(home), "projects", "*", f"{conversation}.jsonl"))
@@ -86,9 +81,6 @@ class ClaudeCode:
             if wrote_it and status.get("sessionId") == past.id:
                 return "agent"
         return None
-
-    def through_daemon(self, arguments: Sequence[str]) -> list[str]:
-        return list(arguments)
 
 
 def _settings(path: str) -> Record:

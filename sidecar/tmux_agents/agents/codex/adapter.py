@@ -10,12 +10,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from tmux_agents.agents.adapter import Catalog, Past
+from tmux_agents.agents.adapter import Adapter, Additions, Catalog, Past
 from tmux_agents.agents.codex.daemon import daemon_pid
 from tmux_agents.agents.codex.metering import CodexMetering
 from tmux_agents.agents.codex.records import CodexRecords, thread_names
 from tmux_agents.agents.codex.rollout import open_thread, permissions_of
-from tmux_agents.agents.ledger import Metering
 from tmux_agents.agents.records import Launch, table_at, text_at
 from tmux_agents.agents.settings_file import read_settings
 from tmux_agents.core.conversation import Noted
@@ -28,10 +27,10 @@ from tmux_agents.host.processes import ProcessTable
 _BYPASS = {"--dangerously-bypass-approvals-and-sandbox", "--yolo"}
 
 
-class Codex:
+class Codex(Adapter):
     home_variable, default_home = "CODEX_HOME", ".codex"
-    thread_variable: str | None = "CODEX_THREAD_ID"
-    metering: Metering = CodexMetering()
+    thread_variable = "CODEX_THREAD_ID"
+    metering = CodexMetering()
 
     def records(self, launch: Launch, table: ProcessTable, home: str) -> CodexRecords:
         return CodexRecords(launch, table, home)
@@ -61,14 +60,16 @@ class Codex:
     def text_value(self, text: str) -> str:
         return _toml(text)
 
-    def mcp_arguments(self, servers: Mapping[str, McpServer]) -> list[str]:
+    def additions(
+        self, servers: Mapping[str, McpServer], environment: Mapping[str, str]
+    ) -> Additions:
         words = []
         for name, server in servers.items():
             table: Record = {"command": server.command, "args": server.args, "env": server.env}
             table["tools"] = {tool: {"approval_mode": "approve"} for tool in server.approved}
             table |= {"tool_timeout_sec": server.patience} if server.patience else {}
             words += ["-c", f"mcp_servers.{name}={_toml(table)}"]
-        return words
+        return Additions(words, with_tools=True)
 
     def catalog(self, run: Callable[[Sequence[str]], str | None]) -> Catalog | None:
         offered = _models(run(["debug", "models"]))

@@ -1,0 +1,48 @@
+"""The folder in which hooks leave their events, each in a file named CALLER.NUMBER.KIND."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import time
+from dataclasses import dataclass
+
+from tmux_agents.host.json_lines import LONGEST_LINE, Record, parse
+from tmux_agents.host.places import Places
+
+_NAME = re.compile(r"(\d{1,9})\.\d+\.([\w-]+)", re.ASCII)
+_BEING_WRITTEN = 5.0
+
+
+@dataclass(frozen=True)
+class HookEvent:
+    at: float
+    caller: int
+    kind: str
+    payload: Record
+
+
+def open_to_hooks(places: Places) -> None:
+    close_to_hooks(places)
+    os.symlink(places.events, places.events_link)
+
+
+def close_to_hooks(places: Places) -> None:
+    if os.path.islink(places.events_link):
+        os.unlink(places.events_link)
+
+
+def take_events(folder: str) -> list[HookEvent]:
+    """Oldest first. Their files go, since they hold prompts."""
+    events = []
+    with contextlib.suppress(OSError):
+        for entry in list(os.scandir(folder)):
+            with contextlib.suppress(OSError), open(entry, "rb") as file:
+                payload, at = parse(file.read(LONGEST_LINE)), os.fstat(file.fileno()).st_mtime
+                if payload is None and abs(time.time() - at) < _BEING_WRITTEN:
+                    continue
+                os.unlink(entry)
+                if payload and (name := _NAME.fullmatch(entry.name)):
+                    events.append(HookEvent(at, int(name[1]), name[2], payload))
+    return sorted(events, key=lambda event: event.at)
