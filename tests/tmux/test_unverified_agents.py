@@ -28,6 +28,8 @@ while ends < 2:
     draft += keys.strip("\r\x04")
     if keys.endswith("\r"):
         prompt, draft = draft.strip(), ""
+        if prompt == "/quit":
+            break
         past += f"\n> {prompt}\n"
         draw("esc to cancel")
         time.sleep(0.5)

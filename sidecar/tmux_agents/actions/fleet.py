@@ -55,3 +55,11 @@ async def press(fleet: Fleet, agent: LiveAgent, key: str, row: int) -> bool:
         return False
     guard = guard_for(agent, time.time(), row)
     return await asyncio.to_thread(keyboard.press, fleet.tmux, guard, key)
+
+
+async def paste(fleet: Fleet, agent: LiveAgent, text: str, row: int) -> bool:
+    """As `press`, for a short text that is not submitted."""
+    if agent.gone or not (agent.check_process() and agent.in_foreground):
+        return False
+    guard = guard_for(agent, time.time(), row)
+    return await asyncio.to_thread(keyboard.paste, fleet.tmux, guard, text, "", (), 0)

@@ -28,6 +28,7 @@ MCP_NAME = "tmux_agents"
 _APPROVED = ("list_instances", "send_message", "read_reply", "wait_for")
 _LONGEST_CALL = LONGEST_WAIT + 100
 _SIDECARS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "TMUX_AGENTS_POLL")
+_LONGEST_ARGUMENT = 100_000
 _ACKNOWLEDGE = "That is your role from now on. Acknowledge it in one line, then wait for your task."
 
 
@@ -217,7 +218,11 @@ def _apply_role(plan: Plan, role: Role) -> None:
     if text and rules.system_prompt:
         plan.arguments += filled(rules.system_prompt, adapter.text_value(text) if adapter else text)
     elif text and plan.origin.resumed_from is None:
-        plan.messages.append(checked(f"{text}\n\n{_ACKNOWLEDGE}", command=False))
+        message = checked(f"{text}\n\n{_ACKNOWLEDGE}", command=False)
+        if rules.first_message and _fits_an_argument(message, plan):
+            plan.arguments += filled(rules.first_message, message)
+        else:
+            plan.messages.append(message)
 
 
 def _add_servers(plan: Plan, role: Role, own: McpServer) -> None:
@@ -230,3 +235,10 @@ def _add_servers(plan: Plan, role: Role, own: McpServer) -> None:
     plan.origin = replace(plan.origin, with_tools=added.with_tools)
     if role.mcp_servers and not added.with_tools:
         plan.warnings.append(f"{label} has no flag for MCP servers; the role's are not added")
+
+
+def _fits_an_argument(message: str, plan: Plan) -> bool:
+    """Not if it could pass for a flag or a command, or the user's arguments give a message too."""
+    words = {word.partition("=")[0] for word in (*plan.command, *plan.recipe.args)}
+    is_plain = message[0] not in "-/!" and len(message.encode()) <= _LONGEST_ARGUMENT
+    return is_plain and words.isdisjoint(plan.profile.launch.first_message)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
-from tmux_agents.actions.fleet import Fleet, press
+from tmux_agents.actions.fleet import Fleet, paste, press
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.decide import IN_A_TURN
 from tmux_agents.core.errors import Failure
@@ -131,7 +131,9 @@ async def _quit(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> bool:
             await _until(fleet, agent, is_ready, 0.5)
     except Failure:
         return False
-    for number, key in enumerate(rules.quit):
+    if rules.command and not await _submit(fleet, agent, rules.command, is_ready):
+        return agent.gone
+    for number, key in enumerate(() if rules.command else rules.quit):
         await asyncio.sleep(_BETWEEN_QUIT_KEYS * bool(number))
         if not await _press_when(fleet, agent, key, is_ready, lambda: not is_ready()):
             return agent.gone
@@ -142,6 +144,20 @@ async def _quit(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> bool:
     leaving = await _until(fleet, agent, is_leaving, _NEXT_KEY)
     asks_first = agent.verdict.state is State.BLOCKED
     return await _until(fleet, agent, lambda: False, _EXIT if leaving and not asks_first else 0)
+
+
+async def _submit(fleet: Fleet, agent: LiveAgent, command: str, ready: Callable[[], bool]) -> bool:
+    """Enter follows only while the composer holds the command and nothing else."""
+
+    def is_typed() -> bool:
+        return agent.reading.takes_keys and agent.reading.draft.strip() == command
+
+    # The space closes a list of completions, which would take the Enter.
+    return (
+        await _press_when(fleet, agent, f"{command} ", ready, lambda: not ready(), paste)
+        and await _until(fleet, agent, is_typed, _LAST_KEY)
+        and await _press_when(fleet, agent, "Enter", is_typed, lambda: not is_typed())
+    )
 
 
 async def _terminate(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> list[str]:
@@ -199,7 +215,12 @@ def _check_identity(table: ProcessTable, process: Process) -> None:
 
 
 async def _press_when(
-    fleet: Fleet, agent: LiveAgent, key: str, may: Callable[[], bool], needless: Callable[[], bool]
+    fleet: Fleet,
+    agent: LiveAgent,
+    key: str,
+    may: Callable[[], bool],
+    needless: Callable[[], bool],
+    send: Callable[[Fleet, LiveAgent, str, int], Awaitable[bool]] = press,
 ) -> bool:
     """Each try has its own look, since a screen that moves keeps failing the guard."""
     deadline = time.monotonic() + _NEXT_KEY
@@ -211,7 +232,7 @@ async def _press_when(
         row = Screen(agent.capture.view.screen).text.count("\n") if row is None else row
         # Whoever asks for this has just pressed keys to do so.
         agent.excused_until = max(agent.excused_until, int(time.time()))
-        if may() and await press(fleet, agent, key, row):
+        if may() and await send(fleet, agent, key, row):
             return True
         await asyncio.sleep(0.03)
     return False

@@ -109,7 +109,7 @@ def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Prof
         screen=_screen(top, own),
         send=_send(top.table("send", _keys(SendRules))),
         launch=_launch(kind, top.table("launch", _keys(LaunchRules))),
-        stop=StopRules(**_word_lists(top.table("stop", _keys(StopRules)))),
+        stop=_stop(top.table("stop", _keys(StopRules))),
         hooks=HookRules(**_word_lists(top.table("hooks", _keys(HookRules)))),
         tested=top.words("tested"),
         verified=top.flag("verified", default=True),
@@ -140,6 +140,10 @@ def _launch(kind: str, table: Table) -> LaunchRules:
         "update_choice": table.text("update_choice"),
     }
     return LaunchRules(**_word_lists(table, but=others), **others)
+
+
+def _stop(table: Table) -> StopRules:
+    return StopRules(command=table.text("command"), **_word_lists(table, but=("command",)))
 
 
 def _send(table: Table) -> SendRules:

@@ -78,6 +78,8 @@ class LaunchRules:
     resume: Words = ()
     picker: Words = ()
     system_prompt: Words = ()
+    # Flags that give it a first message, which carries the role where no system prompt can.
+    first_message: Words = ()
     tools: Words = ()
     # What a resume passes again: flags that set its permissions, and those that set other limits.
     kept: Words = ()
@@ -96,6 +98,8 @@ class StopRules:
 
     # Tried in turn, until the turn ends.
     interrupt: Words = ()
+    # Typed into an empty composer and submitted, in place of `quit`.
+    command: str | None = None
     # Pressed in turn, at an empty composer.
     quit: Words = ()
     # The keys that would clear a draft, or under a shared daemon open a menu.
