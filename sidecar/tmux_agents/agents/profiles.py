@@ -13,6 +13,9 @@ from tmux_agents.agents import screen_rules
 from tmux_agents.agents.adapter import Adapter
 from tmux_agents.agents.claude.adapter import ClaudeCode
 from tmux_agents.agents.codex.adapter import Codex
+from tmux_agents.agents.gemini.adapter import GeminiCli
+from tmux_agents.agents.opencode.adapter import OpenCode
+from tmux_agents.agents.pi.adapter import Pi
 from tmux_agents.agents.settings_file import Table, read_settings
 from tmux_agents.core.errors import BadSetting, Failure
 from tmux_agents.core.hooks import HookRules
@@ -23,7 +26,13 @@ from tmux_agents.core.rules import ScreenRules
 from tmux_agents.core.sending import SUBMIT_KEYS, SendRules
 from tmux_agents.host.installation import CONF
 
-_ADAPTERS: dict[str, Adapter] = {"claude": ClaudeCode(), "codex": Codex()}
+_ADAPTERS: dict[str, Adapter] = {
+    "claude": ClaudeCode(),
+    "codex": Codex(),
+    "gemini": GeminiCli(),
+    "opencode": OpenCode(),
+    "pi": Pi(),
+}
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,18 @@ from tmux_agents.core.hooks import Tie
 from tmux_agents.core.reading import Reading, View
 from tmux_agents.host.json_lines import JsonLines, Record
 
+_SUBJECTS = (
+    "command",
+    "file_path",
+    "filePath",
+    "pattern",
+    "path",
+    "url",
+    "query",
+    "description",
+    "target",
+)
+
 Translate = Callable[[Record], Iterable[Entry]]
 
 
@@ -105,6 +117,16 @@ def table_at(record: Record, *keys: str) -> Record:
         inner = record.get(key)
         record = inner if isinstance(inner, dict) else {}
     return record
+
+
+def tables_at(record: Record, key: str) -> list[Record]:
+    value = record.get(key)
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def subject_of(arguments: Record) -> str:
+    """What a tool call is used on."""
+    return next(filter(None, (text_at(arguments, key) for key in _SUBJECTS)), "")
 
 
 def text_at(record: Record, key: str) -> str | None:

@@ -11,13 +11,15 @@ from dataclasses import dataclass
 from tmux_agents.host.json_lines import LONGEST_LINE, Record, parse
 from tmux_agents.host.places import Places
 
-_NAME = re.compile(r"(\d{1,9})\.\d+\.([\w-]+)", re.ASCII)
+_NAME = re.compile(r"(\d{1,9})\.(\d{1,18})\.([\w-]+)", re.ASCII)
 _BEING_WRITTEN = 5.0
 
 
 @dataclass(frozen=True)
 class HookEvent:
     at: float
+    # Orders the events that fall in one tick of the clock.
+    number: int
     caller: int
     kind: str
     payload: Record
@@ -44,5 +46,5 @@ def take_events(folder: str) -> list[HookEvent]:
                     continue
                 os.unlink(entry)
                 if payload and (name := _NAME.fullmatch(entry.name)):
-                    events.append(HookEvent(at, int(name[1]), name[2], payload))
-    return sorted(events, key=lambda event: event.at)
+                    events.append(HookEvent(at, int(name[2]), int(name[1]), name[3], payload))
+    return sorted(events, key=lambda event: (event.at, event.number))

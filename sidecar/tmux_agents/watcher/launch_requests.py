@@ -141,7 +141,8 @@ class LaunchRequests:
         retried = str(uuid.UUID(request.id, version=4))
         others = [agent for agent in self._roster if agent.id != retried]
         exited = self._roster.exited_rows()
-        live = next((a for a in others if target in (a.id, a.pane.id, a.conversation_id)), None)
+        known_as = {a: (a.id, a.pane.id, (a.conversation_id or a.id).lower()) for a in others}
+        live = next((agent for agent, names in known_as.items() if target in names), None)
         if not any(target == row.info.name.lower() for row in exited):
             live = live or next((a for a in others if target == a.name.lower()), None)
         if live:
@@ -149,7 +150,7 @@ class LaunchRequests:
                 "conversation_open", f"{live.name} has it open; `attach {live.name}` goes there"
             )
         shelves = await self._shelves(request)
-        found = await asyncio.to_thread(resume.find, target, shelves, exited)
+        found = await asyncio.to_thread(resume.find, request["target"], shelves, exited)
         if self._roster.get(retried):
             asked = Recipe(cwd=found.past.cwd)
             return await self._planner.outline(

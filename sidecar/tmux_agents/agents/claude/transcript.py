@@ -5,7 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tmux_agents.agents.records import content_text, number_at, table_at, text_at, time_of
+from tmux_agents.agents.records import (
+    content_text,
+    number_at,
+    subject_of,
+    table_at,
+    text_at,
+    time_of,
+)
 from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Noted, Prompt
 from tmux_agents.core.states import Ending
 from tmux_agents.core.tokens import Usage
@@ -23,7 +30,6 @@ PERMISSIONS = {
 _ERRORS = {401: "sign_in", 403: "sign_in", 429: "usage_limit", 529: "overloaded"}
 _PASTE = re.compile(r'<pasted_content id="(\w+)">\n(.*)\n</pasted_content id="\1">', re.DOTALL)
 _LOCAL = ("<command-", "<local-command-", "<bash-")
-_SUBJECTS = ("command", "file_path", "pattern", "url", "query", "description", "target")
 _LAST_CALL = ("end_turn", "stop_sequence", "refusal", "max_tokens")
 
 
@@ -102,8 +108,7 @@ def ending_of(record: Record) -> Ending | None:
 def _tool_calls(content: object) -> Iterator[Doing]:
     for block in content if isinstance(content, list) else ():
         if isinstance(block, dict) and block.get("type") == "tool_use":
-            subjects = (text_at(table_at(block, "input"), key) for key in _SUBJECTS)
-            yield Doing(text_at(block, "name") or "tool", next(filter(None, subjects), ""))
+            yield Doing(text_at(block, "name") or "tool", subject_of(table_at(block, "input")))
 
 
 def _permissions(record: Record) -> Noted:

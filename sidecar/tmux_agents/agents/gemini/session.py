@@ -1,0 +1,88 @@
+"""Gemini CLI's session file. A message is written again as its tool calls advance."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Iterator
+
+from tmux_agents.agents.ledger import Subagent
+from tmux_agents.agents.records import (
+    content_text,
+    number_at,
+    subject_of,
+    table_at,
+    tables_at,
+    text_at,
+    time_of,
+)
+from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Noted, Prompt
+from tmux_agents.core.states import Ending
+from tmux_agents.core.tokens import Call, Usage
+from tmux_agents.host.json_lines import Record, first_record
+
+
+def translate(record: Record) -> Iterator[Entry]:
+    kind, at = record.get("type"), time_of(record)
+    # `content` also holds the files that `@path` has attached.
+    text = content_text(record.get("displayContent") or record.get("content"))
+    if kind == "user" and text and not text.startswith("<session_context>"):
+        yield Began(at, always=True)
+        yield Prompt(text, at)
+    elif kind == "gemini":
+        yield Noted(model=text_at(record, "model"), context=_usage(record).total)
+        yield from _reply(record, text, at)
+    elif kind == "info" and text.startswith("Request cancelled"):
+        yield Ended(at, Ending.INTERRUPTED)
+    elif kind == "error" and text.startswith("[API Error"):
+        yield Ended(at, Ending.FAILED, reason="usage_limit" if '"code":429' in text else None)
+    else:
+        yield Noted(title=text_at(table_at(record, "$set"), "summary"))
+
+
+def _reply(record: Record, text: str, at: float) -> Iterator[Entry]:
+    calls = tables_at(record, "toolCalls")
+    if calls and all(call.get("status") == "cancelled" for call in calls):
+        yield Ended(time_of(calls[-1]) or at, Ending.INTERRUPTED)
+    elif calls:
+        yield Began(at)
+        yield Doing(text_at(calls[-1], "name") or "tool", subject_of(table_at(calls[-1], "args")))
+    elif text:
+        yield Ended(at, Ending.FINISHED, text)
+
+
+def _usage(record: Record) -> Usage:
+    tokens = table_at(record, "tokens")
+    given = number_at(tokens, "input") + number_at(tokens, "tool")
+    made = number_at(tokens, "output") + number_at(tokens, "thoughts")
+    return Usage(given, number_at(tokens, "cached"), made)
+
+
+class GeminiMetering:
+    def meter(self, path: str) -> _Meter:
+        return _Meter(path)
+
+    def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
+        """A subagent's file is in a folder named for its parent."""
+        name = text_at(first_record(record) or {}, "sessionId") or "\0"
+        folder = os.path.join(os.path.dirname(record), os.path.basename(name))
+        return glob.iglob(os.path.join(glob.escape(folder), "*.jsonl"))
+
+
+class _Meter:
+    needles: tuple[bytes, ...] = (b'"type":"gemini"',)
+
+    def __init__(self, path: str) -> None:
+        is_root = os.path.basename(path).startswith("session-")
+        self.subagent = None if is_root else Subagent("subagent")
+
+    def read(self, record: Record) -> Call | None:
+        if record.get("type") != "gemini":
+            return None
+        if self.subagent:
+            done = any(
+                call.get("name") == "complete_task" for call in tables_at(record, "toolCalls")
+            )
+            self.subagent.state = str(Ending.FINISHED) if done else "running"
+            self.subagent.active_at = time_of(record)
+        return Call(time_of(record), _usage(record), text_at(record, "id"))

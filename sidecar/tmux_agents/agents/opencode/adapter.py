@@ -1,0 +1,92 @@
+"""OpenCode's launch line and past conversations."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from tmux_agents.agents.adapter import Additions
+from tmux_agents.agents.opencode.database import Messages, query, session_of
+from tmux_agents.agents.opencode.messages import OpenCodeMetering, translate
+from tmux_agents.agents.records import table_at, text_at
+from tmux_agents.agents.tied import TiedAdapter
+from tmux_agents.core.conversation import Entry, Noted
+from tmux_agents.core.identify import last_value, options
+from tmux_agents.core.recipe import McpServer
+from tmux_agents.host.installation import CONF
+from tmux_agents.host.json_lines import Record, parse
+
+_SETTINGS = "OPENCODE_CONFIG_CONTENT"
+_SESSIONS = """
+    SELECT time_updated, id FROM session
+    WHERE parent_id IS NULL AND ? IN ('*', id) ORDER BY time_updated DESC LIMIT 200
+"""
+
+
+class OpenCode(TiedAdapter):
+    home_variable, default_home = "XDG_DATA_HOME", ".local/share"
+    metering = OpenCodeMetering()
+    id_form = r"ses_[0-9A-Za-z]+"
+    lines = Messages
+    marker = "opencode"
+    # No event comes until the next message.
+    tells_of_changes = False
+
+    def named(self, arguments: Sequence[str]) -> str | None:
+        forks = "--fork" in options(arguments)
+        return None if forks else last_value(arguments, "-s", "--session")
+
+    def translate(self, record: Record) -> Iterable[Entry]:
+        return translate(record)
+
+    def header(self, path: str) -> tuple[str, str | None] | None:
+        session = session_of(path)
+        is_root = session and not session["parent_id"]
+        return (session["id"], text_at(session, "directory")) if is_root else None
+
+    def version(self, path: str) -> str | None:
+        return text_at(session_of(path), "version")
+
+    def conversations(self, home: str, conversation: str = "*") -> Iterator[tuple[float, str]]:
+        database = os.path.join(home, "opencode", "opencode.db")
+        for updated, name in query(database, _SESSIONS, conversation):
+            yield updated / 1000, f"{database}#{name}"
+
+    def flagged(self, arguments: Sequence[str]) -> Noted:
+        permissions = "skip" if "--auto" in options(arguments) else None
+        return Noted(model=last_value(arguments, "-m", "--model"), permissions=permissions)
+
+    def additions(
+        self, servers: Mapping[str, McpServer], environment: Mapping[str, str]
+    ) -> Additions:
+        settings = parse(os.fsencode(environment.get(_SETTINGS) or "{}"))
+        if settings is None:
+            return Additions()
+        settings["mcp"] = table_at(settings, "mcp") | {
+            name: {
+                "type": "local",
+                "command": [server.command, *server.args],
+                "environment": server.env,
+                **({"timeout": server.patience * 1000} if server.patience else {}),
+            }
+            for name, server in servers.items()
+        }
+        if _plugins_load_at_once(environment):
+            plugin = Path(CONF, "extensions", "opencode.js").as_uri()
+            settings["plugin"] = [*(settings.get("plugin") or ()), plugin]
+        return Additions(variables={_SETTINGS: json.dumps(settings)}, with_tools=True)
+
+
+def _plugins_load_at_once(environment: Mapping[str, str]) -> bool:
+    """With any plugin it first installs a package, which takes 90 s to fail with no network."""
+    base = environment.get("XDG_CONFIG_HOME") or os.path.join(
+        environment.get("HOME", ""), ".config"
+    )
+    folder = Path(base, "opencode")
+    try:
+        installed = (folder / "node_modules" / "@opencode-ai" / "plugin").exists()
+        return installed or b"offline=true" in (folder / ".npmrc").read_bytes()
+    except OSError:
+        return False

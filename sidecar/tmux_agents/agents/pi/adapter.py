@@ -1,0 +1,59 @@
+"""pi's launch line and past conversations."""
+
+from __future__ import annotations
+
+import glob
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from tmux_agents.agents.adapter import Additions
+from tmux_agents.agents.pi.session import PiMetering, translate
+from tmux_agents.agents.records import text_at
+from tmux_agents.agents.tied import TiedAdapter
+from tmux_agents.core.conversation import Entry, Noted
+from tmux_agents.core.identify import last_value
+from tmux_agents.core.recipe import McpServer
+from tmux_agents.host.installation import CONF
+from tmux_agents.host.json_lines import Record, first_record
+
+
+class Pi(TiedAdapter):
+    home_variable, default_home = "PI_CODING_AGENT_DIR", ".pi/agent"
+    metering = PiMetering()
+    marker = "/pi"
+
+    def named(self, arguments: Sequence[str]) -> str | None:
+        name = last_value(arguments, "--session", "--session-id")
+        return name if name and re.fullmatch(self.id_form, name) else None
+
+    def translate(self, record: Record) -> Iterable[Entry]:
+        return translate(record)
+
+    def header(self, path: str) -> tuple[str, str | None] | None:
+        first = first_record(path) or {}
+        name = text_at(first, "id") if first.get("type") == "session" else None
+        return (name, text_at(first, "cwd")) if name else None
+
+    def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
+        name = f"*_{conversation}.jsonl"
+        return glob.iglob(os.path.join(glob.escape(home), "sessions", "*", name))
+
+    def flagged(self, arguments: Sequence[str]) -> Noted:
+        model, effort = last_value(arguments, "--model"), last_value(arguments, "--thinking")
+        return Noted(model=model, effort=effort)
+
+    def configured(self, home: str, cwd: str | None) -> Noted:
+        """It runs every command unasked."""
+        return Noted(permissions="skip")
+
+    def additions(
+        self, servers: Mapping[str, McpServer], environment: Mapping[str, str]
+    ) -> Additions:
+        listed = {
+            name: {"command": [server.command, *server.args], "env": server.env}
+            for name, server in servers.items()
+        }
+        flags = ["--extension", os.path.join(CONF, "extensions", "pi.js")]
+        return Additions(flags, {"TMUX_AGENTS_MCP": json.dumps(listed)}, with_tools=True)

@@ -1,0 +1,132 @@
+"""Agents whose files name no process: only a launch flag or a hook ties one to a pane."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from tmux_agents.agents.adapter import Adapter, Past
+from tmux_agents.agents.records import Facts, Followed, Launch, Sight
+from tmux_agents.core.conversation import Entry
+from tmux_agents.core.decide import IN_A_TURN, SETTLED
+from tmux_agents.core.hooks import Tie
+from tmux_agents.core.identify import invocation
+from tmux_agents.host.json_lines import Record
+from tmux_agents.host.processes import ProcessTable
+
+_SEARCH_GAP = 1.0
+
+
+class TiedAdapter(Adapter):
+    # A part of its program's path.
+    marker: str
+    # Whether its hooks tell at once when it changes to another conversation.
+    tells_of_changes = True
+
+    @abstractmethod
+    def named(self, arguments: Sequence[str]) -> str | None:
+        """The conversation that a launch line opens."""
+
+    @abstractmethod
+    def translate(self, record: Record) -> Iterable[Entry]: ...
+
+    @abstractmethod
+    def header(self, path: str) -> tuple[str, str | None] | None:
+        """The id and the directory of a person's conversation."""
+
+    def version(self, path: str) -> str | None:
+        return None
+
+    def locate(self, home: str, tie: Tie) -> str | None:
+        """A hook may name a file that does not exist."""
+        found = sorted(self.conversations(home, tie.conversation), reverse=True)
+        for path in (tie.path, *(path for _, path in found)):
+            if path and (header := self.header(path)) and header[0] == tie.conversation:
+                return path
+        return None
+
+    def records(self, launch: Launch, table: ProcessTable, home: str) -> TiedRecords:
+        return TiedRecords(self, launch, home)
+
+    def past(self, home: str, path: str) -> Past | None:
+        header, followed = self.header(path), Followed(path, self.translate, self.lines)
+        followed.read()
+        if header is None or followed.conversation.turn is None:
+            return None
+        return Past(header[0], path, header[1], followed.conversation)
+
+    def holder(self, home: str, past: Past, table: ProcessTable) -> Literal["agent"] | None:
+        for called in filter(None, map(invocation, map(table.argv, table.pids()))):
+            if self.marker in called.path and self.named(called.arguments) == past.id:
+                return "agent"
+        return None
+
+
+class TiedRecords:
+    def __init__(self, adapter: TiedAdapter, launch: Launch, home: str) -> None:
+        self._adapter, self._home = adapter, home
+        named = adapter.named(launch.arguments)
+        self._tie = Tie(named) if named else None
+        self._file: Followed | None = None
+        self._version: str | None = None
+        self._since = launch.started
+        self._searched_at = self._grew_at = 0.0
+        self._running_since: float | None = None
+        self._showed_a_turn = False
+        # The pane has left the conversation, until that begins another turn than this.
+        self._left: tuple[float | None] | None = None
+
+    def translate(self, record: Record) -> Iterable[Entry]:
+        return self._adapter.translate(record)
+
+    def read(self, sight: Sight) -> Facts:
+        self._follow(sight)
+        tie, file = self._tie, self._file
+        if tie is None or file is None:
+            named = tie and (sight.tie or not sight.reading.last_turn)
+            return Facts(
+                conversation_id=tie.conversation if tie and named else None, untied=not named
+            )
+        if file.read():
+            self._grew_at = sight.now
+        if not (sight.tie and self._adapter.tells_of_changes) and self._has_left(sight):
+            self._left = (file.conversation.began,)
+        if self._left == (file.conversation.began,):
+            return Facts(watched=(file.lines.path,), untied=True)
+        return Facts(
+            conversation=file.since(self._since),
+            conversation_id=tie.conversation,
+            record=file.lines.path,
+            version=self._version,
+            watched=(file.lines.path,),
+            behind=file.lines.behind,
+        )
+
+    def _follow(self, sight: Sight) -> None:
+        tie = sight.tie or self._tie
+        if tie and self._tie and tie.conversation != self._tie.conversation:
+            # A turn that has just ended may be the one that told of the change.
+            self._file, self._left, self._searched_at = None, None, 0.0
+            self._since = sight.now - SETTLED if self._grew_at else self._since
+        self._tie = tie
+        if tie is None or self._file:
+            return
+        # Its file can appear with the first reply, and must then be found at once.
+        if sight.tie or abs(sight.now - self._searched_at) >= _SEARCH_GAP:
+            self._searched_at = sight.now
+            if path := self._adapter.locate(self._home, tie):
+                self._file = Followed(path, self.translate, self._adapter.lines)
+                self._version = self._adapter.version(path)
+
+    def _has_left(self, sight: Sight) -> bool:
+        """Its screen was cleared, or shows a turn that the record lacks."""
+        reading, showed = sight.reading, self._showed_a_turn
+        if reading.last_turn or reading.ready or sight.redrawing:
+            self._showed_a_turn = bool(reading.last_turn)
+        if reading.state in IN_A_TURN and reading.reason in (None, "permission"):
+            began = self._running_since = self._running_since or sight.now
+            return self._grew_at < began - SETTLED and sight.now - began >= SETTLED
+        began, self._running_since = self._running_since or 0.0, None
+        cleared = showed and reading.ready and not (reading.last_turn or sight.redrawing)
+        return cleared or self._grew_at < began - SETTLED
