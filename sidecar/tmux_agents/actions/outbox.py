@@ -13,7 +13,7 @@ from tmux_agents.actions.delivery import Delivery
 from tmux_agents.actions.fleet import Fleet, situation_of
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.gate import Hold, hold
+from tmux_agents.core.gate import Hold, awaits_command, hold
 from tmux_agents.core.limits import WAITING_MESSAGES
 from tmux_agents.core.message import TROUBLED, WAITING, Message, Progress
 from tmux_agents.core.sending import goes_by_file
@@ -103,7 +103,13 @@ class Outbox:
             await asyncio.sleep(0.05)
 
     def _enter(self, agent: LiveAgent, message: Message) -> None:
-        self._lines.setdefault(agent.id, {})[message.id] = message
+        line = self._lines.setdefault(agent.id, {})
+        line[message.id] = message
+        if message.command and awaits_command(agent.verdict):
+            # The prompts before it wait for the end of a pause that only it can end.
+            for other in list(line.values()):
+                if not other.command and other.status is not Progress.SENDING:
+                    line[other.id] = line.pop(other.id)
         if agent.id not in self._couriers:
             self._couriers[agent.id] = asyncio.ensure_future(self._carry(agent))
         self._changed(message)
@@ -146,11 +152,13 @@ class Outbox:
         del self._couriers[agent.id], self._lines[agent.id]
 
     async def _begin(self, agent: LiveAgent, message_id: str) -> Delivery | None:
-        """Wait for the gate, and paste. None if the message or its agent went first."""
+        """Wait for the gate, and paste. None if it was overtaken, or it or its agent has gone."""
         line, began = self._lines[agent.id], time.monotonic()
         found: Hold | None = None
         pause = _FIRST_RETRY
         while not (agent.gone and found) and (message := line.get(message_id)):
+            if next(iter(line)) != message_id:
+                return None
             if message.status is Progress.SENDING:
                 return self._delivery(agent, message)
             # What the watcher last saw is enough to go on waiting, but never to type.

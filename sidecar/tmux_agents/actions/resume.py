@@ -119,6 +119,7 @@ async def plan_resume(
         noted = Noted(None, agent.info.model, agent.info.effort, agent.info.permissions).over(noted)
     # The record drops a suffix such as `[1m]`.
     model = was.model if was.model and was.model.startswith(noted.model or "") else noted.model
+    model = model if profile.launch.model else None
     plan.recipe = replace(
         plan.recipe, model=model, effort=noted.effort, permissions=None, prompt=None, worktree=None
     )
@@ -167,7 +168,9 @@ def _permissions(plan: Plan, had: str | None, kept: Sequence[str]) -> Sequence[s
     if had == "auto" and plan.expected.permissions != "skip":
         return () if flagged else kept
     # No flag of ours gives `auto`, and the stricter neighbour is the safe one.
-    plan.recipe = replace(plan.recipe, permissions="ask" if had == "auto" else had)
+    wanted = "ask" if had == "auto" else had
+    if getattr(plan.profile.launch, wanted):
+        plan.recipe = replace(plan.recipe, permissions=wanted)
     return ()
 
 

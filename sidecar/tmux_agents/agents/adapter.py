@@ -51,7 +51,8 @@ class Adapter(ABC):
     # The variable that names that folder, and the folder under $HOME without it.
     home_variable: str
     default_home: str
-    metering: Metering
+    # None where its records count no tokens.
+    metering: Metering | None = None
     # Under a shared daemon, the variable that tells a command which thread runs it.
     thread_variable: str | None = None
     # What a conversation's id looks like.
@@ -80,6 +81,10 @@ class Adapter(ABC):
     ) -> Literal["agent", "daemon"] | None:
         """What has the conversation open."""
         return None
+
+    def prune(self, home: str, table: ProcessTable, now: float) -> None:
+        """Delete the old ones among the files that are ours, and not the agent's own."""
+        return
 
     def flagged(self, arguments: Sequence[str]) -> Noted:
         """The model, effort and permissions that a launch line sets."""

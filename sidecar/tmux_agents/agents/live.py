@@ -132,7 +132,8 @@ class LiveAgent:
         if adapter and home:
             launch = Launch(pid, found.process.born, self.started, arguments, cwd)
             self.records = adapter.records(launch, self._table, home)
-            self.ledger = Ledger(adapter.metering, home, self.started, adapter.lines)
+            if adapter.metering:
+                self.ledger = Ledger(adapter.metering, home, self.started, adapter.lines)
             self._flagged = adapter.flagged(arguments)
             self._configured = adapter.configured(home, cwd)
             chosen = home if environment.get(adapter.home_variable) else None

@@ -14,6 +14,7 @@ from tmux_agents.agents.adapter import Adapter
 from tmux_agents.agents.claude.adapter import ClaudeCode
 from tmux_agents.agents.codex.adapter import Codex
 from tmux_agents.agents.gemini.adapter import GeminiCli
+from tmux_agents.agents.nfx.adapter import Nfx
 from tmux_agents.agents.opencode.adapter import OpenCode
 from tmux_agents.agents.pi.adapter import Pi
 from tmux_agents.agents.settings_file import Table, read_settings
@@ -30,6 +31,7 @@ _ADAPTERS: dict[str, Adapter] = {
     "claude": ClaudeCode(),
     "codex": Codex(),
     "gemini": GeminiCli(),
+    "nfx": Nfx(),
     "opencode": OpenCode(),
     "pi": Pi(),
 }

@@ -40,10 +40,15 @@ class Hold:
     brief: bool = False
 
 
+def awaits_command(verdict: Verdict) -> bool:
+    """A command continues a paused recovery, while a prompt would abandon it."""
+    return verdict.state is State.PAUSED and verdict.reason == "recovery"
+
+
 def obstacle(situation: Situation, now: float) -> Hold | None:
     """What forbids any key at all, whatever the composer holds."""
     verdict, reading = situation.verdict, situation.reading
-    if verdict.state is State.PAUSED and verdict.reason != "goal":
+    if verdict.state is State.PAUSED and verdict.reason not in ("goal", "recovery"):
         return Hold("paused")
     if verdict.state in (State.BLOCKED, State.STARTING):
         return Hold(str(verdict.state))
@@ -62,6 +67,8 @@ def hold(message: Message, situation: Situation, now: float) -> Hold | None:
     running = verdict.state is State.RUNNING
     if running and not (message.now and situation.queues):
         return Hold("busy")
+    if awaits_command(verdict) and not message.command:
+        return Hold("paused")
     found = obstacle(situation, now)
     if reading.composer is Composer.DRAFT and (found is None or found.reason == "typing"):
         return Hold("draft")

@@ -36,6 +36,12 @@ def one_line(text: str) -> str:
     return _UNDECODED.sub("\ufffd", _CONTROL.sub(" ", _SEQUENCE.sub("", text))).strip()
 
 
+def printable(text: str) -> str:
+    """As `one_line`, but its lines, tabs and indentation stay."""
+    text = _CONTROL.sub(lambda m: re.sub(r"[^\n\t]", "", m[0]), _SEQUENCE.sub("", text))
+    return _UNDECODED.sub("\ufffd", text)
+
+
 def redact(text: str) -> str:
     text = _CREDENTIAL.sub(lambda m: f"{m['url'] or m['bearer'] or m['name'] or ''}***", text)
     return _LOGIN.sub(r"\1***", text)

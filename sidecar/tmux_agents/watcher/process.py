@@ -221,6 +221,9 @@ class Sidecar:
         while True:
             with contextlib.suppress(sqlite3.Error):
                 self._post.forget(prune(self._store, time.time()))
+            for profile in list(self._watcher.config.profiles.values()):
+                if profile.adapter and (home := profile.home(os.environ, "/")):
+                    profile.adapter.prune(home, self._watcher.table, time.time())
             await asyncio.sleep(_PRUNING)
 
     async def _follow_updates(self) -> None:

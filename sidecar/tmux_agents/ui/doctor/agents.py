@@ -31,7 +31,7 @@ def _program(config: Config, profile: Profile, path: str) -> str | None:
     """Not a launcher of the user's, which may do anything with a flag that it does not expect."""
     recipe = config.everywhere.agents.get(profile.kind)
     for words in (recipe and recipe.command, profile.launch.command):
-        if words and os.path.basename(words[0]) in profile.process.names:
+        if words and os.path.basename(words[0]) in (profile.kind, *profile.process.names):
             return locate(words[0], {"PATH": path}, os.path.expanduser("~"))
     return None
 
