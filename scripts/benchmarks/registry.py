@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from benchmarks import (
     big_rollout,
     busy,
+    hook,
     idle,
     keys,
     load,
@@ -31,6 +32,7 @@ SCENARIOS = {
     "busy": Scenario(busy.measure),
     "turn-end": Scenario(turn_end.measure, real_agents=True),
     "report": Scenario(report.measure),
+    "hook": Scenario(hook.measure),
     "big-rollout": Scenario(big_rollout.measure),
     "load": Scenario(load.measure),
     "keys": Scenario(keys.measure),

@@ -1,10 +1,13 @@
 import json
 import os
+import re
 import signal
 import stat
+import time
 from pathlib import Path
 
-from harness import composer, wait_for
+from harness import composer, stand_in, wait_for
+from tmux_agents.agents.integrations import codex
 
 
 def findings(server, check):
@@ -98,6 +101,27 @@ def test_agent_whose_screen_is_not_recognised_is_named(server):
 
     (found,) = wait_for(lambda: findings(server, "screen"), 20)
     assert found.startswith(f"problem: no rule recognises the screen of agy-1 in {pane}")
+
+
+def test_hooks_are_untrusted_and_then_unheard_through_a_turn(server):
+    stand_in.install(server)
+    server.cli("hooks", "install", "codex")
+    installed, file = time.time(), server.home / ".codex/hooks.json"
+    load(server)
+    pane = stand_in.start(server, "running")
+    assert findings(server, "hooks") == ["problem: Codex: the hooks are installed, but not trusted"]
+
+    with file.with_name("config.toml").open("w") as config:
+        for event, groups in json.loads(file.read_text())["hooks"].items():
+            name = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
+            digest = codex._digest(name, groups[0]["hooks"][0], None)
+            config.write(f'[hooks.state."{file}:{name}:0:0"]\ntrusted_hash = "{digest}"\n')
+    assert findings(server, "hooks") == ["ok: Codex has hooks"]
+
+    # An agent's `since` is in whole seconds.
+    wait_for(lambda: time.time() > installed + 1)
+    stand_in.show(server, pane, "complete")
+    assert "never heard from" in findings(server, "hooks")[0]
 
 
 def test_report_is_private_and_holds_nobodys_words(server):

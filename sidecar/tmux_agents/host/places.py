@@ -26,9 +26,14 @@ def config_folder() -> str:
     return os.path.join(_xdg("XDG_CONFIG_HOME", ".config"), "tmux-agents")
 
 
+def state_folder() -> str:
+    """For what belongs to no one tmux server."""
+    return os.path.join(_xdg("XDG_STATE_HOME", ".local/state"), "tmux-agents")
+
+
 def heard_stamp(kind: str) -> str:
     """A file that is touched when any sidecar hears from a hook of this kind of agent."""
-    return os.path.join(_xdg("XDG_STATE_HOME", ".local/state"), "tmux-agents", "heard", kind)
+    return os.path.join(state_folder(), "heard", kind)
 
 
 def make_private(folder: str) -> None:
@@ -51,7 +56,7 @@ class Places:
         # A home folder can be shared by several hosts.
         server = os.fsencode(f"{os.uname().nodename}:{tmux_socket}")
         key = f"{zlib.crc32(server):08x}{zlib.crc32(server[::-1]):08x}"
-        self.state = os.path.join(_xdg("XDG_STATE_HOME", ".local/state"), "tmux-agents", key)
+        self.state = os.path.join(state_folder(), key)
         self.store = os.path.join(self.state, "store.sqlite")
         self.lock = os.path.join(self.state, "lock")
         self.log = os.path.join(self.state, "sidecar.log")

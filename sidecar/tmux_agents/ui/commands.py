@@ -7,7 +7,7 @@ PASSED_ON = ("[-- AGENT_ARGS]", "[AGENT_ARGS...]")
 
 
 class Argument:
-    """`name` is `--flag`, `WORD`, `[WORD]` where it may be left out, or one of `PASSED_ON`."""
+    """`name` is `--flag`, `WORD`, `[WORD]` if optional, `[WORD...]`, or one of `PASSED_ON`."""
 
     def __init__(
         self, name: str, summary: str, value: str | None = None, choices: tuple[str, ...] = ()
@@ -142,6 +142,14 @@ COMMANDS = {
         "plugin.sidecar",
         "look at, stop or restart the sidecar",
         Argument("ACTION", "what to do", choices=("status", "stop", "restart")),
+    ),
+    "hooks": Command(
+        "hooks.hooks",
+        "add, remove or check the optional hooks in the agents' own settings",
+        Argument("ACTION", "what to do", choices=("install", "uninstall", "status")),
+        Argument("[KIND...]", "kinds of agent (default: all that are on this machine)"),
+        Argument("--mcp", "install: also the MCP server; uninstall: only that"),
+        Argument("--skill", "install: also the skill; uninstall: only that"),
     ),
     "doctor": Command(
         "doctor.command.doctor",

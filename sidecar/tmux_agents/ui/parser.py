@@ -34,6 +34,9 @@ def parser_for(name: str) -> argparse.ArgumentParser:
             settings |= {"choices": argument.choices, "type": str.lower}
         if argument.name in PASSED_ON:
             parser.epilog = f"{word}: {argument.summary}"
+        elif word.endswith("..."):
+            word = word.removesuffix("...")
+            parser.add_argument(word.lower(), metavar=word, nargs="*", default=[], **settings)
         elif not word.startswith("-"):
             settings |= {"nargs": "?" if word != argument.name else None}
             parser.add_argument(

@@ -10,6 +10,7 @@ from tmux_agents.core.findings import Finding, Level
 from tmux_agents.core.text import one_line
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.doctor.agents import check_agents
+from tmux_agents.ui.doctor.hooks import check_hooks
 from tmux_agents.ui.doctor.report import write_report
 from tmux_agents.ui.doctor.server import check_server
 from tmux_agents.ui.doctor.sidecar import examine
@@ -26,6 +27,7 @@ def doctor(call: Call) -> int:
         *sidecar.findings,
         *_check_config(config),
         *check_agents(config, sidecar.path, sidecar.agents),
+        *check_hooks(config, sidecar.turns),
     ]
     is_well = all(finding.level is not Level.PROBLEM for finding in findings)
     answer: dict[str, object] = {"ok": is_well, "findings": [vars(each) for each in findings]}

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from tmux_agents import __version__
 from tmux_agents.client.sidecar import Sidecar
 from tmux_agents.client.starting import lock_holder, raise_refusal
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.findings import Finding, Level
-from tmux_agents.core.states import State
+from tmux_agents.core.states import Source, State
 
 _PATIENCE = 3.0
 _RESTART = "run `tmux-agents sidecar restart`"
@@ -37,6 +38,8 @@ class Examination:
     path: str
     findings: list[Finding] = field(default_factory=list)
     agents: list[Running] = field(default_factory=list)
+    # For each kind, the latest time at or after which one such agent is known to have ended a turn.
+    turns: dict[str, float] = field(default_factory=dict)
 
 
 def examine(sidecar: Sidecar) -> Examination:
@@ -46,7 +49,7 @@ def examine(sidecar: Sidecar) -> Examination:
         if status is None:
             seen.findings.append(_absent(sidecar))
             return seen
-        listed = sidecar.ask_if_running("list") or {"agents": []}
+        listed = sidecar.ask_if_running("list", arguments={"all": True}) or {"agents": []}
     except Failure as failure:
         hangs = failure.code == "no_sidecar"
         summary = "the sidecar does not answer" if hangs else str(failure)
@@ -56,7 +59,10 @@ def examine(sidecar: Sidecar) -> Examination:
     seen.agents = [
         Running(**{name: agent.get(name) for name in Running.__annotations__})
         for agent in listed["agents"]
+        if agent["state"] != State.EXITED
     ]
+    for agent in listed["agents"]:
+        seen.turns[agent["kind"]] = max(seen.turns.get(agent["kind"], 0), _turn_after(agent))
     seen.findings += _health(status["pid"], status["version"], polling=status["polling"])
     seen.findings += [_unread(agent) for agent in seen.agents if _is_unread(sidecar, agent)]
     # A sidecar from an earlier release does not know the question.
@@ -64,6 +70,12 @@ def examine(sidecar: Sidecar) -> Examination:
         answer = sidecar.ask_if_running("search_path", arguments={"path": seen.path})
         seen.path = answer["path"] if answer else seen.path
     return seen
+
+
+def _turn_after(agent: Mapping[str, Any]) -> float:
+    if agent["state"] == State.COMPLETE and agent["source"] != Source.REPORT:
+        return float(agent["since"])
+    return float(agent["started"]) if agent["tokens"]["total"] else 0
 
 
 def _absent(sidecar: Sidecar) -> Finding:

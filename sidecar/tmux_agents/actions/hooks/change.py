@@ -1,0 +1,89 @@
+"""Installing and uninstalling for one agent. A file that is refused holds up no other."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tmux_agents.actions.hooks import files, receipts
+from tmux_agents.actions.hooks.edit import Change, put_in, take_out
+from tmux_agents.actions.hooks.targets import Target
+from tmux_agents.agents.integrations.own_files import NAME
+from tmux_agents.agents.integrations.pieces import Parts, Piece
+
+
+@dataclass(frozen=True)
+class Refusal:
+    path: str
+    cause: str
+    # The lines to add, or to take out.
+    by_hand: str
+
+
+@dataclass
+class Outcome:
+    changes: list[Change] = field(default_factory=list)
+    refused: list[Refusal] = field(default_factory=list)
+
+
+def install(target: Target, asked: Parts) -> Outcome:
+    """What is there already stays, and is brought up to date."""
+    outcome = Outcome()
+    for piece in target.integration.pieces:
+        wanted = asked & piece.offers
+        try:
+            text = files.read(piece.path)
+            wanted |= piece.find(text or "").parts
+            if wanted and (change := put_in(target.kind, piece, text, wanted)):
+                outcome.changes.append(change)
+        except (OSError, ValueError) as error:
+            if wanted:
+                outcome.refused.append(_refusal(piece, wanted, error))
+    return outcome
+
+
+def uninstall(target: Target, asked: Parts) -> Outcome:
+    outcome, made = Outcome(), set()
+    for piece in target.integration.pieces:
+        if not asked & piece.offers:
+            continue
+        receipt = receipts.load(piece.path)
+        made |= set(receipt.folders if receipt else _named_for_us(piece.path))
+        try:
+            if change := _reduce(target.kind, piece, asked):
+                outcome.changes.append(change)
+        except (OSError, ValueError) as error:
+            if receipt or _mentions_us(piece.path):
+                outcome.refused.append(_refusal(piece, asked & piece.offers, error))
+    files.remove_empty(made)
+    return outcome
+
+
+def _reduce(kind: str, piece: Piece, asked: Parts) -> Change | None:
+    text = files.read(piece.path)
+    found = piece.find(text or "").parts
+    if text is None or not found & asked:
+        return None
+    rest = found - asked
+    return put_in(kind, piece, text, rest) if rest else take_out(kind, piece, text)
+
+
+def _named_for_us(path: str) -> list[str]:
+    """With no receipt, as after copying dotfiles, only these folders are known to be ours."""
+    return [str(folder) for folder in Path(path).parents[:2] if NAME in folder.parts[-2:]]
+
+
+def _mentions_us(path: str) -> bool:
+    try:
+        content = Path(path).read_bytes()
+    except OSError:
+        return False
+    return b"/scripts/hook'" in content or b"tmux_agents" in content
+
+
+def _refusal(piece: Piece, parts: Parts, error: OSError | ValueError) -> Refusal:
+    lines = ""
+    with contextlib.suppress(OSError, ValueError):
+        lines = piece.added("", parts)
+    return Refusal(piece.path, files.cause_of(error), lines)

@@ -1,0 +1,71 @@
+"""Reading and writing other programs' files, through links and with their modes kept."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import json
+import os
+import stat
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import tomli
+
+
+def read(path: str) -> str | None:
+    """Exactly, with its byte order mark and line ends. None if there is no such file."""
+    try:
+        return Path(path).read_bytes().decode()
+    except FileNotFoundError:
+        return None
+
+
+def cause_of(error: OSError | ValueError) -> str:
+    if isinstance(error, UnicodeError):
+        return "it is not UTF-8"
+    if isinstance(error, json.JSONDecodeError | tomli.TOMLDecodeError):
+        return f"line {error.lineno} does not parse: {error.msg}"
+    return (error.strerror if isinstance(error, OSError) else None) or str(error)
+
+
+def require_writable(path: str) -> None:
+    """A rename, or root, would get past the mode that the user chose."""
+    real = Path(os.path.realpath(path))
+    if os.path.islink(path) and not real.parent.exists():
+        raise OSError(errno.ENOENT, f"it is a link to {real}, whose folder is missing")
+    if real.exists() and not (real.stat().st_mode & stat.S_IWUSR and os.access(real, os.W_OK)):
+        raise OSError(errno.EACCES, "it is read-only")
+
+
+def missing_folders(path: str) -> list[str]:
+    return [str(folder) for folder in Path(path).parents if not os.path.lexists(folder)]
+
+
+def write(path: str, text: str) -> None:
+    real, content = Path(os.path.realpath(path)), text.encode()
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    old = real.stat() if real.exists() else None
+    if old and old.st_nlink > 1:
+        # A rename would part it from its other names.
+        real.write_bytes(content)
+        return
+    descriptor, draft = tempfile.mkstemp(dir=real.parent, prefix=f".{real.name}.")
+    try:
+        with open(descriptor, "wb") as file:
+            if old:
+                os.fchown(descriptor, old.st_uid, old.st_gid)
+                os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(draft, real)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def remove_empty(folders: Iterable[str]) -> None:
+    for folder in sorted(folders, key=len, reverse=True):
+        with contextlib.suppress(OSError):
+            os.rmdir(folder)

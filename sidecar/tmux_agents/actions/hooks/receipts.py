@@ -1,0 +1,63 @@
+"""What we remember of a file that we edited, so that it can be given back as it was."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tmux_agents.actions.hooks import files
+from tmux_agents.host.places import make_private, state_folder
+
+
+@dataclass(frozen=True)
+class Receipt:
+    # The backup of the file as it was without us. None if there was no file.
+    original: str | None
+    # A digest of what we wrote. None if anything else has changed since `original`.
+    written: str | None
+    time: float
+    # Those that we made.
+    folders: list[str] = field(default_factory=list)
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()
+
+
+def load(path: str) -> Receipt | None:
+    try:
+        return Receipt(**json.loads(_file(path).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def save(path: str, receipt: Receipt | None) -> None:
+    if receipt is None:
+        _file(path).unlink(missing_ok=True)
+    else:
+        make_private(_folder())
+        files.write(str(_file(path)), json.dumps(vars(receipt)))
+
+
+def back_up(path: str, kind: str, text: str) -> str:
+    """Not beside the file, which may be in a repository of dotfiles, and may hold keys."""
+    make_private(_folder())
+    descriptor, backup = tempfile.mkstemp(
+        f"-{os.path.basename(path)}", f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}-", _folder()
+    )
+    with open(descriptor, "wb") as file:
+        file.write(text.encode())
+    return backup
+
+
+def _folder() -> str:
+    return os.path.join(state_folder(), "backups")
+
+
+def _file(path: str) -> Path:
+    return Path(_folder(), f".{digest(os.path.realpath(path))[:16]}.json")

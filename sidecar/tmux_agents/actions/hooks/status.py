@@ -1,0 +1,68 @@
+"""What is installed for one agent, and whether it can work."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from dataclasses import dataclass, field
+
+from tmux_agents.actions.hooks import files, receipts
+from tmux_agents.actions.hooks.targets import Target
+from tmux_agents.agents.integrations.pieces import Obstacle, Part, Piece
+from tmux_agents.host.places import heard_stamp
+
+
+@dataclass
+class Status:
+    parts: set[Part] = field(default_factory=set)
+    files: list[str] = field(default_factory=list)
+    obstacles: list[Obstacle] = field(default_factory=list)
+    # When the hooks were last written, and when one was last heard.
+    since: float | None = None
+    heard: float | None = None
+
+    @property
+    def state(self) -> str:
+        if self.obstacles:
+            return self.obstacles[0].state
+        return "installed" if self.parts else "absent"
+
+
+def status_of(target: Target) -> Status:
+    status, again = Status(), f"run `tmux-agents hooks install {target.kind}`"
+    lacking = []
+    for piece in target.integration.pieces:
+        try:
+            if not _look(piece, status, again) and Part.HOOKS in piece.offers:
+                lacking.append(piece.path)
+        except (OSError, ValueError) as error:
+            summary = f"{piece.path} cannot be read: {files.cause_of(error)}"
+            status.obstacles.append(Obstacle("unreadable", summary, "correct the file"))
+    if Part.HOOKS in status.parts:
+        status.obstacles += [Obstacle("outdated", f"{path} is missing", again) for path in lacking]
+        # A file that cannot be read has been named above.
+        with contextlib.suppress(OSError, ValueError):
+            if obstacle := target.integration.obstacle(lambda path: files.read(path) or ""):
+                status.obstacles.append(obstacle)
+    with contextlib.suppress(OSError):
+        status.heard = os.stat(heard_stamp(target.kind)).st_mtime
+    return status
+
+
+def _look(piece: Piece, status: Status, again: str) -> bool:
+    text = files.read(piece.path) or ""
+    found = piece.find(text)
+    if not found.parts:
+        return False
+    status.parts |= found.parts
+    status.files.append(piece.path)
+    if Part.HOOKS in found.parts:
+        receipt = receipts.load(piece.path)
+        status.since = receipt.time if receipt else os.stat(piece.path).st_mtime
+    if gone := [program for program in found.programs if not os.access(program, os.X_OK)]:
+        summary = f"{piece.path} points at {gone[0]}, which is gone"
+        status.obstacles.append(Obstacle("gone", summary, again))
+    elif piece.added(text, found.parts) != text:
+        summary = f"{piece.path} is not as this copy of the plugin would write it"
+        status.obstacles.append(Obstacle("outdated", summary, again))
+    return True

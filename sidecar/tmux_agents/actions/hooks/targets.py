@@ -1,0 +1,44 @@
+"""The agents that can take hooks, the MCP server or the skill."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from dataclasses import dataclass
+
+from tmux_agents.actions.plan import MCP_NAME
+from tmux_agents.agents.config import Config
+from tmux_agents.agents.integrations.catalog import INTEGRATIONS
+from tmux_agents.agents.integrations.pieces import Integration, Offer, Parts
+from tmux_agents.agents.profiles import Profile
+from tmux_agents.core.limits import LONGEST_WAIT
+from tmux_agents.host.installation import SCRIPTS, launcher
+
+
+@dataclass(frozen=True)
+class Target:
+    kind: str
+    label: str
+    integration: Integration
+    # Whether the agent itself is on this machine.
+    present: bool
+
+    @property
+    def offers(self) -> Parts:
+        return frozenset(part for piece in self.integration.pieces for part in piece.offers)
+
+
+def targets(config: Config) -> dict[str, Target]:
+    return {kind: _target(config, config.profiles[kind]) for kind in INTEGRATIONS}
+
+
+def _target(config: Config, profile: Profile) -> Target:
+    script, server = os.path.join(SCRIPTS, "hook"), (*launcher(), "mcp")
+    offer = Offer(profile.kind, profile.hooks.events, script, MCP_NAME, server, LONGEST_WAIT + 100)
+    environment = {**os.environ, "HOME": os.path.expanduser("~")}
+    integration = INTEGRATIONS[profile.kind](offer, environment)
+    recipe = config.everywhere.agents.get(profile.kind)
+    programs = (*((recipe and recipe.command) or ())[:1], *profile.process.names)
+    present = any(shutil.which(os.path.expanduser(program)) for program in programs)
+    is_used = integration.sign is not None and os.path.exists(integration.sign)
+    return Target(profile.kind, profile.label, integration, present or is_used)

@@ -1,0 +1,102 @@
+"""Whole files of ours in an agent's folder."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from tmux_agents.agents.integrations.pieces import Found, Offer, Part, Parts
+from tmux_agents.agents.integrations.server_entry import JsonServer
+from tmux_agents.core.json_text import put, value_at
+from tmux_agents.host.installation import CONF
+
+NAME = "tmux-agents"
+_MCP_LINE = re.compile(r"^const MCP = (null|\[.*\]);", re.MULTILINE)
+
+
+def _refuse_anothers(text: str, found: Found) -> None:
+    if text.strip() and not found.parts:
+        raise ValueError("it has our name, but is not ours")
+
+
+@dataclass(frozen=True)
+class Module:
+    """An extension in JavaScript, which offers the tools itself if it is told of the server."""
+
+    path: str
+    offer: Offer
+    offers: Parts = frozenset({Part.HOOKS, Part.MCP})
+
+    def find(self, text: str) -> Found:
+        line = _MCP_LINE.search(text)
+        if line is None:
+            return Found()
+        server = json.loads(line[1])
+        return Found(self.offers, (str(server[0]),)) if server else Found(frozenset({Part.HOOKS}))
+
+    def added(self, text: str, parts: Parts) -> str:
+        _refuse_anothers(text, self.find(text))
+        source = Path(CONF, "extensions", f"{self.offer.kind}.js").read_text("utf-8")
+        server = json.dumps(self.offer.server if Part.MCP in parts else None)
+        return _MCP_LINE.sub(lambda _: f"const MCP = {server};", source, count=1)
+
+    def removed(self, text: str, original: str | None) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What makes a folder an extension of Gemini CLI."""
+
+    server: JsonServer
+    offers: Parts = frozenset({Part.HOOKS, Part.MCP})
+
+    @property
+    def path(self) -> str:
+        return self.server.path
+
+    def find(self, text: str) -> Found:
+        if value_at(text, ("name",)) != NAME:
+            return Found()
+        server = self.server.find(text)
+        return Found(server.parts | {Part.HOOKS}, server.programs)
+
+    def added(self, text: str, parts: Parts) -> str:
+        _refuse_anothers(text, self.find(text))
+        text = put(put(text, ("name",), NAME), ("version",), "1.0.0")
+        if Part.MCP in parts:
+            return self.server.added(text, parts)
+        return self.server.removed(text, "") or "" if self.server.find(text).parts else text
+
+    def removed(self, text: str, original: str | None) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class Skill:
+    # Where the agent looks for skills.
+    folder: str
+    offers: Parts = frozenset({Part.SKILL})
+
+    @property
+    def path(self) -> str:
+        return f"{self.folder}/{NAME}/SKILL.md"
+
+    def find(self, text: str) -> Found:
+        is_ours = re.search(rf"^name: {NAME}\s*$", text, re.MULTILINE) and not self._is_linked()
+        return Found(self.offers) if is_ours else Found()
+
+    def added(self, text: str, parts: Parts) -> str:
+        if self._is_linked():
+            raise ValueError("it is a link of your own, which is left as it is")
+        _refuse_anothers(text, self.find(text))
+        return Path(CONF, "skills", NAME, "SKILL.md").read_text("utf-8")
+
+    def removed(self, text: str, original: str | None) -> None:
+        return None
+
+    def _is_linked(self) -> bool:
+        """Into a copy of the plugin, whose own file must never be changed or deleted."""
+        return Path(self.path).resolve().match(f"conf/skills/{NAME}/SKILL.md")

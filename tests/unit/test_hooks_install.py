@@ -1,0 +1,324 @@
+"""`hooks` on a scratch home, with no tmux."""
+
+import json
+import os
+import shutil
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import tomli
+
+from tmux_agents.actions.hooks import targets
+from tmux_agents.agents.config import load_config
+from tmux_agents.agents.integrations.stored_command import script_of, stored_command
+from tmux_agents.host.installation import CONF, SCRIPTS
+from tmux_agents.host.places import heard_stamp
+from tmux_agents.ui import cli
+from tmux_agents.ui.doctor.hooks import check_hooks
+
+PROGRAMS = ("claude", "codex", "gemini", "pi", "opencode", "cursor-agent", "agy")
+THEIRS = {"hooks": [{"type": "command", "command": "say done"}]}
+SETTINGS = json.dumps({"permissions": {"deny": ["Bash"]}, "hooks": {"Stop": [THEIRS]}}, indent=2)
+AGY = ".gemini/config/mcp_config.json"
+
+
+class Home:
+    def __init__(self, folder, monkeypatch, capsys):
+        self.folder, self.path = folder, folder / "home"
+        self.monkeypatch, self.capsys = monkeypatch, capsys
+
+    def write(self, name, content):
+        file = self.path / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return file
+
+    def load(self, name):
+        return json.loads((self.path / name).read_bytes())
+
+    def tree(self, *, times=False):
+        return {
+            path: path.is_file() and (path.read_bytes(), times and path.stat().st_mtime_ns)
+            for path in (self.folder if times else self.path).rglob("*")
+        }
+
+    def say(self, *words, status=0):
+        self.monkeypatch.setattr(sys, "argv", ["tmux-agents", "hooks", *words])
+        assert cli.main() == status, self.capsys.readouterr()
+        return self.capsys.readouterr().out
+
+    def hooks(self, *words, status=0):
+        answer = json.loads(self.say(*words, "--json", status=status))
+        return {**answer, **{agent["kind"]: agent for agent in answer.get("agents", ())}}
+
+    def install_from_elsewhere(self, *words):
+        scripts = f"{self.folder}/old plugin/scripts"
+        with self.monkeypatch.context() as patch:
+            patch.setattr(targets, "SCRIPTS", scripts)
+            patch.setattr(targets, "launcher", lambda: [f"{scripts}/tmux-agents"])
+            self.hooks("install", *words)
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch, capsys):
+    for name in ("home", "bin"):
+        (tmp_path / name).mkdir()
+    for program in PROGRAMS:
+        (tmp_path / "bin" / program).touch(0o755)
+    for name in list(os.environ):
+        if name.startswith(("XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "PI_", "TMUX")):
+            monkeypatch.delenv(name)
+    for name, folder in {"HOME": "home", "PATH": "bin", "XDG_STATE_HOME": "state"}.items():
+        monkeypatch.setenv(name, str(tmp_path / folder))
+    return Home(tmp_path, monkeypatch, capsys)
+
+
+def test_everything_goes_in_once_and_comes_out_without_a_trace(home):
+    home.hooks("install")
+    home.hooks("install", "--mcp", "--skill")
+    installed = home.tree(times=True)
+
+    again = home.hooks("install")
+    assert home.tree(times=True) == installed
+    for kind in ("claude", "codex", "gemini", "pi", "opencode", "cursor"):
+        assert again[kind]["parts"] == ["hooks", "mcp", "skill"]
+        assert again[kind]["state"] == ("untrusted" if kind == "codex" else "installed")
+    module = (home.path / ".pi/agent/extensions/tmux-agents.js").read_text()
+    assert f'\nconst MCP = ["{SCRIPTS}/tmux-agents", "mcp"];\n' in module
+    assert home.load(".cursor/hooks.json")["version"] == 1
+    assert script_of(home.load(".cursor/hooks.json")["hooks"]["stop"][0]["command"])
+    assert "trusted_hash" not in (home.path / ".codex/config.toml").read_text()
+
+    left = {tuple(agent["parts"]) for agent in home.hooks("uninstall", "--mcp")["agents"]}
+    assert left == {("hooks", "skill"), ()}
+    home.hooks("uninstall")
+    assert home.tree() == {}
+
+
+def test_it_says_what_changed_and_what_is_left_to_do(home):
+    (home.folder / "bin/gemini").unlink()
+
+    said = home.say("install")
+
+    assert f"created  {home.path}/.claude/settings.json\n  note     restart any Claude" in said
+    assert "Gemini CLI: skipped: not found" in said
+    for words in ("Hooks need review", "blank for about 90 s", "unverified"):
+        assert said.count(words) == 1
+    assert home.hooks("install", "Gemini", status=1)["error_detail"]["code"] == "not_installed"
+    assert "takes no hooks" in home.hooks("install", "kiro", status=1)["error"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SETTINGS,
+        "\ufeff" + SETTINGS.replace("\n", "\r\n"),
+        "// mine\n" + SETTINGS.replace("\n  }\n}", " // last\n  }\n}\n\n"),
+        json.dumps(json.loads(SETTINGS), separators=(",", ":")),
+        '{\n\t"hooks": {\n\t\t"Stop": []\n\t}\n}',
+        "",
+    ],
+)
+def test_settings_come_back_byte_for_byte_even_with_later_edits_kept(home, text):
+    file = home.write(".claude/settings.json", text)
+
+    claude = home.hooks("install", "claude")["claude"]
+    (change,) = claude["changes"]
+    assert claude["state"] == ("disabled" if "//" in text else "installed")
+    assert Path(change["backup"]).read_bytes() == text.encode()
+    assert (b"\r" in file.read_bytes()) == ("\r" in text)
+    home.hooks("uninstall")
+    assert file.read_bytes() == text.encode()
+
+    home.hooks("install", "claude")
+    file.write_bytes(file.read_bytes() + b"// later")
+    home.hooks("install", "claude")
+    home.hooks("uninstall")
+    assert file.read_bytes() == (text or "{}\n").encode() + b"// later"
+
+
+def test_links_and_modes_are_kept(home):
+    real = home.write("dotfiles/claude.json", SETTINGS)
+    real.chmod(0o640)
+    link = home.path / ".claude/settings.json"
+    link.parent.mkdir()
+    link.symlink_to("../dotfiles/claude.json")
+    twin = home.write("dotfiles/servers.json", "{}")
+    os.link(twin, home.path / ".claude.json")
+
+    home.hooks("install", "claude", "--mcp")
+
+    assert link.is_symlink()
+    assert stat.S_IMODE(real.stat().st_mode) == 0o640
+    assert json.loads(real.read_text())["hooks"]["Stop"][0] == THEIRS
+    assert "tmux_agents" in twin.read_text()
+    home.hooks("uninstall")
+    assert (link.is_symlink(), real.read_text(), twin.read_text()) == (True, SETTINGS, "{}")
+
+
+@pytest.mark.parametrize(
+    ("content", "mode", "cause"),
+    [
+        ('{\n"deny": [],\n}', 0o644, "does not parse"),
+        ("[]", 0o644, "the top level is not an object"),
+        ('{"hooks": {"Stop": "x"}}', 0o644, "hooks.Stop is not a list"),
+        ('{"hooks": {}, "hooks": {}}', 0o644, "twice"),
+        (SETTINGS.encode("utf-16"), 0o644, "not UTF-8"),
+        (SETTINGS, 0o444, "read-only"),
+    ],
+)
+def test_file_that_cannot_be_edited_is_left_and_the_rest_go_on(home, content, mode, cause):
+    file = home.write(".claude/settings.json", content)
+    file.chmod(mode)
+    before = file.read_bytes()
+
+    answer = home.hooks("install", "claude", "codex", status=1)
+
+    (refusal,) = answer["claude"]["refused"]
+    assert cause in refusal["cause"]
+    assert "Stop" in json.loads(refusal["by_hand"])["hooks"]
+    assert answer["codex"]["parts"] == ["hooks"]
+    home.hooks("uninstall")
+    assert file.read_bytes() == before
+
+
+def test_entries_of_a_moved_plugin_are_replaced_where_they_stand(home):
+    home.install_from_elsewhere("codex", "--mcp")
+    hooks = home.load(".codex/hooks.json")
+    hooks["hooks"]["Stop"] += [THEIRS, hooks["hooks"]["Stop"][0]]
+    home.write(".codex/hooks.json", json.dumps(hooks))
+    config = home.path / ".codex/config.toml"
+    config.write_text(config.read_text().replace("3700", "5") + "enabled = true\n")
+    assert home.hooks("status")["codex"]["state"] == "gone"
+
+    home.hooks("install", "codex")
+
+    ours, theirs = home.load(".codex/hooks.json")["hooks"]["Stop"]
+    assert (script_of(ours["hooks"][0]["command"]), theirs) == (f"{SCRIPTS}/hook", THEIRS)
+    server = tomli.loads(config.read_text())["mcp_servers"]["tmux_agents"]
+    assert server["command"] == f"{SCRIPTS}/tmux-agents"
+    assert (server["tool_timeout_sec"], server["enabled"]) == (5, True)
+    assert "trust them again" in home.say("uninstall")
+    assert home.load(".codex/hooks.json") == {"hooks": {"Stop": [THEIRS]}}
+
+
+def test_uninstall_needs_no_memory_of_the_install(home):
+    settings = home.write(".claude/settings.json", SETTINGS)
+    config = home.write(".codex/config.toml", '\ufeff# mine\r\nmodel = "m"\r\n')
+    before = {path: path.read_bytes() for path in (settings, config)}
+    home.hooks("install", "--mcp", "--skill")
+    shutil.rmtree(home.folder / "state")
+
+    home.hooks("uninstall")
+
+    assert {path: found[0] for path, found in home.tree().items() if found} == before
+    assert not list(home.path.rglob("tmux-agents"))
+
+
+def test_what_the_user_set_up_under_our_names_is_left(home):
+    home.write(".claude.json", '{"mcpServers": {"tmux_agents": {"command": "wrapper"}}}')
+    home.write(".pi/agent/extensions/tmux-agents.js", "export default () => {}")
+    skill = home.write("plugin/conf/skills/tmux-agents/SKILL.md", "name: tmux-agents\n")
+    (home.path / ".claude/skills").mkdir(parents=True)
+    (home.path / ".claude/skills/tmux-agents").symlink_to(skill.parent)
+    before = home.tree()
+
+    answer = home.hooks("install", "claude", "pi", "--mcp", "--skill", status=1)
+
+    assert [len(answer[kind]["refused"]) for kind in ("claude", "pi")] == [2, 1]
+    copy = home.path / ".pi/agent/skills/tmux-agents/SKILL.md"
+    assert copy.read_text() == Path(CONF, "skills/tmux-agents/SKILL.md").read_text()
+    home.hooks("uninstall")
+    assert home.tree() == before
+
+
+def test_agents_own_variables_choose_the_folders(home):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "PI_CODING_AGENT_DIR"):
+        home.monkeypatch.setenv(name, str(home.folder / name))
+
+    home.hooks("install", "claude", "codex", "gemini", "pi", "--mcp")
+
+    assert home.tree() == {}
+    assert (home.folder / "CLAUDE_CONFIG_DIR/.claude.json").exists()
+
+
+def test_agy_gets_one_entry_and_only_with_consent(home):
+    home.write(AGY, '{"mcpServers": {"theirs": {"command": "x"}}}')
+    before = home.load(AGY)
+    home.hooks("install", "agy", "--skill")
+    assert "--mcp agy" in home.hooks("install", "--mcp")["agy"]["skipped"]
+    assert home.load(AGY) == before
+
+    home.install_from_elsewhere("agy", "--mcp")
+    servers = home.load(AGY)
+    servers["mcpServers"]["tmux_agents"]["disabledTools"] = ["wait_for"]
+    home.write(AGY, json.dumps(servers))
+    home.hooks("install", "agy", "--mcp")
+
+    ours = {"command": f"{SCRIPTS}/tmux-agents", "args": ["mcp"], "disabledTools": ["wait_for"]}
+    assert home.load(AGY)["mcpServers"] == {**before["mcpServers"], "tmux_agents": ours}
+    assert os.listdir(home.path / ".gemini/config") == ["mcp_config.json"]
+    home.hooks("uninstall", "agy")
+    assert home.load(AGY) == before
+
+
+@pytest.mark.parametrize(("reply", "added"), [("Y\n", True), ("\n", False)])
+def test_at_a_terminal_consent_is_asked_for(home, reply, added):
+    keyboard, terminal = os.openpty()
+    with open(keyboard, "w") as keys, open(terminal) as stdin, home.monkeypatch.context() as patch:
+        print(reply, end="", file=keys, flush=True)
+        patch.setattr(sys, "stdin", stdin)
+        patch.setattr(sys.stderr, "isatty", lambda: True)
+        home.say("install", "--mcp")
+    assert (home.path / AGY).exists() == added
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash", "fish"])
+def test_stored_command_survives_any_path_and_the_plugins_removal(tmp_path, shell):
+    cache = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
+    path = f"{cache}/tmux-agents-tests/shells/bin:{os.environ['PATH']}"
+    program = shutil.which(shell, path=path) or pytest.skip(f"{shell} is not installed")
+    script = tmp_path / 'it\'s "$HOME" \\\\ `é` (x) !1\\/scripts/hook'
+    script.parent.mkdir(parents=True)
+    script.write_text('#!/bin/sh\necho "$@" "$(wc -c)"\n')
+    script.chmod(0o755)
+    command = stored_command(str(script), "claude")
+
+    def run():
+        options = {"env": {"HOME": str(tmp_path), "PATH": os.defpath}, "capture_output": True}
+        done = subprocess.run([program, "-c", command], input=b"x" * 99999, check=True, **options)
+        return done.stdout + done.stderr
+
+    assert script_of(command) == str(script)
+    assert "$HOME" not in command
+    assert run() == b"--event claude 99999\n"
+    script.unlink()
+    assert run() == b""
+
+
+def test_doctor_names_hooks_that_cannot_work(home):
+    def findings(**turns):
+        found = check_hooks(load_config(), turns)
+        assert all(each.remedy for each in found if each.level != "ok")
+        return "\n".join(f"{each.level}: {each.summary}" for each in found)
+
+    assert findings() == ""
+    home.hooks("install", "claude")
+    assert findings(claude=1) == "ok: Claude Code has hooks"
+    assert "warning: Claude Code has had a turn, but" in findings(claude=2**40)
+    stamp = Path(heard_stamp("claude"))
+    stamp.parent.mkdir()
+    stamp.touch()
+    os.utime(stamp, (2**32, 2**32))
+    assert findings(claude=2**40) == "ok: Claude Code has hooks"
+
+    settings = {**home.load(".claude/settings.json"), "disableAllHooks": True}
+    home.write(".claude/settings.json", json.dumps(settings))
+    assert "settings.json turns hooks off" in findings()
+    home.hooks("install", "codex")
+    assert "problem: Codex: the hooks are installed, but not trusted" in findings()
+    home.install_from_elsewhere("gemini")
+    assert "old plugin/scripts/hook, which is gone" in findings()
