@@ -7,6 +7,7 @@ import time
 from typing import Protocol
 
 from tmux_agents.agents.live import LiveAgent
+from tmux_agents.core.errors import Failure
 from tmux_agents.core.gate import TYPING, Situation
 from tmux_agents.core.layout import Client
 from tmux_agents.host import keyboard
@@ -40,6 +41,14 @@ def situation_of(fleet: Fleet, agent: LiveAgent) -> Situation:
         typed_at=max((at for at in keys if at > agent.excused_until), default=None),
         queues=bool(agent.profile and agent.profile.send.queue),
     )
+
+
+def check_vouched_for(agent: LiveAgent) -> None:
+    if agent.remote and not agent.takes_messages:
+        hint = f"run `tmux-agents adopt {agent.pane.id} --kind {agent.kind}` first"
+        raise Failure(
+            "not_permitted", f"{agent.name} is behind {agent.remote}, and gets no key; {hint}"
+        )
 
 
 def guard_for(agent: LiveAgent, now: float, row: int | None = None) -> Guard:

@@ -23,6 +23,7 @@ def still_lost(rows: Sequence[StoredAgent], server: str) -> list[StoredAgent]:
         row
         for row in rows
         if row.info.reason == "lost"
+        and not row.info.remote
         and not any(_continues(other, row) for other in rows)
         and not any(started >= row.info.since for started in worked)
     ]

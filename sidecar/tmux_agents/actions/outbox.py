@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from tmux_agents.actions.delivery import Delivery
-from tmux_agents.actions.fleet import Fleet, situation_of
+from tmux_agents.actions.fleet import Fleet, check_vouched_for, situation_of
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.gate import Hold, awaits_command, hold
@@ -66,6 +66,7 @@ class Outbox:
     def check_room(self, agent: LiveAgent) -> None:
         if agent.profile is None:
             raise Failure("not_permitted", f"{agent.name} only reports a state, and takes no text")
+        check_vouched_for(agent)
         if agent.gone or agent.stopping:
             raise Failure("agent_exited", f"{agent.name} is being stopped")
         if len(self._lines.get(agent.id, ())) >= WAITING_MESSAGES:
@@ -76,6 +77,10 @@ class Outbox:
         self.check_room(agent)
         message = replace(message, preview=headline(text, 60) or "")
         by_file = agent.profile and not message.command and goes_by_file(agent.profile.send, text)
+        if by_file and agent.remote:
+            cause = f"a long text goes by a file, which {agent.name} cannot read from there"
+            hint = "send at most 500 bytes, with no blank line"
+            raise Failure("prompt_too_large", f"{cause}; {hint}")
         try:
             file = self._files.write(message.id, text) if by_file else None
             message = replace(message, file=file)

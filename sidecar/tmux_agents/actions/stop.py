@@ -36,6 +36,8 @@ async def interrupt(fleet: Fleet, agent: LiveAgent) -> bool:
 async def stop(fleet: Fleet, agent: LiveAgent, *, force: bool) -> list[str]:
     """Returns once it has exited, with any warnings."""
     rules = _rules(agent)
+    if agent.remote:
+        return await _stop_remote(fleet, agent, rules, force=force)
     _check_identity(fleet.table, agent.process)
     agent.stopping = True
     try:
@@ -56,9 +58,35 @@ async def stop(fleet: Fleet, agent: LiveAgent, *, force: bool) -> list[str]:
         agent.wake_waiters()
 
 
+async def _stop_remote(
+    fleet: Fleet, agent: LiveAgent, rules: StopRules, *, force: bool
+) -> list[str]:
+    """A signal would reach only the connection, and could leave the agent running."""
+    never = f"{agent.name} is behind {agent.remote}, and is never signalled"
+    if force:
+        raise Failure("not_permitted", f"{never}; stop it without --force, or end it in its pane")
+    agent.stopping = True
+    try:
+        async with agent.acting:
+            await fleet.look(agent)
+            if await _quit(fleet, agent, rules):
+                return []
+    finally:
+        agent.stopping = False
+        agent.wake_waiters()
+    if agent.reading.composer is Composer.DRAFT:
+        cause = "its quit keys would clear its draft"
+    elif agent.verdict.state is State.BLOCKED:
+        cause = "it waits in a dialog"
+    else:
+        cause = "no quit key of its own has ended it"
+    raise Failure("blocked", f"{never}, and {cause}; end it in pane {agent.pane.id}")
+
+
 def _rules(agent: LiveAgent) -> StopRules:
     if agent.profile is None:
         raise Failure("not_permitted", f"{agent.name} only reports a state; end it yourself")
+    check_vouched_for(agent)
     return agent.profile.stop
 
 

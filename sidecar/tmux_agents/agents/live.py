@@ -20,6 +20,7 @@ from tmux_agents.core.layout import Pane
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.reading import Reading, View
 from tmux_agents.core.recipe import picked
+from tmux_agents.core.remote import read_remote
 from tmux_agents.core.states import Source, State
 from tmux_agents.core.text import one_line
 from tmux_agents.core.tokens import Tokens
@@ -77,6 +78,16 @@ class LiveAgent:
     @property
     def profile(self) -> Profile | None:
         return self.found.profile if self.found else None
+
+    @property
+    def remote(self) -> str | None:
+        return self.found.remote if self.found else None
+
+    @property
+    def takes_messages(self) -> bool:
+        """Anything can draw an agent's screen, so for a remote one somebody must vouch."""
+        vouched_for = self.origin.launched or self.origin.adopted
+        return self.found is not None and (vouched_for or not self.remote)
 
     @property
     def conversation_id(self) -> str | None:
@@ -169,7 +180,7 @@ class LiveAgent:
             self._resized_at = now
         if self.profile is None or capture.view == before.view:
             return
-        reading = classify(self.profile.screen, capture.view)
+        reading = (read_remote if self.remote else classify)(self.profile.screen, capture.view)
         if (reading.state, reading.rule is None) != (self.reading.state, self.reading.rule is None):
             self._reading_since = now
         self.reading = reading
@@ -245,7 +256,8 @@ class LiveAgent:
         verdict, facts = self.verdict, self.facts
         noted = self.noted
         # A process on its way out has no directory, and its history needs the last one.
-        cwd = self._cwd = facts.cwd or self._table.cwd(self.process.pid) or self._cwd
+        self._cwd = facts.cwd or self._table.cwd(self.process.pid) or self._cwd
+        cwd = None if self.remote else self._cwd
         branch = branch_of(cwd) if cwd else None
         window = self.window
         subagents = [each for each, _ in self.ledger.subagents()] if self.ledger else []
@@ -284,4 +296,6 @@ class LiveAgent:
             else None,
             tokens=self.ledger.tokens() if self.ledger else Tokens(),
             warning=self.profile.caveat(facts.version) if self.profile else None,
+            remote=self.remote,
+            takes_messages=self.takes_messages,
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import fields
+from typing import Any
 
 import regex
 
@@ -18,6 +19,7 @@ from tmux_agents.core.rules import (
     Rule,
     ScreenRules,
     SidebarRules,
+    SignatureRules,
     TurnRules,
 )
 from tmux_agents.core.screen import Style
@@ -36,20 +38,23 @@ _MAY_BE_READY = (*_READY_BY_DEFAULT, State.PAUSED)
 
 def parse(table: Mapping[str, object]) -> ScreenRules:
     """Raises `BadSetting` for the first thing that is wrong."""
-    screen = Table(table, ("screen",), ("composer", "dialog", "turn", "sidebar", "rule"))
+    parts = ("composer", "dialog", "turn", "sidebar", "signature", "rule")
+    screen = Table(table, ("screen",), parts)
     dialog = screen.table("dialog", _keys(DialogRules))
     turn = screen.table("turn", _keys(TurnRules))
     sidebar = screen.table("sidebar", _keys(SidebarRules))
+    signature = screen.table("signature", _keys(SignatureRules))
     return ScreenRules(
         rules=_rules(table.get("rule", []), ("screen", "rule")),
         composer=_composer(screen.table("composer", _keys(ComposerRules))),
         dialog=DialogRules(_patterns(dialog, "match"), _patterns(dialog, "top")),
         turn=TurnRules(**{key: _patterns(turn, key) for key in _keys(TurnRules)}),
         sidebar=SidebarRules(**{key: _patterns(sidebar, key) for key in _keys(SidebarRules)}),
+        signature=SignatureRules(_patterns(signature, "title"), _patterns(signature, "match")),
     )
 
 
-def _keys(part: type[ComposerRules | DialogRules | SidebarRules | TurnRules | Rule]) -> list[str]:
+def _keys(part: type[Any]) -> list[str]:
     return [field.name for field in fields(part)]
 
 

@@ -44,6 +44,11 @@ class AgentInfo:
     tokens: Tokens = field(default_factory=Tokens)
     # Set for a version of the agent that its profile was not tested with.
     warning: str | None = None
+    # The way to one that runs elsewhere, such as `ssh`. Its `pid` is that program's.
+    remote: str | None = None
+    # Whether it may be typed into, which one that runs elsewhere must be adopted for.
+    takes_messages: bool = True
 
     def as_json(self) -> dict[str, object]:
-        return {**vars(self), "tokens": vars(self.tokens)}
+        # A script must not signal the connection in place of the agent.
+        return {**vars(self), "pid": None if self.remote else self.pid, "tokens": vars(self.tokens)}

@@ -11,6 +11,9 @@ class Origin:
 
     # Whether we launched it; only then do we answer its update menu.
     launched: bool = False
+    # For one that runs elsewhere: the way there, and whether the user has vouched for it.
+    remote: str | None = None
+    adopted: bool = False
     # Whether its launch line adds our MCP server.
     with_tools: bool = False
     preset: str | None = None

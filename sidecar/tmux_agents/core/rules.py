@@ -72,6 +72,12 @@ class SidebarRules:
 
 
 @dataclass(frozen=True)
+class SignatureRules:
+    title: Patterns = ()
+    match: Patterns = ()
+
+
+@dataclass(frozen=True)
 class TurnRules:
     fresh: Patterns = ()
     prompt: Patterns = ()
@@ -88,3 +94,4 @@ class ScreenRules:
     dialog: DialogRules = DialogRules()
     turn: TurnRules = TurnRules()
     sidebar: SidebarRules = SidebarRules()
+    signature: SignatureRules = SignatureRules()

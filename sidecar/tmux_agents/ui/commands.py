@@ -119,6 +119,12 @@ COMMANDS = {
     "rename": Command(
         "states.rename", "give an agent another name", _TARGET, Argument("NAME", "the new name")
     ),
+    "adopt": Command(
+        "states.adopt",
+        "let an agent behind ssh or in a container take messages",
+        Argument("PANE", "a pane id, such as %3"),
+        Argument("--kind", "which agent it is (default: the one that its badge names)", "K"),
+    ),
     "report": Command(
         "states.report",
         "give a pane a badge, from any tool",

@@ -36,7 +36,7 @@ def list_agents(call: Call) -> int:
             age(a["since"]),
             a["pane"],
             tokens_of(a),
-            directory(a["cwd"]),
+            directory(a["cwd"]) or _way_to(a),
             a["branch"],
             a["task"],
         )
@@ -68,6 +68,11 @@ def rename(call: Call) -> int:
     return call.show(answer, f"Renamed to {about(answer['agent'])}")
 
 
+def adopt(call: Call) -> int:
+    answer = call.sidecar.ask("adopt", call.arguments)
+    return call.show(answer, f"Adopted {about(answer['agent'])}")
+
+
 def report(call: Call) -> int:
     return call.show(call.sidecar.ask("report", {**call.arguments, "own_pane": own_pane(call)}))
 
@@ -80,10 +85,11 @@ def explain(call: Call) -> int:
     answer = call.sidecar.ask("explain", call.arguments)
     agent, evidence = answer["agent"], answer["evidence"]
     process = "stopped" if evidence["suspended"] else "running"
+    who = _way_to(agent) or f"pid {agent['pid']}"
     facts = {
         "why": answer["why"],
         "source": agent["source"],
-        "process": f"pid {agent['pid']} in pane {agent['pane']}, {process}",
+        "process": f"{who} in pane {agent['pane']}, {process}",
         "screen": _fields(evidence["reading"], "state", "reason", "rule", "composer", "ready"),
         "status file": _fields(evidence["status"], "state", "reason"),
         "last turn": _fields(evidence["turn"], "ending", "reason") or (evidence["turn"] and "open"),
@@ -102,8 +108,13 @@ def own_pane(call: Call) -> str | None:
 
 
 def about(agent: Mapping[str, Any]) -> str:
-    details = filter(None, (place_of(agent["cwd"], agent["branch"]), agent["task"]))
+    place = _way_to(agent) or place_of(agent["cwd"], agent["branch"])
+    details = filter(None, (place, agent["task"]))
     return f"{agent['name']} ({': '.join(details)})"
+
+
+def _way_to(agent: Mapping[str, Any]) -> str:
+    return f"via {agent['remote']}" if agent.get("remote") else ""
 
 
 def _is_member(agent: Mapping[str, Any], session: Mapping[str, Any]) -> bool:

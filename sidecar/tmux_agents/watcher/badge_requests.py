@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
+import time
 from dataclasses import asdict
 
 from tmux_agents.actions.navigate import Tours, go_to
@@ -21,6 +22,9 @@ from tmux_agents.watcher.loop import Watcher
 from tmux_agents.watcher.service import Answer, Handler, Request
 from tmux_agents.watcher.upkeep import Upkeep
 
+# An agent that was only just started gets this long to draw itself.
+_DRAWN = 3.0
+
 
 class BadgeRequests:
     def __init__(self, watcher: Watcher, upkeep: Upkeep) -> None:
@@ -35,6 +39,7 @@ class BadgeRequests:
             "report": self._report,
             "attention": self._attention,
             "next": self._next,
+            "adopt": self._adopt,
         }
 
     async def _list(self, request: Request) -> Answer:
@@ -119,6 +124,32 @@ class BadgeRequests:
             await self._set([options.assign(holder, name, "1")])
         raised = holder in self._watcher.claims.flagged
         return {"pane" if is_pane else "session": holder, "attention": raised}
+
+    async def _adopt(self, request: Request) -> Answer:
+        self._upkeep.check_config()
+        pane, config = await self._pane(request["pane"], request), self._watcher.config
+        if await caller_of(self._watcher, request):
+            raise Failure("not_permitted", "no setting lets an agent adopt a pane; ask the user")
+        if pane.ignored:
+            raise Failure("not_permitted", f"pane {pane.id} is never read; unset @agent-ignore")
+        await self._watcher.observe([pane.id])
+        shown = [agent.kind for agent in self._roster.in_pane(pane.id) if agent.found]
+        kind = request["kind"] or "".join(shown[:1])
+        profile = config.profiles.get(kind.strip().lower())
+        if profile is None:
+            hint = "; ".join((f"give --kind one of {', '.join(config.profiles)}", *config.problems))
+            if not kind:
+                raise Failure("usage", f"no agent is recognised in pane {pane.id}; {hint}")
+            raise Failure("not_found", f"{kind!r} is no kind of agent; {hint}")
+        deadline = time.monotonic() + _DRAWN
+        while not (agent := await self._watcher.adopt(pane, profile)):
+            if time.monotonic() > deadline:
+                cause = f"pane {pane.id} shows no composer or dialog of {profile.label}"
+                raise Failure("not_found", f"{cause}; start it there first, or check --kind")
+            await asyncio.sleep(0.2)
+        while agent.verdict.state is State.STARTING and time.monotonic() < deadline:
+            await agent.changed(0.2)
+        return {"agent": self._roster.info_of(agent.id).as_json(), "warnings": []}
 
     async def _next(self, request: Request) -> Answer:
         watcher = self._watcher

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
-from tmux_agents.agents.discovery import Found, find_agents
+from tmux_agents.agents.discovery import Found, find_agents, rebound
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.core.layout import Pane
 from tmux_agents.host.processes import Process, ProcessTable
 from tmux_agents.watcher.claims import Claim, Claims
+from tmux_agents.watcher.remotes import Remotes
 from tmux_agents.watcher.roster import Roster
 
 
 class Census:
     def __init__(self, roster: Roster, claims: Claims, table: ProcessTable) -> None:
         self._roster, self._claims, self._table = roster, claims, table
+        self.remotes = Remotes(roster, table)
         # For each pane, a launcher whose program has ended and which is about to follow.
         self._spent: dict[str, int] = {}
         # The pane that each session's own report was given to.
@@ -23,34 +25,43 @@ class Census:
         # Commands that only pass a report on, and so are not the job that it is about.
         self.messengers: set[int] = set()
 
-    def count(self, pane: Pane, profiles: Iterable[Profile]) -> None:
+    def count(self, pane: Pane, profiles: Mapping[str, Profile]) -> None:
         if pane.dead or pane.ignored:
             self.vacate(pane.id)
             return
-        found = {each.launcher: each for each in find_agents(self._table, profiles, pane.pid)}
+        local = find_agents(self._table, profiles.values(), pane.pid)
+        found = {each.launcher: each for each in local}
         for agent in self._roster.in_pane(pane.id):
             agent.pane = pane
-            if not self._still_runs(agent, found):
-                self._retire(agent)
+            if not self._still_runs(agent, found, profiles):
+                self.retire(agent)
         for each in found.values():
             if each.process.pid != self._spent.get(pane.id):
                 agent = self._roster.admit(each.profile.kind, pane, each.process)
                 agent.identify(each)
                 agent.check_process()
+        self.remotes.count(pane, profiles)
         self._apply_report(pane)
 
     def vacate(self, pane: str) -> None:
         for agent in self._roster.in_pane(pane):
-            self._retire(agent)
+            self.retire(agent)
         self._spent.pop(pane, None)
+        self.remotes.vacant.pop(pane, None)
 
-    def _still_runs(self, agent: LiveAgent, found: dict[int, Found]) -> bool:
+    def _still_runs(
+        self, agent: LiveAgent, found: dict[int, Found], profiles: Mapping[str, Profile]
+    ) -> bool:
         if not agent.check_process():
             if agent.found and agent.found.launcher != agent.process.pid:
                 self._spent[agent.pane.id] = agent.found.launcher
             return False
         if agent.found is None:
             return True
+        if agent.remote:
+            if agent.kind in profiles:
+                agent.identify(rebound(agent.found, agent.process, profiles[agent.kind]))
+            return agent.kind in profiles
         again = found.get(agent.found.launcher)
         if again and again.profile.kind == agent.kind:
             agent.identify(found.pop(again.launcher))
@@ -58,9 +69,10 @@ class Census:
         # A process has no command line for an instant while it becomes another program.
         return not self._table.argv(agent.process.pid)
 
-    def _retire(self, agent: LiveAgent) -> None:
+    def retire(self, agent: LiveAgent) -> None:
         if claim := self._claim_on(agent.pane):
             self._claims.end_report(claim.holder)
+        self.remotes.forget(agent)
         self._roster.retire(agent)
 
     def _apply_report(self, pane: Pane) -> None:
@@ -71,7 +83,7 @@ class Census:
             if agent.found:
                 agent.report = claim.report if claim else None
             elif recognised:
-                self._retire(agent)
+                self.retire(agent)
                 claim = None
             elif claim is None or claim.kind not in (agent.kind, "agent"):
                 self._roster.retire(agent)

@@ -6,34 +6,35 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Callable, Collection, Coroutine, Iterable, Iterator
+from collections.abc import Callable, Collection, Coroutine, Iterable
 from typing import Any, TypeVar
 
 from tmux_agents.actions.setup import SETTINGS
 from tmux_agents.agents.config import Config
 from tmux_agents.agents.live import LiveAgent
+from tmux_agents.agents.profiles import Profile
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Client, Pane, Session
-from tmux_agents.core.states import Source, State
-from tmux_agents.host.alarms import ExitAlarms, FileAlarms
 from tmux_agents.host.notify_options import NOTIFY_OPTIONS
 from tmux_agents.host.options import HEARTBEAT, assign_hidden
 from tmux_agents.host.processes import ProcessTable
-from tmux_agents.host.survey import Survey, survey
+from tmux_agents.host.survey import survey
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.watcher.accounts import Accounts
 from tmux_agents.watcher.badges import APPEARANCE, LEFT_OVER, Badges, Notice, wanted_options
 from tmux_agents.watcher.census import Census
 from tmux_agents.watcher.claims import Claims
 from tmux_agents.watcher.events import Events
+from tmux_agents.watcher.follower import Follower
+from tmux_agents.watcher.judging import Judge
 from tmux_agents.watcher.roster import Roster
 from tmux_agents.watcher.schedule import Schedule
+from tmux_agents.watcher.visits import Visits, is_watched
 
 log = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
 _RETRY = 1.0
-_POKE = "poke"
 
 
 class Watcher:
@@ -64,22 +65,21 @@ class Watcher:
         # The ids of the agents whose badges carry the context warning.
         self.nearly_full: frozenset[str] = frozenset()
         self._badges = Badges()
-        self._files = None if polling else FileAlarms(self._file_changed)
-        self._exits = None if polling else ExitAlarms(self._process_ended)
+        self._follower = None if polling else Follower(roster, self.schedule)
+        self._visits = Visits(roster, self.claims, events)
         self._turn = asyncio.Lock()
-        self._accounts = Accounts(roster, self._turn)
+        accounts = Accounts(roster, self._turn)
+        self._judge = Judge(tmux, roster, self.census, self.schedule, accounts, self._follower)
         self._jobs: set[asyncio.Task[Any]] = set()
         self._appearance = ""
         self._notices: dict[str, Notice] = {}
         self._looked_at: dict[str, float] = {}
-        self._followed: set[str] = set()
-        self._flagged: set[str] = set()
         self._published: object = None
 
     async def start(self, spool: str) -> None:
         """The first look at everything, picking up where an earlier sidecar left off."""
-        if self._files:
-            self._files.watch(_POKE, [spool])
+        if self._follower:
+            self._follower.listen_for_pokes(spool)
         found = await asyncio.to_thread(survey, self.tmux, layout=True, extra=[LEFT_OVER])
         self._badges.distrust(found.extra[0].split())
         await self.claims.refresh(found.panes, found.sessions, time.time())
@@ -116,7 +116,7 @@ class Watcher:
             try:
                 due = set(panes) | (await self._list() if rescan else set())
                 await self._look([self.panes[pane] for pane in _in_order(due & self.panes.keys())])
-                self._notice_visits()
+                self._visits.notice(self.clients, time.time())
                 self.before_publishing()
                 await self._publish()
             except Failure:
@@ -135,6 +135,14 @@ class Watcher:
 
     async def look(self, agent: LiveAgent) -> None:
         await self.observe([agent.pane.id])
+
+    async def adopt(self, pane: Pane, profile: Profile) -> LiveAgent | None:
+        """None while the pane does not show such an agent."""
+        async with self._turn:
+            capture = (await asyncio.to_thread(survey, self.tmux, [pane.id])).captures.get(pane.id)
+            agent = self.census.remotes.adopt(pane, profile, capture.view) if capture else None
+        await self.observe([pane.id])
+        return agent
 
     def show_notice(self, topic: str, notice: Notice | None) -> None:
         """Also publishes whatever else has changed."""
@@ -160,7 +168,8 @@ class Watcher:
         for pane in self.panes.values():
             agents = self.roster.in_pane(pane.id)
             process = self.table.get(agents[0].process.pid) if agents else None
-            if process != agents[0].process if agents else not agents_only:
+            passed_over = agents_only or self.census.remotes.is_unchanged(pane.id)
+            if process != agents[0].process if agents else not passed_over:
                 self.schedule.look(pane.id)
         self.schedule.rescan()
 
@@ -193,88 +202,17 @@ class Watcher:
         return pane.activity > looked_at - blind
 
     async def _look(self, panes: list[Pane]) -> None:
-        self.schedule.arm(pane for pane in panes if not (pane.dead or pane.ignored))
-        for pane in panes:
-            self._looked_at[pane.id] = time.time()
-            if pane.dead or pane.ignored:
-                self.schedule.forget(pane.id)
-            with _contained(pane):
-                self.census.count(pane, self.config.profiles.values())
-        agents = [agent for pane in panes for agent in self.roster.in_pane(pane.id)]
-        found = Survey(self.clients, {})
-        if agents:
-            screens = list({a.pane.id: None for a in agents if a.found and not a.process.stopped})
-            found = await asyncio.to_thread(survey, self.tmux, screens)
-        self.clients = found.clients
-        for agent in agents:
-            with _contained(agent.pane):
-                self._judge(agent, found)
-
-    def _judge(self, agent: LiveAgent, found: Survey) -> None:
-        now, pane = time.time(), agent.pane
-        if agent.found and not agent.process.stopped:
-            if pane.id not in found.captures:
-                self.schedule.rescan()
-                return
-            agent.see(found.captures[pane.id], now)
-        agent.read_records(now)
-        agent.decide(now)
-        self._accounts.catch_up(agent)
-        agent.unseen &= not self.is_watched(pane, now)
-        self.roster.update(agent)
-        verdict = agent.verdict
-        if agent.facts.behind or verdict.recheck is not None:
-            self.schedule.look(pane.id, verdict.recheck or 0.05)
-        # Spinners and blinking dialogs write without end. A status file will say when that is over.
-        told = verdict.state in (State.RUNNING, State.BLOCKED) and agent.facts.status is not None
-        waiting = verdict.state is State.BLOCKED and verdict.source is not Source.REPORT
-        patience = 3 if told and self._files else 0.2 * waiting
-        self.schedule.be_patient(pane.id, 0 if agent.queued else patience)
-        self.schedule.expect_output(pane.id, expected=verdict.state is State.RUNNING)
-        self._follow(agent)
-
-    def _follow(self, agent: LiveAgent) -> None:
-        if self._files and self._exits:
-            self._files.watch(agent.id, agent.facts.watched)
-            self._exits.watch(agent.id, agent.process.pid)
-            self._followed.add(agent.id)
-
-    def _file_changed(self, owner: str) -> None:
-        if owner == _POKE:
-            self.schedule.rescan()
-        elif (agent := self.roster.get(owner)) and agent.read_records(time.time()):
-            self.schedule.look(agent.pane.id, 0.01)
-        elif agent:
-            self.schedule.look(agent.pane.id, 3)
-
-    def _process_ended(self, owner: str) -> None:
-        if agent := self.roster.get(owner):
-            self.schedule.look(agent.pane.id)
+        self._looked_at.update((pane.id, time.time()) for pane in panes)
+        clients = await self._judge.look(panes, self.config.profiles)
+        self.clients = self.clients if clients is None else clients
 
     def is_watched(self, pane: Pane, now: float) -> bool:
-        return any(client.is_present(now) and client.shows(pane) for client in self.clients)
-
-    def _notice_visits(self) -> None:
-        now = time.time()
-        for client in self.clients:
-            if client.is_present(now):
-                for holder in self.claims.flagged & {client.pane, client.session}:
-                    self.claims.lower_flag(holder)
-        for holder in sorted(self.claims.flagged ^ self._flagged):
-            place = {"pane" if holder[0] == "%" else "session": holder}
-            self.events.emit("attention", **place, raised=holder in self.claims.flagged)
-        self._flagged = set(self.claims.flagged)
-        for agent in self.roster:
-            seen = agent.unseen and self.is_watched(agent.pane, now)
-            attention = agent.pane.id in self._flagged
-            if seen or attention != agent.attention:
-                agent.unseen, agent.attention = agent.unseen and not seen, attention
-                self.roster.update(agent)
+        return is_watched(pane, self.clients, now)
 
     async def _publish(self) -> None:
         commands = self.claims.take_withdrawals() + self.with_next_badges
         self.with_next_badges = []
-        flagged = {holder: self.panes.get(holder) for holder in self._flagged}
+        flagged = {holder: self.panes.get(holder) for holder in self._visits.flagged}
         by_jmux = set(self.claims.flagged_by_jmux)
         notices = list(self._notices.values())
         full = self.nearly_full
@@ -285,27 +223,12 @@ class Watcher:
             shown = {self.roster.in_pane(info.pane)[0].id for info in infos}
             wanted = wanted_options(infos, shown, self.panes, flagged, by_jmux, notices, full)
             commands += self._badges.changes(wanted, self._appearance)
-            self._release_alarms()
+            if self._follower:
+                self._follower.release_the_gone()
         if commands:
             await asyncio.to_thread(self.tmux.batch, commands)
-
-    def _release_alarms(self) -> None:
-        if self._files and self._exits:
-            for owner in self._followed - self.roster.infos.keys():
-                self._files.watch(owner, ())
-                self._exits.forget(owner)
-                self._followed.discard(owner)
 
 
 def _in_order(panes: Iterable[str]) -> list[str]:
     """Oldest first, so that agents found together are numbered as they were started."""
     return sorted(panes, key=lambda pane: int(pane[1:]))
-
-
-@contextlib.contextmanager
-def _contained(pane: Pane) -> Iterator[None]:
-    """Whatever one pane holds, the others keep their badges."""
-    try:
-        yield
-    except Exception:
-        log.exception("cannot read %s", pane.id)

@@ -59,7 +59,7 @@ class RestoreRequests:
         seats = []
         for place, pane in (await asyncio.to_thread(panes.places, self._watcher.tmux)).items():
             agent = next((each for each in self._roster.in_pane(pane) if each.found), None)
-            if agent and agent.found:
+            if agent and agent.found and not agent.remote:
                 seats.append(Seat(*place, agent.id, agent.found.launcher != agent.pane.pid))
         return {"seats": seats}
 

@@ -131,6 +131,14 @@ class Roster:
         self._by_pane.setdefault(pane.id, []).append(agent)
         return agent
 
+    def remembered_in(self, pane: str) -> list[AgentInfo]:
+        """Those that an earlier sidecar knew there, and that have not been admitted again."""
+        return [row.info for row in self._remembered.values() if row.info.pane == pane]
+
+    def has_had(self, agent_id: str) -> bool:
+        """Whether it is live, or went only just now."""
+        return agent_id in self._agents or agent_id in self._burials
+
     def gone_meanwhile(self) -> list[AgentInfo]:
         """Close the rows of agents that ended while no sidecar watched."""
         gone = []
@@ -162,7 +170,10 @@ class Roster:
 
     def expect_end(self, agent: LiveAgent, *, expected: bool) -> None:
         """Store that the user is ending it, so that it is not taken for lost."""
-        agent.origin = replace(agent.origin, ending=expected)
+        self.set_origin(agent, replace(agent.origin, ending=expected))
+
+    def set_origin(self, agent: LiveAgent, origin: Origin) -> None:
+        agent.origin = origin
         if info := self.infos.get(agent.id):
             self._save(self._row(agent, info))
 
