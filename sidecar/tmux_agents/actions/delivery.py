@@ -18,7 +18,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.gate import Hold, obstacle
 from tmux_agents.core.message import Message, Progress, comparable, to_type
 from tmux_agents.core.screen import Screen
-from tmux_agents.core.sending import SUBMIT_KEYS, has_text_of, is_chip_of, is_text_of
+from tmux_agents.core.sending import SUBMIT_KEYS, has_text_of, is_chip_of, is_end_of, is_text_of
 from tmux_agents.core.states import Composer, State
 from tmux_agents.host import keyboard
 from tmux_agents.host.terminal import bracket_pastes
@@ -183,7 +183,8 @@ class Delivery:
         if is_text_of(draft, self._typed):
             return True
         # A chip does not show whose paste it is, so nobody else may have had the keyboard.
-        return not self._touched and is_chip_of(self._rules, draft, self._typed)
+        scrolled = bool(self._agent.remote) and is_end_of(draft, self._typed)
+        return not self._touched and (scrolled or is_chip_of(self._rules, draft, self._typed))
 
     def _screen_confirms(self, waited: float) -> bool:
         agent, reading = self._agent, self._agent.reading

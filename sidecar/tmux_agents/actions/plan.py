@@ -18,6 +18,7 @@ from tmux_agents.core.limits import LONGEST_WAIT
 from tmux_agents.core.message import checked
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.recipe import PERMISSIONS, McpServer, Recipe, Role, briefing, filled
+from tmux_agents.core.remote import gateway_in, passed_through
 from tmux_agents.host.installation import launcher
 from tmux_agents.host.programs import run
 from tmux_agents.host.survey import own_options
@@ -53,9 +54,9 @@ class Plan:
 
     @property
     def argv(self) -> list[str]:
-        adapter = self.profile.adapter
-        program = adapter.program(self.command) if adapter else self.command
-        return [*program, *self.arguments, *self.recipe.args]
+        adapter, remote = self.profile.adapter, self.origin.remote
+        program = adapter.program(self.command) if adapter and not remote else self.command
+        return [*program, *passed_through(remote, [*self.arguments, *self.recipe.args])]
 
     @property
     def home(self) -> str | None:
@@ -69,7 +70,8 @@ class Plan:
         if adapter is None or home is None:
             return asked
         flagged = adapter.flagged([*self.command[1:], *self.arguments, *recipe.args])
-        return flagged.over(asked).over(adapter.configured(home, self.cwd))
+        configured = Noted() if self.origin.remote else adapter.configured(home, self.cwd)
+        return flagged.over(asked).over(configured)
 
 
 class Planner:
@@ -101,6 +103,10 @@ class Planner:
         origin = Origin(launched=True, preset=what.lower() if preset else None, role=recipe.role)
         plan = Plan(profile, recipe, cwd, settings, origin, warnings=list(config.problems))
         await self._find_program(plan, caller_path)
+        plan.origin = replace(origin, remote=gateway_in(plan.command))
+        if plan.origin.remote and recipe.worktree is not None:
+            cause = f"a worktree is made here, and {what} runs behind {plan.origin.remote}"
+            raise Failure("usage", f"{cause}; leave out --worktree")
         return plan
 
     async def complete(
@@ -112,7 +118,8 @@ class Planner:
             recipe = plan.recipe = replace(recipe, effort=recipe.effort.lower())
         if opening is None and (recipe.model or recipe.effort):
             _check_model(plan, await self.catalog(plan))
-        if opening is None and rules.session and not _opens_a_conversation(plan):
+        is_ours = not (plan.origin.remote or _opens_a_conversation(plan))
+        if opening is None and rules.session and is_ours:
             plan.origin = replace(plan.origin, conversation=str(uuid.uuid4()))
             opening = filled(rules.session, plan.origin.conversation or "")
         plan.arguments += [*(opening or ()), *rules.always]
@@ -139,6 +146,8 @@ class Planner:
             plan.messages.append(checked(recipe.prompt, command=False))
 
     async def catalog(self, plan: Plan) -> Catalog | None:
+        if plan.origin.remote:
+            return None
         # A launcher of the user's may do anything with arguments that it does not expect.
         own = os.path.basename(plan.command[0]).startswith(plan.profile.kind)
         plain = locate(plan.profile.launch.command[0], plan.variables, plan.cwd)
@@ -227,6 +236,10 @@ def _apply_role(plan: Plan, role: Role) -> None:
 
 def _add_servers(plan: Plan, role: Role, own: McpServer) -> None:
     adapter, label = plan.profile.adapter, plan.profile.label
+    if plan.origin.remote:
+        if role.mcp_servers:
+            plan.warnings.append(f"the role's MCP servers are not added to a remote {label}")
+        return
     servers = {**role.mcp_servers, MCP_NAME: own}
     added = adapter.additions(servers, plan.environment) if adapter else Additions()
     plan.arguments += added.arguments

@@ -70,6 +70,9 @@ def find(target: str, places: Iterable[Shelf], exited: Sequence[StoredAgent]) ->
     """By an exited agent's name or id, or by the conversation's own id."""
     wanted = target.strip().lower()
     agent = next((row for row in exited if wanted in (row.info.id, row.info.name.lower())), None)
+    if agent and agent.info.remote:
+        cause = f"{agent.info.name} ran behind {agent.info.remote}, where its conversation is"
+        raise Failure("not_found", f"{cause}; resume it there")
     if agent and not agent.info.conversation_id:
         raise Failure("not_found", f"{agent.info.name} had no conversation that we know of")
     conversation = (agent and agent.info.conversation_id) or target.strip()

@@ -7,7 +7,7 @@ import signal
 import time
 from collections.abc import Awaitable, Callable
 
-from tmux_agents.actions.fleet import Fleet, paste, press
+from tmux_agents.actions.fleet import Fleet, check_vouched_for, paste, press
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.decide import IN_A_TURN
 from tmux_agents.core.errors import Failure

@@ -27,6 +27,9 @@ def find_box(rules: ComposerRules, screen: Screen, cursor: tuple[int, int] | Non
     found = Excerpt.whole(screen).first_of(rules.match)
     if found is None:
         return None
+    if rules.shows_cursor and cursor and cursor[0] == 0 and cursor[1] > screen.text.count("\n"):
+        # A line editor leaves a line that was submitted just as it was, but for the cursor.
+        return None
     row, column = screen.place(found.content.start)
     typed = _typed(found.content, rules.placeholder)
     draft = _without_margins(typed or "", rules)

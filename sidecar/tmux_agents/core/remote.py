@@ -52,14 +52,26 @@ def _quoted(word: str) -> str:
 def read_remote(rules: ScreenRules, view: View) -> Reading:
     """No process vouches for this screen, and an agent that ends leaves its frame and title."""
     reading = classify(rules, _as_sent(view))
-    if reading.composer_row is None:
-        left_over = reading.source is Source.TITLE or (
-            reading.state is not State.BLOCKED and ends_in_cursor(view)
-        )
-        return Reading() if left_over or is_at_prompt(view) else reading
-    last_row = reading.composer_row + reading.draft.count("\n")
-    below = view.cursor is not None and view.cursor[1] > last_row
-    return Reading() if below and (is_at_prompt(view) or ends_in_cursor(view)) else reading
+    cursor_row = view.cursor[1] if view.cursor else -1
+    if reading.composer_row is not None:
+        if cursor_row <= reading.composer_row + reading.draft.count("\n"):
+            return reading
+    elif reading.source is Source.TITLE:
+        return Reading()
+    elif reading.state is State.BLOCKED and not _may_be_left_over(rules, view, cursor_row):
+        return reading
+    return Reading() if is_at_prompt(view) or ends_in_cursor(view) else reading
+
+
+def _may_be_left_over(rules: ScreenRules, view: View, cursor_row: int) -> bool:
+    """Whether the cursor's row is no part of what reads as a dialog, as a `[y/n]` would be."""
+    rows = Screen(view.screen).text.split("\n")
+    last = len(rows) - 1
+    if cursor_row != last:
+        # A killed agent leaves the cursor, and so the prompt, in the middle of its frame.
+        return 0 <= cursor_row < last and not rows[cursor_row].startswith(" ")
+    above = replace(view, screen="\n".join(view.screen.split("\n")[:last]))
+    return classify(rules, above).state is State.BLOCKED
 
 
 def recognised(kinds: Mapping[str, ScreenRules], view: View) -> str | None:

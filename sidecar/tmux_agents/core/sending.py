@@ -55,5 +55,12 @@ def is_text_of(draft: str, text: str) -> bool:
     return comparable(draft) == comparable(text)
 
 
+def is_end_of(draft: str, text: str) -> bool:
+    """Whether it is our text, scrolled. Its first row may carry a mark that says so."""
+    rows = draft.split("\n")[1:]
+    shown = comparable("\n".join(rows))
+    return len(rows) > 1 and shown != "" and comparable(text).endswith(shown)
+
+
 def has_text_of(draft: str, text: str) -> bool:
     return comparable(text) in comparable(draft)

@@ -43,7 +43,7 @@ class BadgeRequests:
         }
 
     async def _list(self, request: Request) -> Answer:
-        self._upkeep.check_config()
+        await self._follow_config()
         await self._watcher.observe(rescan=True)
         sessions = list(self._watcher.sessions.values())
         agents = by_need(self._roster.infos.values())
@@ -76,13 +76,19 @@ class BadgeRequests:
         return {"agent": agent.info().as_json()}
 
     async def _explain(self, request: Request) -> Answer:
-        agent = await self._watcher.find(request["target"])
+        await self._follow_config()
+        problems = self._watcher.config.problems
+        try:
+            agent = await self._watcher.find(request["target"])
+        except Failure as failure:
+            raise Failure(failure.code, "; ".join((str(failure), *problems))) from None
         evidence = asdict(agent.evidence)
         if evidence["reading"]:
             # What the user is typing is nobody else's business.
             del evidence["reading"]["draft"], evidence["reading"]["last_turn"]
         evidence |= {"foreground": agent.in_foreground, "files": agent.facts.watched}
-        return {"agent": agent.info().as_json(), "why": agent.verdict.why, "evidence": evidence}
+        answer = {"agent": agent.info().as_json(), "why": agent.verdict.why, "evidence": evidence}
+        return answer | {"warnings": problems}
 
     async def _report(self, request: Request) -> Answer:
         state = Report.state_of(request["state"])
@@ -173,6 +179,13 @@ class BadgeRequests:
                 or (pane.active and pane.window_active and flagged.intersection(pane.sessions))
             ),
         ]
+
+    async def _follow_config(self) -> None:
+        """Whoever has just saved a profile expects this very answer to use it."""
+        before = self._watcher.config
+        self._upkeep.check_config()
+        if self._watcher.config is not before:
+            await self._watcher.observe(list(self._watcher.panes))
 
     async def _set(self, commands: list[str]) -> None:
         await asyncio.to_thread(self._watcher.tmux.batch, commands)

@@ -64,6 +64,8 @@ class Listener:
         for agent in self._watcher.roster:
             if agent.kind != event.kind or agent.found is None or event.at < agent.started - 1:
                 continue
+            if agent.remote:
+                continue
             # Gemini runs itself again as its own child.
             relaunched = (
                 caller is not None
