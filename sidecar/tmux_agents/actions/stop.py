@@ -13,7 +13,7 @@ from tmux_agents.core.decide import IN_A_TURN
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.recipe import StopRules
 from tmux_agents.core.screen import Screen
-from tmux_agents.core.states import Composer, State
+from tmux_agents.core.states import Composer, Source, State
 from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.signals import send_signal
 from tmux_agents.host.terminal import restore_modes
@@ -109,7 +109,10 @@ async def _end_turn(fleet: Fleet, agent: LiveAgent) -> bool:
             if key in rules.harsh and agent.reading.composer is not Composer.EMPTY:
                 raise Failure("blocked", f"{key} would clear the draft in {agent.name}'s composer")
             # At rest, the same key may open a dialog or quit.
-            return agent.reading.takes_keys and agent.reading.state is State.RUNNING
+            reading = agent.reading
+            # Some agents have no composer during a turn. A title alone does not show who has keys.
+            bare = reading.composer is Composer.ABSENT and reading.source is Source.SCREEN
+            return (reading.takes_keys or bare) and reading.state is State.RUNNING
 
         await _press_when(fleet, agent, key, may_press, is_over)
         if await _until(fleet, agent, is_over, _LAST_KEY if number == len(keys) else _NEXT_KEY):
@@ -153,7 +156,7 @@ async def _quit(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> bool:
         return agent.reading.ready and agent.verdict.state not in IN_A_TURN
 
     try:
-        if agent.reading.composer is not Composer.EMPTY:
+        if agent.reading.composer is Composer.DRAFT:
             return agent.gone
         if await _end_turn(fleet, agent):
             await _until(fleet, agent, is_ready, 0.5)
