@@ -8,7 +8,8 @@ from harness.tmux import run
 
 AGENT_FIELDS = """id name kind state reason source since unseen background attention pane window
     session pid cwd branch task started conversation_id resumed_from model effort permissions
-    version queued subagents context_percent tokens subagents_running warning remote takes_messages"""
+    version queued subagents context_percent tokens subagents_running warning remote
+    takes_messages"""
 
 
 def test_list_shows_directory_and_branch_as_text(server):
