@@ -96,6 +96,14 @@ class Lab(Server):
             lambda: self.option(pane, "@agent-reason") != "trust" or self._nudge(pane, "Enter")
         )
 
+    def trust_hooks(self, pane: str) -> None:
+        """Answer Codex's review of new hooks, pressing again any key that comes too soon."""
+        self.wait_text(pane, "Hooks need review", 60)
+        wait_for(
+            lambda: "\u203a 2. Trust all" in self.screen(pane) or self._nudge(pane, "Down"), 30
+        )
+        wait_for(lambda: "2. Trust all" not in self.screen(pane) or self._nudge(pane, "Enter"), 30)
+
     def approve(self, pane: str) -> None:
         wait_for(
             lambda: self.option(pane, "@agent-state") != "blocked" or self._nudge(pane, "Enter")

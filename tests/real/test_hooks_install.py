@@ -27,8 +27,7 @@ def test_agent_takes_what_was_installed_and_outlives_the_plugin(lab, program):
     lab.type(pane, program)
     if kind == "codex":
         assert installed["state"] == "untrusted"
-        lab.wait_text(pane, "Hooks need review", 60)
-        lab.keys(pane, "Down", "Enter")
+        lab.trust_hooks(pane)
         wait_for(lambda: hooks("status")["state"] == "installed", 30, lambda: lab.screen(pane))
     lab.wait_state(pane, "idle", timeout=60)
 
