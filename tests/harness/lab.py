@@ -7,6 +7,7 @@ import re
 import shlex
 import subprocess
 import sys
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -23,13 +24,36 @@ AGENTS = {
     "codex-0.144": "codex-0.144",
     "codex-embedded": "codex --no-daemon",
     "codex-daemon": "codex",
+    "gemini": "gemini",
+    "pi": "pi",
+    "pi-1.10": "pi-1.10",
+    "opencode": "opencode",
 }
+CLAUDE_AND_CODEX = list(AGENTS)[:4]
+CODEXES = [agent for agent in AGENTS if agent.startswith("codex")]
+# Only a hook or a launch flag ties their files to a pane.
+TIED = ["gemini", "pi", "pi-1.10", "opencode"]
+# pi runs every command unasked.
+ASKING = [agent for agent in AGENTS if not agent.startswith("pi")]
+_FIRST_PROMPT = {"gemini": ["-i"], "opencode": ["--prompt"]}
+
+
+def kind_of(agent: str) -> str:
+    return agent.partition("-")[0]
 
 
 def in_sandbox() -> bool:
     """With any way out, the agents would contact their makers."""
     links = {name for name, link in psutil.net_if_stats().items() if link.isup}
     return "LAB_DIR" in os.environ and links == {"lo"}
+
+
+def first_prompt(agent: str, text: str) -> list[str]:
+    return [*_FIRST_PROMPT.get(agent, ()), text]
+
+
+def clearing(agent: str) -> str:
+    return "/new" if kind_of(agent) in ("pi", "opencode") else "/clear"
 
 
 class Model:
@@ -76,6 +100,8 @@ class Lab(Server):
 
     def start(self, agent: str, *args: str, cwd: Path | str | None = None) -> str:
         """Type the agent's command into a new shell, and return its pane without waiting."""
+        if agent in TIED:
+            self.cli("hooks", "install", kind_of(agent))
         pane = self.window(cwd=cwd)
         self.type(pane, " ".join([AGENTS[agent], *map(shlex.quote, args)]))
         return pane
@@ -122,6 +148,10 @@ class Lab(Server):
 
     def prompt(self, pane: str, text: str) -> None:
         self.tmux.paste(pane, text)
+        if self.option(pane, "@agent-kind") == "gemini":
+            # It takes an Enter for a newline until 40 ms after it has handled a paste.
+            self.wait_text(pane, f"> {text}")
+            time.sleep(0.3)
         self.keys(pane, "Enter")
 
     def close(self) -> None:

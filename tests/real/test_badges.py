@@ -8,8 +8,8 @@ import pytest
 
 from harness import AGENTS, wait_for
 from harness.codex_update import offer_update
+from harness.lab import ASKING, CLAUDE_AND_CODEX, CODEXES, clearing
 
-CODEXES = [agent for agent in AGENTS if agent.startswith("codex")]
 every_agent = pytest.mark.parametrize("agent", AGENTS)
 
 
@@ -54,7 +54,8 @@ def test_badge_goes_through_a_life_without_flicker(lab, agent):
     listed = lab.wait_state(pane, "complete", unseen=True, source="file")
     assert listed["name"] == agent.partition("-")[0] + "-1"
     assert (listed["cwd"], listed["branch"]) == (str(lab.work), "main")
-    assert all(listed[key] for key in ("task", "conversation_id", "model", "version"))
+    assert all(listed[key] for key in ("task", "conversation_id", "model"))
+    assert listed["version"] or agent.startswith(("gemini", "pi"))
 
     lab.prompt(pane, "SLOW 30")
     os.kill(lab.wait_state(pane, "running")["pid"], signal.SIGKILL)
@@ -63,7 +64,7 @@ def test_badge_goes_through_a_life_without_flicker(lab, agent):
     assert lab.agent(pane) is None
 
 
-@every_agent
+@pytest.mark.parametrize("agent", ASKING)
 def test_badge_follows_refusal_approval_and_escape(lab, agent):
     pane = lab.ready(agent)
 
@@ -81,6 +82,9 @@ def test_badge_follows_refusal_approval_and_escape(lab, agent):
         lab.wait_text(pane, "esc to interrupt")
     # Codex 0.144 ignores Esc once the reply streams.
     lab.keys(pane, "C-c" if agent == "codex-0.144" else "Escape")
+    if agent == "opencode":
+        lab.wait_text(pane, "again to interrupt")
+        lab.keys(pane, "Escape")
     lab.wait_state(pane, "idle")
     assert not (lab.work / "refused").exists()
 
@@ -92,7 +96,7 @@ def test_badge_follows_error_suspension_and_a_new_conversation(lab, agent):
     take_turn(lab, pane, "FAIL 400", "error")
     first = take_turn(lab, pane, "SAY fine", source="file")
 
-    lab.prompt(pane, "/clear")
+    lab.prompt(pane, clearing(agent))
     lab.wait_state(pane, "idle", id=first["id"], name=first["name"])
     if agent == "codex-0.144":
         # It drops an Enter until the new thread is set up.
@@ -100,13 +104,15 @@ def test_badge_follows_error_suspension_and_a_new_conversation(lab, agent):
     second = take_turn(lab, pane, "SAY again", source="file")
     assert second["conversation_id"] not in (None, first["conversation_id"])
 
+    if agent == "gemini":
+        return  # There, Ctrl-Z is undo.
     lab.keys(pane, "C-z")
     lab.wait_state(pane, "paused", reason="suspended")
     lab.type(pane, "fg")
     lab.wait_state(pane, "complete", id=first["id"])
 
 
-@every_agent
+@pytest.mark.parametrize("agent", CLAUDE_AND_CODEX)
 def test_agent_runs_until_its_subagent_has_finished(lab, agent):
     pane = lab.ready(agent)
     watch = watching(lab)
@@ -130,10 +136,11 @@ def test_model_menu_and_question_are_blocked(lab, agent):
     if agent in CODEXES:
         lab.keys(pane, "BTab")
         lab.wait_text(pane, "Plan mode")
-    take_turn(lab, pane, "ASK", "blocked", reason="question")
+    if agent in ASKING:
+        take_turn(lab, pane, "ASK", "blocked", reason="question")
 
 
-@every_agent
+@pytest.mark.parametrize("agent", [*CLAUDE_AND_CODEX, "gemini"])
 def test_trust_dialog_is_blocked(lab, agent):
     stranger = lab.folder / "stranger"
     pane = lab.window()
@@ -167,7 +174,7 @@ def test_two_codexes_in_one_directory_are_told_apart(lab, agent):
         assert prompt in rollout.read_text()
 
 
-@every_agent
+@pytest.mark.parametrize("agent", CLAUDE_AND_CODEX)
 def test_agent_that_ran_before_the_plugin_loaded_is_found(lab, agent):
     pane = lab.start(agent, "SAY early")
     wait_for(lambda: lab.model.events("turn_end"), 60)

@@ -2,10 +2,11 @@
 
 import pytest
 
-from harness import AGENTS, wait_for
+from harness import wait_for
+from harness.lab import CLAUDE_AND_CODEX
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", CLAUDE_AND_CODEX)
 def test_agent_takes_a_turn_with_the_scripted_model(lab, agent):
     pane = lab.start(agent, "SAY first")
     wait_for(lambda: lab.model.events("turn_end"), 60, lambda: lab.screen(pane))

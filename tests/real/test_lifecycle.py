@@ -8,9 +8,18 @@ import pytest
 
 from harness import AGENTS, wait_for
 from harness.codex_update import offer_update
+from harness.lab import ASKING, CLAUDE_AND_CODEX
 from harness.tmux import run
 
 VERSIONS = ["claude", "codex-0.144", "codex"]
+MODELS = {
+    "claude": "claude-sonnet-5-6",
+    "codex-0.144": "gpt-5.5",
+    "codex": "gpt-6.2-sol",
+    "gemini": "gemini-2.5-pro",
+    **dict.fromkeys(("pi", "pi-1.10", "opencode"), "lab/lab-other"),
+}
+SETTINGS = {"gemini": {"permissions": "skip"}, "opencode": {"permissions": "skip"}, "pi": {}}
 each_version = pytest.mark.parametrize("program", VERSIONS)
 each_codex = pytest.mark.parametrize("program", VERSIONS[1:])
 every_agent = pytest.mark.parametrize("agent", AGENTS)
@@ -29,18 +38,21 @@ def running(lab, *words):
 def run_a_command(lab, pane, command):
     """Have the agent start `command`, and approve that."""
     lab.cli("send", pane, f"RUN touch began; {command}")
-    lab.wait_state(pane, "blocked")
-    lab.approve(pane)
+    if lab.option(pane, "@agent-kind") != "pi":
+        lab.wait_state(pane, "blocked")
+        lab.approve(pane)
     return wait_for(lambda: running(lab, *command.split()))[0]
 
 
-@each_version
+@pytest.mark.parametrize("program", MODELS)
 def test_conversation_is_intact_after_stop_and_resume(lab, program):
     kind = kind_of(lab, program)
-    model = {"claude": "claude-sonnet-5-6", "codex-0.144": "gpt-5.5", "codex": "gpt-6.2-sol"}[
-        program
-    ]
-    flags = ["--model", model, "--effort", "High", "--permissions", "ask", "--name", "worker"]
+    same = {
+        "model": MODELS[program],
+        **SETTINGS.get(kind, {"effort": "high", "permissions": "ask"}),
+    }
+    flags = ["--name", "worker", *(f"--{key}={value}" for key, value in same.items())]
+    flags = [flag.replace("=high", "=High") for flag in flags]
     first = lab.json("spawn", kind, *flags, "--prompt", "SAY remembered", "--wait")
     assert (first["outcome"], first["reply"], first["warnings"]) == ("done", "remembered", [])
     conversation = first["agent"]["conversation_id"]
@@ -57,13 +69,12 @@ def test_conversation_is_intact_after_stop_and_resume(lab, program):
     lab.wait_text(again["pane"], "SAY remembered")
     assert lab.json("read", "worker")["reply"] == "remembered"
     after = lab.json("send", "worker", "SAY more", "--wait")["agent"]
-    same = {"conversation_id": conversation, "cwd": str(lab.work), "name": "worker"}
-    same |= {"model": model, "effort": "high", "permissions": "ask"}
+    same |= {"conversation_id": conversation, "cwd": str(lab.work), "name": "worker"}
     assert {key: after[key] for key in same} == same
     assert lab.prompts() == ["SAY remembered", "SAY more"]
 
 
-@every_agent
+@pytest.mark.parametrize("agent", CLAUDE_AND_CODEX)
 def test_agent_started_by_hand_resumes_in_its_own_config_folder(lab, agent):
     kind = kind_of(lab, AGENTS[agent].split()[0])
     variable = "CLAUDE_CONFIG_DIR" if kind == "claude" else "CODEX_HOME"
@@ -167,19 +178,28 @@ def test_interrupt_ends_a_turn_and_nothing_else(lab, agent):
     assert lab.json("interrupt", pane)["interrupted"] is False
     lab.cli("send", pane, "SLOW 60")
     lab.wait_state(pane, "running")
-    wait_for(lambda: lab.model.events("usage") or lab.model.events("prompt"))
+    wait_for(lambda: lab.model.events("usage") or lab.model.events("prompt"), 60)
 
     answer = lab.json("interrupt", pane)
 
     assert (answer["interrupted"], answer["agent"]["state"]) == (True, "idle")
+    if agent not in ASKING:
+        return
     lab.keys(pane, "C-u")
     lab.cli("send", pane, "RUN touch x", "--wait", "--timeout", "20", check=False)
     assert lab.json("interrupt", pane, check=False)["error_detail"]["code"] == "blocked"
     assert lab.agent(pane)["state"] == "blocked"
 
 
-@every_agent
-@pytest.mark.parametrize("case", ["command", "dialog", "draft", "suspended", "force"])
+@pytest.mark.parametrize(
+    ("case", "agent"),
+    [
+        (case, agent)
+        for case in ("command", "dialog", "draft", "suspended", "force")
+        for agent in AGENTS
+        if (agent in ASKING or case != "dialog") and (agent, case) != ("gemini", "suspended")
+    ],
+)
 def test_stop_ends_the_agent_and_its_command_and_spares_the_rest(lab, agent, case):
     pane = lab.ready(agent)
     pid, command = lab.agent(pane)["pid"], None
@@ -200,7 +220,7 @@ def test_stop_ends_the_agent_and_its_command_and_spares_the_rest(lab, agent, cas
     answer = lab.json("stop", pane, *["--force"] * (case == "force"))
 
     assert answer["agent"]["reason"] == "stopped"
-    assert len(answer["warnings"]) == ((agent, case) == ("claude", "suspended"))
+    assert len(answer["warnings"]) == (agent in ("claude", "pi-1.10") and case == "suspended")
     wait_for(lambda: not psutil.pid_exists(pid))
     if command and not daemon:
         wait_for(lambda: not running(lab, "sleep", "313"))

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import AGENTS, wait_for
+from harness import wait_for
+from harness.lab import CLAUDE_AND_CODEX
 from tmux_agents.core.gate import TYPING
 
 SENDERS = 3
@@ -113,7 +114,7 @@ def brief(texts):
 
 
 @pytest.mark.timeout(1800)
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", CLAUDE_AND_CODEX)
 def test_every_message_arrives_once_whole_and_in_order(lab, agent, pytestconfig):
     count = pytestconfig.getoption("storm")
     dice = random.Random(pytestconfig.getoption("storm_seed"))

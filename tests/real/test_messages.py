@@ -5,6 +5,7 @@ import json
 import pytest
 
 from harness import AGENTS, wait_for
+from harness.lab import ASKING, CLAUDE_AND_CODEX
 
 every_agent = pytest.mark.parametrize("agent", AGENTS)
 each_version = pytest.mark.parametrize("agent", ["claude", "codex-0.144", "codex-embedded"])
@@ -46,7 +47,7 @@ def test_message_is_always_a_prompt_and_gets_its_own_reply(lab, agent):
     assert not (lab.work / "ran").exists()
 
 
-@every_agent
+@pytest.mark.parametrize("agent", ASKING)
 def test_message_waits_for_a_turn_a_dialog_and_the_person_who_refused(lab, agent):
     pane = lab.ready(agent)
     assert send(lab, pane, "SLOW 5")["message"]["status"] == "delivered"
@@ -66,16 +67,18 @@ def test_message_waits_for_a_turn_a_dialog_and_the_person_who_refused(lab, agent
     assert not (lab.work / "approved").exists()
 
 
-@each_version
+@pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent != "codex-daemon"])
 def test_message_waits_for_drafts_modes_and_suspension(lab, agent):
     pane = lab.ready(agent)
     obstacles = [
         ("draft", lambda: lab.tmux.paste(pane, "half a thought"), ["C-u"]),
-        ("draft", lambda: lab.keys(pane, "!"), ["BSpace"]),
+        ("draft", lambda: lab.keys(pane, "!"), ["Escape" if agent == "gemini" else "BSpace"]),
         ("copy_mode", lambda: lab.tmux("copy-mode", "-t", pane), ["-X", "cancel"]),
         ("blocked", lambda: lab.prompt(pane, "/model"), ["Escape"]),
         ("paused", lambda: lab.keys(pane, "C-z"), ["fg", "Enter"]),
     ]
+    if agent == "gemini":
+        obstacles.pop()  # There, Ctrl-Z is undo.
     for number, (reason, raise_it, keys) in enumerate(obstacles):
         raise_it()
         if reason == "draft":
@@ -108,7 +111,7 @@ def test_message_is_whole_when_an_agent_comes_back_without_bracketed_paste(lab):
     assert lab.prompts() == [text]
 
 
-@every_agent
+@pytest.mark.parametrize("agent", CLAUDE_AND_CODEX)
 def test_now_uses_the_agents_own_queue(lab, agent):
     pane = lab.ready(agent)
     send(lab, pane, "SLOW 8")

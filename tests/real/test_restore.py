@@ -3,7 +3,8 @@
 import psutil
 import pytest
 
-from harness import AGENTS
+from harness import AGENTS, wait_for
+from harness.lab import first_prompt
 from harness.resurrect import crash
 
 
@@ -12,10 +13,11 @@ def test_lost_agent_returns_as_it_was_without_its_first_prompt(lab, agent):
     program = AGENTS[agent].split()[0]
     kind = program.partition("-")[0]
     lab.configure(f'[agents.{kind}]\ncommand = "{program}"')
-    flags = {"claude": ["--verbose"], "codex-daemon": []}.get(agent, ["--no-alt-screen"])
+    flags = {"claude": ["--verbose"], "gemini": ["--skip-trust"]}.get(agent, [])
+    flags += ["--no-alt-screen"] * (agent in ("codex-0.144", "codex-embedded"))
     lab.load()
-    pane = lab.start(agent, *flags, "SAY remembered")
-    lab.wait_text(pane, "SAY remembered", timeout=60)
+    pane = lab.start(agent, *flags, *first_prompt(agent, "SAY remembered"))
+    wait_for(lambda: lab.model.events("turn_end"), 60)
     lab.cli("wait", pane, "--timeout", "30")
     lab.cli("send", pane, "SAY again", "--wait")
     lab.wait_state(pane, "complete", source="file")

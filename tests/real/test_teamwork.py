@@ -40,6 +40,18 @@ def test_claude_and_codex_ask_each_other_with_no_dialog(lab, program):
         assert lab.prompts().count(f"[from {asker['name']}] hi\nSAY {answer}") == 1
 
 
+@pytest.mark.parametrize("program", ["pi", "pi-1.10", "opencode"])
+def test_spawned_agent_asks_claude_under_its_own_name(lab, program):
+    asker = spawn(lab, program)
+    lab.cli("spawn", "claude")
+
+    said = use(lab, asker, "send_message", target="claude-1", message="hi\nSAY yes", wait=True)
+
+    assert '"reply": "yes"' in said
+    assert f"[from {asker['name']}] hi\nSAY yes" in lab.prompts()
+    assert "not_found" in use(lab, asker, "read_reply", target="nobody")
+
+
 def test_claude_spawns_a_worker_waits_for_it_and_stops_it(lab):
     boss = spawn(lab, "claude", more="[mcp]\nallow_spawn = true")
 

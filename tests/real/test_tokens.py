@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from harness import AGENTS, wait_for
+from harness.lab import TIED, clearing
 
 
 def billed(lab):
@@ -24,14 +25,15 @@ def expect(lab, target, calls, lifetime):
 def test_tokens_equal_the_models_log_through_subagents_clear_restart_and_resume(lab, agent):
     lab.configure(f'[agents.{agent.partition("-")[0]}]\ncommand = "{AGENTS[agent].split()[0]}"')
     pane = lab.ready(agent)
-    assert lab.agent(pane)["tokens"]["total"] is None
+    assert not lab.agent(pane)["tokens"]["total"]
     lab.cli("send", pane, "SAY one", "--wait")
     expect(lab, pane, 1, 1)
-    lab.cli("send", pane, "/clear", "--command")
+    lab.cli("send", pane, clearing(agent), "--command")
     lab.wait_state(pane, "idle")
 
-    lab.cli("send", pane, "SUB SUB SAY deep", "--wait", "--timeout", "60")
-    lab.wait_state(pane, "complete", subagents=2, subagents_running=0)
+    subagents = 0 if agent in TIED else 2
+    lab.cli("send", pane, "SUB " * subagents + "SAY deep", "--wait", "--timeout", "60")
+    lab.wait_state(pane, "complete", subagents=subagents, subagents_running=0)
     wait_for(
         lambda: lab.agent(pane)["tokens"]["total"] == 1050 * billed(lab),
         15,
@@ -40,7 +42,7 @@ def test_tokens_equal_the_models_log_through_subagents_clear_restart_and_resume(
     first = billed(lab)
     os.kill(lab.json("sidecar", "status")["pid"], signal.SIGKILL)
     expect(lab, pane, first, first)
-    assert lab.agent(pane)["context_percent"] == 0
+    assert lab.agent(pane)["context_percent"] == (None if agent in TIED[1:] else 0)
 
     stopped = lab.json("stop", pane)["agent"]
     assert stopped["tokens"]["total"] == 1050 * first

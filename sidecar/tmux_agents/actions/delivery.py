@@ -51,6 +51,8 @@ class Delivery:
         self._fleet, self._agent, self._save = fleet, agent, save
         self._rules = agent.profile.send
         self.message, self._typed = message, to_type(message, text)
+        if message.command and self._rules.bare_commands and len(text.split()) == 1:
+            self._typed = text.strip()
         self.exchange = Exchange(agent, message, self._typed)
         # Tab would only complete a slash command.
         self._key = SUBMIT_KEYS["enter" if message.command else self._rules.submit]

@@ -120,6 +120,7 @@ class LiveAgent:
             reading_since=self._reading_since,
             resized_at=self._resized_at,
             recorded=self.facts.record is not None,
+            loading=self.facts.loading,
             status=self.facts.status,
             turn=self.facts.conversation.turn if self.records else self.heard,
             heard=self.heard,

@@ -163,6 +163,7 @@ def _send(table: Table) -> SendRules:
         submit=table.word("submit", SUBMIT_KEYS, "enter"),
         at_once=table.flag("at_once"),
         long_by_file=table.flag("long_by_file"),
+        bare_commands=table.flag("bare_commands"),
         pause_ms=table.count("pause_ms", default=0),
         queue=table.text("queue", ("record", "screen")),
         chip=screen_rules.pattern_of(chip, ("send", "chip"), ("lines", "chars")) if chip else None,

@@ -76,6 +76,8 @@ class Facts:
     behind: bool = False
     # Nothing says which conversation it has, although it may have one.
     untied: bool = False
+    # It has yet to take in the conversation that it resumes.
+    loading: bool = False
 
 
 class Records(Protocol):

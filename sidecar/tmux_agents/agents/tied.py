@@ -15,7 +15,7 @@ from tmux_agents.core.identify import invocation
 from tmux_agents.host.json_lines import Record
 from tmux_agents.host.processes import ProcessTable
 
-_SEARCH_GAP = 1.0
+_LOADING = 30.0
 
 
 class TiedAdapter(Adapter):
@@ -39,9 +39,11 @@ class TiedAdapter(Adapter):
         return None
 
     def locate(self, home: str, tie: Tie) -> str | None:
-        """A hook may name a file that does not exist."""
+        """A hook may name a file that does not exist, or one outside the usual folder."""
         found = sorted(self.conversations(home, tie.conversation), reverse=True)
-        for path in (tie.path, *(path for _, path in found)):
+        # Gemini opens a second file on resume, and goes on in the first.
+        found.sort(key=lambda each: self.past(home, each[1]) is None)
+        for path in (*(path for _, path in found), tie.path):
             if path and (header := self.header(path)) and header[0] == tie.conversation:
                 return path
         return None
@@ -71,7 +73,8 @@ class TiedRecords:
         self._file: Followed | None = None
         self._version: str | None = None
         self._since = launch.started
-        self._searched_at = self._grew_at = 0.0
+        self._grew_at = 0.0
+        self._loading_until = launch.started + _LOADING
         self._running_since: float | None = None
         self._showed_a_turn = False
         # The pane has left the conversation, until that begins another turn than this.
@@ -94,8 +97,14 @@ class TiedRecords:
             self._left = (file.conversation.began,)
         if self._left == (file.conversation.began,):
             return Facts(watched=(file.lines.path,), untied=True)
+        conversation = file.since(self._since)
+        if sight.reading.last_turn:
+            self._loading_until = 0.0
+        # Its composer comes before a resumed conversation, and a message would start a new one.
+        resumes = file.conversation.turn and not conversation.turn
         return Facts(
-            conversation=file.since(self._since),
+            conversation=conversation,
+            loading=bool(resumes) and sight.now < self._loading_until,
             conversation_id=tie.conversation,
             record=file.lines.path,
             version=self._version,
@@ -107,17 +116,12 @@ class TiedRecords:
         tie = sight.tie or self._tie
         if tie and self._tie and tie.conversation != self._tie.conversation:
             # A turn that has just ended may be the one that told of the change.
-            self._file, self._left, self._searched_at = None, None, 0.0
+            self._file = self._left = None
             self._since = sight.now - SETTLED if self._grew_at else self._since
         self._tie = tie
-        if tie is None or self._file:
-            return
-        # Its file can appear with the first reply, and must then be found at once.
-        if sight.tie or abs(sight.now - self._searched_at) >= _SEARCH_GAP:
-            self._searched_at = sight.now
-            if path := self._adapter.locate(self._home, tie):
-                self._file = Followed(path, self.translate, self._adapter.lines)
-                self._version = self._adapter.version(path)
+        if tie and not self._file and (path := self._adapter.locate(self._home, tie)):
+            self._file = Followed(path, self.translate, self._adapter.lines)
+            self._version = self._adapter.version(path)
 
     def _has_left(self, sight: Sight) -> bool:
         """Its screen was cleared, or shows a turn that the record lacks."""

@@ -71,6 +71,8 @@ def _weigh(evidence: Evidence, last: Verdict, now: float) -> Verdict:
         return Verdict(status.state, Source.FILE, status.reason, status.at, why=why)
     if status:
         return replace(_after_status(evidence, status.at, last, now), background=status.background)
+    if evidence.loading:
+        return Verdict(State.STARTING, Source.FILE, why="its conversation is loading", recheck=1.0)
     if reported := _reported(evidence, now):
         return reported
     if reading is None:

@@ -59,6 +59,7 @@ class Evidence:
     resized_at: float = 0.0
     # A record is tied to the pane, so a turn that it lacks has not happened.
     recorded: bool = False
+    loading: bool = False
     status: Status | None = None
     turn: Turn | None = None
     # What its hooks last said. There, an open turn with a reason is one that asks.

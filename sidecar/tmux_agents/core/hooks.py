@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tmux_agents.core.evidence import Turn
 from tmux_agents.core.states import Ending, Source
+
+# It goes into file patterns and launch lines.
+_ID = re.compile(r"\w[\w-]{0,127}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ def hear(rules: HookRules, payload: Mapping[str, object], at: float) -> Heard | 
         return None
     name = payload.get("session_id") or payload.get("conversation_id")
     path = payload.get("transcript_path")
-    known = isinstance(name, str) and name.replace("-", "").replace("_", "").isalnum()
+    known = isinstance(name, str) and _ID.fullmatch(name)
     tie = Tie(str(name), path if isinstance(path, str) else None) if known else None
     if meaning == "opened":
         return Heard(tie, None)

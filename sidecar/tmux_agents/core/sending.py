@@ -27,6 +27,8 @@ class SendRules:
     chip: Pattern | None = None
     # Whether a text that might not survive a paste goes into a file, which it is told to read.
     long_by_file: bool = False
+    # Whether it runs a one-word command only from its completion list, which a space would close.
+    bare_commands: bool = False
 
 
 def goes_by_file(rules: SendRules, text: str) -> bool:

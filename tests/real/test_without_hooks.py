@@ -1,30 +1,18 @@
-"""Gemini CLI, pi and OpenCode, which are known by their screens alone."""
+"""Gemini CLI, pi and OpenCode with no hook, where only their screens speak."""
 
 import json
-import os
-from pathlib import Path
 
 import psutil
 import pytest
 
 from harness import wait_for
-
-PROGRAMS = {
-    "gemini": ["--model", "gemini-2.5-pro", "--permissions", "ask"],
-    "pi": ["--model", "lab/lab-other"],
-    "pi-1.10": ["--model", "lab/lab-other"],
-    "opencode": ["--model", "lab/lab-other"],
-}
+from harness.lab import ASKING, TIED
 
 
-@pytest.mark.parametrize("program", PROGRAMS)
-def test_from_spawn_to_stop(lab, program):
-    if not Path(os.environ["LAB_AGENTS"], "bin", program).exists():
-        pytest.skip(f"{program} needs Node 22.19 or micromamba")
-    kind = program.partition("-")[0]
-    lab.configure(f'[agents.{kind}]\ncommand = "{program}"\n')
-    agent = lab.json("spawn", kind, *PROGRAMS[program])["agent"]
-    pane, sent = agent["pane"], []
+@pytest.mark.parametrize("program", TIED)
+def test_agent_started_by_hand_needs_no_set_up(lab, program):
+    lab.load()
+    pane, sent = lab.window(program), []
     lab.wait_state(pane, "idle", timeout=60)
 
     def send(text, *flags):
@@ -43,6 +31,7 @@ def test_from_spawn_to_stop(lab, program):
 
     assert ask("é日本 $(id) #{host}\nSAY one") == ("done", "one"), lab.screen(pane)
     assert lab.cli("read", pane).stdout == "one\n"
+    lab.wait_state(pane, "complete", source="screen", conversation_id=None)
     # At this width OpenCode adds a panel beside the conversation.
     lab.tmux("resize-window", "-t", pane, "-x", "160", "-y", "40")
     assert ask("a line\n\n" * 20 + "SAY two") == ("done", "two"), lab.screen(pane)
@@ -56,7 +45,7 @@ def test_from_spawn_to_stop(lab, program):
     send("FAIL 400")
     lab.wait_state(pane, "error", timeout=20)
 
-    if kind != "pi":
+    if program in ASKING:
         send("RUN touch approved")
         lab.wait_state(pane, "blocked", timeout=20, reason="permission")
         assert_held("blocked")
@@ -76,3 +65,14 @@ def test_from_spawn_to_stop(lab, program):
     wait_for(lambda: not any(process.is_running() for process in family))
     assert lab.prompts() == sent
     assert not (lab.work / "approved").exists()
+
+
+def test_spawned_gemini_is_not_read_from_the_file_that_clear_left_behind(lab):
+    first = lab.json("spawn", "gemini", "--prompt", "SAY old", "--wait")["agent"]
+    assert first["source"] == "file"
+    lab.cli("send", first["id"], "/clear", "--command")
+    lab.wait_state(first["pane"], "idle", conversation_id=None)
+
+    answer = lab.json("send", first["id"], "SAY new", "--wait", "--timeout", "30")
+
+    assert (answer["reply"], answer["agent"]["source"]) == ("new", "screen")

@@ -1,0 +1,58 @@
+"""Hook events on their way from an agent's process to its badge."""
+
+import json
+import os
+import signal
+import sys
+
+from harness import ROOT, wait_for
+
+# It draws nothing that a rule knows. Each line typed is an event; `nested` has a child send it.
+AGENT = f"""
+import subprocess, sys
+HOOK = ["sh", "-c", "'{ROOT}/scripts/hook' --event hooked; :"]
+CHILD = [sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])"]
+for line in sys.stdin:
+    nested, _, event = line.partition("|")
+    subprocess.run(CHILD * bool(nested) + HOOK, input=event, text=True)
+    print("told", flush=True)
+"""
+PROFILE = """
+[hooks]
+running = ["Begin"]
+permission = ["Ask"]
+finished = ["End"]
+[screen.composer]
+match = '^never>(?P<text>.*)'
+"""
+
+
+def test_only_the_panes_own_agent_is_heard_and_its_conversation_is_remembered(server):
+    program = server.folder / "hooked.py"
+    program.write_text(AGENT)
+    server.configure("")
+    (server.home / ".config/tmux-agents/agents").mkdir()
+    (server.home / ".config/tmux-agents/agents/hooked.toml").write_text(PROFILE)
+    server.load()
+    pane = server.window(f"{sys.executable} {program}")
+    server.wait_state(pane, "starting")
+    events = server.folder / ".tmux.agents"
+
+    def tell(event, conversation, by=""):
+        told = server.screen(pane).count("told")
+        payload = json.dumps({"hook_event_name": event, "session_id": conversation})
+        server.type(pane, f"{by}|{payload}")
+        wait_for(lambda: server.screen(pane).count("told") > told and not os.listdir(events))
+
+    tell("End", "own")
+    server.wait_state(pane, "complete", source="hook", conversation_id="own")
+    tell("Ask", "other", by="nested")
+    assert server.json("explain", pane)["evidence"]["heard"]["ending"] == "finished"
+
+    os.kill(server.json("sidecar", "status")["pid"], signal.SIGKILL)
+    wait_for(lambda: server.agent(pane)["conversation_id"] == "own")
+    tell("End", "next")
+    server.wait_state(pane, "complete", conversation_id="next")
+
+    server.cli("sidecar", "stop")
+    assert not events.is_symlink()
