@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 
-from harness import ROOT, wait_for
+from harness import ROOT, composer, wait_for
 
 # It draws nothing that a rule knows. Each line typed is an event; `nested` has a child send it.
 AGENT = f"""
@@ -56,3 +56,16 @@ def test_only_the_panes_own_agent_is_heard_and_its_conversation_is_remembered(se
 
     server.cli("sidecar", "stop")
     assert not events.is_symlink()
+
+
+def test_turn_is_noticed_after_the_hooks_have_fallen_silent(server):
+    pane = composer.start(server)
+    with (server.home / ".config/tmux-agents/agents/fake.toml").open("a") as profile:
+        profile.write('\n[hooks]\nfinished = ["End"]\n')
+    event = server.folder / f".tmux.agents/{server.agent(pane)['pid']}.1.fake"
+    event.write_text('{"hook_event_name": "End"}')
+    server.wait_state(pane, "complete", source="hook")
+
+    answer = server.json("send", pane, "hello", "--wait", "--timeout", "20")
+
+    assert (answer["outcome"], answer["agent"]["source"]) == ("done", "screen")

@@ -107,7 +107,9 @@ class Delivery:
             if not self._is_in_composer():
                 lying_since = None
                 if reason := self._hidden_by():
-                    await self._sit_out(reason, None)
+                    await self._sit_out(
+                        reason, _RECORD_FIRST if now - began < _RECORD_FIRST else None
+                    )
                     signal = time.monotonic()
             elif found := self._obstacle():
                 await self._sit_out(found.reason, found.retry)
@@ -197,7 +199,7 @@ class Delivery:
         running = agent.verdict.state is State.RUNNING
         if self.exchange.is_traced and not (running and self._rules.queue == "screen"):
             return False
-        if agent.records and waited < _RECORD_FIRST:
+        if agent.records and not agent.facts.untied and waited < _RECORD_FIRST:
             return False
         last_turn, times_shown = self._before
         if self._times_shown() > times_shown and comparable(reading.draft) == "":

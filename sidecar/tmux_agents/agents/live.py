@@ -13,7 +13,7 @@ from tmux_agents.agents.records import Facts, Launch, Records, Sight
 from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.classify import classify, last_reply
 from tmux_agents.core.conversation import Noted
-from tmux_agents.core.decide import IN_A_TURN, REDRAW, decide
+from tmux_agents.core.decide import IN_A_TURN, REDRAW, SETTLED, decide
 from tmux_agents.core.evidence import Evidence, Report, Turn, Verdict
 from tmux_agents.core.hooks import Heard, Tie
 from tmux_agents.core.layout import Pane
@@ -184,6 +184,10 @@ class LiveAgent:
         reading = (read_remote if self.remote else classify)(self.profile.screen, capture.view)
         if (reading.state, reading.rule is None) != (self.reading.state, self.reading.rule is None):
             self._reading_since = now
+        moved_on = reading.state is State.RUNNING or reading.last_turn != self.reading.last_turn
+        if self.heard and self.heard.ending and moved_on and now > self.heard.at + SETTLED:
+            # A turn that no hook has told of: they may have been removed.
+            self.heard = None
         self.reading = reading
         joined = self._activity and now - self._activity[-1][1] < _SPAN_GAP
         self._activity.append((self._activity.pop()[0] if joined else now, now))
