@@ -11,6 +11,7 @@ from tmux_agents.core.menu_entries import FIXED
 from tmux_agents.core.message import Message, to_type
 from tmux_agents.core.reading import View
 from tmux_agents.core.sending import SendRules, goes_by_file
+from tmux_agents.core.turn_count import TurnCount
 
 PROFILES = load_profiles(Path("/nonexistent"))[0]
 KINDS = ("cursor", "kiro", "agy")
@@ -86,6 +87,36 @@ def test_screen_is_read_and_only_an_empty_composer_at_rest_is_ready(kind, screen
 def test_agy_reply_leaves_out_tools_thoughts_and_tips():
     turn = "> hi\n\n● Read(a)\n▸ Thought for 2s\n  Greeting\n\n  One.\n\n  Two.\n  Tip: rest\n"
     assert last_reply(PROFILES["agy"].screen, View(agy(turn))) == "One.\n\nTwo."
+
+
+def test_agy_reply_has_the_text_on_both_sides_of_a_tool_call():
+    turn = "> hi\n\n  One.\n\n● Read(a)\n  ⎿ 2 lines\n▸ Thought for 2s\n  Greeting\n\n  Two.\n"
+    assert last_reply(PROFILES["agy"].screen, View(agy(turn))) == "One.\n\nTwo."
+
+
+TURN = "> hi\n\n  Hello.\n\n"
+
+
+@pytest.mark.parametrize(
+    ("screen", "history", "is_new"),
+    [
+        (agy(TURN * 3), 10, True),
+        (agy(TURN * 2), 14, True),
+        (agy(TURN), 14, False),
+        (agy(TURN * 2), 0, False),
+        (agy(TURN * 2 + "  Tip: rest\n"), 10, False),
+        (agy(TURN * 2, text="a draft"), 50, False),
+        (agy(TURN * 6), None, False),
+    ],
+    ids=["below", "full pane", "scrolled", "history cleared", "tip", "redrawn", "resized"],
+)
+def test_same_turn_again_is_new_only_further_down_the_history(screen, history, is_new):
+    count, seen = TurnCount(), set()
+    for text, lines in ((agy(TURN * 2), 10), (screen, history)):
+        reading = classify(PROFILES["agy"].screen, View(text))
+        count = count.after(reading, lines or 0, steady=lines is not None, interrupting=False)
+        seen.add(count.applied_to(reading).last_turn)
+    assert len(seen) == 1 + is_new
 
 
 def test_agy_error_fails_the_turn():

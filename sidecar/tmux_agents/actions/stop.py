@@ -30,7 +30,12 @@ async def interrupt(fleet: Fleet, agent: LiveAgent) -> bool:
     _rules(agent)
     async with agent.acting:
         await fleet.look(agent)
-        return await _end_turn(fleet, agent)
+        # Some screens show an interrupted turn just as a finished one.
+        agent.interrupting = agent.verdict.state is State.RUNNING
+        try:
+            return await _end_turn(fleet, agent)
+        finally:
+            agent.interrupting = False
 
 
 async def stop(fleet: Fleet, agent: LiveAgent, *, force: bool) -> list[str]:

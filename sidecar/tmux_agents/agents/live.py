@@ -19,11 +19,13 @@ from tmux_agents.core.hooks import Heard, Tie
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.reading import Reading, View
-from tmux_agents.core.recipe import picked
+from tmux_agents.core.recipe import picked, value_in
 from tmux_agents.core.remote import read_remote
+from tmux_agents.core.rules import ScreenRules
 from tmux_agents.core.states import Source, State
 from tmux_agents.core.text import one_line
 from tmux_agents.core.tokens import Tokens
+from tmux_agents.core.turn_count import TurnCount
 from tmux_agents.host.git import branch_of
 from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.survey import Capture
@@ -60,7 +62,7 @@ class LiveAgent:
         self.unseen = False
         self.attention = False
         self.in_foreground = True
-        self.gone = self.stopping = False
+        self.gone = self.stopping = self.interrupting = False
         self._cwd: str | None = None
         self.queued = 0
         self.was_suspended = False
@@ -72,6 +74,7 @@ class LiveAgent:
         self.acting = asyncio.Lock()
         self._waiters: set[asyncio.Future[None]] = set()
         self._table = table
+        self._turns: TurnCount | None = None
         self._activity: deque[tuple[float, float]] = deque(maxlen=64)
         self._reading_since = self._resized_at = 0.0
 
@@ -91,8 +94,10 @@ class LiveAgent:
 
     @property
     def conversation_id(self) -> str | None:
-        """Until its files say, the one that it was launched with."""
-        known = self.facts.conversation_id if self.records else self.origin.tied
+        """Until its files or its hooks say, the one that it was launched with."""
+        if self.records is None:
+            return self.origin.tied or self.origin.conversation
+        known = self.facts.conversation_id
         return known or (None if self.verdict.turn else self.origin.conversation)
 
     @property
@@ -150,8 +155,10 @@ class LiveAgent:
             self._configured = adapter.configured(home, cwd)
             chosen = home if environment.get(adapter.home_variable) else None
             self.origin = replace(self.origin, home=chosen, model=self._flagged.model)
-        elif profile.launch.skip and set(profile.launch.skip) <= set(arguments):
-            self._flagged = Noted(permissions="skip")
+        else:
+            self._flagged = profile.flagged(arguments)
+            resumed = value_in(arguments, profile.launch.resume)
+            self.origin = replace(self.origin, conversation=resumed or self.origin.conversation)
         self.origin = replace(
             self.origin, kept=picked(profile.launch.kept + profile.launch.limits, arguments)
         )
@@ -179,9 +186,13 @@ class LiveAgent:
         before, self.capture = self.capture, capture
         if before.size not in ("", capture.size):
             self._resized_at = now
-        if self.profile is None or capture.view == before.view:
+        if self.profile is None:
+            return
+        scrolled = self.profile.screen.scrolls and capture.history != before.history
+        if capture.view == before.view and not scrolled:
             return
         reading = (read_remote if self.remote else classify)(self.profile.screen, capture.view)
+        reading = self._counted(self.profile.screen, reading, now)
         if (reading.state, reading.rule is None) != (self.reading.state, self.reading.rule is None):
             self._reading_since = now
         moved_on = reading.state is State.RUNNING or reading.last_turn != self.reading.last_turn
@@ -191,6 +202,15 @@ class LiveAgent:
         self.reading = reading
         joined = self._activity and now - self._activity[-1][1] < _SPAN_GAP
         self._activity.append((self._activity.pop()[0] if joined else now, now))
+
+    def _counted(self, rules: ScreenRules, reading: Reading, now: float) -> Reading:
+        self._turns = (self._turns or TurnCount.before(self.verdict)).after(
+            reading,
+            self.capture.history,
+            steady=rules.scrolls and now - self._resized_at >= REDRAW,
+            interrupting=self.interrupting and not rules.turn.interrupted,
+        )
+        return self._turns.applied_to(reading) if self.records is None else reading
 
     def hear(self, heard: Heard) -> None:
         if heard.tie and heard.tie.conversation != self.origin.tied:

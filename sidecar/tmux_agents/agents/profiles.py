@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import partial
 from pathlib import Path
@@ -18,11 +18,12 @@ from tmux_agents.agents.nfx.adapter import Nfx
 from tmux_agents.agents.opencode.adapter import OpenCode
 from tmux_agents.agents.pi.adapter import Pi
 from tmux_agents.agents.settings_file import Table, read_settings
+from tmux_agents.core.conversation import Noted
 from tmux_agents.core.errors import BadSetting, Failure
 from tmux_agents.core.hooks import HookRules
 from tmux_agents.core.identify import ProcessRules
 from tmux_agents.core.names import is_name
-from tmux_agents.core.recipe import LaunchRules, StopRules
+from tmux_agents.core.recipe import LaunchRules, StopRules, value_in
 from tmux_agents.core.rules import ScreenRules
 from tmux_agents.core.sending import SUBMIT_KEYS, SendRules
 from tmux_agents.host.installation import CONF
@@ -64,6 +65,18 @@ class Profile:
         ):
             return None
         return f"{self.label} {version} is not a tested version; its figures may be incomplete"
+
+    def flagged(self, arguments: Sequence[str]) -> Noted:
+        """The model, effort and permissions that a launch line sets."""
+        if self.adapter:
+            return self.adapter.flagged(arguments)
+        rules = self.launch
+        skips = rules.skip and set(rules.skip) <= set(arguments)
+        return Noted(
+            model=value_in(arguments, rules.model),
+            effort=value_in(arguments, rules.effort),
+            permissions="skip" if skips else None,
+        )
 
     def home(self, environment: Mapping[str, str], cwd: str | None) -> str | None:
         """Its config folder in that environment, which may not be the sidecar's."""

@@ -38,7 +38,7 @@ _MAY_BE_READY = (*_READY_BY_DEFAULT, State.PAUSED)
 
 def parse(table: Mapping[str, object]) -> ScreenRules:
     """Raises `BadSetting` for the first thing that is wrong."""
-    parts = ("composer", "dialog", "turn", "sidebar", "signature", "rule")
+    parts = ("composer", "dialog", "turn", "sidebar", "signature", "rule", "scrolls")
     screen = Table(table, ("screen",), parts)
     dialog = screen.table("dialog", _keys(DialogRules))
     turn = screen.table("turn", _keys(TurnRules))
@@ -51,6 +51,7 @@ def parse(table: Mapping[str, object]) -> ScreenRules:
         turn=TurnRules(**{key: _patterns(turn, key) for key in _keys(TurnRules)}),
         sidebar=SidebarRules(**{key: _patterns(sidebar, key) for key in _keys(SidebarRules)}),
         signature=SignatureRules(_patterns(signature, "title"), _patterns(signature, "match")),
+        scrolls=screen.flag("scrolls", default=False),
     )
 
 

@@ -29,9 +29,9 @@ def last_reply(rules: ScreenRules, view: View) -> str | None:
     try:
         box = find_box(rules.composer, *main_area(rules.sidebar, view))
         turn = find_turn(rules.turn, box.above) if box else None
+        return (reply_text(rules.turn, turn.reply) or None) if turn and turn.reply else None
     except TimeoutError:
         return None
-    return (reply_text(turn.reply) or None) if turn and turn.reply else None
 
 
 def _read(rules: ScreenRules, view: View) -> Reading:
@@ -64,6 +64,7 @@ def _read(rules: ScreenRules, view: View) -> Reading:
         draft=box.draft,
         ending=_ending(rule.state, turn),
         last_turn=turn.fingerprint if turn else "",
+        turn_row=turn.row if turn else 0,
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 from dataclasses import dataclass
 
-from tmux_agents.core.excerpt import Excerpt, Found, lowest
+from tmux_agents.core.excerpt import TIMEOUT_SECONDS, Excerpt, Found, lowest
 from tmux_agents.core.rules import TurnRules
 from tmux_agents.core.states import Ending
 
@@ -20,6 +20,8 @@ class Turn:
     ending: Ending | None
     fingerprint: str
     reply: Excerpt | None
+    # The screen row where it ends.
+    row: int
 
 
 def find_turn(rules: TurnRules, above: Excerpt) -> Turn | None:
@@ -44,13 +46,17 @@ def find_turn(rules: TurnRules, above: Excerpt) -> Turn | None:
     if prompt and reply and reply.content.start < prompt.end:
         prompt = None
     fingerprint = _fingerprint(prompt, reply, None if last is reply else last)
-    return Turn(excerpt, ending, fingerprint, reply.content if reply else None)
+    row, _ = above.screen.place(max(found.end for found in (prompt, last) if found))
+    return Turn(excerpt, ending, fingerprint, reply.content if reply else None, row)
 
 
-def reply_text(reply: Excerpt) -> str:
+def reply_text(rules: TurnRules, reply: Excerpt) -> str:
     """The reply without the indentation that lines it up after its bullet."""
     _, indent = reply.screen.place(reply.start)
-    first, *rest = reply.text.split("\n")
+    text = reply.text
+    for aside in rules.aside:
+        text = aside.expression.sub("", text, timeout=TIMEOUT_SECONDS)
+    first, *rest = text.split("\n")
     lines = [line[:indent].lstrip(" ") + line[indent:] for line in rest]
     return "\n".join([first, *lines]).strip()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tmux_agents.core.states import Composer, Ending, Source, State
 
@@ -37,3 +37,5 @@ class Reading:
     ending: Ending | None = None
     # Differs from one turn to the next, but not with the pane's size or a draft. Empty with none.
     last_turn: str = ""
+    # The screen row where that turn ends.
+    turn_row: int = field(default=0, compare=False)

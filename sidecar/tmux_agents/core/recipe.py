@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from tmux_agents.core.identify import options
+from tmux_agents.core.identify import last_value, options
 from tmux_agents.core.rules import Pattern
 
 PERMISSIONS = ("ask", "skip")
@@ -110,6 +110,13 @@ class StopRules:
 
 def filled(flags: Sequence[str], value: str) -> list[str]:
     return [flag.replace("{}", value) for flag in flags]
+
+
+def value_in(arguments: Sequence[str], flags: Sequence[str]) -> str | None:
+    """The reverse of `filled`, for one flag and its value."""
+    words = [part for flag in flags for part in flag.split("=")]
+    value = last_value(arguments, words[0]) if words[1:] == ["{}"] else None
+    return value if value and not value.startswith("-") else None
 
 
 def picked(flags: Sequence[str], arguments: Sequence[str]) -> Words:

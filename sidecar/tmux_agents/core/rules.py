@@ -82,6 +82,7 @@ class TurnRules:
     fresh: Patterns = ()
     prompt: Patterns = ()
     reply: Patterns = ()
+    aside: Patterns = ()
     finished: Patterns = ()
     interrupted: Patterns = ()
     failed: Patterns = ()
@@ -95,3 +96,5 @@ class ScreenRules:
     turn: TurnRules = TurnRules()
     sidebar: SidebarRules = SidebarRules()
     signature: SignatureRules = SignatureRules()
+    # It prints each turn under the one before, and lets them scroll into the pane's history.
+    scrolls: bool = False

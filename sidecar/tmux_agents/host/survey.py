@@ -51,6 +51,7 @@ _VIEW = _fields(
     "cursor_flag",
     "#{?#{||:#{pane_in_mode},#{pane_input_off}},1,0}",
     "#{pane_width}x#{pane_height}",
+    "history_size",
     "#{s/[^A-Za-z0-9]//:pane_current_command}",
     scrubbed("pane_title"),
 )
@@ -64,6 +65,8 @@ class Capture:
     size: str = ""
     # The letters and digits of the name of the program in the foreground.
     command: str = ""
+    # The lines that have scrolled off the top.
+    history: int = 0
 
 
 @dataclass(frozen=True)
@@ -164,7 +167,6 @@ def _capture(pane: str, answer: str) -> Capture | None:
     # For a pane that has gone, tmux answers about another, or with empty fields.
     if not head.startswith(f"{pane}\t") or not screen:
         return None
-    _, x, y, visible, deaf, size, program, title = head.split("\t")
-    return Capture(
-        View(screen, title, (int(x), int(y)), visible == "1"), deaf == "1", size, program
-    )
+    _, x, y, visible, deaf, size, history, program, title = head.split("\t")
+    view = View(screen, title, (int(x), int(y)), visible == "1")
+    return Capture(view, deaf == "1", size, program, int(history))

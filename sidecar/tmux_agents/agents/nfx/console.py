@@ -112,7 +112,7 @@ class Console:
 
         @keys.add("enter")
         def _send(_: KeyPressEvent) -> None:
-            if self._submit(draft.text.rstrip()):
+            if self._submit(without_controls(draft.text).rstrip()):
                 draft.reset()
 
         @keys.add("c-j")
