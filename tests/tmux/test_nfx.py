@@ -47,6 +47,7 @@ def test_each_message_is_a_run_of_one_session_which_a_resume_continues(server):
     assert stat.S_IMODE(record.stat().st_mode) == 0o600
 
     server.cli("stop", pane)
+    assert server.cli("resume", check=False).stderr.count(session) == 1
     again = server.json("resume", "nfx-1")
     assert (again["agent"]["conversation_id"], again["warnings"]) == (session, [])
     assert server.json("send", "nfx-1", "back", "--wait")["reply"] == "Got back"
@@ -83,7 +84,8 @@ def test_a_run_ends_with_its_process_however_that_ends(server):
 
 
 def test_paused_recovery_holds_messages_until_it_is_continued(server):
-    pane = spawn(server)["agent"]["pane"]
+    nfx.install(server)
+    pane = server.json("resume", "sess_elsewhere", "--kind", "nfx")["agent"]["pane"]
     waiter = server.popen("send", pane, "pause", "--wait", "--json")
     server.wait_state(pane, "paused", reason="recovery")
     assert server.json("send", pane, "next")["message"]["reason"] == "paused"
@@ -92,6 +94,7 @@ def test_paused_recovery_holds_messages_until_it_is_continued(server):
     assert json.load(waiter.stdout)["reply"] == "Got continued"
     wait_for(lambda: server.json("read", pane)["reply"] == "Got next")
     assert [run["continue_recovery"] for run in nfx.runs(server)] == [False, True, False]
+    assert {run["resume_id"] for run in nfx.runs(server)} == {"sess_elsewhere"}
 
     run = begin_slow_run(server, pane)
     assert server.json("stop", pane)["agent"]["reason"] == "stopped"

@@ -49,6 +49,7 @@ def test_launch_messages_interrupt_stop_and_resume(server, kind, first, skip, re
         *[("/quit", False)] * (kind == "agy"),
     ]
 
+    assert f"Chat-7  {kind}" in server.cli("resume", check=False).stderr
     assert server.json("resume", f"{kind}-1")["warnings"] == []
     assert events(server, "argv") == [
         {"argv": [*first, "--model", MODEL, skip, resume, "Chat-7"], "cwd": str(project)},

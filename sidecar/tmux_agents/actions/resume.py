@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import heapq
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tmux_agents.actions.plan import Plan, Planner
@@ -12,14 +13,16 @@ from tmux_agents.agents.adapter import Past
 from tmux_agents.agents.config import Config
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.core import flags
-from tmux_agents.core.conversation import Noted
+from tmux_agents.core.conversation import Conversation, Noted
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.origin import Origin
-from tmux_agents.core.recipe import Recipe, filled, picked
+from tmux_agents.core.recipe import Recipe, filled, picked, value_in
 from tmux_agents.host.processes import ProcessTable
 from tmux_agents.store.agents import StoredAgent
 
 _STRICTNESS = ("skip", "auto", "ask")
+# It becomes the value of a flag.
+_ANY_ID = re.compile(r"\w[\w.:-]{0,199}")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,11 @@ class Shelf:
     profile: Profile
     home: str
     chosen: bool
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether a conversation that is not on it does not exist."""
+        return self.profile.adapter is not None and self.profile.adapter.reads_own_files
 
 
 @dataclass(frozen=True)
@@ -55,18 +63,27 @@ def shelves(
                 found[kind, folder] = found.get((kind, folder)) or Shelf(
                     profile, folder, bool(home)
                 )
+        elif profile.launch.resume:
+            found[profile.kind, ""] = Shelf(profile, "", chosen=False)
     return list(found.values())
 
 
-def recent(places: Iterable[Shelf], exited: Sequence[StoredAgent]) -> Iterator[Resumable]:
+def recent(places: Sequence[Shelf], exited: Sequence[StoredAgent]) -> Iterator[Resumable]:
     """The latest first. Files are opened only as they are reached."""
     files = [(at, path, shelf) for shelf in places for at, path in _files(shelf, "*")]
-    for updated, path, shelf in sorted(files, key=lambda file: -file[0]):
-        if found := _opened(shelf, path, updated, exited):
+    files.sort(key=lambda file: -file[0])
+    opened = filter(None, (_opened(shelf, path, at, exited) for at, path, shelf in files))
+    latest = {row.info.conversation_id: row for row in reversed(exited)}
+    unread = [_remembered(places, row) for row in latest.values()]
+    known = sorted(filter(None, unread), key=lambda found: -found.updated)
+    for found in heapq.merge(opened, known, key=lambda found: -found.updated):
+        # Read from its record where it has one, since that says what it was about.
+        is_on_disk = not found.past.path and any(_files(found.shelf, found.past.id))
+        if not is_on_disk:
             yield found
 
 
-def find(target: str, places: Iterable[Shelf], exited: Sequence[StoredAgent]) -> Resumable:
+def find(target: str, places: Sequence[Shelf], exited: Sequence[StoredAgent]) -> Resumable:
     """By an exited agent's name or id, or by the conversation's own id."""
     wanted = target.strip().lower()
     agent = next((row for row in exited if wanted in (row.info.id, row.info.name.lower())), None)
@@ -83,18 +100,39 @@ def find(target: str, places: Iterable[Shelf], exited: Sequence[StoredAgent]) ->
         for name in dict.fromkeys((conversation, conversation.lower()))
         if shelf.profile.adapter and re.fullmatch(shelf.profile.adapter.id_form, name)
     ]
-    if not spelled:
-        hint = "`list --all` shows the exited"
-        raise Failure(
-            "not_found", f"{target!r} is no exited agent and no conversation's id; {hint}"
-        )
     for shelf, name in spelled:
         for updated, path in _files(shelf, name):
             if found := _opened(shelf, path, updated, [agent] if agent else exited):
                 return found
+    agent = agent or next((row for row in exited if row.info.conversation_id == conversation), None)
+    if agent and (found := _remembered(places, agent)):
+        return found
+    hint = "`list --all` shows the exited, and --kind takes an id that only its agent knows"
+    if not spelled:
+        raise Failure(
+            "not_found", f"{target!r} is no exited agent and no conversation's id; {hint}"
+        )
     raise Failure(
         "not_found", f"conversation {conversation} is not on disk; it may have had no turn"
     )
+
+
+def find_of_kind(
+    target: str, kind: str, here: str, places: Sequence[Shelf], exited: Sequence[StoredAgent]
+) -> Resumable:
+    """Where we cannot know its conversations, an id is taken on trust, for the directory `here`."""
+    own = [shelf for shelf in places if shelf.profile.kind == kind.lower()]
+    if not own:
+        kinds = ", ".join(dict.fromkeys(shelf.profile.kind for shelf in places))
+        raise Failure("not_found", f"{kind!r} is no kind that can be resumed; use one of {kinds}")
+    wanted = target.strip()
+    try:
+        return find(wanted, own, [row for row in exited if row.info.kind == kind.lower()])
+    except Failure:
+        is_agent = any(wanted.lower() in (row.info.id, row.info.name.lower()) for row in exited)
+        if is_agent or own[0].is_complete or not _ANY_ID.fullmatch(wanted):
+            raise
+    return Resumable(own[0], Past(wanted, "", here, Conversation()), 0, None)
 
 
 async def plan_resume(
@@ -102,8 +140,9 @@ async def plan_resume(
 ) -> Plan:
     profile, past, agent = found.shelf.profile, found.past, found.agent
     adapter, was = profile.adapter, agent.origin if agent else Origin()
-    assert adapter is not None
-    holder = await asyncio.to_thread(adapter.holder, found.shelf.home, past, table)
+    holder = None
+    if adapter and past.path:
+        holder = await asyncio.to_thread(adapter.holder, found.shelf.home, past, table)
     if holder == "agent" or (holder and not agent):
         raise Failure(
             "conversation_open", f"conversation {past.id} is open elsewhere; end it there"
@@ -111,18 +150,20 @@ async def plan_resume(
     cwd = (agent and agent.info.cwd) or past.cwd
     if not cwd:
         raise Failure("not_found", f"conversation {past.id} does not say which directory it was in")
-    variables = {adapter.home_variable: found.shelf.home} if found.shelf.chosen else {}
+    variables = {adapter.home_variable: found.shelf.home} if adapter and found.shelf.chosen else {}
     asked = Recipe(cwd=cwd, role=was.role, env=variables)
     what = was.preset if was.preset in config.presets else profile.kind
     plan = await planner.outline(config, what or profile.kind, asked, "/", caller_path)
-    if plan.home != found.shelf.home:
+    if adapter and plan.home != found.shelf.home:
         plan.set_variable(adapter.home_variable, found.shelf.home)
     noted = past.conversation.noted
     if agent:
         noted = Noted(None, agent.info.model, agent.info.effort, agent.info.permissions).over(noted)
     # The record drops a suffix such as `[1m]`.
     model = was.model if was.model and was.model.startswith(noted.model or "") else noted.model
-    model = model if profile.launch.model else None
+    configured_model = value_in([*plan.command, *plan.recipe.args], profile.launch.model)
+    if not profile.launch.model or (configured_model and not adapter):
+        model = None
     plan.recipe = replace(
         plan.recipe, model=model, effort=noted.effort, permissions=None, prompt=None, worktree=None
     )
@@ -140,7 +181,7 @@ async def plan_resume(
     await planner.complete(plan, config, [*filled(profile.launch.resume, past.id), *kept])
     if agent and (missing := [f for f in was.withheld if f not in flags.labels(plan.argv)]):
         plan.warnings.append(f"{agent.info.name} had {', '.join(missing)}, which is not repeated")
-    if holder:
+    if adapter and holder:
         plan.arguments = adapter.through_daemon(plan.arguments)
         plan.origin = replace(plan.origin, with_tools=False)
         plan.warnings.append("the shared daemon still has this conversation, so it goes on there")
@@ -149,15 +190,13 @@ async def plan_resume(
 
 def _permissions(plan: Plan, had: str | None, kept: Sequence[str]) -> Sequence[str]:
     """Its own flags again if they still give what it last had, else the nearest of ours."""
-    adapter = plan.profile.adapter
-    assert adapter is not None
     configured = [*plan.command, *plan.recipe.args]
     fixed = picked(plan.profile.launch.kept, configured)
-    theirs = adapter.flagged(configured).permissions
+    theirs = plan.profile.flagged(configured).permissions
     if fixed and set(fixed) != set(kept):
         # Its own flags will be left out, so its settings decide.
         theirs = plan.expected.permissions
-    flagged = adapter.flagged(kept).permissions
+    flagged = plan.profile.flagged(kept).permissions
     if theirs and had and _STRICTNESS.index(theirs) < _STRICTNESS.index(had):
         hint = f"take that flag out of config.toml for {plan.profile.kind}, or resume it by hand"
         raise Failure("config", f"it had the permissions `{had}`, and would get `{theirs}`; {hint}")
@@ -178,8 +217,18 @@ def _permissions(plan: Plan, had: str | None, kept: Sequence[str]) -> Sequence[s
 
 
 def _files(shelf: Shelf, conversation: str) -> Iterator[tuple[float, str]]:
-    assert shelf.profile.adapter is not None
-    return shelf.profile.adapter.conversations(shelf.home, conversation)
+    adapter = shelf.profile.adapter
+    return adapter.conversations(shelf.home, conversation) if adapter else iter(())
+
+
+def _remembered(places: Sequence[Shelf], agent: StoredAgent) -> Resumable | None:
+    """With no files to read, by the id that its launch line or a hook gave."""
+    info = agent.info
+    shelf = next((each for each in places if each.profile.kind == info.kind), None)
+    conversation = info.conversation_id or ""
+    if shelf is None or shelf.is_complete or info.remote or not _ANY_ID.fullmatch(conversation):
+        return None
+    return Resumable(shelf, Past(conversation, "", info.cwd, Conversation()), info.since, agent)
 
 
 def _opened(

@@ -57,6 +57,8 @@ class Adapter(ABC):
     thread_variable: str | None = None
     # What a conversation's id looks like.
     id_form = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    # False where the records are ours, so that the agent has conversations that they lack.
+    reads_own_files = True
     # Reads a record, from its path, an offset and needles.
     lines: type[JsonLines] = JsonLines
 

@@ -24,7 +24,9 @@ class TurnCount:
         cut_short = verdict.interrupted_at is not None
         return TurnCount(fingerprint, None, int("".join(repeats) or 0), cut_short)
 
-    def after(self, reading: Reading, history: int, *, steady: bool, interrupting: bool) -> TurnCount:
+    def after(
+        self, reading: Reading, history: int, *, steady: bool, interrupting: bool
+    ) -> TurnCount:
         """`steady` is False where lines can move with no new turn, as after a resize."""
         if reading.state is State.RUNNING:
             return replace(self, cut_short=False)

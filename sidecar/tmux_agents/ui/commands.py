@@ -100,6 +100,7 @@ COMMANDS = {
         "lifecycle.resume",
         "open a past conversation again, as it was",
         Argument("[TARGET_OR_CONVERSATION_ID]", "an exited agent, or an id (default: choose)"),
+        Argument("--kind", "whose id it is, for an agent whose files are not read", "K"),
         _NAME,
         _SPLIT,
     ),

@@ -48,6 +48,8 @@ def spawn(call: Call) -> int:
 def resume(call: Call) -> int:
     request = {**call.arguments, **surroundings(call)}
     if request["target_or_conversation_id"] is None:
+        if request["kind"] is not None:
+            raise Failure("usage", "--kind goes with a conversation's id")
         from tmux_agents.ui.resume_picker import pick_and_resume
 
         return show_started(call, pick_and_resume(call, request))

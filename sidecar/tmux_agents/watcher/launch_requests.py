@@ -150,7 +150,11 @@ class LaunchRequests:
                 "conversation_open", f"{live.name} has it open; `attach {live.name}` goes there"
             )
         shelves = await self._shelves(request)
-        found = await asyncio.to_thread(resume.find, request["target"], shelves, exited)
+        if request["kind"] is None:
+            found = await asyncio.to_thread(resume.find, request["target"], shelves, exited)
+        else:
+            wanted = (request["target"], request["kind"], request["here"] or "/")
+            found = await asyncio.to_thread(resume.find_of_kind, *wanted, shelves, exited)
         if self._roster.get(retried):
             asked = Recipe(cwd=found.past.cwd)
             return await self._planner.outline(
