@@ -25,7 +25,9 @@ def is_running(pid):
 
 
 def begin_slow_run(server, pane, word="slow"):
+    before = len(nfx.runs(server))
     server.cli("send", pane, word)
+    wait_for(lambda: len(nfx.runs(server)) > before)
     wait_for(lambda: server.screen(pane).rpartition(f"> {word}")[2].count("● shell make all"))
     return nfx.runs(server)[-1]["pid"]
 
