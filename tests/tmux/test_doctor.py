@@ -74,7 +74,7 @@ def test_versions_are_those_on_the_login_shells_path(server):
     folder = server.home / "tools"
     fake(folder, "claude", "echo '2.1.358 (Claude Code)'")
     fake(folder, "codex", "echo codex-cli 0.1.0")
-    fake(folder, "agy", "exec sleep 60")
+    fake(folder, "agy", "exit 1")
     with (server.home / ".bash_profile").open("a") as profile:
         profile.write(f"PATH={folder}:$PATH\n")
     load(server)
@@ -83,7 +83,7 @@ def test_versions_are_those_on_the_login_shells_path(server):
 
     assert f"ok       Claude Code 2.1.358 at {folder}/claude\n" in shown
     assert f"warning  Codex 0.1.0 at {folder}/codex is not a tested version" in shown
-    assert f"{folder}/agy gave no version" in shown
+    assert f"{folder}/agy gave no version: it failed" in shown
     assert shown.count("is unverified") == 1
 
 

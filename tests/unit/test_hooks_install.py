@@ -2,11 +2,13 @@
 
 import json
 import os
+import resource
 import shutil
 import stat
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import tomli
@@ -17,6 +19,7 @@ from tmux_agents.agents.integrations.stored_command import script_of, stored_com
 from tmux_agents.host.installation import CONF, SCRIPTS
 from tmux_agents.host.places import heard_stamp
 from tmux_agents.ui import cli
+from tmux_agents.ui.doctor import agents, sidecar
 from tmux_agents.ui.doctor.hooks import check_hooks
 
 PROGRAMS = ("claude", "codex", "gemini", "pi", "opencode", "cursor-agent", "agy")
@@ -235,6 +238,67 @@ def test_what_the_user_set_up_under_our_names_is_left(home):
     assert home.tree() == before
 
 
+def test_namesakes_and_links_into_the_plugin_are_neither_replaced_nor_deleted(home):
+    home.write(".claude/skills/tmux-agents/SKILL.md", "---\nname: tmux-agents\n---\nMine.\n")
+    manifest = '{"name": "tmux-agents", "version": "1.0.0"}'
+    home.write(".gemini/extensions/tmux-agents/gemini-extension.json", manifest)
+    source = home.write("plugin/conf/extensions/pi.js", Path(CONF, "extensions/pi.js").read_text())
+    (home.path / ".pi/agent/extensions").mkdir(parents=True)
+    (home.path / ".pi/agent/extensions/tmux-agents.js").symlink_to(source)
+    before = home.tree()
+
+    answer = home.hooks("install", "claude", "gemini", "pi", "--mcp", "--skill", status=1)
+
+    assert [len(answer[kind]["refused"]) for kind in ("claude", "gemini", "pi")] == [1, 1, 1]
+    home.hooks("uninstall")
+    assert home.tree() == before
+
+
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_write_that_runs_out_of_room_leaves_the_file_whole(home, is_linked):
+    text = json.dumps({"hooks": {}, "last": "x" * 3000})
+    file = home.write(".claude/settings.json", text)
+    if is_linked:
+        os.link(file, home.path / "twin")
+    before, limits = home.tree(), resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(text) + 20, limits[1]))
+    try:
+        home.hooks("install", "claude", status=1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    assert home.tree() == before
+
+
+def test_special_file_and_read_only_folder_are_refused(home):
+    home.write(".codex/hooks.json", "{}").parent.chmod(0o555)
+    os.mkfifo(home.path / ".claude.json")
+
+    answer = home.hooks("install", "claude", "codex", "--mcp", status=1)
+
+    (home.path / ".codex").chmod(0o755)
+    assert answer["claude"]["refused"][0]["cause"] == "it is not a regular file"
+    assert answer["codex"]["refused"][0]["cause"] == f"its folder {home.path}/.codex is read-only"
+
+
+@pytest.mark.parametrize("text", [SETTINGS, "{}\n"])
+def test_damaged_backup_is_not_restored(home, text):
+    file = home.write(".claude/settings.json", text)
+    Path(home.hooks("install", "claude")["claude"]["changes"][0]["backup"]).write_text("")
+    home.hooks("uninstall")
+    assert file.read_text() == text
+
+
+def test_settings_among_the_dotfiles_are_never_deleted(home):
+    home.hooks("install", "claude")
+    link = home.path / ".claude/settings.json"
+    link.rename(home.path / "dotfile")
+    link.symlink_to("../dotfile")
+    home.hooks("uninstall")
+    assert (link.is_symlink(), link.read_text()) == (True, "{}\n")
+
+
 def test_agents_own_variables_choose_the_folders(home):
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "PI_CODING_AGENT_DIR"):
         home.monkeypatch.setenv(name, str(home.folder / name))
@@ -322,3 +386,22 @@ def test_doctor_names_hooks_that_cannot_work(home):
     assert "problem: Codex: the hooks are installed, but not trusted" in findings()
     home.install_from_elsewhere("gemini")
     assert "old plugin/scripts/hook, which is gone" in findings()
+    home.write(".claude/settings.json", json.dumps(settings) + "}")
+    assert f"problem: Claude Code: {home.path}/.claude/settings.json cannot be read" in findings()
+
+
+def test_doctor_expects_no_hooks_from_a_remote_agent():
+    done = {"state": "complete", "source": "screen", "since": 7}
+    answers = {
+        "status": {"pid": 1, "version": "", "polling": False},
+        "list": {"agents": [{**done, "kind": "claude", "remote": "ssh"}, {**done, "kind": "pi"}]},
+    }
+    asked = SimpleNamespace(ask_if_running=lambda question, *_, **__: answers.get(question))
+    assert sidecar.examine(asked).turns == {"pi": 7}
+
+
+def test_doctor_says_when_a_version_never_comes(home):
+    (home.folder / "bin/claude").write_text("#!/bin/sh\nexec /bin/sleep 60\n")
+    home.monkeypatch.setattr(agents, "_PATIENCE", 0.1)
+    found = agents.check_agents(load_config(), str(home.folder / "bin"), [])
+    assert any("claude gave no version: it did not finish" in each.summary for each in found)

@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 Where = tuple[str | int, ...]
 
-_STRING_OR_IGNORED = re.compile(r'"(?:[^"\\]|\\.)*"|(//[^\r\n]*|/\*.*?\*/|\A\ufeff)', re.DOTALL)
+_STRING_OR_IGNORED = re.compile(
+    r'"[^"\\]*(?:\\.[^"\\]*)*"|(//[^\r\n]*|/\*.*?\*/|\A\ufeff)', re.DOTALL
+)
 _FILLER = re.compile(r"[\s,:]*")
 _INDENT = re.compile(r"[ \t]*")
 _SPACE = " \t\r\n"
@@ -85,6 +88,7 @@ def drop(text: str, where: Where) -> str:
     return head + tail
 
 
+@lru_cache(maxsize=1)
 def _masked(text: str) -> str:
     """With spaces for comments, so that offsets and line numbers hold."""
     return _STRING_OR_IGNORED.sub(lambda m: re.sub(r"[^\n]", " ", m[1]) if m[1] else m[0], text)

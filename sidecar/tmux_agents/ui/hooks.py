@@ -131,6 +131,8 @@ def _headline(row: _Row, action: str) -> str:
     if row.skipped:
         return f"skipped: {row.skipped}"
     said = f"has {', '.join(_parts(status))}" if status.parts else "has nothing of ours"
+    if status.is_buried and not status.parts:
+        return "has ours in a file that cannot be read"
     if not (status.parts or row.target.present or outcome.changes):
         return "not found on this machine"
     if action != "status":

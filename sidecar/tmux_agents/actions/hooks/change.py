@@ -54,7 +54,7 @@ def uninstall(target: Target, asked: Parts) -> Outcome:
             if change := _reduce(target.kind, piece, asked):
                 outcome.changes.append(change)
         except (OSError, ValueError) as error:
-            if receipt or _mentions_us(piece.path):
+            if receipts.has_ours(piece.path):
                 outcome.refused.append(_refusal(piece, asked & piece.offers, error))
     files.remove_empty(made)
     return outcome
@@ -72,14 +72,6 @@ def _reduce(kind: str, piece: Piece, asked: Parts) -> Change | None:
 def _named_for_us(path: str) -> list[str]:
     """With no receipt, as after copying dotfiles, only these folders are known to be ours."""
     return [str(folder) for folder in Path(path).parents[:2] if NAME in folder.parts[-2:]]
-
-
-def _mentions_us(path: str) -> bool:
-    try:
-        content = Path(path).read_bytes()
-    except OSError:
-        return False
-    return b"/scripts/hook'" in content or b"tmux_agents" in content
 
 
 def _refusal(piece: Piece, parts: Parts, error: OSError | ValueError) -> Refusal:

@@ -31,8 +31,11 @@ def put_in(kind: str, piece: Piece, text: str | None, parts: Parts) -> Change | 
     else:
         backup = None if text is None else receipts.back_up(path, kind, text)
         folders = [*(old.folders if old else ()), *files.missing_folders(path)]
-        original = backup if is_first else (old.original if old else None)
-        receipt = Receipt(original, digest(new) if is_first else None, time.time(), folders)
+        if is_first:
+            receipt = Receipt(backup, digest(new), time.time(), folders, digest(text or ""))
+        else:
+            original, kept = (old.original, old.kept) if old else (None, None)
+            receipt = Receipt(original, None, time.time(), folders, kept)
     receipts.save(path, receipt)
     try:
         _write(path, text, new)
@@ -45,9 +48,12 @@ def put_in(kind: str, piece: Piece, text: str | None, parts: Parts) -> Change | 
 def take_out(kind: str, piece: Piece, text: str) -> Change:
     path, receipt = piece.path, receipts.load(piece.path)
     kept = receipt.original if receipt else None
-    original = files.read(kept) if kept else None
+    original = receipts.original_of(receipt) if receipt else None
     is_lost = kept is not None and original is None
     is_exact = receipt is not None and receipt.written == digest(text) and not is_lost
+    if original is None and not is_exact and (is_lost or os.path.islink(path)):
+        # The file was there before us, or the user has made it one of their dotfiles.
+        original = ""
     new = original if is_exact else piece.removed(text, original)
     files.require_writable(path)
     backup = None if is_exact else receipts.back_up(path, kind, text)

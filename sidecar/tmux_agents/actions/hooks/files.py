@@ -6,6 +6,7 @@ import contextlib
 import errno
 import json
 import os
+import shutil
 import stat
 import tempfile
 from collections.abc import Iterable
@@ -17,6 +18,9 @@ import tomli
 def read(path: str) -> str | None:
     """Exactly, with its byte order mark and line ends. None if there is no such file."""
     try:
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            # Such as a link to /dev/null, which a rename would replace.
+            raise OSError(errno.EINVAL, "it is not a regular file")
         return Path(path).read_bytes().decode()
     except FileNotFoundError:
         return None
@@ -35,8 +39,9 @@ def require_writable(path: str) -> None:
     real = Path(os.path.realpath(path))
     if os.path.islink(path) and not real.parent.exists():
         raise OSError(errno.ENOENT, f"it is a link to {real}, whose folder is missing")
-    if real.exists() and not (real.stat().st_mode & stat.S_IWUSR and os.access(real, os.W_OK)):
-        raise OSError(errno.EACCES, "it is read-only")
+    for each, subject in ((real, "it"), (real.parent, f"its folder {real.parent}")):
+        if each.exists() and not (each.stat().st_mode & stat.S_IWUSR and os.access(each, os.W_OK)):
+            raise OSError(errno.EACCES, f"{subject} is read-only")
 
 
 def missing_folders(path: str) -> list[str]:
@@ -49,20 +54,33 @@ def write(path: str, text: str) -> None:
     old = real.stat() if real.exists() else None
     if old and old.st_nlink > 1:
         # A rename would part it from its other names.
-        real.write_bytes(content)
+        _overwrite(real, content, old.st_size)
         return
     descriptor, draft = tempfile.mkstemp(dir=real.parent, prefix=f".{real.name}.")
     try:
         with open(descriptor, "wb") as file:
             if old:
                 os.fchown(descriptor, old.st_uid, old.st_gid)
-                os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
+                shutil.copystat(real, draft)
             file.write(content)
             file.flush()
             os.fsync(descriptor)
         os.replace(draft, real)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def _overwrite(real: Path, content: bytes, size: int) -> None:
+    """It grows by blanks first, so that a full disk stops us before anything is overwritten."""
+    try:
+        with real.open("ab") as file:
+            file.write(b" " * (len(content) - size))
+    except OSError:
+        os.truncate(real, size)
+        raise
+    with real.open("r+b") as file:
+        file.write(content.ljust(size))
+        file.truncate(len(content))
 
 
 def remove_empty(folders: Iterable[str]) -> None:

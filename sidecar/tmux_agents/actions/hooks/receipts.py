@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import os
@@ -23,6 +24,8 @@ class Receipt:
     time: float
     # Those that we made.
     folders: list[str] = field(default_factory=list)
+    # A digest of `original`, which a crash or an editor may have changed since.
+    kept: str | None = None
 
 
 def digest(text: str) -> str:
@@ -34,6 +37,23 @@ def load(path: str) -> Receipt | None:
         return Receipt(**json.loads(_file(path).read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
+
+
+def has_ours(path: str) -> bool:
+    """As far as that can be told of a file that does not parse."""
+    content = b""
+    with contextlib.suppress(OSError):
+        content = Path(path).read_bytes() if os.path.isfile(path) else b""
+    return load(path) is not None or b"/scripts/hook'" in content or b"tmux_agents" in content
+
+
+def original_of(receipt: Receipt) -> str | None:
+    """None also if the backup is lost or damaged."""
+    with contextlib.suppress(OSError, ValueError):
+        text = files.read(receipt.original) if receipt.original else None
+        if text is not None and digest(text) == receipt.kept:
+            return text
+    return None
 
 
 def save(path: str, receipt: Receipt | None) -> None:
@@ -52,6 +72,8 @@ def back_up(path: str, kind: str, text: str) -> str:
     )
     with open(descriptor, "wb") as file:
         file.write(text.encode())
+        file.flush()
+        os.fsync(descriptor)
     return backup
 
 

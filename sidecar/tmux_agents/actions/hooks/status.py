@@ -20,6 +20,8 @@ class Status:
     # When the hooks were last written, and when one was last heard.
     since: float | None = None
     heard: float | None = None
+    # Whether something of ours is in a file that cannot be read.
+    is_buried: bool = False
 
     @property
     def state(self) -> str:
@@ -38,6 +40,7 @@ def status_of(target: Target) -> Status:
         except (OSError, ValueError) as error:
             summary = f"{piece.path} cannot be read: {files.cause_of(error)}"
             status.obstacles.append(Obstacle("unreadable", summary, "correct the file"))
+            status.is_buried |= receipts.has_ours(piece.path)
     if Part.HOOKS in status.parts:
         status.obstacles += [Obstacle("outdated", f"{path} is missing", again) for path in lacking]
         # A file that cannot be read has been named above.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +14,23 @@ from tmux_agents.core.json_text import put, value_at
 from tmux_agents.host.installation import CONF
 
 NAME = "tmux-agents"
+# Other projects have the same name, so that alone does not make a file ours.
+_DESCRIPTION = "Written by `tmux-agents hooks install`"
+_SKILL = re.compile(rf"^name: {NAME}\s*$.*\bserver\s+tmux_agents\b", re.MULTILINE | re.DOTALL)
 _MCP_LINE = re.compile(r"^const MCP = (null|\[.*\]);", re.MULTILINE)
 
 
-def _refuse_anothers(text: str, found: Found) -> None:
+def _is_source(path: str) -> bool:
+    """Whether it leads into a copy of the plugin, whose own files are never changed or deleted."""
+    real = Path(os.path.realpath(path))
+    return real.match(f"conf/skills/{NAME}/SKILL.md") or (
+        real.match("conf/extensions/*.js") and real.stem != NAME
+    )
+
+
+def _refuse_anothers(path: str, text: str, found: Found) -> None:
+    if _is_source(path):
+        raise ValueError("it is a link of your own, which is left as it is")
     if text.strip() and not found.parts:
         raise ValueError("it has our name, but is not ours")
 
@@ -31,13 +45,13 @@ class Module:
 
     def find(self, text: str) -> Found:
         line = _MCP_LINE.search(text)
-        if line is None:
+        if line is None or _is_source(self.path):
             return Found()
         server = json.loads(line[1])
         return Found(self.offers, (str(server[0]),)) if server else Found(frozenset({Part.HOOKS}))
 
     def added(self, text: str, parts: Parts) -> str:
-        _refuse_anothers(text, self.find(text))
+        _refuse_anothers(self.path, text, self.find(text))
         source = Path(CONF, "extensions", f"{self.offer.kind}.js").read_text("utf-8")
         server = json.dumps(self.offer.server if Part.MCP in parts else None)
         return _MCP_LINE.sub(lambda _: f"const MCP = {server};", source, count=1)
@@ -58,14 +72,15 @@ class Manifest:
         return self.server.path
 
     def find(self, text: str) -> Found:
-        if value_at(text, ("name",)) != NAME:
+        if value_at(text, ("description",)) != _DESCRIPTION:
             return Found()
         server = self.server.find(text)
         return Found(server.parts | {Part.HOOKS}, server.programs)
 
     def added(self, text: str, parts: Parts) -> str:
-        _refuse_anothers(text, self.find(text))
-        text = put(put(text, ("name",), NAME), ("version",), "1.0.0")
+        _refuse_anothers(self.path, text, self.find(text))
+        for key, value in {"name": NAME, "version": "1.0.0", "description": _DESCRIPTION}.items():
+            text = put(text, (key,), value)
         if Part.MCP in parts:
             return self.server.added(text, parts)
         return self.server.removed(text, "") or "" if self.server.find(text).parts else text
@@ -85,18 +100,12 @@ class Skill:
         return f"{self.folder}/{NAME}/SKILL.md"
 
     def find(self, text: str) -> Found:
-        is_ours = re.search(rf"^name: {NAME}\s*$", text, re.MULTILINE) and not self._is_linked()
+        is_ours = _SKILL.search(text) and not _is_source(self.path)
         return Found(self.offers) if is_ours else Found()
 
     def added(self, text: str, parts: Parts) -> str:
-        if self._is_linked():
-            raise ValueError("it is a link of your own, which is left as it is")
-        _refuse_anothers(text, self.find(text))
+        _refuse_anothers(self.path, text, self.find(text))
         return Path(CONF, "skills", NAME, "SKILL.md").read_text("utf-8")
 
     def removed(self, text: str, original: str | None) -> None:
         return None
-
-    def _is_linked(self) -> bool:
-        """Into a copy of the plugin, whose own file must never be changed or deleted."""
-        return Path(self.path).resolve().match(f"conf/skills/{NAME}/SKILL.md")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,7 +15,8 @@ from tmux_agents.core.findings import Finding, Level
 from tmux_agents.host.programs import run
 from tmux_agents.ui.doctor.sidecar import Running
 
-_PATIENCE = 5.0
+# On a busy machine, an agent written for Node takes many seconds to say its version.
+_PATIENCE = 60.0
 _VERSION = re.compile(r"\d+(?:\.\d+)+")
 
 
@@ -39,11 +41,11 @@ def _program(config: Config, profile: Profile, path: str) -> str | None:
 def _check(
     profile: Profile, program: str | None, path: str, running: Sequence[Running]
 ) -> Iterator[Finding]:
-    installed = _version_of(program, path) if program else None
+    installed, cause = _version_of(program, path) if program else (None, "")
     if installed:
         yield _against_tested(profile, installed, f"at {program}")
     elif program:
-        summary = f"{profile.label} at {program} gave no version within {_PATIENCE:g} s"
+        summary = f"{profile.label} at {program} gave no version: {cause}"
         remedy = f"run `{program} --version`, and install it again if that fails"
         yield Finding("version", Level.WARNING, summary, remedy)
     for agent in running:
@@ -55,11 +57,16 @@ def _check(
         yield Finding("profile", Level.WARNING, summary, remedy)
 
 
-def _version_of(program: str, path: str) -> str | None:
+def _version_of(program: str, path: str) -> tuple[str | None, str]:
+    """Or why there is none: never in its own words, which would go into the report."""
+    began = time.monotonic()
     # A folder's own settings could make a version manager choose, or fetch, another build.
     ran = run([program, "--version"], "/", {**os.environ, "PATH": path}, _PATIENCE)
     found = _VERSION.search(ran.output) or _VERSION.search(ran.errors)
-    return found[0] if found and ran.ok else None
+    if ran.ok:
+        return found[0] if found else None, "it printed no number"
+    is_late = time.monotonic() - began >= _PATIENCE
+    return None, f"it did not finish within {_PATIENCE:g} s" if is_late else "it failed"
 
 
 def _against_tested(profile: Profile, version: str, where: str) -> Finding:

@@ -24,7 +24,7 @@ def check_hooks(config: Config, turns: Mapping[str, float]) -> list[Finding]:
 
 def _check(target: Target, turn: float) -> Iterator[Finding]:
     status = status_of(target)
-    if not status.parts:
+    if not (status.parts or status.is_buried):
         return
     for obstacle in status.obstacles:
         level = Level.WARNING if obstacle.state in _MILD else Level.PROBLEM

@@ -61,7 +61,8 @@ def examine(sidecar: Sidecar) -> Examination:
         for agent in listed["agents"]
         if agent["state"] != State.EXITED
     ]
-    for agent in listed["agents"]:
+    # The hooks of this machine never hear of an agent on another.
+    for agent in (agent for agent in listed["agents"] if not agent.get("remote")):
         seen.turns[agent["kind"]] = max(seen.turns.get(agent["kind"], 0), _turn_after(agent))
     seen.findings += _health(status["pid"], status["version"], polling=status["polling"])
     seen.findings += [_unread(agent) for agent in seen.agents if _is_unread(sidecar, agent)]
