@@ -80,6 +80,25 @@ def test_adoption_outlives_the_sidecar_but_not_the_agent(server):
     assert not (server.work / "typed").exists()
 
 
+@pytest.mark.slow
+def test_printed_screen_and_agent_lost_with_its_server_come_to_nothing(server):
+    server.load()
+    pane = remote_shell(server, "ssh")
+    server.type(pane, f"clear; cat {stand_in.RECORDINGS / stand_in.SCREENS['idle']}")
+    wait_for(lambda: "Codex" in server.screen(pane) and server.screen(pane).rstrip()[-1] == "$")
+    assert "no composer" in server.json("adopt", pane, "--kind", "codex", check=False)["error"]
+    assert server.agent(pane) is None
+
+    server.type(pane, str(stand_in.install(server)))
+    server.wait_state(pane, "idle", remote="ssh")
+    server.tmux("kill-server")
+    wait_for(lambda: not server.plugin_processes())
+    server.boot()
+    assert server.json("list", "--all")["agents"][0]["reason"] == "lost"
+    assert server.json("restore")["agents"] == []
+    assert "resume it there" in server.json("resume", "codex-1", check=False)["error"]
+
+
 @pytest.mark.parametrize("way", [["ssh", "-t"], ["env", "A=1", "podman", "exec"]])
 def test_spawn_hands_each_argument_on_whole(server, way):
     gateways.install(server, "ssh", "podman")

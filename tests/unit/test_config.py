@@ -3,9 +3,19 @@ import pytest
 from tmux_agents.agents.config import load_config
 from tmux_agents.core.classify import classify
 from tmux_agents.core.reading import View
+from tmux_agents.core.recipe import Recipe
 from tmux_agents.core.states import State
 
 RULE = '[[screen.rule]]\nname = "mine"\nstate = "running"\nregion = "screen"\nmatch = "BUSY"\n'
+SETTINGS = """[agents.claude]
+permissions = "ask"
+[presets.review]
+kind = "claude"
+role = "review"
+[roles.review]
+prompt = '''Look.
+Change nothing.'''
+"""
 
 
 @pytest.fixture
@@ -31,6 +41,35 @@ def test_users_rule_joins_the_built_in_ones_however_it_is_saved(config, name, te
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + SETTINGS.replace("\n", "\r\n"),
+        "# Mine\n\n" + SETTINGS.replace("]\n", "]  # why\n\n\t").rstrip(),
+        SETTINGS.replace("claude", "Claude").replace("ask", "ASK").replace("review", "Review"),
+    ],
+)
+def test_settings_are_the_same_however_they_are_saved(config, text):
+    loaded = config("config.toml", text)
+    assert loaded.problems == ()
+    assert loaded.presets == {"review": Recipe(kind="claude", role="review")}
+    assert loaded.everywhere.agents == {"claude": Recipe(permissions="ask")}
+    assert loaded.roles["review"].prompt == "Look.\nChange nothing."
+
+
+@pytest.mark.parametrize("text", ["", "\ufeff", "# Later\r\n"])
+def test_empty_files_are_no_problem(config, text):
+    config("config.toml", text)
+    loaded = config("agents/Mine.toml", text)
+    assert (loaded.problems, loaded.profiles["mine"].process.names) == ((), ("mine",))
+
+
+def test_two_files_of_one_kind_are_pointed_out(config):
+    config("agents/Codex.toml", RULE)
+    [problem] = config("agents/codex.toml", "").problems
+    assert "Codex.toml: is not read, since codex.toml" in problem
+
+
+@pytest.mark.parametrize(
     ("name", "data", "said"),
     [
         ("config.toml", "\n\n[mcp\n", "config.toml:3: Expected"),
@@ -39,6 +78,18 @@ def test_users_rule_joins_the_built_in_ones_however_it_is_saved(config, name, te
         ("config.toml", "[mcp]".encode("utf-16"), "config.toml:1: not UTF-8"),
         ("agents/codex.toml", RULE.replace("BUSY", "("), "codex.toml:5: screen.rule.match"),
         ("agents/codex.toml", RULE + RULE.replace("mine", "b").replace("running", "x"), "toml:8:"),
+        ("config.toml", "```toml\n[mcp]\n```\n", "config.toml:1: Invalid statement, at '`'"),
+        ("config.toml", "[agents.pi]\nmodel =\xa0'a'", "toml:2: Invalid value, at no-break space"),
+        ("config.toml", "[agents.pi]\nmodel = “a”", "at left double quotation mark"),
+        ("config.toml", "[agents.pi]\ncommand = 'pi\xa0-x'", "command has a no-break space"),
+        ("config.toml", "[agents.pi]\nModel = 'a'", "toml:2: agents.pi.Model is not a known key"),
+        ("config.toml", "[roles.a]\n[roles.A]\n", "config.toml:2: roles.A is there twice"),
+        ("Config.TOML", "[mcp]", "Config.TOML: is not read; rename it to config.toml"),
+        ("config.toml.txt", "[mcp]", "rename it to config.toml"),
+        ("Agents/codex.toml", RULE, "Agents: is not read; rename it to agents"),
+        ("agents/mine.toml.txt", RULE, "rename it to mine.toml"),
+        ("agents/codex.toml", RULE.replace("state", "State"), "did you mean state?"),
+        ("agents/codex.toml", "[stop]\nquit = 'ctrl+d'", "toml:2: stop.quit has 'ctrl+d'; name"),
         ("agents/codex.toml", "screen = 1", "codex.toml:1: screen must be a table"),
     ],
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 
 from tmux_agents.agents.profiles import Profile, load_profiles
 from tmux_agents.agents.settings_file import Table, read_settings
-from tmux_agents.core.errors import Failure
+from tmux_agents.core.errors import BadSetting, Failure
 from tmux_agents.core.names import is_name
 from tmux_agents.core.permits import Permits
 from tmux_agents.core.recipe import PERMISSIONS, McpServer, Recipe, Role
@@ -58,8 +58,9 @@ class Config:
 def load_config() -> Config:
     folder = Path(config_folder())
     profiles, problems = load_profiles(folder / "agents")
+    problems += _passed_over(folder)
     config = Config(profiles)
-    if (folder / "config.toml").exists():
+    if os.path.lexists(folder / "config.toml"):
         try:
             config = read_settings(folder / "config.toml", partial(_config, profiles))
         except Failure as problem:
@@ -70,22 +71,39 @@ def load_config() -> Config:
 def config_stamp() -> frozenset[tuple[Path, int]]:
     """Changes whenever one of the user's files does."""
     folder = Path(config_folder())
-    files = [folder / "config.toml", *folder.glob("agents/*")]
+    files = [*folder.glob("*"), *folder.glob("agents/*")]
     return frozenset((path, path.stat().st_mtime_ns) for path in files if path.exists())
+
+
+def _passed_over(folder: Path) -> Iterator[str]:
+    """Files that are surely meant for us, under names that we do not read."""
+    for path in sorted(folder.glob("*")):
+        wanted = path.name.lower().removesuffix(".txt")
+        if wanted in ("config.toml", "agents") and not (folder / wanted).exists():
+            yield f"{path}: is not read; rename it to {wanted}"
+    kinds: dict[str, Path] = {}
+    for path in sorted(folder.glob("agents/[!.]*")):
+        name = path.name.lower()
+        if name.endswith(".toml.txt"):
+            yield f"{path}: is not read; rename it to {name.removesuffix('.txt')}"
+        elif name.endswith(".toml"):
+            if name in kinds:
+                yield f"{kinds[name]}: is not read, since {path.name} has the same kind; keep one"
+            kinds[name] = path
 
 
 def _config(profiles: Mapping[str, Profile], values: Mapping[str, Any]) -> Config:
     top = Table(values, (), ("agents", "presets", "roles", "worktrees", "repositories", "mcp"))
     roles = {
-        name.lower(): _role(table)
-        for name, table in top.tables("roles", ("prompt", "tools", "mcp_servers"))
+        name: _role(table)
+        for name, table in top.named_tables("roles", ("prompt", "tools", "mcp_servers")).items()
     }
     presets = {}
-    for name, table in top.tables("presets", _PRESET_KEYS):
+    for name, table in top.named_tables("presets", _PRESET_KEYS).items():
         if not is_name(name):
-            raise top.table("presets", None).wrong(name, "must be named with a plain word")
-        kind = table.word("kind", profiles, name.lower() if name.lower() in profiles else None)
-        presets[name.lower()] = replace(_recipe(table, roles), kind=kind)
+            raise BadSetting(table.where, "must be named with a plain word")
+        kind = table.word("kind", profiles, name if name in profiles else None)
+        presets[name] = replace(_recipe(table, roles), kind=kind)
     repositories = {
         os.path.realpath(os.path.expanduser(root)): _repository(table, profiles, roles)
         for root, table in top.tables("repositories", ("agents", "worktrees"))
@@ -113,7 +131,8 @@ def _repository(
     for kind in kinds.values:
         if kind.lower() not in profiles:
             raise kinds.wrong(kind, f"is no kind of agent; use one of {', '.join(profiles)}")
-    agents = {kind.lower(): _recipe(own, roles) for kind, own in table.tables("agents", _KIND_KEYS)}
+    named = table.named_tables("agents", _KIND_KEYS)
+    agents = {kind: _recipe(own, roles) for kind, own in named.items()}
     worktrees = table.table("worktrees", ("setup", "folder"))
     return Repository(agents, worktrees.text("setup"), worktrees.text("folder"))
 

@@ -167,7 +167,8 @@ def _launch(kind: str, table: Table) -> LaunchRules:
 
 
 def _stop(table: Table) -> StopRules:
-    return StopRules(command=table.text("command"), **_word_lists(table, but=("command",)))
+    keys = {key: table.key_names(key) for key in ("interrupt", "quit", "harsh")}
+    return StopRules(command=table.text("command"), spare=table.words("spare"), **keys)
 
 
 def _send(table: Table) -> SendRules:

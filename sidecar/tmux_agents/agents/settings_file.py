@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 import shlex
+import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,6 +17,11 @@ from tmux_agents.core.errors import BadSetting, Failure
 _T = TypeVar("_T")
 Where = tuple[str | int, ...]
 _HEADER = re.compile(r"\s*(\[\[?)([^\]]+)\]")
+_KEY_NAME = re.compile(
+    r"([CMS]-|\^)*(.|Escape|Enter|B?Tab|B?Space|Up|Down|Left|Right|Home|End|F\d\d?"
+    r"|[ID]C|Insert|Delete|[NP]Page|Page(Up|Down)|Pg(Up|Dn))",
+    re.IGNORECASE,
+)
 
 
 def read_settings(path: Path, parse: Callable[[dict[str, Any]], _T]) -> _T:
@@ -29,10 +35,19 @@ def read_settings(path: Path, parse: Callable[[dict[str, Any]], _T]) -> _T:
         line = error.object[: error.start].count(b"\n") + 1
         raise Failure("config", f"{path}:{line}: not UTF-8; save the file as UTF-8") from error
     except tomli.TOMLDecodeError as error:
-        raise Failure("config", f"{path}:{error.lineno}: {error.msg}") from error
+        cause = error.msg + _culprit(error.doc[error.pos : error.pos + 1])
+        raise Failure("config", f"{path}:{error.lineno}: {cause}") from error
     except BadSetting as error:
         key = ".".join(part for part in error.where if isinstance(part, str))
         raise Failure("config", f"{path}:{_line_of(text, error.where)}: {key} {error}") from error
+
+
+def _culprit(character: str) -> str:
+    """Curly quotes and no-break spaces look right, so they are named."""
+    if character in ("", "\n"):
+        return ""
+    name = repr(character) if character.isascii() else unicodedata.name(character, "").lower()
+    return f", at {name or ascii(character)}"
 
 
 class Table:
@@ -73,12 +88,21 @@ class Table:
         value = self.values.get(key, [])
         if isinstance(value, list) and all(isinstance(word, str) for word in value):
             return tuple(value)
+        line = self.word(key)
+        if "\xa0" in line:
+            raise self.wrong(key, "has a no-break space; type a plain one, or write an array")
         try:
-            return tuple(shlex.split(self.word(key)))
-        except BadSetting:
-            raise
+            return tuple(shlex.split(line))
         except ValueError as error:
             raise self.wrong(key, f"cannot be split into words: {error}") from None
+
+    def key_names(self, key: str) -> tuple[str, ...]:
+        """tmux types any other name out, letter by letter."""
+        names = self.words(key)
+        for name in names:
+            if not _KEY_NAME.fullmatch(name):
+                raise self.wrong(key, f"has {name!r}; name keys as tmux does: C-c, Escape, Enter")
+        return names
 
     def count(self, key: str, *, default: int) -> int:
         value = self.values.get(key, default)
@@ -99,6 +123,14 @@ class Table:
         """The tables under `[key.NAME]`, with their names."""
         outer = self.table(key, None)
         return ((name, outer.table(name, keys)) for name in outer.values)
+
+    def named_tables(self, key: str, keys: Sequence[str]) -> dict[str, Table]:
+        """The same, for names whose letter case does not count."""
+        found: dict[str, Table] = {}
+        for name, table in self.tables(key, keys):
+            if found.setdefault(name.lower(), table) is not table:
+                raise BadSetting(table.where, "is there twice, in another letter case; keep one")
+        return found
 
     def _checked(self, key: str, value: object, choices: Collection[str]) -> str:
         if not isinstance(value, str) or not value:

@@ -1,0 +1,26 @@
+"""A profile of the user's, written while its agent runs."""
+
+import shlex
+import sys
+
+from harness import ROOT
+
+
+def test_each_save_shows_in_the_next_answer(server):
+    server.load()
+    program = [sys.executable, "-m", "tmux_agents.ui.demo_stand_in"]
+    pane = server.window(shlex.join(["env", f"PYTHONPATH={ROOT / 'sidecar'}", *program]))
+    server.wait_text(pane, "stand-in", 20)
+    profile = server.home / ".config/tmux-agents/agents/mine.toml"
+    profile.parent.mkdir(parents=True)
+    good = (ROOT / "conf/demo/stand-in.toml").read_text().replace("demo_", "tmux_agents.ui.demo_")
+
+    profile.write_text(good.replace("Working", "("))
+    assert "mine.toml:" in server.json("explain", pane, check=False)["error"]
+    profile.write_text(good)
+    assert server.json("explain", pane)["agent"]["name"] == "mine-1"
+    server.wait_state(pane, "idle", source="screen")
+    assert server.option(pane, "@agent-source") == "screen"
+
+    profile.write_text(good.replace("^─+\\n>", "(?s)(.|..)+\\1\\1\\1[0-9]{9}\\n>"))
+    assert server.json("explain", pane)["evidence"]["reading"]["rule"] == "pattern-timeout"
