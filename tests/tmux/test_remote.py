@@ -107,6 +107,9 @@ def test_spawn_hands_each_argument_on_whole(server, way):
     record.chmod(0o755)
     command = json.dumps([*way, "box", "record"])
     server.configure(f'[presets.far]\nkind = "codex"\ncommand = {command}\n')
+    with (server.home / ".config/tmux-agents/config.toml").open("a") as file:
+        file.write(f"[agents.nfx]\ncommand = {command}\n")
+    assert code(server, "spawn", "nfx") == "config"
     assert code(server, "spawn", "far", "--worktree", "x") == "usage"
     odd = ["it's $HOME; `id` \\ *", "", "two\nlines"]
     agent = json.loads(server.cli("spawn", "far", "--json", "--effort", "low", "--", *odd).stdout)

@@ -55,7 +55,7 @@ class Plan:
     @property
     def argv(self) -> list[str]:
         adapter, remote = self.profile.adapter, self.origin.remote
-        program = adapter.program(self.command) if adapter and not remote else self.command
+        program = adapter.program(self.command) if adapter else self.command
         return [*program, *passed_through(remote, [*self.arguments, *self.recipe.args])]
 
     @property
@@ -104,9 +104,8 @@ class Planner:
         plan = Plan(profile, recipe, cwd, settings, origin, warnings=list(config.problems))
         await self._find_program(plan, caller_path)
         plan.origin = replace(origin, remote=gateway_in(plan.command))
-        if plan.origin.remote and recipe.worktree is not None:
-            cause = f"a worktree is made here, and {what} runs behind {plan.origin.remote}"
-            raise Failure("usage", f"{cause}; leave out --worktree")
+        if plan.origin.remote:
+            _check_remote(plan)
         return plan
 
     async def complete(
@@ -185,6 +184,16 @@ def efforts_for(plan: Plan, catalog: Catalog | None) -> Sequence[str]:
     known: Mapping[str, Sequence[str]] = catalog.efforts if catalog else {}
     anywhere = [*plan.profile.launch.efforts, *(e for each in known.values() for e in each)]
     return known.get(plan.expected.model or next(iter(known), "")) or list(dict.fromkeys(anywhere))
+
+
+def _check_remote(plan: Plan) -> None:
+    adapter, label, way = plan.profile.adapter, plan.profile.label, plan.origin.remote
+    if plan.recipe.worktree is not None:
+        cause = f"a worktree is made here, and this {label} runs behind {way}"
+        raise Failure("usage", f"{cause}; leave out --worktree")
+    if adapter and adapter.program(plan.command) != plan.command:
+        cause = f"{label} needs our runner beside it, so it cannot start behind {way}"
+        raise Failure("config", f"{cause}; install the plugin there instead")
 
 
 def _check_model(plan: Plan, catalog: Catalog | None) -> None:
