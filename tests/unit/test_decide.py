@@ -22,6 +22,13 @@ def after(*steps):
     return verdict
 
 
+def test_turn_that_was_not_seen_to_run_counts_once_the_screen_stands_still():
+    fresh = {"reading": ANSWERED, "changed_at": NOW - 0.1}
+    assert after({"reading": IDLE}, fresh).state is State.IDLE
+    assert after({"reading": IDLE}, {**fresh, "changed_at": NOW - 1}).state is State.COMPLETE
+    assert after({"reading": replace(BUSY, last_turn="a")}, fresh).state is State.COMPLETE
+
+
 def test_dialog_beats_a_status_file_and_suspension_beats_both():
     both = {"reading": DIALOG, "status": Status(State.RUNNING, 990)}
     assert after(both).state is State.BLOCKED

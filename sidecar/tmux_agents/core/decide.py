@@ -21,6 +21,7 @@ START_UP = 20.0
 # A dialog is on the screen this soon after its hook.
 DRAWN = 0.7
 _SOON = 0.05
+_SPINNER_LAG = 0.5
 _WITNESS = {Source.FILE: "record", Source.HOOK: "hook"}
 
 _AFTER = {
@@ -256,6 +257,10 @@ def _from_screen(evidence: Evidence, reading: Reading, last: Verdict, now: float
     if ending is None:
         return replace(resting, why="its composer is ready, and no ended turn shows")
     is_new = last.state is State.RUNNING or last.resting_screen not in (None, reading.last_turn)
+    left = evidence.changed_at + _SPINNER_LAG - now
+    if is_new and last.state in _AFTER.values() and 0 < left <= _SPINNER_LAG:
+        # Until the spinner comes, the end of a prompt taller than the pane reads as a reply.
+        return replace(last, recheck=left)
     if not (is_new or last.turn or ending is Ending.FAILED):
         return replace(resting, why="its composer is ready, and no turn was seen to run")
     return replace(
