@@ -41,6 +41,7 @@ def test_each_message_is_a_run_of_one_session_which_a_resume_continues(server):
     assert agent["tokens"]["total"] is None
 
     texts = ["--yolo\n\n\tsecond $(line)", "long " + "é " * 80_000 + "end"]
+    server.tmux("send-keys", "-t", pane, "C-z")
     for text in texts:
         assert server.cli("send", pane, "--wait", input=text).stdout.startswith("Got ")
     server.type(pane, "typed")

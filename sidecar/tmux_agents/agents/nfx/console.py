@@ -133,6 +133,10 @@ class Console:
             if not self._interrupt():
                 draft.reset()
 
+        @keys.add("c-z")
+        def _stay(_: KeyPressEvent) -> None:
+            """By default it becomes a draft, for which messages would wait."""
+
         @keys.add("c-d", filter=Condition(lambda: not draft.text))
         def _quit(_: KeyPressEvent) -> None:
             self._leave()
