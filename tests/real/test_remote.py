@@ -36,7 +36,7 @@ def test_agent_started_by_hand_from_badge_to_death(lab, ssh, command):
     assert refusal["error_detail"]["code"] == "not_permitted"
 
     lab.cli("adopt", pane, "--kind", kind)
-    long = "a line\n" * 60 + "SAY one"
+    long = "a line\n" * 60 + "~~~\n~.bashrc\n~/src\nSAY one"
     answer = lab.json("send", pane, long, "--wait", "--timeout", "40", check=False)
     assert (answer["outcome"], answer["reply"]) == ("done", "one"), lab.screen(pane)
     lab.cli("send", pane, "SLOW 60")
@@ -51,7 +51,7 @@ def test_agent_started_by_hand_from_badge_to_death(lab, ssh, command):
     fates = {m["id"]: (m["status"], m["reason"]) for m in lab.json("outbox")["messages"]}
     assert fates[waiting["id"]] == ("failed", "agent_exited")
     assert "touch typed" not in lab.screen(pane)
-    assert lab.prompts() == [long, "SLOW 60"]
+    assert lab.prompts() == [long.replace("~~~\n", " ~~~\n "), "SLOW 60"]
 
 
 @pytest.mark.parametrize("kind", ["claude", "codex"])

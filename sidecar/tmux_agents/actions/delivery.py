@@ -17,6 +17,7 @@ from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.gate import Hold, obstacle
 from tmux_agents.core.message import Message, Progress, comparable, to_type
+from tmux_agents.core.remote import without_escapes
 from tmux_agents.core.screen import Screen
 from tmux_agents.core.sending import SUBMIT_KEYS, has_text_of, is_chip_of, is_end_of, is_text_of
 from tmux_agents.core.states import Composer, State
@@ -84,7 +85,8 @@ class Delivery:
             turn_before=agent.verdict.turn,
         )
         self.exchange = Exchange(agent, self.message, self._typed)
-        if await self._type(self._typed, self._key * self._at_once):
+        text = without_escapes(self._typed) if agent.remote else self._typed
+        if await self._type(text, self._key * self._at_once):
             return True
         self.message = waiting
         self._save(waiting)

@@ -22,6 +22,7 @@ _ENGINES = ("docker", "docker-compose", "podman", "podman-compose", "kubectl")
 _ENTERING = frozenset({"exec", "run", "attach", "start", "debug"})
 _PREFIXES = ("env", "sudo", "doas", "sshpass")
 _SIGIL = re.compile(r"[$#%>\u276f»λ] ?\Z")
+_SSH_ESCAPE = re.compile(r"^(?=~[~.#&?BCIRVv])", re.MULTILINE)
 
 
 def gateway_of(called: Invocation | None) -> str | None:
@@ -47,6 +48,14 @@ def passed_through(gateway: str | None, arguments: Sequence[str]) -> list[str]:
 def _quoted(word: str) -> str:
     # fish reads a backslash even between single quotes, so that goes outside them.
     return word if shlex.quote(word) == word else "'" + re.sub(r"['\\]", r"'\\\g<0>'", word) + "'"
+
+
+def without_escapes(text: str) -> str:
+    """At the start of a line, ssh takes `~.` for "disconnect" and `~~` for one tilde.
+
+    A space helps whatever EscapeChar is set to, and however many connections are nested.
+    """
+    return _SSH_ESCAPE.sub(" ", text)
 
 
 def read_remote(rules: ScreenRules, view: View) -> Reading:
