@@ -9,7 +9,7 @@ import pytest
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.core.classify import classify
 from tmux_agents.core.reading import View
-from tmux_agents.core.remote import gateway_in, read_remote, recognised
+from tmux_agents.core.remote import gateway_in, read_remote, recognised, without_escapes
 from tmux_agents.core.screen import Screen
 
 SCREENS = Path(__file__).parents[1] / "recordings/screens"
@@ -62,6 +62,18 @@ def test_prompt_inside_a_killed_turn_is_no_dialog():
     rule = "─" * 60
     screen = f"{rule}\n\u276f Killed\n$ {rule}\n  ⏸ manual mode on · esc to interrupt\n"
     assert read_remote(KINDS["claude"], View(screen, "✳ Claude Code", (2, 2), False)).rule is None
+
+
+def test_prompt_above_a_whole_composer_is_nobodys():
+    rule = "─" * 60
+    screen = f"me@far:~$ \n\n{rule}\n\u276f \n{rule}\n  ⏸ manual mode on · ? for shortcuts\n"
+    alive = View(screen, "✳ Claude Code", (2, 3), True)
+    assert read_remote(KINDS["claude"], alive).ready
+    assert read_remote(KINDS["claude"], replace(alive, cursor=(10, 0))).rule is None
+
+
+def test_no_line_of_a_message_is_an_escape_to_ssh():
+    assert without_escapes("~.a\n~~~\n~/src ~.\n~#") == " ~.a\n ~~~\n~/src ~.\n ~#"
 
 
 def test_screen_that_two_profiles_claim_is_nobodys():

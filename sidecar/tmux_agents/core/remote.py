@@ -63,6 +63,8 @@ def read_remote(rules: ScreenRules, view: View) -> Reading:
     reading = classify(rules, _as_sent(view))
     cursor_row = view.cursor[1] if view.cursor else -1
     if reading.composer_row is not None:
+        if cursor_row < reading.composer_row and is_at_prompt(view):
+            return Reading()
         if cursor_row <= reading.composer_row + reading.draft.count("\n"):
             return reading
     elif reading.source is Source.TITLE:
