@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ from tmux_agents.core.conversation import Ended
 from tmux_agents.core.hooks import Tie
 from tmux_agents.core.reading import Reading, View
 from tmux_agents.core.recipe import McpServer
-from tmux_agents.core.states import State
+from tmux_agents.core.states import Ending, State
 
 RECORDS = Path(__file__).parents[1] / "recordings" / "records"
 GEMINI = "50ea9fcf-6066-4985-8394-d30b7c609eae"
@@ -137,3 +138,34 @@ def test_resumed_conversation_is_loading_until_it_shows(tmp_path, gemini):
     assert read(BLANK, later + 5).loading
     facts = read(SHOWN, later + 6)
     assert (facts.loading, facts.record) == (False, str(gemini))
+
+
+ANSWERED = replace(SHOWN, takes_keys=True, ending=Ending.FINISHED)
+ANOTHER = replace(ANSWERED, last_turn="b")
+PICKER = Reading(State.BLOCKED, rule="conversation-menu")
+
+
+@pytest.mark.parametrize(
+    ("since", "reply"),
+    [
+        ({20: PICKER, 90: ANOTHER}, None),
+        ({20: PICKER, 90: ANSWERED, 91: ANOTHER}, None),
+        ({20: PICKER, 21: ANSWERED, 60: ANOTHER}, "bye"),
+        ({20: PICKER, 21: replace(ANOTHER, ending=None)}, "bye"),
+        ({20: PICKER, 21: BUSY, 22: ANOTHER}, "bye"),
+    ],
+    ids=["picked", "drawn late", "closed, then scrolled", "only its command shows", "a new turn"],
+)
+def test_hook_stops_counting_when_another_conversation_is_picked(tmp_path, gemini, since, reply):
+    read = following(tmp_path)
+    for now, reading in {10: ANSWERED, **since}.items():
+        facts = read(reading, now, Tie(GEMINI))
+    assert (facts.conversation_id, facts.conversation.reply) == (reply and GEMINI, reply)
+
+
+def test_a_limit_on_pis_tools_keeps_the_approved_ones_and_names_a_server_that_it_hides():
+    servers = {"ours": McpServer("a", approved=("send",)), "wiki": McpServer("b")}
+    tools, [warning] = Pi().allowed(["read"], servers)
+    assert tools == ["read", "ours_send"]
+    assert "wiki_TOOL" in warning
+    assert Pi().allowed(["wiki_find"], servers) == (["wiki_find", "ours_send"], [])

@@ -139,7 +139,7 @@ class Planner:
                 hint = "; ".join((f"known: {', '.join(config.roles) or 'none'}", *config.problems))
                 raise Failure("not_found", f"config.toml has no role {recipe.role!r}; {hint}")
             role = config.roles[recipe.role.lower()]
-        _apply_role(plan, role)
+        _apply_role(plan, role, self._own_server)
         _add_servers(plan, role, self._own_server)
         if recipe.prompt is not None:
             plan.messages.append(checked(recipe.prompt, command=False))
@@ -226,12 +226,15 @@ def _opens_a_conversation(plan: Plan) -> bool:
     return not words.isdisjoint(plan.profile.launch.session_unless)
 
 
-def _apply_role(plan: Plan, role: Role) -> None:
+def _apply_role(plan: Plan, role: Role, own: McpServer) -> None:
     rules, adapter, label = plan.profile.launch, plan.profile.adapter, plan.profile.label
     if role.tools is not None and not rules.tools:
         plan.warnings.append(f"{label} cannot be held to the role's tools; the limit is advisory")
     elif role.tools is not None:
-        plan.arguments += filled(rules.tools, ",".join(role.tools))
+        servers = {} if plan.origin.remote else {**role.mcp_servers, MCP_NAME: own}
+        tools, warnings = adapter.allowed(role.tools, servers) if adapter else (role.tools, ())
+        plan.arguments += filled(rules.tools, ",".join(tools))
+        plan.warnings += warnings
     text = briefing(role, with_tools=not rules.tools)
     if text and rules.system_prompt:
         plan.arguments += filled(rules.system_prompt, adapter.text_value(text) if adapter else text)

@@ -109,6 +109,12 @@ class Adapter(ABC):
     ) -> Additions:
         return Additions()
 
+    def allowed(
+        self, tools: Sequence[str], servers: Mapping[str, McpServer]
+    ) -> tuple[Sequence[str], Sequence[str]]:
+        """A role's tools as its flag must list them, and warnings of what that shuts out."""
+        return tools, ()
+
     def catalog(self, run: Callable[[Sequence[str]], str | None]) -> Catalog | None:
         """`run` calls the agent with these arguments, and gives its output if it succeeds."""
         return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Literal
@@ -12,16 +13,19 @@ from tmux_agents.core.conversation import Entry
 from tmux_agents.core.decide import IN_A_TURN, SETTLED
 from tmux_agents.core.hooks import Tie
 from tmux_agents.core.identify import invocation
+from tmux_agents.core.states import State
 from tmux_agents.host.json_lines import Record
 from tmux_agents.host.processes import ProcessTable
 
 _LOADING = 30.0
+# The screen rule for an agent's list of conversations, and how long the chosen one takes to show.
+_PICKER, _PICKED = "conversation-menu", 10.0
 
 
 class TiedAdapter(Adapter):
     # A part of its program's path.
     marker: str
-    # Whether its hooks tell at once when it changes to another conversation.
+    # Whether its hooks tell at once when it starts another conversation.
     tells_of_changes = True
 
     @abstractmethod
@@ -77,6 +81,9 @@ class TiedRecords:
         self._loading_until = launch.started + _LOADING
         self._running_since: float | None = None
         self._showed_a_turn = False
+        self._resting_turn = ""
+        # Until when another turn on the screen means that another conversation was picked.
+        self._picking_until = 0.0
         # The pane has left the conversation, until that begins another turn than this.
         self._left: tuple[float | None] | None = None
 
@@ -93,7 +100,8 @@ class TiedRecords:
             )
         if file.read():
             self._grew_at = sight.now
-        if not (sight.tie and self._adapter.tells_of_changes) and self._has_left(sight):
+        would_tell = sight.tie and self._adapter.tells_of_changes
+        if self._picked_another(sight) or (not would_tell and self._has_left(sight)):
             self._left = (file.conversation.began,)
         if self._left == (file.conversation.began,):
             return Facts(watched=(file.lines.path,), untied=True)
@@ -117,11 +125,26 @@ class TiedRecords:
         if tie and self._tie and tie.conversation != self._tie.conversation:
             # A turn that has just ended may be the one that told of the change.
             self._file = self._left = None
+            self._picking_until = 0.0
             self._since = sight.now - SETTLED if self._grew_at else self._since
         self._tie = tie
         if tie and not self._file and (path := self._adapter.locate(self._home, tie)):
             self._file = Followed(path, self.translate, self._adapter.lines)
             self._version = self._adapter.version(path)
+
+    def _picked_another(self, sight: Sight) -> bool:
+        """Gemini's and OpenCode's hooks say nothing of that until the next message."""
+        reading = sight.reading
+        if reading.rule == _PICKER:
+            self._picking_until = math.inf
+        elif reading.state is State.RUNNING:
+            self._picking_until = 0.0
+        elif reading.takes_keys:
+            self._picking_until = min(self._picking_until, sight.now + _PICKED)
+        if not (reading.takes_keys and reading.ending):
+            return False
+        before, self._resting_turn = self._resting_turn, reading.last_turn
+        return sight.now < self._picking_until and reading.last_turn != before
 
     def _has_left(self, sight: Sight) -> bool:
         """Its screen was cleared, or shows a turn that the record lacks."""

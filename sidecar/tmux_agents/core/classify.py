@@ -40,7 +40,8 @@ def _read(rules: ScreenRules, view: View) -> Reading:
     turn = find_turn(rules.turn, box.above) if box else None
     regions = {
         Region.TITLE: Excerpt.whole(Screen(view.title)),
-        Region.SCREEN: Excerpt.whole(screen),
+        # A palette can reach across the edge of a panel on the right.
+        Region.SCREEN: Excerpt.whole(Screen(view.screen) if rules.sidebar.edge else screen),
         **(_around(box, turn) if box else _dialog(rules.dialog, Excerpt.whole(screen))),
     }
     rule = next((rule for rule in rules.rules if _holds(rule, regions)), None)

@@ -48,6 +48,18 @@ class Pi(TiedAdapter):
         """It runs every command unasked."""
         return Noted(permissions="skip")
 
+    def allowed(
+        self, tools: Sequence[str], servers: Mapping[str, McpServer]
+    ) -> tuple[Sequence[str], Sequence[str]]:
+        """`--tools` also hides an extension's tools, and 0.73 takes no patterns."""
+        approved = [f"{name}_{tool}" for name, each in servers.items() for tool in each.approved]
+        listed = list(dict.fromkeys([*tools, *approved]))
+        return listed, [
+            f"pi hides the tools of {name}; add each to the role's tools as {name}_TOOL"
+            for name in servers
+            if not any(tool.startswith(f"{name}_") for tool in listed)
+        ]
+
     def additions(
         self, servers: Mapping[str, McpServer], environment: Mapping[str, str]
     ) -> Additions:
