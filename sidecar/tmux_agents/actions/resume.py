@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from tmux_agents.actions.plan import Plan, Planner
+from tmux_agents.actions.plan import Plan
+from tmux_agents.actions.planner import Planner
 from tmux_agents.agents.adapter import Past
 from tmux_agents.agents.config import Config
 from tmux_agents.agents.profiles import Profile

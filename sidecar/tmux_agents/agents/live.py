@@ -3,35 +3,26 @@
 from __future__ import annotations
 
 import asyncio
-from collections import deque
 from dataclasses import replace
 
 from tmux_agents.agents.discovery import Found
 from tmux_agents.agents.ledger import Ledger
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.agents.records import Facts, Launch, Records, Sight
-from tmux_agents.core.agent import AgentInfo
-from tmux_agents.core.classify import classify, last_reply
+from tmux_agents.agents.viewer import Viewer
+from tmux_agents.core.classify import last_reply
 from tmux_agents.core.conversation import Noted
-from tmux_agents.core.decide import IN_A_TURN, REDRAW, SETTLED, decide
+from tmux_agents.core.decide import REDRAW, SETTLED, decide
 from tmux_agents.core.evidence import Evidence, Report, Turn, Verdict
 from tmux_agents.core.hooks import Heard, Tie
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.origin import Origin
-from tmux_agents.core.reading import Reading, View
+from tmux_agents.core.reading import Reading
 from tmux_agents.core.recipe import picked, value_in
-from tmux_agents.core.remote import read_remote
-from tmux_agents.core.rules import ScreenRules
 from tmux_agents.core.states import Source, State
-from tmux_agents.core.text import one_line
-from tmux_agents.core.tokens import Tokens
-from tmux_agents.core.turn_count import TurnCount
-from tmux_agents.host.git import branch_of
 from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.survey import Capture
 
-# Changes to the screen that are closer than this count as one span of activity.
-_SPAN_GAP = 3.5
 _TOOLS_WAIT = 5.0
 # Nothing tells when an agent has taken in the list that it asked for.
 _TOOLS_TAKEN_IN = 0.7
@@ -55,8 +46,7 @@ class LiveAgent:
         self.ledger: Ledger | None = None
         self.report: Report | None = None
         self.heard: Turn | None = None
-        self.capture = Capture(View(""), deaf=False)
-        self.reading = Reading()
+        self.viewer = Viewer()
         self.facts = Facts()
         self.verdict = Verdict(State.STARTING, Source.PROCESS, since=self.started)
         self.unseen = False
@@ -74,13 +64,24 @@ class LiveAgent:
         self.acting = asyncio.Lock()
         self._waiters: set[asyncio.Future[None]] = set()
         self._table = table
-        self._turns: TurnCount | None = None
-        self._activity: deque[tuple[float, float]] = deque(maxlen=64)
-        self._reading_since = self._resized_at = 0.0
 
     @property
     def profile(self) -> Profile | None:
         return self.found.profile if self.found else None
+
+    @property
+    def capture(self) -> Capture:
+        return self.viewer.capture
+
+    @property
+    def reading(self) -> Reading:
+        return self.viewer.reading
+
+    @property
+    def cwd(self) -> str | None:
+        # A process on its way out has no directory, and its history needs the last one.
+        self._cwd = self.facts.cwd or self._table.cwd(self.process.pid) or self._cwd
+        return None if self.remote else self._cwd
 
     @property
     def remote(self) -> str | None:
@@ -121,9 +122,9 @@ class LiveAgent:
             started=self.started,
             suspended=self.process.stopped,
             reading=self.reading if self.found else None,
-            changed_at=self._activity[-1][1] if self._activity else 0.0,
-            reading_since=self._reading_since,
-            resized_at=self._resized_at,
+            changed_at=self.viewer.changed_at,
+            reading_since=self.viewer.reading_since,
+            resized_at=self.viewer.resized_at,
             recorded=self.facts.record is not None,
             loading=self.facts.loading,
             status=self.facts.status,
@@ -138,7 +139,7 @@ class LiveAgent:
         if self.found is None or self.found.program != found.program:
             self._open_records(found)
         if self.profile is not found.profile:
-            self.capture = replace(self.capture, view=View(""))
+            self.viewer.forget()
         self.found, self.process = found, found.process
 
     def _open_records(self, found: Found) -> None:
@@ -183,34 +184,24 @@ class LiveAgent:
         return True
 
     def see(self, capture: Capture, now: float) -> None:
-        before, self.capture = self.capture, capture
-        if before.size not in ("", capture.size):
-            self._resized_at = now
-        if self.profile is None:
+        before, profile = self.reading, self.profile
+        if profile is None:
+            self.viewer.capture = capture
             return
-        scrolled = self.profile.screen.scrolls and capture.history != before.history
-        if capture.view == before.view and not scrolled:
-            return
-        reading = (read_remote if self.remote else classify)(self.profile.screen, capture.view)
-        reading = self._counted(self.profile.screen, reading, now)
-        if (reading.state, reading.rule is None) != (self.reading.state, self.reading.rule is None):
-            self._reading_since = now
-        moved_on = reading.state is State.RUNNING or reading.last_turn != self.reading.last_turn
+        counts = self.records is None
+        self.viewer.see(
+            capture,
+            profile.screen,
+            now,
+            self.verdict,
+            remote=bool(self.remote),
+            counts=counts,
+            interrupting=self.interrupting,
+        )
+        moved_on = self.reading.state is State.RUNNING or self.reading.last_turn != before.last_turn
         if self.heard and self.heard.ending and moved_on and now > self.heard.at + SETTLED:
             # A turn that no hook has told of: they may have been removed.
             self.heard = None
-        self.reading = reading
-        joined = self._activity and now - self._activity[-1][1] < _SPAN_GAP
-        self._activity.append((self._activity.pop()[0] if joined else now, now))
-
-    def _counted(self, rules: ScreenRules, reading: Reading, now: float) -> Reading:
-        self._turns = (self._turns or TurnCount.before(self.verdict)).after(
-            reading,
-            self.capture.history,
-            steady=rules.scrolls and now - self._resized_at >= REDRAW,
-            interrupting=self.interrupting and not rules.turn.interrupted,
-        )
-        return self._turns.applied_to(reading) if self.records is None else reading
 
     def hear(self, heard: Heard) -> None:
         if heard.tie and heard.tie.conversation != self.origin.tied:
@@ -225,9 +216,9 @@ class LiveAgent:
         if self.records is None:
             return False
         before = self.evidence
-        redrawing = now - self._resized_at < REDRAW
+        redrawing = now - self.viewer.resized_at < REDRAW
         tie = Tie(self.origin.tied, self.origin.tied_path) if self.origin.tied else None
-        sight = Sight(self.capture.view, self.reading, self._activity, now, redrawing, tie)
+        sight = Sight(self.capture.view, self.reading, self.viewer.activity, now, redrawing, tie)
         self.facts = self.records.read(sight)
         self.last_conversation = self.facts.conversation_id or self.last_conversation
         if self.facts.untied and self.reading.state is State.RUNNING:
@@ -276,51 +267,3 @@ class LiveAgent:
         if self.facts.record:
             return conversation.reply if conversation.replied or not of_last_turn else None
         return last_reply(self.profile.screen, self.capture.view) if self.profile else None
-
-    def info(self) -> AgentInfo:
-        verdict, facts = self.verdict, self.facts
-        noted = self.noted
-        # A process on its way out has no directory, and its history needs the last one.
-        self._cwd = facts.cwd or self._table.cwd(self.process.pid) or self._cwd
-        cwd = None if self.remote else self._cwd
-        branch = branch_of(cwd) if cwd else None
-        window = self.window
-        subagents = [each for each, _ in self.ledger.subagents()] if self.ledger else []
-        counted = self.ledger is not None and not facts.untied
-        at_work = sum(each.state == "running" for each in subagents) * (verdict.state in IN_A_TURN)
-        return AgentInfo(
-            id=self.id,
-            name=self.name,
-            kind=self.kind,
-            state=verdict.state,
-            reason=verdict.reason,
-            source=verdict.source,
-            since=int(verdict.since),
-            started=int(self.started),
-            pane=self.pane.id,
-            pid=self.process.pid,
-            window=self.pane.window,
-            session=self.pane.sessions[0],
-            unseen=self.unseen and verdict.state is State.COMPLETE,
-            background=verdict.background,
-            attention=self.attention,
-            cwd=cwd,
-            branch=one_line(branch) if branch else None,
-            task=facts.conversation.task,
-            conversation_id=self.conversation_id,
-            resumed_from=self.origin.resumed_from,
-            model=noted.model,
-            effort=noted.effort,
-            permissions=noted.permissions,
-            version=facts.version,
-            queued=self.queued,
-            subagents=len(subagents) if counted else None,
-            subagents_running=at_work if counted else None,
-            context_percent=min(100, round(100 * noted.context / window))
-            if noted.context and window
-            else None,
-            tokens=self.ledger.tokens() if self.ledger else Tokens(),
-            warning=self.profile.caveat(facts.version) if self.profile else None,
-            remote=self.remote,
-            takes_messages=self.takes_messages,
-        )

@@ -21,25 +21,24 @@ def restore_modes(tmux: Tmux, pane: Pane, *, before_exit: bool) -> None:
     if about[:3] != [pane.id, str(pane.pid), "0"]:
         return
     text = "\x1b[?1049l" * (about[3] == "1") + _MODES + "\x1b[?2004l\r\n" * before_exit
+    _write(pane, text, cook=before_exit)
+
+
+def bracket_pastes(pane: Pane) -> None:
+    """A shell turns this off at `fg`, and an agent does not always turn it on again."""
+    _write(pane, "\x1b[?2004h", cook=False)
+
+
+def _write(pane: Pane, text: str, *, cook: bool) -> None:
     with contextlib.suppress(OSError, termios.error):
         terminal = os.open(pane.tty, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
         try:
-            if before_exit:
+            if cook:
                 modes = termios.tcgetattr(terminal)
                 modes[0] |= termios.ICRNL
                 modes[1] |= termios.OPOST | termios.ONLCR
                 modes[3] |= termios.ICANON | termios.ECHO | termios.ISIG | termios.IEXTEN
                 termios.tcsetattr(terminal, termios.TCSANOW, modes)
             os.write(terminal, text.encode())
-        finally:
-            os.close(terminal)
-
-
-def bracket_pastes(pane: Pane) -> None:
-    """A shell turns this off at `fg`, and an agent does not always turn it on again."""
-    with contextlib.suppress(OSError):
-        terminal = os.open(pane.tty, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
-        try:
-            os.write(terminal, b"\x1b[?2004h")
         finally:
             os.close(terminal)

@@ -56,9 +56,12 @@ class AgentRows:
         """The latest to exit comes first."""
         return self._select(f"exited >= {time.time() - KEPT} ORDER BY exited DESC")
 
-    def _select(self, condition: str) -> list[StoredAgent]:
+    def get(self, agent_id: str) -> StoredAgent | None:
+        return next(iter(self._select("id = ?", agent_id)), None)
+
+    def _select(self, condition: str, *values: str) -> list[StoredAgent]:
         query = f"SELECT server, born, info, memory, origin FROM agents WHERE {condition}"
-        return [_agent(*row) for row in self._connection.execute(query)]
+        return [_agent(*row) for row in self._connection.execute(query, values)]
 
 
 def origin_of(fields: dict[str, Any]) -> Origin:

@@ -8,6 +8,7 @@ import time
 from dataclasses import asdict
 
 from tmux_agents.actions.navigate import Tours, go_to
+from tmux_agents.agents.description import describe
 from tmux_agents.core import names
 from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.errors import Failure
@@ -67,13 +68,13 @@ class BadgeRequests:
             return await asyncio.Future[Answer]()
 
     async def _find(self, request: Request) -> Answer:
-        return {"agent": (await self._watcher.find(request["target"])).info().as_json()}
+        return {"agent": describe(await self._watcher.find(request["target"])).as_json()}
 
     async def _rename(self, request: Request) -> Answer:
         agent = await self._watcher.find(request["target"])
         self._roster.rename(agent, request["name"].strip())
         await self._watcher.observe()
-        return {"agent": agent.info().as_json()}
+        return {"agent": describe(agent).as_json()}
 
     async def _explain(self, request: Request) -> Answer:
         await self._follow_config()
@@ -87,7 +88,11 @@ class BadgeRequests:
             # What the user is typing is nobody else's business.
             del evidence["reading"]["draft"], evidence["reading"]["last_turn"]
         evidence |= {"foreground": agent.in_foreground, "files": agent.facts.watched}
-        answer = {"agent": agent.info().as_json(), "why": agent.verdict.why, "evidence": evidence}
+        answer = {
+            "agent": describe(agent).as_json(),
+            "why": agent.verdict.why,
+            "evidence": evidence,
+        }
         return answer | {"warnings": problems}
 
     async def _report(self, request: Request) -> Answer:
@@ -108,7 +113,7 @@ class BadgeRequests:
         finally:
             self._watcher.census.messengers.discard(request.pid)
         agents = self._roster.in_pane(pane.id)
-        return {"pane": pane.id, "agent": agents[0].info().as_json() if agents else None}
+        return {"pane": pane.id, "agent": describe(agents[0]).as_json() if agents else None}
 
     async def _attention(self, request: Request) -> Answer:
         target = request["target"]
@@ -166,7 +171,7 @@ class BadgeRequests:
             return {"pane": None, "agent": None}
         await asyncio.to_thread(go_to, watcher.tmux, client.name, pane)
         agents = self._roster.in_pane(pane)
-        return {"pane": pane, "agent": agents[0].info().as_json() if agents else None}
+        return {"pane": pane, "agent": describe(agents[0]).as_json() if agents else None}
 
     def _needy(self, client: Client) -> list[str]:
         flagged = self._watcher.claims.flagged - {client.session}

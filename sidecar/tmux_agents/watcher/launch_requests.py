@@ -11,8 +11,10 @@ from dataclasses import replace
 
 from tmux_agents.actions import resume
 from tmux_agents.actions.navigate import go_to
-from tmux_agents.actions.plan import Plan, Planner, efforts_for
+from tmux_agents.actions.plan import Plan
+from tmux_agents.actions.planner import Planner, efforts_for
 from tmux_agents.actions.shell import Shell, locate
+from tmux_agents.agents.description import describe
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import Message
@@ -245,4 +247,4 @@ class LaunchRequests:
         agent = await self._watcher.find(request["target"])
         client = self._watcher.client(request["client"])
         await asyncio.to_thread(go_to, self._watcher.tmux, client.name, agent.pane.id)
-        return {"agent": agent.info().as_json()}
+        return {"agent": describe(agent).as_json()}

@@ -8,7 +8,8 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from tmux_agents.actions import lost, resume
-from tmux_agents.actions.plan import Plan, Planner
+from tmux_agents.actions.plan import Plan
+from tmux_agents.actions.planner import Planner
 from tmux_agents.actions.shell import Shell
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.origin import Booking

@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tmux_agents.agents.description import describe
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core import flags, names
 from tmux_agents.core.agent import AgentInfo
@@ -76,7 +77,7 @@ class Roster:
 
     def rows(self) -> list[StoredAgent]:
         """The live and the exited."""
-        return [*(self._row(agent, agent.info()) for agent in self), *self._rows.exited()]
+        return [*(self._row(agent, describe(agent)) for agent in self), *self._rows.exited()]
 
     def is_free(self, name: str) -> bool:
         return name.casefold() not in map(str.casefold, self._names())
@@ -104,10 +105,9 @@ class Roster:
     def info_of(self, agent_id: str) -> AgentInfo:
         """Of a live or an exited agent."""
         if agent := self.get(agent_id):
-            return agent.info()
-        for info in self.exited():
-            if info.id == agent_id:
-                return info
+            return describe(agent)
+        if row := self._rows.get(agent_id):
+            return row.info
         raise Failure("not_found", f"no agent has the id {agent_id}")
 
     def admit(self, kind: str, pane: Pane, process: Process) -> LiveAgent:
@@ -159,7 +159,7 @@ class Roster:
 
     def update(self, agent: LiveAgent) -> None:
         """Every change to a live agent is stored and announced here."""
-        info, before = agent.info(), self.infos.get(agent.id)
+        info, before = describe(agent), self.infos.get(agent.id)
         agent.wake_waiters()
         if info == before:
             return
@@ -184,7 +184,7 @@ class Roster:
         self._by_pane[agent.pane.id].remove(agent)
         if not self._by_pane[agent.pane.id]:
             del self._by_pane[agent.pane.id]
-        info = self.infos.pop(agent.id, None) or agent.info()
+        info = self.infos.pop(agent.id, None) or describe(agent)
         if agent.ledger and agent.origin.records:
             agent.count_tokens()
             info = replace(info, tokens=agent.ledger.tokens())

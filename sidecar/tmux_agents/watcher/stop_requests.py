@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 
-from tmux_agents.actions import stop
+from tmux_agents.actions.interrupt import interrupt
+from tmux_agents.actions.stop import stop
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.errors import Failure
 from tmux_agents.watcher.callers import caller_of
@@ -21,7 +22,7 @@ class StopRequests:
     async def _interrupt(self, request: Request) -> Answer:
         agent = await self._watcher.find(request["target"])
         self._conduct.check_stop(await caller_of(self._watcher, request), agent)
-        ended = await stop.interrupt(self._watcher, agent)
+        ended = await interrupt(self._watcher, agent)
         warnings = [] if ended else [f"{agent.name} was in no turn, and was left alone"]
         info = self._roster.info_of(agent.id)
         return {"agent": info.as_json(), "interrupted": ended, "warnings": warnings}
@@ -39,7 +40,7 @@ class StopRequests:
         # With the last pane the server ends too, before the agent is seen to have gone.
         self._roster.expect_end(agent, expected=True)
         try:
-            return await stop.stop(self._watcher, agent, force=force)
+            return await stop(self._watcher, agent, force=force)
         except Failure as failure:
             self._roster.expect_end(agent, expected=failure.code == "no_server")
             raise

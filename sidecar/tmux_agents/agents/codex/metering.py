@@ -6,7 +6,7 @@ import glob
 import os
 from collections.abc import Iterator
 
-from tmux_agents.agents.codex.rollout import open_thread, translate
+from tmux_agents.agents.codex.rollout import is_subagent, open_thread, translate
 from tmux_agents.agents.ledger import Subagent
 from tmux_agents.agents.records import number_at, table_at, text_at, time_of
 from tmux_agents.core.conversation import Began, Ended
@@ -47,10 +47,9 @@ class _Meter:
         meta = table_at(first, "payload")
         self._thread = text_at(meta, "id") or ""
         name = text_at(meta, "agent_path") or text_at(meta, "agent_nickname") or ""
-        is_child = meta.get("thread_source") == "subagent" or "subagent" in table_at(meta, "source")
-        self.subagent = Subagent(headline(name) or "subagent") if is_child else None
+        self.subagent = Subagent(headline(name) or "subagent") if is_subagent(meta) else None
         # A fork or a subagent starts with copies of its ancestors' turns, totals included.
-        self._inherited = is_child or bool(meta.get("forked_from_id"))
+        self._inherited = is_subagent(meta) or bool(meta.get("forked_from_id"))
         self._by_call = "ordinal" in first
         self._total = Usage()
 

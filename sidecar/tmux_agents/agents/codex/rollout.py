@@ -35,13 +35,17 @@ class Thread:
         return turn is not None and turn.ending is None
 
 
+def is_subagent(meta: Record) -> bool:
+    return meta.get("thread_source") == "subagent" or "subagent" in table_at(meta, "source")
+
+
 def open_thread(path: str) -> Thread | None:
     """None for any other file, and until the first line has been written."""
     meta = table_at(first_record(path) or {}, "payload") if _NAME.fullmatch(path) else {}
     thread = text_at(meta, "id")
     if thread is None:
         return None
-    is_child = meta.get("thread_source") == "subagent" or "subagent" in table_at(meta, "source")
+    is_child = is_subagent(meta)
     root = text_at(meta, "session_id") or text_at(meta, "parent_thread_id") or ""
     inherits = is_child or bool(meta.get("forked_from_id"))
 
