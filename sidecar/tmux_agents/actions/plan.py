@@ -59,12 +59,15 @@ class Plan:
         return flagged.over(asked).over(configured)
 
 
-def apply_role(plan: Plan, role: Role) -> None:
+def apply_role(plan: Plan, role: Role, own: McpServer) -> None:
     rules, adapter, label = plan.profile.launch, plan.profile.adapter, plan.profile.label
     if role.tools is not None and not rules.tools:
         plan.warnings.append(f"{label} cannot be held to the role's tools; the limit is advisory")
     elif role.tools is not None:
-        plan.arguments += filled(rules.tools, ",".join(role.tools))
+        servers = {} if plan.origin.remote else {**role.mcp_servers, MCP_NAME: own}
+        tools, warnings = adapter.allowed(role.tools, servers) if adapter else (role.tools, ())
+        plan.arguments += filled(rules.tools, ",".join(tools))
+        plan.warnings += warnings
     text = briefing(role, with_tools=not rules.tools)
     if text and rules.system_prompt:
         plan.arguments += filled(rules.system_prompt, adapter.text_value(text) if adapter else text)

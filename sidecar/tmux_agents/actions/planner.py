@@ -94,7 +94,7 @@ class Planner:
                 hint = "; ".join((f"known: {', '.join(config.roles) or 'none'}", *config.problems))
                 raise Failure("not_found", f"config.toml has no role {recipe.role!r}; {hint}")
             role = config.roles[recipe.role.lower()]
-        apply_role(plan, role)
+        apply_role(plan, role, self._own_server)
         add_servers(plan, role, self._own_server)
         if recipe.prompt is not None:
             plan.messages.append(checked(recipe.prompt, command=False))
