@@ -12,7 +12,7 @@ from harness.tmux import run
 
 @pytest.mark.parametrize("program", ["claude", "codex", "codex-0.144", "gemini"])
 def test_agent_takes_what_was_installed_and_outlives_the_plugin(lab, program):
-    kind, plugin = program.partition("-")[0], lab.folder / "it's a plugin"
+    kind, plugin = program.partition("-")[0], lab.folder / "it's a $HOME plugin"
     for name in ("conf", "scripts", "sidecar"):
         shutil.copytree(ROOT / name, plugin / name)
     (plugin / ".envs").symlink_to(ROOT / ".envs")

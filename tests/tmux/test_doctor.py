@@ -48,6 +48,7 @@ def test_it_works_with_no_sidecar_or_server_and_starts_none(server):
 
     server.tmux("kill-server")
     assert findings(server, "tmux")[0].startswith("problem: no tmux server runs")
+    assert findings(server, "sidecar") == []
 
 
 def test_polling_is_only_a_warning(new_server):

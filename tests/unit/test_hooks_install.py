@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import shutil
 import stat
@@ -19,7 +20,7 @@ from tmux_agents.agents.integrations.stored_command import script_of, stored_com
 from tmux_agents.host.installation import CONF, SCRIPTS
 from tmux_agents.host.places import heard_stamp
 from tmux_agents.ui import cli
-from tmux_agents.ui.doctor import agents, sidecar
+from tmux_agents.ui.doctor import agents, report, sidecar
 from tmux_agents.ui.doctor.hooks import check_hooks
 
 PROGRAMS = ("claude", "codex", "gemini", "pi", "opencode", "cursor-agent", "agy")
@@ -250,6 +251,7 @@ def test_namesakes_and_links_into_the_plugin_are_neither_replaced_nor_deleted(ho
     answer = home.hooks("install", "claude", "gemini", "pi", "--mcp", "--skill", status=1)
 
     assert [len(answer[kind]["refused"]) for kind in ("claude", "gemini", "pi")] == [1, 1, 1]
+    assert (answer["gemini"]["state"], answer["gemini"]["changes"]) == ("absent", [])
     home.hooks("uninstall")
     assert home.tree() == before
 
@@ -400,8 +402,68 @@ def test_doctor_expects_no_hooks_from_a_remote_agent():
     assert sidecar.examine(asked).turns == {"pi": 7}
 
 
-def test_doctor_says_when_a_version_never_comes(home):
+def test_version_that_is_slow_to_come_is_no_fault(home):
     (home.folder / "bin/claude").write_text("#!/bin/sh\nexec /bin/sleep 60\n")
     home.monkeypatch.setattr(agents, "_PATIENCE", 0.1)
     found = agents.check_agents(load_config(), str(home.folder / "bin"), [])
-    assert any("claude gave no version: it did not finish" in each.summary for each in found)
+    (claude,) = (each for each in found if "Claude" in each.summary)
+    assert (claude.level, claude.remedy) == ("ok", None)
+    assert "version not checked" in claude.summary
+
+
+def test_report_does_not_quote_an_agents_broken_settings(home):
+    home.hooks("install", "codex")
+    home.write(".codex/config.toml", '[projects."/srv/zebra"]\n' * 2)
+    found = check_hooks(load_config(), {})
+    places = SimpleNamespace(state=f"{home.folder}/state/server", log="")
+
+    text = Path(report.write_report(places, found, [])).read_text()
+
+    assert "zebra" in found[0].summary
+    assert "~/.codex/config.toml cannot be read: line 2 does not parse" in text
+    assert "zebra" not in text
+
+
+def test_server_entry_holds_no_variable_for_the_agent_to_expand(home):
+    program = home.write("it's $HOME ${HOME}/scripts/tmux-agents", '#!/bin/sh\necho "$@"\n')
+    program.chmod(0o755)
+    home.monkeypatch.setattr(targets, "launcher", lambda: [str(program)])
+    before = home.tree()
+
+    home.hooks("install", "--mcp", "gemini", "claude", "codex")
+
+    for name in (".gemini/extensions/tmux-agents/gemini-extension.json", ".claude.json"):
+        entry = home.load(name)["mcpServers"]["tmux_agents"]
+        assert not re.search(r"\$[\w{]", json.dumps(entry))
+        assert subprocess.check_output([entry["command"], *entry["args"]]) == b"mcp\n"
+    again = home.hooks("install", "gemini")["gemini"]
+    assert (again["state"], again["parts"], again["changes"]) == ("installed", ["hooks", "mcp"], [])
+    home.hooks("uninstall")
+    assert home.tree() == before
+
+
+def test_geminis_settings_can_turn_our_hooks_off(home):
+    def state(**switches):
+        home.write(".gemini/settings.json", json.dumps({"hooksConfig": switches}))
+        return home.hooks("install", "gemini")["gemini"]["state"]
+
+    assert state(enabled=True, disabled=["theirs"]) == "installed"
+    assert state(enabled=False) == state(disabled=["tmux-agents"]) == "disabled"
+
+
+def test_odd_files_are_refused_with_their_cause(home):
+    home.write(".cursor/hooks.json", "[" * 200_000)
+    (home.path / ".claude").symlink_to(home.folder / "unmounted")
+
+    answer = home.hooks("install", "claude", "cursor", status=1)
+
+    assert answer["claude"]["refused"][0]["cause"].endswith(".claude is a link that leads nowhere")
+    assert answer["cursor"]["refused"][0]["cause"] == "it is nested too deeply"
+    assert home.hooks("uninstall", "cursor")["cursor"]["state"] == "unreadable"
+
+
+def test_hook_turned_off_in_codex_is_disabled_and_not_untrusted(home):
+    home.hooks("install", "codex")
+    key = f"{home.path}/.codex/hooks.json:session_start:0:0"
+    home.write(".codex/config.toml", f'[hooks.state."{key}"]\nenabled = false\n')
+    assert home.hooks("status", "codex")["codex"]["state"] == "disabled"

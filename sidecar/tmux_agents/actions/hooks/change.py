@@ -1,4 +1,4 @@
-"""Installing and uninstalling for one agent. A file that is refused holds up no other."""
+"""Installing and uninstalling for one agent. A refused file holds up no other, unless a deed."""
 
 from __future__ import annotations
 
@@ -31,15 +31,18 @@ def install(target: Target, asked: Parts) -> Outcome:
     """What is there already stays, and is brought up to date."""
     outcome = Outcome()
     for piece in target.integration.pieces:
-        wanted = asked & piece.offers
+        wanted, found = asked & piece.offers, Parts()
         try:
             text = files.read(piece.path)
-            wanted |= piece.find(text or "").parts
+            found = piece.find(text or "").parts
+            wanted |= found
             if wanted and (change := put_in(target.kind, piece, text, wanted)):
                 outcome.changes.append(change)
-        except (OSError, ValueError) as error:
+        except files.ERRORS as error:
             if wanted:
                 outcome.refused.append(_refusal(piece, wanted, error))
+            if piece is target.integration.deed and not found:
+                break
     return outcome
 
 
@@ -53,7 +56,7 @@ def uninstall(target: Target, asked: Parts) -> Outcome:
         try:
             if change := _reduce(target.kind, piece, asked):
                 outcome.changes.append(change)
-        except (OSError, ValueError) as error:
+        except files.ERRORS as error:
             if receipts.has_ours(piece.path):
                 outcome.refused.append(_refusal(piece, asked & piece.offers, error))
     files.remove_empty(made)
@@ -74,7 +77,7 @@ def _named_for_us(path: str) -> list[str]:
     return [str(folder) for folder in Path(path).parents[:2] if NAME in folder.parts[-2:]]
 
 
-def _refusal(piece: Piece, parts: Parts, error: OSError | ValueError) -> Refusal:
+def _refusal(piece: Piece, parts: Parts, error: Exception) -> Refusal:
     lines = ""
     with contextlib.suppress(OSError, ValueError):
         lines = piece.added("", parts)

@@ -14,6 +14,11 @@ from pathlib import Path
 
 import tomli
 
+# What reading, parsing or writing someone else's file can raise.
+ERRORS = (OSError, ValueError, RecursionError)
+# What follows this in a cause is the parser's, and can quote the file.
+UNPARSED = "does not parse"
+
 
 def read(path: str) -> str | None:
     """Exactly, with its byte order mark and line ends. None if there is no such file."""
@@ -26,11 +31,13 @@ def read(path: str) -> str | None:
         return None
 
 
-def cause_of(error: OSError | ValueError) -> str:
+def cause_of(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
     if isinstance(error, UnicodeError):
         return "it is not UTF-8"
     if isinstance(error, json.JSONDecodeError | tomli.TOMLDecodeError):
-        return f"line {error.lineno} does not parse: {error.msg}"
+        return f"line {error.lineno} {UNPARSED}: {error.msg}"
     return (error.strerror if isinstance(error, OSError) else None) or str(error)
 
 
@@ -39,6 +46,9 @@ def require_writable(path: str) -> None:
     real = Path(os.path.realpath(path))
     if os.path.islink(path) and not real.parent.exists():
         raise OSError(errno.ENOENT, f"it is a link to {real}, whose folder is missing")
+    for folder in Path(path).parents:
+        if folder.is_symlink() and not folder.exists():
+            raise OSError(errno.ENOENT, f"{folder} is a link that leads nowhere")
     for each, subject in ((real, "it"), (real.parent, f"its folder {real.parent}")):
         if each.exists() and not (each.stat().st_mode & stat.S_IWUSR and os.access(each, os.W_OK)):
             raise OSError(errno.EACCES, f"{subject} is read-only")

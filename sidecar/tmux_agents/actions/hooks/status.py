@@ -37,14 +37,16 @@ def status_of(target: Target) -> Status:
         try:
             if not _look(piece, status, again) and Part.HOOKS in piece.offers:
                 lacking.append(piece.path)
-        except (OSError, ValueError) as error:
+        except files.ERRORS as error:
             summary = f"{piece.path} cannot be read: {files.cause_of(error)}"
             status.obstacles.append(Obstacle("unreadable", summary, "correct the file"))
             status.is_buried |= receipts.has_ours(piece.path)
     if Part.HOOKS in status.parts:
-        status.obstacles += [Obstacle("outdated", f"{path} is missing", again) for path in lacking]
+        for path in lacking:
+            what = "has nothing of ours" if os.path.exists(path) else "is missing"
+            status.obstacles.append(Obstacle("outdated", f"{path} {what}", again))
         # A file that cannot be read has been named above.
-        with contextlib.suppress(OSError, ValueError):
+        with contextlib.suppress(*files.ERRORS):
             if obstacle := target.integration.obstacle(lambda path: files.read(path) or ""):
                 status.obstacles.append(obstacle)
     with contextlib.suppress(OSError):

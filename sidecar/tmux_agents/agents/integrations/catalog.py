@@ -44,8 +44,22 @@ def _gemini(offer: Offer, environment: Environment) -> Integration:
     own = f"{home}/extensions/{NAME}"
     server = JsonServer(f"{own}/gemini-extension.json", offer, {"timeout": offer.patience * 1000})
     hooks = HookList(f"{own}/hooks/hooks.json", offer, {"type": "command", "name": NAME})
+    manifest = Manifest(server)
     # Antigravity has its files in the same folder.
-    return Integration((Manifest(server), hooks, Skill(f"{own}/skills")), f"{home}/settings.json")
+    settings = f"{home}/settings.json"
+
+    def obstacle(read: Callable[[str], str]) -> Obstacle | None:
+        match value_at(read(settings), ("hooksConfig",)):
+            case {"enabled": False}:
+                remedy = "remove hooksConfig.enabled there"
+                return Obstacle("disabled", f"{settings} turns hooks off", remedy)
+            case {"disabled": list(names)} if NAME in names:
+                remedy = f"take {NAME} out of hooksConfig.disabled there"
+                return Obstacle("disabled", f"{settings} turns our hooks off", remedy)
+        return None
+
+    pieces = (manifest, hooks, Skill(f"{own}/skills"))
+    return Integration(pieces, sign=settings, obstacle=obstacle, deed=manifest)
 
 
 def _pi(offer: Offer, environment: Environment) -> Integration:

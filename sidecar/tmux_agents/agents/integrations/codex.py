@@ -53,6 +53,9 @@ def _obstacle(hooks: HookList, config: str, read: Callable[[str], str]) -> Obsta
         keys = (("hooks", "state", f"{path}:{name}:{group}:{index}") for path in paths)
         matcher = json_text.value_at(text, ("hooks", event, group, "matcher"))
         saved = [toml_text.value_at(settings, key) for key in keys]
+        if any(isinstance(state, dict) and state.get("enabled") is False for state in saved):
+            summary = f"{config} turns our {event} hook off"
+            return Obstacle("disabled", summary, "turn it on with /hooks in Codex")
         if not any(_trusts(state, _digest(name, entry, matcher)) for state in saved):
             remedy = "start Codex, and trust them at `Hooks need review` or with /hooks"
             return Obstacle("untrusted", "the hooks are installed, but not trusted", remedy)
@@ -64,11 +67,7 @@ def _in_real_folder(path: str) -> str:
 
 
 def _trusts(state: object, digest: str) -> bool:
-    return (
-        isinstance(state, dict)
-        and state.get("trusted_hash") == digest
-        and state.get("enabled") is not False
-    )
+    return isinstance(state, dict) and state.get("trusted_hash") == digest
 
 
 def _digest(event: str, entry: Mapping[str, Any], matcher: object) -> str:

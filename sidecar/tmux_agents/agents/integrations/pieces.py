@@ -79,6 +79,8 @@ class Integration:
     farewell: str | None = None
     # Set where nothing may be added without a yes: the reason to ask.
     consent: str | None = None
+    # The first piece, where the others go in its folder: unless it is ours, that is another's.
+    deed: Piece | None = None
 
 
 def pruned(text: str, where: json_text.Where, original: str | None) -> str:

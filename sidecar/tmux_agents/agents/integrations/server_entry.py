@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from tmux_agents.agents.integrations.pieces import Found, Offer, Part, Parts, pruned
+from tmux_agents.agents.integrations.stored_command import quoted
 from tmux_agents.core import json_text, toml_text
 
 
@@ -21,15 +24,18 @@ class _Entry:
 
     def _found(self, entry: object) -> Found:
         match entry:
-            case {"command": str(program), "args": list(arguments)} if _is_ours(program, arguments):
-                return Found(self.offers, (program,))
+            case {"command": str(program), "args": list(arguments)}:
+                program, *arguments = _unshielded([program, *arguments])
+                if _is_ours(program, arguments):
+                    return Found(self.offers, (program,))
         return Found()
 
     def _fields(self, entry: Any) -> dict[str, object]:
         if entry is not None and not self._found(entry).parts:
             raise ValueError(f"it has a server {self.offer.server_name} of your own")
         missing = {key: value for key, value in self.defaults.items() if key not in (entry or ())}
-        return {"command": self.offer.server[0], "args": list(self.offer.server[1:]), **missing}
+        program, *arguments = _shielded(self.offer.server)
+        return {"command": program, "args": arguments, **missing}
 
 
 class JsonServer(_Entry):
@@ -64,6 +70,22 @@ class TomlServer(_Entry):
     def removed(self, text: str, original: str | None) -> str | None:
         text = toml_text.drop(text, self._where)
         return None if original is None and not text.strip() else text
+
+
+def _shielded(words: Sequence[str]) -> Sequence[str]:
+    """Agents expand variables in an entry, and have no escape for a path that holds a $."""
+    if not any("$" in word for word in words):
+        return words
+    return ["/bin/sh", "-c", f"exec {' '.join(map(quoted, words))}"]
+
+
+def _unshielded(words: Sequence[Any]) -> Sequence[Any]:
+    match words:
+        case ["/bin/sh", "-c", str(line)] if line.startswith("exec '"):
+            with contextlib.suppress(ValueError):
+                inner = shlex.split(line)[1:]
+                return inner if _shielded(inner) == words else words
+    return words
 
 
 def _is_ours(program: str, arguments: Sequence[object]) -> bool:

@@ -13,7 +13,12 @@ _ESCAPES = str.maketrans({"'": "'\"'\"'", "\\": "'\"\\\\\"'", "$": "$'\"\"'"})
 
 def stored_command(script: str, kind: str) -> str:
     """It means the same to sh, bash, zsh and fish."""
-    return f"/bin/sh -c '{_SCRIPT.format(kind)}' '{script.translate(_ESCAPES)}'"
+    return f"/bin/sh -c '{_SCRIPT.format(kind)}' {quoted(script)}"
+
+
+def quoted(word: str) -> str:
+    """For any shell, and with no $NAME or ${NAME} left for an agent to expand."""
+    return f"'{word.translate(_ESCAPES)}'"
 
 
 def script_of(command: object) -> str | None:

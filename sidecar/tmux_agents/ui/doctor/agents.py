@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -41,13 +42,10 @@ def _program(config: Config, profile: Profile, path: str) -> str | None:
 def _check(
     profile: Profile, program: str | None, path: str, running: Sequence[Running]
 ) -> Iterator[Finding]:
-    installed, cause = _version_of(program, path) if program else (None, "")
-    if installed:
-        yield _against_tested(profile, installed, f"at {program}")
-    elif program:
-        summary = f"{profile.label} at {program} gave no version: {cause}"
-        remedy = f"run `{program} --version`, and install it again if that fails"
-        yield Finding("version", Level.WARNING, summary, remedy)
+    installed = None
+    if program:
+        installed, finding = _ask_version(profile, program, path)
+        yield finding
     for agent in running:
         if agent.version and agent.version != installed:
             yield _against_tested(profile, agent.version, f"running as {agent.name}")
@@ -57,16 +55,22 @@ def _check(
         yield Finding("profile", Level.WARNING, summary, remedy)
 
 
-def _version_of(program: str, path: str) -> tuple[str | None, str]:
-    """Or why there is none: never in its own words, which would go into the report."""
+def _ask_version(profile: Profile, program: str, path: str) -> tuple[str | None, Finding]:
+    """A failure is never told in the program's own words, which would go into the report."""
     began = time.monotonic()
     # A folder's own settings could make a version manager choose, or fetch, another build.
     ran = run([program, "--version"], "/", {**os.environ, "PATH": path}, _PATIENCE)
     found = _VERSION.search(ran.output) or _VERSION.search(ran.errors)
-    if ran.ok:
-        return found[0] if found else None, "it printed no number"
-    is_late = time.monotonic() - began >= _PATIENCE
-    return None, f"it did not finish within {_PATIENCE:g} s" if is_late else "it failed"
+    if ran.ok and found:
+        return found[0], _against_tested(profile, found[0], f"at {program}")
+    subject = f"{profile.label} at {program}"
+    if not ran.ok and time.monotonic() - began >= _PATIENCE:
+        # That tells of the machine's load, and nothing of the agent.
+        summary = f"{subject}; version not checked, since asking took over {_PATIENCE:g} s"
+        return None, Finding("version", Level.OK, summary)
+    summary = f"{subject} gave no version: {'it printed no number' if ran.ok else 'it failed'}"
+    remedy = f"run `{shlex.quote(program)} --version`, and install it again if that fails"
+    return None, Finding("version", Level.WARNING, summary, remedy)
 
 
 def _against_tested(profile: Profile, version: str, where: str) -> Finding:

@@ -18,12 +18,14 @@ from tmux_agents.ui.doctor.sidecar import examine
 
 def doctor(call: Call) -> int:
     config = load_config()
-    sidecar = examine(call.sidecar)
+    server = check_server(call.places.tmux_socket)
+    has_tmux = not any(each.check == "tmux" and each.level is Level.PROBLEM for each in server)
+    sidecar = examine(call.sidecar, is_expected=has_tmux)
     findings = [
         Finding(
             "python", Level.OK, f"tmux-agents {__version__}, Python {platform.python_version()}"
         ),
-        *check_server(call.places.tmux_socket),
+        *server,
         *sidecar.findings,
         *_check_config(config),
         *check_agents(config, sidecar.path, sidecar.agents),

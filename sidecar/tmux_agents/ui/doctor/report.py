@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tmux_agents.actions.hooks.files import UNPARSED
 from tmux_agents.core.findings import Finding, Level
 from tmux_agents.core.text import redact
 from tmux_agents.host.places import Places, make_private
@@ -36,7 +37,9 @@ def write_report(places: Places, findings: Sequence[Finding], agents: Sequence[R
 
 
 def _without_values(finding: Finding) -> Finding:
-    """The cause of a mistake in a config file can quote the file."""
+    """The cause of a mistake in a config file, ours or an agent's, can quote the file."""
+    if finding.check == "hooks":
+        return replace(finding, summary="".join(finding.summary.partition(UNPARSED)[:2]))
     if finding.check != "config" or finding.level is Level.OK:
         return finding
     return replace(finding, summary=f"a mistake at {finding.summary.partition(': ')[0]}")

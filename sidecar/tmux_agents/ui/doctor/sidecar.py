@@ -42,12 +42,14 @@ class Examination:
     turns: dict[str, float] = field(default_factory=dict)
 
 
-def examine(sidecar: Sidecar) -> Examination:
+def examine(sidecar: Sidecar, *, is_expected: bool = True) -> Examination:
+    """Without a tmux that works, none is expected, and restarting it would be no remedy."""
     seen = Examination(os.environ.get("PATH", os.defpath))
     try:
         status = sidecar.ask_if_running("status", _PATIENCE)
         if status is None:
-            seen.findings.append(_absent(sidecar))
+            if is_expected:
+                seen.findings.append(_absent(sidecar))
             return seen
         listed = sidecar.ask_if_running("list", arguments={"all": True}) or {"agents": []}
     except Failure as failure:
