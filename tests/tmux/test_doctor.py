@@ -65,6 +65,9 @@ def test_taken_keys_and_hidden_badges_are_named(server):
         server.tmux("bind-key", key, "clock-mode")
     assert findings(server, "keys") == [f"problem: prefix + {key} is taken" for key in "NT"]
 
+    server.tmux("set-option", "-g", "status", "off")
+    assert findings(server, "badges")[0].startswith("warning: the status line is off")
+    server.tmux("set-option", "-g", "status", "on")
     server.tmux("set-option", "-t", "main:", "status-right", "mine")
     assert "own status-left or status-right hides the summary" in findings(server, "badges")[0]
     server.tmux("set-option", "-g", "status-right", "themed")

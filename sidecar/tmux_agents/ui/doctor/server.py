@@ -43,6 +43,7 @@ def _checks(tmux: Tmux) -> Iterator[Finding]:
     yield from list(_keys(options, bindings)) or [Finding("keys", Level.OK, "no key is taken")]
     if placement.is_on(options["@agents-auto-status"]):
         hidden = list(_badges(tmux, options, placement.other_formats(listing)))
+        hidden += _status_off(tmux)
         yield from hidden or [Finding("badges", Level.OK, "the badges are in the status line")]
 
 
@@ -71,6 +72,14 @@ def _badges(tmux: Tmux, options: Mapping[str, str], others: str) -> Iterator[Fin
             summary = f"a session's or window's own {' or '.join(names)} hides the {label}"
             remedy = f"unset it with `tmux set -u`, or {_BY_HAND}"
             yield Finding("badges", Level.PROBLEM, f"{summary} in {', '.join(windows)}", remedy)
+
+
+def _status_off(tmux: Tmux) -> Iterator[Finding]:
+    """One session without it is a choice, such as a popup's."""
+    if set(tmux.ask([command("list-sessions", "-F", "#{status}")])[0].split()) == {"off"}:
+        summary = "the status line is off, so its badges do not show"
+        remedy = "run `tmux set status on`, or set @agents-auto-status to off"
+        yield Finding("badges", Level.WARNING, summary, remedy)
 
 
 def _windows_without(tmux: Tmux, option: str, names: tuple[str, ...]) -> list[str]:
