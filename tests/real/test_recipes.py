@@ -6,6 +6,7 @@ import re
 import pytest
 
 from harness import ROOT, wait_for
+from harness.lab import AGENTS
 from harness.tmux import run
 
 pytestmark = pytest.mark.slow
@@ -50,8 +51,13 @@ def test_work_fans_out_over_worktrees_and_its_replies_are_collected(lab):
 
 @pytest.mark.parametrize(("program", "mention"), [("claude", "/"), ("codex-daemon", "$")])
 def test_agent_started_by_hand_gets_the_tools_and_the_skill(lab, program, mention):
-    recipe(lab, "Agents that you start by hand", cwd=ROOT)
-    pane = lab.ready(program)
+    recipe(lab, "Agents that you start by hand")
+    lab.load()
+    pane = lab.window()
+    lab.type(pane, AGENTS[program])
+    if program != "claude":
+        lab.trust_hooks(pane)
+    lab.wait_state(pane, "idle", timeout=60)
 
     def listed():
         if lab.option(pane, "@agent-state") == "blocked":

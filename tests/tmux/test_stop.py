@@ -61,6 +61,21 @@ def test_only_force_ends_an_agent_that_ignores_signals_and_it_takes_its_commands
     server.wait_text(pane, "shell-2")
 
 
+def test_suspended_agent_that_redraws_as_it_ends_leaves_the_shell_its_terminal(server):
+    program = stand_in.install(server)
+    redraws = "import os, signal\n"
+    redraws += r"signal.signal(15, lambda *_: os._exit(os.write(1, b'\33[?1049h\33[?1000h')))"
+    program.write_text(program.read_text().replace("import json", f"{redraws}\nimport json"))
+    server.load()
+    pane = stand_in.start(server)
+    server.keys(pane, "C-z")
+    server.wait_state(pane, "paused")
+
+    server.cli("stop", pane)
+
+    wait_for(lambda: server.format("#{alternate_on}#{mouse_any_flag}", pane) == "00")
+
+
 def test_job_that_only_reports_is_never_signalled(server):
     server.cli("report", "running", "--pane", "%0")
 

@@ -11,6 +11,7 @@ from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.recipe import StopRules
 from tmux_agents.host.processes import Process, ProcessTable, lineage
+from tmux_agents.host.shells import is_shell
 from tmux_agents.host.signals import send_signal
 from tmux_agents.host.terminal import restore_modes
 
@@ -23,13 +24,20 @@ async def terminate(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> list[st
     _signal(fleet.table, agent.process, signal.SIGTERM)
     wake(fleet.table, agent)
     await until(fleet, agent, lambda: False, EXIT if was_shown else NEXT_KEY)
-    if agent.gone and was_shown:
-        await asyncio.to_thread(restore_modes, fleet.tmux, agent.pane, before_exit=False)
-    elif not agent.gone and agent.process.stopped:
-        # In the background, the kernel stops it again when it tidies the terminal on its way out.
+    # In the background, the kernel stops it again when it tidies the terminal on its way out.
+    is_stuck = not agent.gone and agent.process.stopped
+    if is_stuck:
         await kill(fleet, agent, rules)
-        return ["it was suspended and could not finish exiting, so it was killed"]
-    return []
+        await until(fleet, agent, lambda: False, NEXT_KEY)
+    # One that is woken in the background may take the screen back before it ends.
+    if agent.gone and (was_shown or _shell_has_keys(fleet.table, agent)):
+        await asyncio.to_thread(restore_modes, fleet.tmux, agent.pane, before_exit=False)
+    return ["it was suspended and could not finish exiting, so it was killed"] * is_stuck
+
+
+def _shell_has_keys(table: ProcessTable, agent: LiveAgent) -> bool:
+    top = table.get(agent.pane.pid)
+    return bool(top and top.foreground and is_shell(table, top.foreground))
 
 
 async def kill(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> None:

@@ -15,9 +15,8 @@ _MODES = "\x1b[?1000;1002;1003;1006;1004;2026l\x1b[>4;0m\x1b[0m\x1b[?25h\x1b]2;\
 
 def restore_modes(tmux: Tmux, pane: Pane, *, before_exit: bool) -> None:
     """Afterwards the shell has set the line discipline and bracketed paste as it wants them."""
-    about = tmux.ask([show("#{pane_id} #{pane_pid} #{pane_dead} #{alternate_on}", pane.id)])[
-        0
-    ].split()
+    [answer] = tmux.ask([show("#{pane_id} #{pane_pid} #{pane_dead} #{alternate_on}", pane.id)])
+    about = answer.split()
     if about[:3] != [pane.id, str(pane.pid), "0"]:
         return
     text = "\x1b[?1049l" * (about[3] == "1") + _MODES + "\x1b[?2004l\r\n" * before_exit
