@@ -116,7 +116,7 @@ def test_a_stale_title_does_not_hide_a_dialog():
         ("blocked--update", "update_menu"),
         ("blocked--(model|effort)", "model_menu"),
         ("blocked--sign-in", "sign_in"),
-        ("blocked--(resume|auto-mode|task-still|cost|config|status|daemon|open)", "dialog"),
+        ("blocked--(resume|auto-mode|task-still|cost|config|status|daemon|open|loop)", "dialog"),
         ("idle--goal-paused", "goal"),
     ],
 )
