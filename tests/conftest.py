@@ -3,10 +3,24 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from harness import ROOT, Lab, Server
 from harness.lab import in_sandbox
 from harness.tmux import run
+
+settings.register_profile(
+    "quick",
+    max_examples=40,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.register_profile(
+    "long", settings.get_profile("quick"), max_examples=2000, derandomize=False, print_blob=True
+)
+settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")
