@@ -20,7 +20,8 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="SCENARIO", help=", ".join(SCENARIOS))
     parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    names: list[str] = arguments.names or list(SCENARIOS)
+    usual = [name for name, scenario in SCENARIOS.items() if not scenario.only_by_name]
+    names: list[str] = arguments.names or usual
     if unknown := [name for name in names if name not in SCENARIOS]:
         parser.error(f"{unknown[0]!r} is no scenario; choose from {', '.join(SCENARIOS)}")
     if arguments.inside:

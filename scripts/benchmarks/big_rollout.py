@@ -1,29 +1,26 @@
 """A Codex whose rollout has grown to 1 GB, with a 30 MB line, beside one with a small rollout."""
 
 import itertools
-import json
 import os
 import re
-import shlex
 import time
 from collections.abc import Callable, Iterator
-from datetime import datetime, timezone
 from pathlib import Path
 from statistics import median, quantiles
 
+from benchmarks import usage
 from benchmarks.figures import Figure
-from benchmarks.servers import SETTLE, BadgeClock, Server, booted, stand_in, wait_for
+from benchmarks.rollout import Rollout
+from benchmarks.servers import SETTLE, BadgeClock, Server, booted, wait_for
 
 _SIZE, _LONG_LINE = 1 << 30, 30 << 20
-_CALL = {"input_tokens": 1000, "cached_input_tokens": 400, "output_tokens": 50}
-_CALL_TOKENS = 1050
 _REPORTS, _APPENDS = 40, 30
 
 
 def measure() -> Iterator[Figure]:
     with booted(Server()) as server:
-        small, big = _Rollout(server, 1), _Rollout(server, 2)
-        big.fill()
+        small, big = Rollout(server, 1), Rollout(server, 2)
+        big.fill(_SIZE, _LONG_LINE)
         reporter = server.window("sleep 600")
         server.load()
         small.open()
@@ -41,7 +38,9 @@ def measure() -> Iterator[Figure]:
         took = time.time() - began
         wait_for(lambda: big.tokens()["lifetime_total"] == big.total, 30, big.tokens)
 
-        costs = [(small.append_cost(sidecar), big.append_cost(sidecar)) for _ in range(_APPENDS)]
+        costs = [
+            [_append_cost(server, each, sidecar) for each in (small, big)] for _ in range(_APPENDS)
+        ]
         in_small, in_big = map(median, zip(*costs, strict=True))
         wrong = abs(big.tokens()["lifetime_total"] - big.total)
         peak = _number(Path(f"/proc/{sidecar}/status"), "VmHWM") / 1024
@@ -59,71 +58,14 @@ def measure() -> Iterator[Figure]:
     yield Figure(f"{case}: load average", os.getloadavg()[0])
 
 
-class _Rollout:
-    """In the scratch home, so that it is deleted with the server."""
-
-    def __init__(self, server: Server, number: int) -> None:
-        self._server, self._pane, self._calls = server, "", 0
-        self._thread = f"01900000-0000-7000-8000-{number:012}"
-        day = server.home / ".codex/sessions/2026/01/01"
-        day.mkdir(parents=True, exist_ok=True)
-        self._path = day / f"rollout-2026-01-01T00-00-00-{self._thread}.jsonl"
-        meta = {"id": self._thread, "cwd": str(server.work), "cli_version": "0.177.3"}
-        self._path.write_bytes(_line("session_meta", meta) + self._call())
-
-    @property
-    def total(self) -> int:
-        return self._calls * _CALL_TOKENS
-
-    def fill(self) -> None:
-        """One model call for each 8 kB of tool output."""
-        output = _output(8 << 10)
-        with self._path.open("ab") as file:
-            for size, then in ((_SIZE // 2, _output(_LONG_LINE)), (_SIZE, b"")):
-                while file.tell() < size:
-                    file.write(output + self._call())
-                file.write(then)
-            # Writing it back would otherwise go on during the measurements.
-            os.fsync(file.fileno())
-
-    def open(self) -> None:
-        words = (shlex.quote(str(path)) for path in (stand_in.install(self._server), self._path))
-        self._pane = self._server.window("exec {} 3>>{}".format(*words))
-        wait_for(lambda: self._server.option(self._pane, "@agent-state"))
-
-    def tokens(self) -> dict[str, int]:
-        return dict(self._server.agent(self._pane)["tokens"])
-
-    def append_cost(self, sidecar: int) -> float:
-        """The sidecar's CPU, in ms, for one more record and the look that takes it in."""
-        clock = ~sidecar << 3 | 2
-        before = time.clock_gettime(clock)
-        with self._path.open("ab") as file:
-            file.write(self._call())
-        # Otherwise a record that changes no state waits three seconds for its look.
-        self._server.type(self._pane, "idle")
-        time.sleep(0.5)
-        return 1000 * (time.clock_gettime(clock) - before)
-
-    def _call(self) -> bytes:
-        self._calls += 1
-        so_far = {name: count * self._calls for name, count in _CALL.items()}
-        usage = {"thread_id": self._thread, "usage": _CALL, "thread_token_usage": so_far}
-        info = {"total_token_usage": so_far, "last_token_usage": _CALL}
-        count = {"type": "token_count", "info": info}
-        return _line("token_usage_record", usage) + _line("event_msg", count)
-
-
-def _line(kind: str, payload: object) -> bytes:
-    now = datetime.now(timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    record = {"timestamp": now, "ordinal": 0, "type": kind, "payload": payload}
-    return json.dumps(record, separators=(",", ":")).encode() + b"\n"
-
-
-def _output(size: int) -> bytes:
-    row = 'tests/test_parser.py:41: assert parse("a token") == expected\n'
-    text = row * (size // len(row))
-    return _line("response_item", {"type": "function_call_output", "output": text})
+def _append_cost(server: Server, rollout: Rollout, sidecar: int) -> float:
+    """The sidecar's CPU, in ms, for one more record and the look that takes it in."""
+    before = usage.own_cpu_ms(sidecar)
+    rollout.append()
+    # Otherwise a record that changes no state waits three seconds for its look.
+    server.type(rollout.pane, "idle")
+    time.sleep(0.5)
+    return usage.own_cpu_ms(sidecar) - before
 
 
 def _badge_timer(server: Server, pane: str) -> Callable[[], float]:

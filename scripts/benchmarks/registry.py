@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from benchmarks import (
     big_rollout,
     busy,
+    flood,
     hook,
     idle,
     keys,
@@ -13,7 +14,9 @@ from benchmarks import (
     mcp_server,
     monitor,
     report,
+    scale,
     send,
+    soak,
     spawn,
     turn_end,
     waiting,
@@ -25,11 +28,15 @@ from benchmarks.figures import Figure
 class Scenario:
     measure: Callable[[], Iterable[Figure]]
     real_agents: bool = False
+    only_by_name: bool = False
 
 
 SCENARIOS = {
     "idle": Scenario(idle.measure),
     "busy": Scenario(busy.measure),
+    "scale": Scenario(scale.measure),
+    "flood": Scenario(flood.measure),
+    "soak": Scenario(soak.measure, only_by_name=True),
     "turn-end": Scenario(turn_end.measure, real_agents=True),
     "report": Scenario(report.measure),
     "hook": Scenario(hook.measure),

@@ -5,14 +5,14 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from harness import ROOT, Lab, Server, stand_in, wait_for  # type: ignore[import-not-found]
+from harness import ROOT, Lab, Server, puppet, stand_in, wait_for  # type: ignore[import-not-found]
 
-__all__ = ["Lab", "Server", "stand_in", "wait_for"]
+__all__ = ["Lab", "Server", "puppet", "stand_in", "wait_for"]
 
 LAB: Path = ROOT / "tests" / "lab"
 # After a load, the sidecar checks the theme for three seconds.
 SETTLE = 5
-_SESSIONS, _WINDOWS = 10, 10
+_WINDOWS = 10
 
 
 @contextlib.contextmanager
@@ -22,15 +22,15 @@ def booted(server: Server) -> Iterator[Server]:
         yield server
 
 
-def crowd(server: Server, *, attached: bool = True) -> list[str]:
-    """Start 100 stand-in agents. The client, if any, shows the session of the first ten."""
+def crowd(server: Server, size: int = 100, *, attached: bool = True) -> list[str]:
+    """Start stand-in agents, ten to a session. The client, if any, shows the first session."""
     program = stand_in.install(server)
     panes: list[str] = []
-    for number in range(_SESSIONS):
+    for number in range(size // _WINDOWS):
         session = f"project-{number}"
         common = ["-dP", "-F", "#{pane_id}", "-c", server.work]
-        size = ["-x", 120, "-y", 40]
-        panes.append(server.tmux("new-session", *common, "-s", session, *size, program))
+        cells = ["-x", 120, "-y", 40]
+        panes.append(server.tmux("new-session", *common, "-s", session, *cells, program))
         for _ in range(_WINDOWS - 1):
             panes.append(server.tmux("new-window", *common, "-t", f"{session}:", program))
     for pane in panes:

@@ -63,12 +63,15 @@ def _measure(server: Server, pids: Sequence[int], seconds: float) -> Usage:
     return Usage(own + served, served, forks, memory / 2**20)
 
 
+def own_cpu_ms(pid: int) -> float:
+    # The id that clock_getcpuclockid(3) gives. That clock counts nanoseconds, and /proc 10 ms.
+    return 1000 * time.clock_gettime(~pid << 3 | 2)
+
+
 def _cpu_ms(pid: int) -> float:
     """A process and the children that it has reaped."""
-    # The id that clock_getcpuclockid(3) gives. That clock counts nanoseconds, and /proc 10 ms.
-    own = time.clock_gettime(~pid << 3 | 2)
     times = psutil.Process(pid).cpu_times()
-    return 1000 * (own + times.children_user + times.children_system)
+    return own_cpu_ms(pid) + 1000 * (times.children_user + times.children_system)
 
 
 def _last_pid() -> int:
