@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 
-from tmux_agents.core import early_keys, keys, placement
+from tmux_agents.core import early_keys, keys, leftovers, placement
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.quoting import command, quoted
 from tmux_agents.host.installation import CONF, launcher
@@ -35,18 +35,22 @@ def definitions(tmux: Tmux) -> list[str]:
     commands = ["set-hook -gu after-set-option[77]", "set-hook -gu after-set-option[78]"]
     commands.append(command("set-option", "-g", keys.LAUNCHER, _launcher(tmux)))
     commands += early_keys.table()
-    for name in _FILES:
-        with open(os.path.join(CONF, name), encoding="utf-8") as file:
-            commands.append(file.read())
-    return [*commands, _FOLLOW_RESURRECT]
+    defaults, *others = map(conf_text, _FILES)
+    commands.append(leftovers.note_users_own(leftovers.defaults_in(defaults)))
+    return [*commands, defaults, *others, _FOLLOW_RESURRECT]
+
+
+def conf_text(name: str) -> str:
+    with open(os.path.join(CONF, name), encoding="utf-8") as file:
+        return file.read()
 
 
 def arrange(tmux: Tmux) -> list[str]:
     """Bind the keys and place the badges. Returns what the user should be told."""
-    listings = ["list-keys -T prefix", "list-keys -N -P '' -T prefix", "show-options -g"]
+    listings = [*keys.LISTINGS, "show-options -g"]
     # What a format sees, which is the current session's or window's own value where it has one.
     as_seen = [show(f"#{{{name}}}") for name in placement.OPTIONS]
-    version, bindings, notes, others, *values = _ask(
+    version, bindings, notes, others, *values = ask_exactly(
         tmux, [show("#{version}"), *listings, *SETTINGS, *as_seen]
     )
     check_version(version)
@@ -57,7 +61,13 @@ def arrange(tmux: Tmux) -> list[str]:
     commands, notices = keys.bind(options, bindings, notes)
     for name, value in placement.place(options, placement.other_formats(others)).items():
         commands.append(_replace(name, seen[name], value))
-    return notices + [keys.explain(complaint, options) for complaint in tmux.batch(commands)]
+    complaints = tmux.batch(commands)
+    if keys.is_any_chosen(options):
+        # Only tmux knows which of its keys a name such as `^a` means.
+        after = ask_exactly(tmux, [keys.LISTINGS[0]])[0]
+        if displaced := keys.remember_displaced(bindings, notes, after):
+            tmux.batch(displaced)
+    return notices + [keys.explain(complaint, options) for complaint in complaints]
 
 
 def chain_resurrect(tmux: Tmux) -> None:
@@ -65,9 +75,9 @@ def chain_resurrect(tmux: Tmux) -> None:
     from tmux_agents.core import resurrect
 
     ours = resurrect.hooks(_launcher(tmux))
-    names = (resurrect.LOADED, resurrect.SWITCH, *ours)
-    loaded, switch, *hooks = _ask(tmux, [f"show-options -gqv {name}" for name in names])
-    wanted = loaded and switch.lower() not in ("off", "0", "no", "false")
+    names = (keys.LAUNCHER, resurrect.LOADED, resurrect.SWITCH, *ours)
+    we, loaded, switch, *hooks = ask_exactly(tmux, [f"show-options -gqv {name}" for name in names])
+    wanted = we and loaded and switch.lower() not in ("off", "0", "no", "false")
     commands = [
         _swap(name, old, new)
         for name, old in zip(ours, hooks, strict=True)
@@ -81,7 +91,7 @@ def _launcher(tmux: Tmux) -> str:
     return shlex.join([*launcher(), "-S", tmux.socket])
 
 
-def _ask(tmux: Tmux, commands: list[str]) -> list[str]:
+def ask_exactly(tmux: Tmux, commands: list[str]) -> list[str]:
     probe, *answers = (text.removesuffix("\n") for text in tmux.ask([show("$a"), *commands]))
     # tmux 3.4 prints `$a` as `\$a`, which would break a `#()` job that is written back.
     if probe != "$a":

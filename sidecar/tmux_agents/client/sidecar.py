@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 PATIENCE = 15.0
 _START_AGAIN = 1.5
+_BEGAN = time.time()
 
 
 class Sidecar:
@@ -48,6 +49,7 @@ class Sidecar:
         """If the sidecar dies before it answers, its successor gets the same request and id."""
         request = _request(op, arguments)
         for _ in range(5 if timeout else 1 << 30):
+            self._refuse_if_unloaded()
             self._connection = self._connect() or self._start()
             if self.aborted:
                 self._connection.close()
@@ -63,6 +65,15 @@ class Sidecar:
     ) -> Answer | None:
         connection = self._connect()
         return _exchange(connection, _request(op, arguments), timeout, None) if connection else None
+
+    def _refuse_if_unloaded(self) -> None:
+        """A `watch`, a monitor or an MCP server from before must not bring the plugin back."""
+        try:
+            unloaded = os.stat(self.places.unloaded).st_mtime
+        except OSError:
+            return
+        if _BEGAN < unloaded <= time.time():
+            raise Failure("no_sidecar", "the plugin was unloaded; `tmux-agents load` loads it")
 
     def _connect(self) -> socket.socket | None:
         if connection := _open(self.places.socket):

@@ -28,8 +28,9 @@ def launch(places: Places) -> None:
     tmux.run("display-message", "-p", "")
     for folder in (places.state, places.runtime):
         make_private(folder)
-    with contextlib.suppress(FileNotFoundError):
-        os.unlink(places.refusal)
+    for file in (places.refusal, places.unloaded):
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(file)
     supervise = os.path.join(installation.SCRIPTS, "supervise")
     words = ["/bin/sh", supervise, tmux.argv[0], tmux.socket, *installation.launcher()]
     subprocess.run(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from tmux_agents.core import early_keys
 from tmux_agents.core.placement import is_on
@@ -19,8 +19,14 @@ ACTIONS = {
 OPTIONS = (*(f"@agents-{action}-key" for action in ACTIONS), "@agents-choose-tree")
 # An option that holds the shell command for tmux-agents on this server.
 LAUNCHER = "@tmux-agents"
+LISTINGS = ("list-keys -T prefix", "list-keys -N -P '' -T prefix")
+# The start of an option that holds the command to give the user back a key that we took.
+DISPLACED = "@agent-displaced-"
+# Where a person's keys queue up while a message is pasted.
+WAIT_TABLE = "agents-wait"
 
 _BINDING = re.compile(r"^bind-key +(?:-r +)?-T prefix +(\S+) +(.*)$", re.MULTILINE)
+_PREFIXED = re.compile(r" -T prefix +(\S+) ")
 _OURS = re.compile(rf"{LAUNCHER}}}'? key ")
 _NOTE = re.compile(r"^ *(\S+) +(.*)$", re.MULTILINE)
 _TREE_FORMAT = ' -F "#{E:@agents-tree}"'
@@ -47,6 +53,34 @@ def bind(options: Mapping[str, str], listing: str, notes: str) -> tuple[list[str
             commands.append(command("bind-key", "-N", note, "--", key, does))
     with_badges = is_on(options["@agents-choose-tree"])
     return commands + _trees(bound, dict(_NOTE.findall(notes)), wanted=with_badges), notices
+
+
+def is_any_chosen(options: Mapping[str, str]) -> bool:
+    return any(options[f"@agents-{action}-key"] for action in ACTIONS)
+
+
+def remember_displaced(before: str, notes: str, after: str) -> list[str]:
+    """The commands that keep, for `unbind`, the bindings that ours have replaced."""
+    ours = {key for key, does in _BINDING.findall(after) if _OURS.search(does)}
+    noted, commands = dict(_NOTE.findall(notes)), []
+    for binding in _BINDING.finditer(before):
+        key, does = binding.groups()
+        if key in ours and not _OURS.search(does):
+            again = _bind_key(key, noted) + binding[0].removeprefix("bind-key")
+            commands.append(command("set-option", "-g", DISPLACED + key.encode().hex(), again))
+    return commands
+
+
+def unbind(listing: str, notes: str, displaced: Iterable[str]) -> list[str]:
+    """The commands that undo `bind`. A key that the user has bound again since stays as it is."""
+    bound = dict(_BINDING.findall(listing))
+    theirs = {key for key, does in bound.items() if not _OURS.search(does)}
+    return [
+        *(f"unbind-key -T prefix {key}" for key in bound.keys() - theirs),
+        *(f"unbind-key -aq -T {table}" for table in (early_keys.TABLE, WAIT_TABLE)),
+        *(again for again in displaced if theirs.isdisjoint(_PREFIXED.findall(again)[:1])),
+        *_trees(bound, dict(_NOTE.findall(notes)), wanted=False),
+    ]
 
 
 def rebound(options: Mapping[str, str], listing: str) -> dict[str, str]:
@@ -125,6 +159,11 @@ def _trees(bound: Mapping[str, str], notes: Mapping[str, str], *, wanted: bool) 
         plain = does.replace(_TREE_FORMAT, "")
         new = plain + _TREE_FORMAT * wanted
         if re.fullmatch(r"choose-tree( -[GNrswZ]+)*", plain) and new != does:
-            note = ("-N", notes[key]) if key in notes else ()
-            commands.append(f"{command('bind-key', *note)} -T prefix {key} {new}")
+            commands.append(f"{_bind_key(key, notes)} -T prefix {key} {new}")
     return commands
+
+
+def _bind_key(key: str, notes: Mapping[str, str]) -> str:
+    # `list-keys` quotes a key such as `#` or `M-{`, and `list-keys -N` does not.
+    note = notes.get(key) or notes.get(re.sub(r"""^\\(.)$|^["'](.+)["']$""", r"\1\2", key))
+    return command("bind-key", "-N", note) if note else "bind-key"

@@ -10,6 +10,8 @@ PANE = "#{E:@agents-pane-badge}"
 _PLACEHOLDERS = {"#{agents_summary}": SUMMARY, "#{agents_window}": WINDOW, "#{agents_pane}": PANE}
 # Expands to nothing. It tells what we placed, and may take back, from what the user placed.
 _OURS = "#{@agent-placed}"
+# The same for a badge that stands for a placeholder, which the user gets back.
+_WAS_PLACEHOLDER = "#{@agent-placeholder}"
 _STOCK_RIGHT = (
     '#{?window_bigger,[#{window_offset_x}#,#{window_offset_y}] ,}"#{=21:pane_title}" %H:%M %d-%b-%y'
 )
@@ -65,6 +67,15 @@ def place(options: Mapping[str, str], others: str) -> dict[str, str]:
     return {name: value for name, value in new.items() if value != options[name]}
 
 
+def taken_out(options: Mapping[str, str]) -> dict[str, str]:
+    """New values for those `OPTIONS` that hold something of ours."""
+    new = {name: _users_part(options[name]) for name in _FORMATS}
+    for placeholder, badge in _PLACEHOLDERS.items():
+        new = {name: new[name].replace(badge + _WAS_PLACEHOLDER, placeholder) for name in new}
+    new |= _length(options, with_summary=False) | _border(options, "off")
+    return {name: value for name, value in new.items() if value != options[name]}
+
+
 def _with_marks(value: str) -> str:
     flags = _STOCK_FLAGS if value.endswith(_STOCK_FLAGS) else ""
     return value.removesuffix(flags) + WINDOW + _OURS + flags
@@ -72,7 +83,7 @@ def _with_marks(value: str) -> str:
 
 def _users_part(value: str) -> str:
     for placeholder, badge in _PLACEHOLDERS.items():
-        value = value.replace(badge + _OURS, "").replace(placeholder, badge)
+        value = value.replace(badge + _OURS, "").replace(placeholder, badge + _WAS_PLACEHOLDER)
     return value.replace(_STOCK_OR_CLOCK, _STOCK_RIGHT)
 
 

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.keys import WAIT_TABLE
 from tmux_agents.core.layout import Client, Pane
 from tmux_agents.core.quoting import command, quoted
 from tmux_agents.host.options import assign
 from tmux_agents.host.survey import Capture, own_options, survey
 from tmux_agents.host.tmux import Tmux
 
-_WAIT_TABLE = "agents-wait"
 _STYLING = re.compile(r"\x1b\[[0-9;:]*m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]")
 _COMPARED = 40
 
@@ -77,7 +77,7 @@ def paste(
     typing = [f"paste-buffer {flags} -b {buffer} -t {pane}" for buffer, (_, flags) in parts.items()]
     if watchers:
         prepare += _wait_table(tmux, pause)
-        typing[:0] = [command("switch-client", "-c", c.name, "-T", _WAIT_TABLE) for c in watchers]
+        typing[:0] = [command("switch-client", "-c", c.name, "-T", WAIT_TABLE) for c in watchers]
     undo = [f"delete-buffer -b {buffer}" for buffer in parts]
     return _guarded(tmux, guard, prepare, typing, undo)
 
@@ -92,9 +92,9 @@ def press(tmux: Tmux, guard: Guard, key: str) -> bool:
 
 def release(tmux: Tmux, watchers: Sequence[Client]) -> None:
     """A key table ends with the first key. Put back the clients where none came."""
-    waiting = {client.name for client in survey(tmux).clients if client.key_table == _WAIT_TABLE}
+    waiting = {client.name for client in survey(tmux).clients if client.key_table == WAIT_TABLE}
     tmux.batch(
-        command("switch-client", "-c", c.name, "-T", c.key_table.replace(_WAIT_TABLE, "root"))
+        command("switch-client", "-c", c.name, "-T", c.key_table.replace(WAIT_TABLE, "root"))
         for c in watchers
         if c.name in waiting
     )
@@ -104,9 +104,9 @@ def _wait_table(tmux: Tmux, pause: float) -> list[str]:
     """Keys queue up behind the first. Those bound without the prefix keep their meaning."""
     bound = tmux.ask(["list-keys -T root"])[0].splitlines()
     return [
-        f"unbind-key -aq -T {_WAIT_TABLE}",
-        f"bind-key -T {_WAIT_TABLE} Any {{ run-shell -d {pause:.2f} ; send-keys }}",
-        *(line.replace("-T root", f"-T {_WAIT_TABLE}", 1) for line in bound),
+        f"unbind-key -aq -T {WAIT_TABLE}",
+        f"bind-key -T {WAIT_TABLE} Any {{ run-shell -d {pause:.2f} ; send-keys }}",
+        *(line.replace("-T root", f"-T {WAIT_TABLE}", 1) for line in bound),
     ]
 
 

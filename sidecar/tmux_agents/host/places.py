@@ -61,6 +61,7 @@ class Places:
         self.lock = os.path.join(self.state, "lock")
         self.log = os.path.join(self.state, "sidecar.log")
         self.refusal = os.path.join(self.state, "refusal.json")
+        self.unloaded = os.path.join(self.state, "unloaded")
         self.runtime = os.path.join(_runtime_base(), key)
         self.socket = os.path.join(self.runtime, "socket")
         self.spool = os.path.join(self.runtime, "spool")

@@ -143,6 +143,7 @@ COMMANDS = {
     "classify": Command("classify.classify_screens", "judge screens, given as JSON lines on stdin"),
     "mcp": Command("mcp.serve", "the MCP server, on stdio, through which agents work together"),
     "load": Command("plugin.load", "set up formats and keys, and start the sidecar"),
+    "unload": Command("unload.unload", "stop the sidecar, and take all of ours out of tmux"),
     "link": Command("plugin.link", "put this command in ~/.local/bin"),
     "demo": Command("demo.demo", "try the plugin in a private tmux, with stand-in agents"),
     "sidecar": Command(

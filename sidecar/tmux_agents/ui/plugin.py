@@ -15,6 +15,7 @@ from tmux_agents.host.tmux import Tmux
 from tmux_agents.ui.call import Call
 
 _EXIT_WAIT = 8.0
+LINK = "~/.local/bin/tmux-agents"
 
 
 def load(call: Call) -> int:
@@ -33,8 +34,8 @@ def load(call: Call) -> int:
 
 
 def link(call: Call) -> int:
-    folder = os.path.expanduser("~/.local/bin")
-    path, target = os.path.join(folder, "tmux-agents"), installation.executable()
+    path, target = os.path.expanduser(LINK), installation.executable()
+    folder = os.path.dirname(path)
     if os.path.realpath(path) != os.path.realpath(target):
         if os.path.islink(path) and os.path.basename(os.readlink(path)) == "tmux-agents":
             os.unlink(path)
@@ -50,7 +51,7 @@ def link(call: Call) -> int:
 def sidecar(call: Call) -> int:
     action = call.arguments["action"]
     if action != "status":
-        _stop(call)
+        stop_sidecar(call)
     status = call.sidecar.ask("status") if action == "restart" else _status(call)
     lines = [f"log: {call.places.log}"]
     if status["pid"] is None:
@@ -69,7 +70,7 @@ def _status(call: Call) -> Mapping[str, object]:
         return {"pid": holder[0] if holder else None, "warnings": [str(failure)]}
 
 
-def _stop(call: Call) -> None:
+def stop_sidecar(call: Call) -> None:
     """By signal, so that it also works on one that hangs."""
     import signal
 

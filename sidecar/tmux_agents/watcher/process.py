@@ -8,6 +8,7 @@ import fcntl
 import json
 import logging
 import os
+import shlex
 import signal
 import sqlite3
 import subprocess
@@ -18,9 +19,11 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from tmux_agents import __version__
+from tmux_agents.actions.removal import keep_sidecar_down, remove
 from tmux_agents.actions.setup import check_version
 from tmux_agents.agents.config import load_config
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.keys import LAUNCHER
 from tmux_agents.host import installation
 from tmux_agents.host.alarms import terminals_can_be_watched
 from tmux_agents.host.hook_events import close_to_hooks
@@ -60,12 +63,33 @@ _LOG_BYTES = 512 << 10
 
 
 def run_sidecar(places: Places) -> int:
-    if not os.path.exists(places.tmux_socket):
+    status = _run_alone(places)
+    if installation.fingerprint() is not None:
+        return status
+    with contextlib.suppress(Failure):
+        _leave(places)
+    return _DONE
+
+
+def _leave(places: Places) -> None:
+    """The plugin's folder has been deleted, or moved."""
+    tmux = Tmux(places.tmux_socket)
+    loaded = shlex.split(tmux.run("show-options", "-gqv", LAUNCHER))
+    if loaded and loaded[0] != installation.launcher()[0] and os.path.exists(loaded[0]):
+        # Another copy has been loaded meanwhile, and started no sidecar because we ran.
+        tmux.run("run-shell", "-b", f"#{{{LAUNCHER}}} load >/dev/null 2>&1 || true")
+    else:
+        keep_sidecar_down(places)
+        remove(tmux, places)
+
+
+def _run_alone(places: Places) -> int:
+    if not os.path.exists(places.tmux_socket) or os.path.exists(places.unloaded):
         return _DONE
     for folder in (places.state, places.runtime, places.spool, places.events):
         make_private(folder)
     with open(places.lock, "a", encoding="utf-8") as lock:
-        if not _take(lock):
+        if not _take(lock) or os.path.exists(places.unloaded):
             return _DONE
         handler = RotatingFileHandler(places.log, "a", _LOG_BYTES, 1, "utf-8", errors="replace")
         logging.basicConfig(

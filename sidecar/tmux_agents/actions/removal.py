@@ -1,0 +1,78 @@
+"""Taking the plugin out of a tmux server. It must work once the plugin's files have gone."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+from tmux_agents.actions.setup import ask_exactly, conf_text
+from tmux_agents.core import keys, leftovers, placement, resurrect
+from tmux_agents.core.quoting import command
+from tmux_agents.host.hook_events import close_to_hooks
+from tmux_agents.host.options import GLOBAL, SIDECAR_SOCKET, assign, scope
+from tmux_agents.host.places import Places
+from tmux_agents.host.tmux import Tmux, show
+
+_DEFAULTS = leftovers.defaults_in(conf_text("defaults.conf"))
+
+
+def keep_sidecar_down(places: Places) -> None:
+    """Until a command that begins after this starts one."""
+    with contextlib.suppress(FileNotFoundError):
+        Path(places.unloaded).touch()
+
+
+def remove(tmux: Tmux, places: Places) -> list[str]:
+    """No sidecar may be running. Returns tmux's complaints."""
+    *hooks, variables, socket = tmux.ask(
+        ["show-hooks -g", "show-hooks -gw", "show-environment -gh", show(f"#{{{SIDECAR_SOCKET}}}")]
+    )
+    # The hooks go first, or the other changes would set them off.
+    commands = leftovers.unset_hooks("".join(hooks))
+    commands += [*_keys(tmux), *_users_options(tmux), *_our_options(tmux)]
+    complaints = tmux.batch(commands + leftovers.unset_variables(variables))
+    close_to_hooks(places)
+    # A sidecar that had other XDG variables used another folder of the same name.
+    for folder in (places.runtime, os.path.dirname(socket.strip())):
+        if os.path.basename(folder) == os.path.basename(places.runtime):
+            shutil.rmtree(folder, ignore_errors=True)
+    return complaints
+
+
+def _keys(tmux: Tmux) -> list[str]:
+    bindings, notes, options = ask_exactly(tmux, [*keys.LISTINGS, "show-options -g"])
+    names = [name for name in leftovers.options_in(options) if name.startswith(keys.DISPLACED)]
+    return keys.unbind(bindings, notes, _values(tmux, names).values())
+
+
+def _users_options(tmux: Tmux) -> list[str]:
+    """Those that hold something of ours, and the defaults that we filled in."""
+    hooks = (resurrect.SAVED, resurrect.RESTORED)
+    now = _values(tmux, [*placement.OPTIONS, *hooks, *_DEFAULTS, leftovers.USERS_OWN])
+    new: dict[str, str | None] = {**placement.taken_out(now)}
+    for name in hooks:
+        if (theirs := resurrect.chained(now[name], None)) != now[name]:
+            new[name] = theirs or None
+    # Without a launcher nothing was loaded, so all of them are the user's.
+    if tmux.run("show-options", "-gqv", keys.LAUNCHER):
+        filled = _DEFAULTS.keys() - now[leftovers.USERS_OWN].split()
+        new |= {name: None for name in filled if now[name] == _DEFAULTS[name]}
+    return [assign(GLOBAL, name, value) for name, value in new.items()]
+
+
+def _our_options(tmux: Tmux) -> list[str]:
+    ids = tmux.run("list-panes", "-aF", "#{session_id} #{window_id} #{pane_id}").split()
+    targets = [GLOBAL, *sorted(set(ids))]
+    listings = tmux.ask([command("show-options", *scope(target)) for target in targets])
+    return [
+        assign(target, name, None)
+        for target, listing in zip(targets, listings, strict=True)
+        for name in leftovers.options_in(listing)
+    ]
+
+
+def _values(tmux: Tmux, names: list[str]) -> dict[str, str]:
+    values = ask_exactly(tmux, [f"show-options -gqv {name}" for name in names])
+    return dict(zip(names, values, strict=True))
