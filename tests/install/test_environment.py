@@ -67,6 +67,21 @@ def test_changed_pins_get_a_new_environment_beside_the_one_in_use(plugin, env):
     run([old / "bin/python", "-c", "import psutil"], env)
 
 
+def test_a_build_clears_away_old_environments_that_nothing_uses(plugin, env):
+    folders = {name: plugin.root / f".envs/run.{name}" for name in ("old", "used", "recent")}
+    for name, folder in folders.items():
+        (folder / "bin").mkdir(parents=True)
+        (folder / "bin/python").symlink_to(shutil.which("cat"))
+        (folder / "pins").write_text("earlier==1\n")
+        if name != "recent":
+            os.utime(folder, (0, 0))
+
+    with subprocess.Popen([folders["used"] / "bin/python"], stdin=subprocess.PIPE):
+        version(plugin, env)
+
+    assert [name for name, folder in folders.items() if folder.exists()] == ["used", "recent"]
+
+
 def test_environment_is_replaced_when_its_python_has_gone(plugin, env):
     version(plugin, env)
     [old] = plugin.environments()

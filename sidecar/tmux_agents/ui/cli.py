@@ -46,7 +46,7 @@ def _run(words: list[str], *, as_json: bool) -> int:
     match words:
         case ["--version" | "-V", *_]:
             return call.show({"version": __version__}, f"tmux-agents {__version__}")
-        # The next ones are not for people: key bindings, hooks and the supervisor call them.
+        # The next ones are not for people: keys, hooks, shells and the supervisor call them.
         case ["key", action, client, pane, *rest]:
             from tmux_agents.ui.keys import on_key
 
@@ -61,6 +61,10 @@ def _run(words: list[str], *, as_json: bool) -> int:
             from tmux_agents.ui.resurrect import on_hook
 
             return on_hook(call, event, argument)
+        case ["complete", "--", *typed] if typed:
+            from tmux_agents.ui.completions import complete
+
+            return complete(typed)
         case [] | ["-h" | "--help", *_]:
             words = ["help"]
     handler = _parse(call, words)

@@ -145,6 +145,11 @@ COMMANDS = {
     "load": Command("plugin.load", "set up formats and keys, and start the sidecar"),
     "unload": Command("unload.unload", "stop the sidecar, and take all of ours out of tmux"),
     "link": Command("plugin.link", "put this command in ~/.local/bin"),
+    "completions": Command(
+        "completions.completions",
+        "print a shell's script for completing this command",
+        Argument("SHELL", "the shell", choices=("bash", "zsh", "fish")),
+    ),
     "demo": Command("demo.demo", "try the plugin in a private tmux, with stand-in agents"),
     "sidecar": Command(
         "plugin.sidecar",
