@@ -16,6 +16,7 @@ import tomli
 
 from tmux_agents.actions.hooks import targets
 from tmux_agents.agents.config import load_config
+from tmux_agents.agents.integrations import codex
 from tmux_agents.agents.integrations.stored_command import script_of, stored_command
 from tmux_agents.host.installation import CONF, SCRIPTS
 from tmux_agents.host.places import heard_stamp
@@ -467,3 +468,22 @@ def test_hook_turned_off_in_codex_is_disabled_and_not_untrusted(home):
     key = f"{home.path}/.codex/hooks.json:session_start:0:0"
     home.write(".codex/config.toml", f'[hooks.state."{key}"]\nenabled = false\n')
     assert home.hooks("status", "codex")["codex"]["state"] == "disabled"
+
+
+def test_trust_in_codex_ends_with_a_hooks_content_or_position(home):
+    def state(stop):
+        file.write_text(json.dumps({"hooks": {**hooks, "Stop": stop}}))
+        return home.hooks("status", "codex")["codex"]["state"]
+
+    home.hooks("install", "codex")
+    file, hooks = home.path / ".codex/hooks.json", home.load(".codex/hooks.json")["hooks"]
+    with file.with_name("config.toml").open("w") as config:
+        for event, [group] in hooks.items():
+            name = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
+            digest = codex._digest(name, group["hooks"][0], None)
+            config.write(f'[hooks.state."{file}:{name}:0:0"]\ntrusted_hash = "{digest}"\n')
+    [ours] = hooks["Stop"]
+
+    assert state([ours, THEIRS]) == "installed"
+    assert state([THEIRS, ours]) == "untrusted"
+    assert state([{"hooks": [{**ours["hooks"][0], "timeout": 5}]}]) == "untrusted"
