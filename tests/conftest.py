@@ -1,11 +1,13 @@
 import contextlib
 import os
+import subprocess
 from collections.abc import Callable, Iterator, Mapping
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from harness import ROOT, Lab, Server
+from harness.faults import boot_confined
 from harness.lab import in_sandbox
 from harness.tmux import run
 
@@ -46,6 +48,16 @@ def new_server(_plugin_environment: None) -> Iterator[Callable[..., Server]]:
 def server(new_server: Callable[..., Server]) -> Server:
     """A server on which the plugin is not loaded yet."""
     return new_server()
+
+
+@pytest.fixture
+def confined(_plugin_environment: None) -> Iterator[Server]:
+    """A server in its own user and mount namespaces, where `faults.inside` runs commands."""
+    if subprocess.run(["unshare", "-Urm", "true"], check=False).returncode:
+        pytest.skip("this needs user namespaces (unshare)")
+    with contextlib.closing(Server()) as server:
+        boot_confined(server)
+        yield server
 
 
 @pytest.fixture

@@ -6,13 +6,13 @@ from tmux_agents.core.message import Message, Progress
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.states import Source, State
 from tmux_agents.store.agents import AgentRows, StoredAgent
-from tmux_agents.store.database import open_store
 from tmux_agents.store.history import KEPT, prune
 from tmux_agents.store.messages import MessageRows
+from tmux_agents.store.store import Store
 
 
 def test_what_is_older_than_seven_days_is_hidden_then_gone_from_the_disk(tmp_path):
-    store, now = open_store(str(tmp_path / "store")), time.time()
+    store, now = Store(str(tmp_path / "store")), time.time()
     agents, messages = AgentRows(store), MessageRows(store)
     for name, state, since in (
         ("old", State.EXITED, now - KEPT - 60),
@@ -31,6 +31,6 @@ def test_what_is_older_than_seven_days_is_hidden_then_gone_from_the_disk(tmp_pat
 
     assert prune(store, now) == ["gone"]
 
-    assert sorted(store.execute("SELECT id FROM agents")) == [("alive",), ("recent",)]
+    assert sorted(store.read("agents", "id", "1", (), str)) == ["alive", "recent"]
     assert messages.text("waits") == "kept"
     assert not any(b"PRIVATE" in file.read_bytes() for file in tmp_path.iterdir())

@@ -8,8 +8,8 @@ from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.states import Source, State
 from tmux_agents.store.agents import AgentRows, StoredAgent
-from tmux_agents.store.database import open_store
 from tmux_agents.store.history import KEPT
+from tmux_agents.store.store import Store
 
 
 def lost(name, server, started, noticed, last_seen=None):
@@ -31,7 +31,7 @@ def test_loss_expires_once_a_later_server_dies_after_an_hour_of_work(worked, lef
 
 
 def test_loss_expires_after_seven_days(tmp_path):
-    rows, edge = AgentRows(open_store(str(tmp_path / "store"))), int(time.time()) - KEPT
+    rows, edge = AgentRows(Store(str(tmp_path / "store"))), int(time.time()) - KEPT
     for name, noticed in (("old", edge - 60), ("recent", edge + 60)):
         rows.save(lost(name, "first", noticed - 1, noticed))
     assert names(rows.exited(), "second") == ["recent"]

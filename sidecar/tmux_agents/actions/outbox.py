@@ -51,7 +51,9 @@ class Outbox:
         """Take up what an earlier sidecar left waiting."""
         live = {agent.id: agent for agent in agents}
         for message in self.rows.having(WAITING):
-            if agent := live.get(message.agent):
+            if not self.rows.has_text(message.id):
+                self._abandon(message, "text_lost")
+            elif agent := live.get(message.agent):
                 self._enter(agent, message)
             else:
                 self._abandon(message)
@@ -85,9 +87,9 @@ class Outbox:
             file = self._files.write(message.id, text) if by_file else None
             message = replace(message, file=file)
             self.rows.add(message, text)
-        except (sqlite3.Error, OSError) as error:
+        except (Failure, OSError) as error:
             self._files.remove(message.id)
-            raise Failure("internal", f"the message was not stored, nor sent: {error}") from error
+            raise Failure("storage", f"the message was not stored, nor sent: {error}") from error
         self.troubled.pop(message.id, None)
         self._enter(agent, message)
         return message
@@ -121,8 +123,12 @@ class Outbox:
 
     def _save(self, message: Message) -> None:
         """Every change to a message is stored and announced here."""
-        self.rows.update(message)
         line = self._lines.get(message.agent, {})
+        before = line.get(message.id)
+        # Were either forgotten, a successor would type what must not be typed.
+        binding = before is not None and before.status is not message.status
+        binding &= message.status in (Progress.SENDING, Progress.CANCELLED)
+        self.rows.update(message, durable=binding)
         if message.status in WAITING:
             line[message.id] = message
         else:
@@ -133,9 +139,9 @@ class Outbox:
         log.info("message %s to %s: %s %s", message.id, message.to, message.status, message.reason)
         self._changed(message)
 
-    def _abandon(self, message: Message) -> None:
+    def _abandon(self, message: Message, reason: str = "agent_exited") -> None:
         status = Progress.UNCONFIRMED if message.status is Progress.SENDING else Progress.FAILED
-        self._save(replace(message, status=status, reason="agent_exited"))
+        self._save(replace(message, status=status, reason=reason))
 
     async def _carry(self, agent: LiveAgent) -> None:
         """One agent's courier. It lives while messages wait for that agent."""
@@ -191,7 +197,8 @@ class Outbox:
             return Hold("busy")
         if agent.awaits_tools(time.time()):
             return Hold("starting", 0.04, brief=True)
-        return hold(message, situation_of(self._fleet, agent), time.time())
+        found = hold(message, situation_of(self._fleet, agent), time.time())
+        return found or (Hold("storage", 1.0) if self.rows.store.trouble else None)
 
     def _delivery(self, agent: LiveAgent, message: Message) -> Delivery:
         return Delivery(self._fleet, agent, message, self.rows.text(message.id), self._save)

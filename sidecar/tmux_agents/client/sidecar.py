@@ -94,6 +94,8 @@ class Sidecar:
             raise_refusal(self.places)
             # The last one may still have held the lock, on its way out.
             if time.monotonic() - launched > _START_AGAIN:
+                if connection := self._connect():
+                    return connection
                 launched = time.monotonic()
                 launch(self.places)
             time.sleep(0.02)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import json
 import os
 import subprocess
@@ -11,7 +10,7 @@ import subprocess
 from tmux_agents.core.errors import Failure
 from tmux_agents.host import installation
 from tmux_agents.host.options import SIDECAR_SOCKET
-from tmux_agents.host.places import Places, make_private
+from tmux_agents.host.places import Places, make_folders
 from tmux_agents.host.tmux import Tmux
 
 
@@ -26,10 +25,9 @@ def launch(places: Places) -> None:
     """Start the supervisor, free of the caller's terminal, directory and process tree."""
     tmux = Tmux(places.tmux_socket)
     tmux.run("display-message", "-p", "")
-    for folder in (places.state, places.runtime):
-        make_private(folder)
+    make_folders(places)
     for file in (places.refusal, places.unloaded):
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(OSError):
             os.unlink(file)
     supervise = os.path.join(installation.SCRIPTS, "supervise")
     words = ["/bin/sh", supervise, tmux.argv[0], tmux.socket, *installation.launcher()]
@@ -49,14 +47,3 @@ def raise_refusal(places: Places) -> None:
     """A sidecar that cannot run leaves its reason in a file."""
     with contextlib.suppress(OSError, ValueError), open(places.refusal, "rb") as file:
         raise Failure(*json.load(file))
-
-
-def lock_holder(places: Places) -> tuple[int, int] | None:
-    """The pid and start time of the sidecar, whether or not it answers."""
-    with contextlib.suppress(OSError, ValueError), open(places.lock, "rb") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            pid, born = map(int, lock.read().split())
-            return pid, born
-    return None

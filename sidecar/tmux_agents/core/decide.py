@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from tmux_agents.core.clock import is_ahead
 from tmux_agents.core.evidence import Evidence, Turn, Verdict
 from tmux_agents.core.reading import Reading
 from tmux_agents.core.states import Ending, Source, State
@@ -52,7 +53,7 @@ def decide(evidence: Evidence, before: Verdict | None, now: float) -> Verdict:
     return replace(
         found,
         turn=turn,
-        since=since,
+        since=now if is_ahead(since, now) else since,
         interrupted_at=interrupted_at,
         resting_screen=resting,
         cleared_at=now if cleared and last.turn else last.cleared_at,
@@ -170,10 +171,11 @@ def _open_record(evidence: Evidence, reading: Reading, last: Verdict, now: float
         return Verdict(State.RUNNING, Source.FILE, why="a subagent is at work", recheck=SETTLED)
     if turn is None or turn.ending is not None:
         return None
-    overruled = last.state not in IN_A_TURN and last.since > turn.at + SETTLED
+    began = 0.0 if is_ahead(turn.at, now) else turn.at
+    overruled = last.state not in IN_A_TURN and last.since > began + SETTLED
     # No hook tells of every end, so any still screen outweighs one.
     ages = reading.rule or turn.source is Source.HOOK
-    if overruled or (ages and now - max(turn.at, evidence.changed_at) >= SETTLED):
+    if overruled or (ages and now - max(began, evidence.changed_at) >= SETTLED):
         return None
     why = f"its {_WITNESS[turn.source]} has an open turn"
     return Verdict(State.RUNNING, turn.source, since=turn.at, why=why, recheck=SETTLED)

@@ -10,6 +10,7 @@ CODES = {
     "name_in_use": "a live agent has that name",
     "prompt_too_large": "a message holds at most 256 KiB",
     "outbox_full": "1,000 messages already wait for that agent",
+    "storage": "the store is full, read-only or locked",
     "agent_exited": "the agent has exited, or is being stopped",
     "not_installed": "the agent's program is not on PATH",
     "spawn_failed": "the agent ended as it started, or its pane or worktree could not be made",
@@ -29,7 +30,7 @@ CODES = {
     "config": "a config file or profile is wrong",
     "internal": "a fault in tmux-agents",
 }
-_RETRYABLE = frozenset({"no_sidecar", "timeout", "outbox_full"})
+_RETRYABLE = frozenset({"no_sidecar", "timeout", "outbox_full", "storage"})
 
 
 class Failure(Exception):

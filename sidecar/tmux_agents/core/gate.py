@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from tmux_agents.core.clock import is_ahead
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.message import Message
 from tmux_agents.core.reading import Reading
@@ -56,7 +57,8 @@ def obstacle(situation: Situation, now: float) -> Hold | None:
         return Hold("copy_mode")
     if not (situation.in_foreground and reading.takes_keys) or verdict.state is State.UNKNOWN:
         return Hold("unknown_screen")
-    if situation.typed_at is not None and (left := situation.typed_at + TYPING - now) > 0:
+    typed_at = situation.typed_at
+    if typed_at and not is_ahead(typed_at, now) and (left := typed_at + TYPING - now) > 0:
         return Hold("typing", min(left, TYPING))
     return None
 
@@ -79,13 +81,14 @@ def hold(message: Message, situation: Situation, now: float) -> Hold | None:
     interrupted = verdict.interrupted_at
     if (
         interrupted
-        and message.created < interrupted
+        and not is_ahead(interrupted, now)
+        and (message.created < interrupted or is_ahead(message.created, now))
         and (left := interrupted + FIRST_WORD - now) > 0
     ):
         return Hold("interrupted", left)
     if not reading.ready:
         # A status file is ahead of the screen by a frame or two.
-        recent = now - verdict.since < _CATCHING_UP
+        recent = abs(now - verdict.since) < _CATCHING_UP
         reason = "busy" if reading.state is State.RUNNING else "unknown_screen"
         return Hold(reason, 0.04 if recent else None, brief=recent)
     if verdict.recheck is not None or 0 <= now - situation.reading_since < STEADY:

@@ -52,7 +52,7 @@ class Client:
     key_table: str
 
     def is_present(self, now: float) -> bool:
-        return self.focused and now - self.activity < RECENTLY
+        return self.focused and abs(now - self.activity) < RECENTLY
 
     def shows(self, pane: Pane) -> bool:
         return self.pane == pane.id or (self.window == pane.window and not self.zoomed)

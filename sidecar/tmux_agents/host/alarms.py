@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import errno
 import os
 import select
 import sys
 from collections.abc import Callable, Iterable
 
 if sys.platform == "linux":
-    from inotify_simple import INotify, flags
+    from inotify_simple import Event, INotify, flags
+
+_EXHAUSTED = (errno.ENOSPC, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
 
 def terminals_can_be_watched() -> bool:
@@ -29,6 +32,29 @@ def terminals_can_be_watched() -> bool:
         os.close(slave)
 
 
+class _Inotify:
+    """Made on first use, so that a lack of instances fails a watch, as a lack of watches does."""
+
+    def __init__(self, ring: Callable[[], None] | None = None) -> None:
+        self._ring = ring
+        self._made: INotify | None = None
+
+    def add_watch(self, path: str, mask: int) -> int:
+        if self._made is None:
+            self._made = INotify()
+            if self._ring:
+                asyncio.get_running_loop().add_reader(self._made, self._ring)
+        return int(self._made.add_watch(path, mask))
+
+    def rm_watch(self, watch: int) -> None:
+        if self._made:
+            with contextlib.suppress(OSError):
+                self._made.rm_watch(watch)
+
+    def read(self) -> list[Event]:
+        return self._made.read(0) if self._made else []
+
+
 class TerminalAlarms:
     """One-shot watches, so that a flood costs one event.
 
@@ -38,10 +64,9 @@ class TerminalAlarms:
 
     def __init__(self, written: Callable[[str], None], lost: Callable[[], None]) -> None:
         self._written, self._lost = written, lost
-        self._quiet, self._busy = INotify(), INotify()
+        self._quiet, self._busy = _Inotify(self._ring), _Inotify()
         self._quiet_panes: dict[int, str] = {}
         self._busy_panes: dict[int, str] = {}
-        asyncio.get_running_loop().add_reader(self._quiet, self._ring)
 
     def arm(self, pane: str, tty: str, *, busy: bool) -> bool:
         inotify, panes = (
@@ -61,9 +86,9 @@ class TerminalAlarms:
         for pane in self._drain(self._quiet, self._quiet_panes):
             self._written(pane)
 
-    def _drain(self, inotify: INotify, panes: dict[int, str]) -> list[str]:
+    def _drain(self, inotify: _Inotify, panes: dict[int, str]) -> list[str]:
         found: list[str] = []
-        for event in inotify.read(0):
+        for event in inotify.read():
             if event.mask & flags.Q_OVERFLOW:
                 found += panes.values()
                 panes.clear()
@@ -80,34 +105,45 @@ class FileAlarms:
     def __init__(self, changed: Callable[[str], None]) -> None:
         self._changed = changed
         self._mask = flags.MODIFY | flags.CLOSE_WRITE | flags.MOVED_TO | flags.DELETE_SELF
-        self._inotify = INotify()
+        self._inotify = _Inotify(self._ring)
         self._owners: dict[int, set[str]] = {}
         self._watches: dict[str, dict[str, int]] = {}
-        asyncio.get_running_loop().add_reader(self._inotify, self._ring)
+        # The watches whose end an overflow may have hidden.
+        self._doubted: set[int] = set()
+        # The owners that lack a watch because inotify's limits are reached.
+        self.unwatched: set[str] = set()
 
     def watch(self, owner: str, paths: Iterable[str]) -> None:
         """Replace what `owner` watches. A missing path is tried again at the next call."""
         old = self._watches.pop(owner, {})
         new: dict[str, int] = {}
+        self.unwatched.discard(owner)
         for path in paths:
-            with contextlib.suppress(OSError):
-                known = old.get(path) in self._owners
+            try:
+                known = old.get(path) in self._owners and old[path] not in self._doubted
                 new[path] = old[path] if known else self._inotify.add_watch(path, self._mask)
                 self._owners.setdefault(new[path], set()).add(owner)
+            except OSError as error:
+                if error.errno in _EXHAUSTED:
+                    self.unwatched.add(owner)
+        self._doubted.difference_update(new.values())
         for watch in set(old.values()) - set(new.values()):
             self._owners.get(watch, set()).discard(owner)
             if watch in self._owners and not self._owners[watch]:
                 del self._owners[watch]
-                with contextlib.suppress(OSError):
-                    self._inotify.rm_watch(watch)
+                self._inotify.rm_watch(watch)
         if new:
             self._watches[owner] = new
 
+    def is_watching(self, owner: str) -> bool:
+        return any(watch in self._owners for watch in self._watches.get(owner, {}).values())
+
     def _ring(self) -> None:
         owners: set[str] = set()
-        for event in self._inotify.read(0):
+        for event in self._inotify.read():
             if event.mask & flags.Q_OVERFLOW:
                 owners.update(self._watches)
+                self._doubted = set(self._owners)
             owners.update(self._owners.get(event.wd, ()))
             if event.mask & flags.IGNORED:
                 self._owners.pop(event.wd, None)

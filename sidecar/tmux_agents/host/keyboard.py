@@ -17,6 +17,8 @@ from tmux_agents.host.tmux import Tmux
 
 _STYLING = re.compile(r"\x1b\[[0-9;:]*m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]")
 _COMPARED = 40
+# A key that seems to lie this many seconds ahead was pressed before the clock was set back.
+_CLOCK_SET_BACK = 30
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,10 @@ class Guard:
         then += f"{self.capture.command} {int(bool(re.match('[A-Za-z0-9]', view.title)))}"
         pattern, line = self._row_search()
         watched = "#{&&:#{pane_active},#{window_active_clients}}"
+        late = f"#{{e|>:#{{session_activity}},{self.quiet_since}}}"
+        real = f"#{{e|<:#{{session_activity}},{self.quiet_since + _CLOCK_SET_BACK}}}"
         # Only behind a condition: tmux 3.2a crashes on the time of a session that is not there.
-        typed = f"#{{?{watched},#{{e|>:#{{session_activity}},{self.quiet_since}}},0}}"
+        typed = f"#{{?{watched},#{{&&:{late},{real}}},0}}"
         return f"#{{==:{now} #{{C/r:{pattern}}} {typed},{then} {line} 0}}"
 
     def _row_search(self) -> tuple[str, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import stat
 import zlib
@@ -47,7 +48,20 @@ def make_private(folder: str) -> None:
             if stat.S_IMODE(found.st_mode) != 0o700:
                 os.chmod(path, 0o700)
         except OSError as error:
-            raise Failure("not_permitted", f"cannot create {path}: {error.strerror}") from error
+            no_room = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
+            code = "storage" if no_room else "not_permitted"
+            raise Failure(code, f"cannot create {path}: {error.strerror}") from error
+
+
+def make_folders(places: Places) -> None:
+    """A sidecar can do without its state folder while the disk is full or read-only."""
+    try:
+        make_private(places.state)
+    except Failure as failure:
+        if failure.code != "storage":
+            raise
+    for folder in (places.runtime, places.spool, places.events):
+        make_private(folder)
 
 
 class Places:
@@ -58,11 +72,10 @@ class Places:
         key = f"{zlib.crc32(server):08x}{zlib.crc32(server[::-1]):08x}"
         self.state = os.path.join(state_folder(), key)
         self.store = os.path.join(self.state, "store.sqlite")
-        self.lock = os.path.join(self.state, "lock")
         self.log = os.path.join(self.state, "sidecar.log")
-        self.refusal = os.path.join(self.state, "refusal.json")
         self.unloaded = os.path.join(self.state, "unloaded")
         self.runtime = os.path.join(_runtime_base(), key)
+        self.refusal = os.path.join(self.runtime, "refusal.json")
         self.socket = os.path.join(self.runtime, "socket")
         self.spool = os.path.join(self.runtime, "spool")
         self.events = os.path.join(self.runtime, "events")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sqlite3
 import time
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,6 +13,7 @@ from tmux_agents.core.origin import Origin
 from tmux_agents.core.states import Source, State
 from tmux_agents.core.tokens import Tokens
 from tmux_agents.store.history import KEPT
+from tmux_agents.store.store import Store
 
 _REMEMBERED = ("since", "turn", "interrupted_at", "resting_screen", "cleared_at")
 
@@ -29,8 +29,8 @@ class StoredAgent:
 
 
 class AgentRows:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     def save(self, agent: StoredAgent) -> None:
         """An exited agent counts as live until it is known why it exited."""
@@ -41,13 +41,14 @@ class AgentRows:
         texts = map(
             json.dumps, ({**vars(info), "tokens": vars(info.tokens)}, memory, vars(agent.origin))
         )
-        self._connection.execute(
-            "INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (info.id, agent.server, live, exited, agent.born, *texts),
-        )
+        row = (info.id, agent.server, live, exited, agent.born, *texts)
+        self._store.pin("agents", info.id, wanted=False)
+        self._store.write(("INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row))
+        self._store.pin("agents", info.id, wanted=live)
 
     def delete(self, agent_id: str) -> None:
-        self._connection.execute("DELETE FROM agents WHERE id = ?", (agent_id,))
+        self._store.pin("agents", agent_id, wanted=False)
+        self._store.write(("DELETE FROM agents WHERE id = ?", (agent_id,)))
 
     def live(self) -> list[StoredAgent]:
         return self._select("live")
@@ -60,8 +61,8 @@ class AgentRows:
         return next(iter(self._select("id = ?", agent_id)), None)
 
     def _select(self, condition: str, *values: str) -> list[StoredAgent]:
-        query = f"SELECT server, born, info, memory, origin FROM agents WHERE {condition}"
-        return [_agent(*row) for row in self._connection.execute(query, values)]
+        columns = "server, born, info, memory, origin"
+        return self._store.read("agents", columns, condition, values, _agent)
 
 
 def origin_of(fields: dict[str, Any]) -> Origin:

@@ -1,17 +1,14 @@
-"""Opening the store, and bringing an older one up to date."""
+"""Opening the store's file, and bringing an older one up to date."""
 
 from __future__ import annotations
 
 import contextlib
-import logging
 import os
+import re
 import sqlite3
-import time
 from pathlib import Path
 
 from tmux_agents.core.errors import Failure
-
-log = logging.getLogger(__name__)
 
 # Entry N takes a store from version N to N + 1. A released entry never changes.
 MIGRATIONS = (
@@ -41,43 +38,49 @@ MIGRATIONS = (
     """,
 )
 VERSION = len(MIGRATIONS)
+TABLES = ("agents", "bookings", "messages", "texts")
+
+_UNAVAILABLE = re.compile("lock|full|readonly|I/O|unable to open")
 
 
-def open_store(path: str) -> sqlite3.Connection:
-    """A damaged store is kept beside a new one. A newer release's is refused, untouched."""
-    try:
-        return _open(path)
-    except sqlite3.OperationalError as error:
-        raise Failure("internal", f"cannot open {path}: {error}") from error
-    except sqlite3.DatabaseError as error:
-        aside = f"{path}.damaged-{int(time.time())}"
-        log.warning("%s: %s; kept as %s", path, error, aside)
-        for suffix in ("", "-wal", "-shm"):
-            with contextlib.suppress(FileNotFoundError):
-                os.rename(path + suffix, aside + suffix)
-        return _open(path)
-
-
-def _open(path: str) -> sqlite3.Connection:
-    found = _version(path)
+def open_file(path: str, patience: float = 0.0) -> sqlite3.Connection:
+    """A newer release's is refused, untouched. `patience` is how long a lock is waited for."""
+    found = _version(path, patience)
     if found > VERSION:
         raise Failure(
             "version_mismatch",
             f"{path} is from a newer tmux-agents (format {found}; this one reads up to "
             f"{VERSION}) and was left as it is; update the plugin",
         )
-    connection = sqlite3.connect(path, timeout=1, isolation_level=None)
-    # With a write-ahead log, a commit survives the sidecar's death without waiting for the disk.
-    connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-    connection.execute("PRAGMA secure_delete = ON")
-    for version, steps in enumerate(MIGRATIONS[found:], found + 1):
-        connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {version}; COMMIT;")
+    return _connect(path, found, patience)
+
+
+def open_memory() -> sqlite3.Connection:
+    return _connect(":memory:", 0, 0)
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    """Otherwise the file is sound, but full, read-only or locked. Python 3.10 gives no code."""
+    return not (isinstance(error, sqlite3.OperationalError) and _UNAVAILABLE.search(str(error)))
+
+
+def _connect(path: str, found: int, patience: float) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=patience, isolation_level=None)
+    try:
+        # With a write-ahead log, a commit survives our death without waiting for the disk.
+        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+        connection.execute("PRAGMA secure_delete = ON")
+        for version, steps in enumerate(MIGRATIONS[found:], found + 1):
+            connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {version}; COMMIT;")
+    except sqlite3.Error:
+        connection.close()
+        raise
     return connection
 
 
-def _version(path: str) -> int:
+def _version(path: str, patience: float) -> int:
     if not os.path.exists(path):
         return 0
-    read_only = sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True, timeout=1)
+    read_only = sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True, timeout=patience)
     with contextlib.closing(read_only):
         return int(read_only.execute("PRAGMA user_version").fetchone()[0])

@@ -3,31 +3,36 @@
 from __future__ import annotations
 
 import json
-import sqlite3
 from collections.abc import Sequence
 
-from tmux_agents.core.message import Message, Progress
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.message import WAITING, Message, Progress
+from tmux_agents.store.store import Store
 
 
 class MessageRows:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        for message in self.having(WAITING):
+            self._pin(message, "messages", "texts")
 
     def add(self, message: Message, text: str) -> None:
         """A message that is added again goes to the end of the line."""
-        with self._connection as store:
-            store.execute("BEGIN")
-            store.execute("INSERT OR REPLACE INTO texts VALUES (?, ?)", (message.id, text))
-            store.execute(
-                "INSERT OR REPLACE INTO messages (id, status, created, fields) VALUES (?, ?, ?, ?)",
-                (message.id, message.status, message.created, json.dumps(vars(message))),
-            )
-
-    def update(self, message: Message) -> None:
-        self._connection.execute(
-            "UPDATE messages SET status = ?, fields = ? WHERE id = ?",
-            (message.status, json.dumps(vars(message)), message.id),
+        insert = "INSERT OR REPLACE INTO messages (id, status, created, fields) VALUES (?, ?, ?, ?)"
+        self.store.write(
+            ("INSERT OR REPLACE INTO texts VALUES (?, ?)", (message.id, text)),
+            (insert, (message.id, message.status, message.created, json.dumps(vars(message)))),
+            durable=True,
         )
+        self._pin(message, "messages", "texts")
+
+    def update(self, message: Message, *, durable: bool = False) -> None:
+        row = (message.status, json.dumps(vars(message)), message.id)
+        update = "UPDATE messages SET status = ?, fields = ? WHERE id = ?"
+        self.store.write((update, row), durable=durable)
+        self._pin(message, "messages")
+        if message.status not in WAITING:
+            self._pin(message, "texts")
 
     def get(self, message_id: str) -> Message | None:
         return next(iter(self._select("id = ?", [message_id])), None)
@@ -39,10 +44,22 @@ class MessageRows:
         return self._select("created >= ?", [moment])
 
     def text(self, message_id: str) -> str:
-        query = "SELECT text FROM texts WHERE id = ?"
-        return str(self._connection.execute(query, (message_id,)).fetchone()[0])
+        for text in self.store.read("texts", "text", "id = ?", [message_id], str):
+            return text
+        raise Failure("not_found", f"the text of message {message_id} was in a damaged store")
+
+    def has_text(self, message_id: str) -> bool:
+        return bool(self.store.read("texts", "length(text)", "id = ?", [message_id], int))
+
+    def _pin(self, message: Message, *tables: str) -> None:
+        for table in tables:
+            self.store.pin(table, message.id, wanted=message.status in WAITING)
 
     def _select(self, condition: str, values: Sequence[object]) -> list[Message]:
-        query = f"SELECT fields FROM messages WHERE {condition} ORDER BY place"
-        rows = (json.loads(fields) for (fields,) in self._connection.execute(query, values))
-        return [Message(**{**row, "status": Progress(row["status"])}) for row in rows]
+        ordered = f"{condition} ORDER BY place"
+        return self.store.read("messages", "fields", ordered, values, _message)
+
+
+def _message(text: str) -> Message:
+    fields = json.loads(text)
+    return Message(**{**fields, "status": Progress(fields["status"])})

@@ -7,9 +7,10 @@ import time
 from collections.abc import Mapping
 
 from tmux_agents.actions.setup import arrange, definitions
-from tmux_agents.client.starting import launch, lock_holder
+from tmux_agents.client.starting import launch
 from tmux_agents.core.errors import Failure
 from tmux_agents.host import installation
+from tmux_agents.host.lock import lock_holder
 from tmux_agents.host.options import HEARTBEAT, assign_hidden
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.ui.call import Call

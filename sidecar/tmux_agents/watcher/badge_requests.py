@@ -58,7 +58,7 @@ class BadgeRequests:
             answer["you"] = caller.id if caller else None
         if request["sessions"]:
             answer["sessions"] = [self._roll_up(session, agents) for session in sessions]
-        warnings = self._watcher.config.problems
+        warnings = [*self._watcher.config.problems, *self._roster.store.warnings]
         return answer | ({"warnings": warnings} if warnings else {})
 
     async def _watch(self, request: Request) -> Answer:

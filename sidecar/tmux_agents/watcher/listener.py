@@ -34,6 +34,8 @@ class Listener:
     def collect(self) -> None:
         if self._alarms:
             self._alarms.watch("hooks", [self._places.events])
+            if self._alarms.unwatched:
+                self._watcher.schedule.blinded.set()
         if events := take_events(self._places.events):
             self._watcher.in_background(self._hand_out(events))
 

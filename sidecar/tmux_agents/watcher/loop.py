@@ -58,6 +58,7 @@ class Watcher:
         self.clients: list[Client] = []
         # Called with the user's settings, each time the panes have been listed.
         self.after_listing: Callable[[list[str]], None] = lambda _: None
+        self.before_looking: Callable[[], None] = lambda: None
         # Called after each look, so that what it adds goes out with the badges, in one redraw.
         self.before_publishing: Callable[[], None] = lambda: None
         self.with_next_badges: list[str] = []
@@ -113,6 +114,7 @@ class Watcher:
 
     async def _observe(self, panes: Collection[str], *, rescan: bool) -> None:
         async with self._turn:
+            self.before_looking()
             try:
                 due = set(panes) | (await self._list() if rescan else set())
                 await self._look([self.panes[pane] for pane in _in_order(due & self.panes.keys())])
@@ -162,6 +164,20 @@ class Watcher:
         if not clients:
             raise Failure("not_found", "no client is attached to this tmux server; attach first")
         return max(clients, key=lambda client: client.activity)
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether anything has to be polled, for want of an alarm."""
+        unwatched = self.schedule.unwatched or self.schedule.blinded.is_set()
+        return self._follower is None or self._follower.is_blind or bool(unwatched)
+
+    def poll(self) -> None:
+        if self._follower:
+            self._follower.poll()
+        else:
+            self.sweep(agents_only=True)
+        self.schedule.retry_watches()
+        self.schedule.rescan()
 
     def sweep(self, *, agents_only: bool = False) -> None:
         """Catch what writes nothing to a terminal: a silent start, SIGSTOP, a death unheard."""

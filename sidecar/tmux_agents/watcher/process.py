@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import fcntl
 import json
 import logging
 import os
 import shlex
 import signal
-import sqlite3
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from tmux_agents import __version__
 from tmux_agents.actions.removal import keep_sidecar_down, remove
@@ -26,14 +24,16 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.keys import LAUNCHER
 from tmux_agents.host import installation
 from tmux_agents.host.alarms import terminals_can_be_watched
+from tmux_agents.host.clock import Clock
 from tmux_agents.host.hook_events import close_to_hooks
+from tmux_agents.host.lock import take_lock
 from tmux_agents.host.options import GLOBAL, HEARTBEAT, assign, assign_hidden
-from tmux_agents.host.places import Places, make_private
+from tmux_agents.host.places import Places, make_folders
 from tmux_agents.host.processes import must_poll, process_table
 from tmux_agents.host.tmux import Tmux
-from tmux_agents.store.database import open_store
 from tmux_agents.store.history import prune
 from tmux_agents.store.messages import MessageRows
+from tmux_agents.store.store import Store
 from tmux_agents.watcher.badge_requests import BadgeRequests
 from tmux_agents.watcher.conduct import Conduct
 from tmux_agents.watcher.events import Events
@@ -47,16 +47,16 @@ from tmux_agents.watcher.observer_requests import ObserverRequests
 from tmux_agents.watcher.post import Post
 from tmux_agents.watcher.restore_requests import RestoreRequests
 from tmux_agents.watcher.roster import Roster
+from tmux_agents.watcher.rounds import make_rounds
 from tmux_agents.watcher.service import Answer, Request, Service
 from tmux_agents.watcher.stop_requests import StopRequests
+from tmux_agents.watcher.store_care import StoreCare
 from tmux_agents.watcher.upkeep import Upkeep
 
 log = logging.getLogger(__name__)
 
 # Exit statuses that scripts/supervise knows.
 _DONE, _REPLACE_ME = 0, 75
-_SWEEP = 20.0
-_POLL = 1.0
 _PRUNING = 3600.0
 _LAST_DELIVERIES = 5.0
 _LOG_BYTES = 512 << 10
@@ -86,50 +86,39 @@ def _leave(places: Places) -> None:
 def _run_alone(places: Places) -> int:
     if not os.path.exists(places.tmux_socket) or os.path.exists(places.unloaded):
         return _DONE
-    for folder in (places.state, places.runtime, places.spool, places.events):
-        make_private(folder)
-    with open(places.lock, "a", encoding="utf-8") as lock:
-        if not _take(lock) or os.path.exists(places.unloaded):
-            return _DONE
-        handler = RotatingFileHandler(places.log, "a", _LOG_BYTES, 1, "utf-8", errors="replace")
-        logging.basicConfig(
-            level=logging.INFO, format="%(asctime)s %(message)s", handlers=[handler]
-        )
-        logging.raiseExceptions = False
-        try:
-            return asyncio.run(_serve(places))
-        except Failure as failure:
-            log.error("cannot run: %s", failure)
-            if failure.code == "timeout":
-                return 1
-            # Trying again would not help. Whoever started us reads why.
-            Path(places.refusal).write_text(json.dumps([failure.code, str(failure)]), "utf-8")
-            return _DONE
-        except Exception:
-            log.exception("the sidecar crashed")
+    make_folders(places)
+    this = process_table().get(os.getpid())
+    if not take_lock(places, os.getpid(), this.born if this else 0):
+        return _DONE
+    if os.path.exists(places.unloaded):
+        return _DONE
+    # Opened at each line until that works, since the disk may be full or read-only.
+    handler = RotatingFileHandler(places.log, "a", _LOG_BYTES, 1, "utf-8", True, "replace")
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", handlers=[handler])
+    logging.raiseExceptions = False
+    try:
+        with contextlib.closing(Store(places.store, places.runtime)) as store:
+            return asyncio.run(_serve(places, store))
+    except Failure as failure:
+        log.error("cannot run: %s", failure)
+        if failure.code == "timeout":
             return 1
+        # Trying again would not help. Whoever started us reads why.
+        with contextlib.suppress(OSError):
+            Path(places.refusal).write_text(json.dumps([failure.code, str(failure)]), "utf-8")
+        return _DONE
+    except Exception:
+        log.exception("the sidecar crashed")
+        return 1
 
 
-def _take(lock: TextIO) -> bool:
-    """Take the lock and sign it. A front end holds it for an instant when it asks who has it."""
-    for _ in range(5):
-        with contextlib.suppress(BlockingIOError):
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            this = process_table().get(os.getpid())
-            lock.truncate(0)
-            print(os.getpid(), this.born if this else 0, file=lock, flush=True)
-            return True
-        time.sleep(0.02)
-    return False
-
-
-async def _serve(places: Places) -> int:
-    return await Sidecar(places).run()
+async def _serve(places: Places, store: Store) -> int:
+    return await Sidecar(places, store).run()
 
 
 class Sidecar:
-    def __init__(self, places: Places) -> None:
-        self._places = places
+    def __init__(self, places: Places, store: Store) -> None:
+        self._places, self._store = places, store
         self._code = installation.fingerprint()
         self._tmux = Tmux(places.tmux_socket)
         about = self._tmux.run("display-message", "-p", "#{pid} #{start_time} #{version}")
@@ -140,7 +129,6 @@ class Sidecar:
         if self._server is None:
             raise Failure("no_server", "the tmux server's process cannot be seen from here")
         events = Events()
-        store = self._store = open_store(places.store)
         roster = Roster(store, f"{pid}-{start_time}", self._table, events)
         polling = must_poll() or not terminals_can_be_watched()
         self._watcher = Watcher(
@@ -169,6 +157,8 @@ class Sidecar:
         self._service = Service(places.socket, handlers, self._is_serving)
         self._ending: asyncio.Future[int] = asyncio.Future()
         self._check_update = asyncio.Event()
+        self._clock = Clock()
+        self._watcher.before_looking = self._check_clock
 
     async def run(self) -> int:
         loop = asyncio.get_running_loop()
@@ -188,7 +178,8 @@ class Sidecar:
         jobs = (
             self._watcher.run,
             self._upkeep.run,
-            self._keep_time,
+            lambda: make_rounds(self._watcher, self._each_round, self._each_sweep),
+            StoreCare(self._watcher, self._store).run,
             self._follow_updates,
             self._prune,
         )
@@ -208,6 +199,8 @@ class Sidecar:
             with contextlib.suppress(Failure):
                 down = [assign_hidden(HEARTBEAT, "0"), assign(GLOBAL, "@agent-redraw", None)]
                 self._tmux.batch(down)
+        elif not self._server_lives() and self._next_server_waits():
+            return _REPLACE_ME
         return self._ending.result()
 
     def _end(self, status: int) -> None:
@@ -223,28 +216,36 @@ class Sidecar:
             self._end(_DONE)
         return not self._ending.done()
 
-    async def _keep_time(self) -> None:
-        watcher, swept = self._watcher, time.monotonic()
-        while self._is_serving():
-            blind = watcher.polling or watcher.schedule.unwatched
-            await asyncio.sleep(_POLL if blind else _SWEEP)
-            if watcher.polling:
-                watcher.sweep(agents_only=True)
-            watcher.schedule.rescan()
-            self._listener.collect()
-            if time.monotonic() - swept >= _SWEEP - _POLL:
-                swept = time.monotonic()
-                watcher.sweep()
-                self._upkeep.check_config()
-                self._check_update.set()
-                if not os.path.exists(self._places.socket):
-                    # A logout can take the runtime folder away. A successor chooses anew.
-                    self._end(_REPLACE_ME)
+    def _each_round(self) -> None:
+        if not self._is_serving():
+            return
+        self._listener.collect()
+        places = self._places
+        if not all(map(os.path.exists, (places.socket, places.spool, places.events))):
+            # A logout can take the runtime folder away. A successor chooses anew.
+            self._end(_REPLACE_ME)
+
+    def _each_sweep(self) -> None:
+        self._upkeep.check_config()
+        self._store.mend()
+        self._check_update.set()
+
+    def _check_clock(self) -> None:
+        if seconds := self._clock.set_back_by():
+            log.warning("the clock was set back by %d s", seconds)
+            self._watcher.roster.follow_clock(seconds)
+            # Every time that is kept in memory now lies ahead. A successor has none.
+            self._end(_REPLACE_ME)
+
+    def _next_server_waits(self) -> bool:
+        """One that loaded the plugin while we still held the lock has no sidecar."""
+        with contextlib.suppress(Failure):
+            return bool(self._tmux.run("display-message", "-p", f"#{{{HEARTBEAT}}}"))
+        return False
 
     async def _prune(self) -> None:
         while True:
-            with contextlib.suppress(sqlite3.Error):
-                self._post.forget(prune(self._store, time.time()))
+            self._post.forget(prune(self._store, time.time()))
             for profile in list(self._watcher.config.profiles.values()):
                 if profile.adapter and (home := profile.home(os.environ, "/")):
                     profile.adapter.prune(home, self._watcher.table, time.time())
@@ -268,7 +269,9 @@ class Sidecar:
             "version": __version__,
             "polling": self._watcher.polling,
             "agents": len(self._watcher.roster.infos),
-            "warnings": self._upkeep.warnings,
+            "short_of_watches": not self._watcher.polling and self._watcher.is_blind,
+            "store_trouble": self._store.complaint if self._store.trouble else None,
+            "warnings": self._upkeep.warnings + self._store.warnings,
         }
 
     async def _load(self, _request: Request) -> Answer:

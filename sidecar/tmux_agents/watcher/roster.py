@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import sqlite3
 import time
 import uuid
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from tmux_agents.agents.description import describe
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core import flags, names
 from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.clock import set_back
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.origin import Booking, Origin
@@ -21,19 +21,20 @@ from tmux_agents.core.states import Source, State
 from tmux_agents.host.processes import Process, ProcessTable
 from tmux_agents.store.agents import AgentRows, StoredAgent
 from tmux_agents.store.bookings import Bookings
+from tmux_agents.store.store import Store
 from tmux_agents.watcher.events import Events
 
 log = logging.getLogger(__name__)
 
 # A server that goes down takes its agents with it, some of them first.
 _OUTLIVED = 5.0
+_SET_BACK = 5.0
 
 
 class Roster:
-    def __init__(
-        self, store: sqlite3.Connection, server: str, table: ProcessTable, events: Events
-    ) -> None:
+    def __init__(self, store: Store, server: str, table: ProcessTable, events: Events) -> None:
         self._rows, self.bookings = AgentRows(store), Bookings(store, server)
+        self.store = store
         self.server, self._table, self._events = server, table, events
         self._burials: dict[str, asyncio.TimerHandle] = {}
         self._agents: dict[str, LiveAgent] = {}
@@ -118,7 +119,10 @@ class Roster:
             agent.verdict, agent.unseen = row.verdict, row.info.unseen
             agent.origin = replace(row.origin, ending=False)
             # Worked out from the clock, so it moves when that is set.
-            if abs(agent.started - row.info.started - 0.5) > 0.5:
+            moved = agent.started - row.info.started - 0.5
+            if moved < -_SET_BACK:
+                agent.verdict = set_back(row.verdict, -moved)
+            elif abs(moved) > 0.5:
                 agent.started = row.info.started
         elif (booking := self.bookings.at(pane.id)) and self._is_for(booking, kind):
             self.forget(booking.id)
@@ -168,6 +172,13 @@ class Roster:
         self.infos[agent.id] = info
         self._announce(self._row(agent, info))
 
+    def follow_clock(self, set_back_by: float) -> None:
+        """Timers keep their readings."""
+        for agent in self:
+            agent.started -= set_back_by
+            agent.verdict = set_back(agent.verdict, set_back_by)
+            self.update(agent)
+
     def expect_end(self, agent: LiveAgent, *, expected: bool) -> None:
         """Store that the user is ending it, so that it is not taken for lost."""
         self.set_origin(agent, replace(agent.origin, ending=expected))
@@ -175,7 +186,7 @@ class Roster:
     def set_origin(self, agent: LiveAgent, origin: Origin) -> None:
         agent.origin = origin
         if info := self.infos.get(agent.id):
-            self._save(self._row(agent, info))
+            self._rows.save(self._row(agent, info))
 
     def retire(self, agent: LiveAgent) -> None:
         del self._agents[agent.id]
@@ -219,15 +230,8 @@ class Roster:
 
     def _announce(self, row: StoredAgent) -> None:
         self.revision += 1
-        self._save(row)
+        self._rows.save(row)
         self._events.emit("state", agent=row.info.as_json())
-
-    def _save(self, row: StoredAgent) -> None:
-        try:
-            self._rows.save(row)
-        except sqlite3.Error as error:
-            # A full disk must not stop the badges.
-            log.warning("cannot store %s: %s", row.info.name, error)
 
     def _names(self) -> list[str]:
         remembered = (row.info for row in self._remembered.values())

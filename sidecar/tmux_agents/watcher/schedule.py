@@ -37,6 +37,8 @@ class Schedule:
         self._not_before: dict[str, float] = {}
         # Panes whose terminal cannot be watched, as when inotify's limit is reached.
         self.unwatched: set[str] = set()
+        # Set when anything turns out to need polling.
+        self.blinded = asyncio.Event()
 
     def rescan(self) -> None:
         """Panes may have come, gone or moved, or their options changed."""
@@ -98,6 +100,12 @@ class Schedule:
         if self._busy and self._listening is None:
             self._listening = self._loop.call_later(_SILENCE, self._listen)
 
+    def retry_watches(self) -> None:
+        for pane in self.unwatched - self._busy:
+            self._watch(pane, busy=False)
+            if pane not in self.unwatched:
+                self.look(pane)
+
     def _listen(self) -> None:
         now = self._loop.time()
         self._hear()
@@ -127,6 +135,7 @@ class Schedule:
             self.unwatched.discard(pane)
         elif pane not in self.unwatched:
             self.unwatched.add(pane)
+            self.blinded.set()
             self.rescan()
 
     def _written(self, pane: str) -> None:

@@ -10,10 +10,12 @@ from typing import Any
 
 from tmux_agents import __version__
 from tmux_agents.client.sidecar import Sidecar
-from tmux_agents.client.starting import lock_holder, raise_refusal
+from tmux_agents.client.starting import raise_refusal
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.findings import Finding, Level
 from tmux_agents.core.states import Source, State
+from tmux_agents.host.lock import lock_holder
+from tmux_agents.store.salvage import kept_aside
 
 _PATIENCE = 3.0
 _RESTART = "run `tmux-agents sidecar restart`"
@@ -45,6 +47,7 @@ class Examination:
 def examine(sidecar: Sidecar, *, is_expected: bool = True) -> Examination:
     """Without a tmux that works, none is expected, and restarting it would be no remedy."""
     seen = Examination(os.environ.get("PATH", os.defpath))
+    seen.findings += map(_set_aside, kept_aside(sidecar.places.store))
     try:
         status = sidecar.ask_if_running("status", _PATIENCE)
         if status is None:
@@ -67,6 +70,13 @@ def examine(sidecar: Sidecar, *, is_expected: bool = True) -> Examination:
     for agent in (agent for agent in listed["agents"] if not agent.get("remote")):
         seen.turns[agent["kind"]] = max(seen.turns.get(agent["kind"], 0), _turn_after(agent))
     seen.findings += _health(status["pid"], status["version"], polling=status["polling"])
+    if status.get("short_of_watches"):
+        summary = "inotify's limits are reached, so some badges come up to a second later"
+        remedy = "raise fs.inotify.max_user_watches and fs.inotify.max_user_instances"
+        seen.findings.append(Finding("sidecar", Level.WARNING, summary, remedy))
+    if trouble := status.get("store_trouble"):
+        remedy = "make room, make it writable, or end what locks it; messages wait until then"
+        seen.findings.append(Finding("store", Level.PROBLEM, trouble, remedy))
     seen.findings += [_unread(agent) for agent in seen.agents if _is_unread(sidecar, agent)]
     # A sidecar from an earlier release does not know the question.
     with contextlib.suppress(Failure):
@@ -91,6 +101,12 @@ def _absent(sidecar: Sidecar) -> Finding:
         summary = f"the sidecar cannot run: {refusal}"
     remedy = f"{_RESTART}; if that fails, see {sidecar.places.log}"
     return Finding("sidecar", Level.PROBLEM, summary, remedy)
+
+
+def _set_aside(path: str) -> Finding:
+    summary = f"a damaged store was set aside as {path}; what could be read of it was kept"
+    remedy = "check that `tmux-agents outbox` lacks no message of yours, then delete that file"
+    return Finding("store", Level.WARNING, summary, remedy)
 
 
 def _health(pid: int, version: str, *, polling: bool) -> Iterator[Finding]:

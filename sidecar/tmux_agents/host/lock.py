@@ -1,0 +1,59 @@
+"""The lock that makes a sidecar its server's only one.
+
+It is held in two folders: the runtime folder can be removed, and the state folder can be full or
+read-only.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import time
+
+from tmux_agents.host.places import Places
+
+
+def take_lock(places: Places, pid: int, born: int) -> bool:
+    """Until this process ends. False if another has it."""
+    held = [descriptor for path in _paths(places) if (descriptor := _open(path)) is not None]
+    if not all(map(_take, held)):
+        return False
+    for descriptor in held:
+        with contextlib.suppress(OSError):
+            os.ftruncate(descriptor, 0)
+            os.write(descriptor, f"{pid} {born}\n".encode())
+    return True
+
+
+def lock_holder(places: Places) -> tuple[int, int] | None:
+    """The pid and start time of the sidecar, whether or not it answers."""
+    for path in reversed(_paths(places)):
+        with contextlib.suppress(OSError, ValueError), open(path, "rb") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                pid, born = map(int, lock.read().split())
+                return pid, born
+    return None
+
+
+def _paths(places: Places) -> list[str]:
+    return [os.path.join(folder, "lock") for folder in (places.state, places.runtime)]
+
+
+def _open(path: str) -> int | None:
+    for flags in (os.O_RDWR | os.O_CREAT, os.O_RDONLY):
+        with contextlib.suppress(OSError):
+            return os.open(path, flags, 0o600)
+    return None
+
+
+def _take(descriptor: int) -> bool:
+    """A front end holds it for an instant when it asks who has it."""
+    for _ in range(5):
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        time.sleep(0.02)
+    return False

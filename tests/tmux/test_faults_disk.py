@@ -1,0 +1,88 @@
+"""The state folder is a small tmpfs, which only this tmux server and its children see."""
+
+import pytest
+
+from harness import stand_in, wait_for
+from harness.faults import Stake, inside, restart, sidecar_pid, summary
+
+pytestmark = pytest.mark.slow
+STATE = '"$XDG_STATE_HOME"'
+
+
+@pytest.fixture
+def server(confined):
+    inside(confined, f"mkdir -p {STATE}; mount -t tmpfs -o size=2m tmpfs {STATE}")
+    return confined
+
+
+def fill(server):
+    inside(server, f"! cat /dev/zero >>{STATE}/filler")
+
+
+def check_refuses(server, pane, text="refused"):
+    failure = server.json("send", pane, text, check=False)
+    assert failure["error_detail"] == {"code": "storage", "retryable": True}
+    assert "not stored, nor sent" in failure["error"]
+
+
+def test_disk_that_fills_up_stops_no_badge_and_loses_no_message(server):
+    stake = Stake(server)
+    pid = sidecar_pid(server)
+
+    # Closing the file frees its log, so the disk has to be filled twice.
+    wait_for(lambda: fill(server) or stake.check_badges() or "cannot save" in summary(server), 30)
+    fill(server)
+
+    stake.check_badges()
+    check_refuses(server, stake.pane)
+    assert server.json("outbox", "cancel", stake.message, check=False)["error_detail"]["retryable"]
+    server.cli("rename", stake.witness, "meanwhile")
+    assert "cannot write" in server.cli("list").stderr
+    assert "cannot write" in server.cli("doctor", check=False).stdout
+    stake.release()
+    wait_for(lambda: stake.fate() == ("held", "storage"), explain=stake.fate)
+    assert sidecar_pid(server) == pid
+
+    inside(server, f"rm {STATE}/filler")
+    stake.check_arrives_once()
+    assert "cannot save" not in summary(server)
+    restart(server)
+    assert server.agent(stake.witness)["name"] == "meanwhile"
+    assert len(server.json("outbox")["messages"]) == 1
+
+
+def test_sidecar_starts_on_a_read_only_disk_with_all_that_it_knew(server):
+    stake = Stake(server)
+    server.cli("sidecar", "stop")
+    inside(server, f"mount -o remount,ro {STATE}")
+
+    restart(server)
+
+    stake.check_kept()
+    stake.check_badges()
+    check_refuses(server, stake.pane)
+    assert "cannot save" in summary(server)
+    inside(server, f"mount -o remount,rw {STATE}")
+    stake.check_arrives_once()
+    assert not inside(server, f"find {STATE} -name '*damaged*'")
+
+
+@pytest.mark.parametrize(
+    ("fault", "repair"),
+    [
+        (f"! cat /dev/zero >{STATE}/filler", f"rm {STATE}/filler"),
+        (f"mount -o remount,ro {STATE}", f"mount -o remount,rw {STATE}"),
+    ],
+    ids=["full", "read-only"],
+)
+def test_first_start_needs_no_state_folder(server, fault, repair):
+    inside(server, fault)
+    server.load()
+    wait_for(lambda: sidecar_pid(server), 20)
+
+    pane = stand_in.start(server, "blocked")
+
+    check_refuses(server, pane)
+    inside(server, repair)
+    wait_for(lambda: "cannot save" not in summary(server))
+    assert server.json("send", pane, "kept")["message"]["status"] == "held"
