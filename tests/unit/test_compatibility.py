@@ -19,8 +19,9 @@ from tmux_agents.core import resurrect
 from tmux_agents.host.hook_events import take_events
 from tmux_agents.store.agents import AgentRows
 from tmux_agents.store.bookings import Bookings
-from tmux_agents.store.database import VERSION, open_store
+from tmux_agents.store.database import VERSION
 from tmux_agents.store.messages import MessageRows
+from tmux_agents.store.store import Store
 from tmux_agents.ui.mcp_tools import TOOLS
 
 PLUGIN = "/home/user/.tmux/plugins/tmux-agents"
@@ -101,7 +102,7 @@ def test_saved_store_of_each_format_opens_whole(tmp_path, version):
     assert len(agents) >= 4
     assert len({message["status"] for message in messages}) >= 7
 
-    with contextlib.closing(open_store(path)) as store:
+    with contextlib.closing(Store(path)) as store:
         for agent_id, *whose, info, memory, origin in agents:
             agent = AgentRows(store).get(agent_id)
             assert [agent.server, agent.born] == whose
@@ -113,6 +114,7 @@ def test_saved_store_of_each_format_opens_whole(tmp_path, version):
             assert_holds(saved, asdict(message))
             assert rows.text(message.id) == texts[message.id]
         assert_holds(json.loads(booked), asdict(Bookings(store, server).held[booking]))
+        assert (store.trouble, store.times_damaged) == (None, 0)
 
 
 def test_saved_receipt_gives_back_the_users_file(tmp_path):
