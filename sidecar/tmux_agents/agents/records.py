@@ -24,6 +24,8 @@ _SUBJECTS = (
     "description",
     "target",
 )
+# No count or time is larger, and what is would overflow a float or a calendar.
+_LARGEST = 1 << 48
 
 Translate = Callable[[Record], Iterable[Entry]]
 
@@ -138,7 +140,12 @@ def text_at(record: Record, key: str) -> str | None:
 
 def number_at(record: Record, key: str) -> int:
     value = record.get(key)
-    return value if isinstance(value, int) and value > 0 else 0
+    return value if type(value) is int and 0 < value < _LARGEST else 0
+
+
+def moment_at(record: Record, key: str, per_second: int = 1) -> float:
+    value = record.get(key)
+    return value / per_second if isinstance(value, int | float) and 0 < value < _LARGEST else 0.0
 
 
 def content_text(content: object) -> str:

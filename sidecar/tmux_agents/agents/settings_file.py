@@ -28,18 +28,25 @@ def read_settings(path: Path, parse: Callable[[dict[str, Any]], _T]) -> _T:
     """What `parse` makes of the file. A `config` failure names file, line and cause."""
     try:
         text = path.read_text(encoding="utf-8-sig")
-        return parse(tomli.loads(text))
+        return parse(_toml(path, text))
     except OSError as error:
         raise Failure("config", f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise Failure("config", f"{path}:{line}: not UTF-8; save the file as UTF-8") from error
-    except tomli.TOMLDecodeError as error:
-        cause = error.msg + _culprit(error.doc[error.pos : error.pos + 1])
-        raise Failure("config", f"{path}:{error.lineno}: {cause}") from error
     except BadSetting as error:
         key = ".".join(part for part in error.where if isinstance(part, str))
         raise Failure("config", f"{path}:{_line_of(text, error.where)}: {key} {error}") from error
+
+
+def _toml(path: Path, text: str) -> dict[str, Any]:
+    try:
+        return tomli.loads(text)
+    except tomli.TOMLDecodeError as error:
+        cause = error.msg + _culprit(error.doc[error.pos : error.pos + 1])
+        raise Failure("config", f"{path}:{error.lineno}: {cause}") from error
+    except (ValueError, RecursionError) as error:
+        raise Failure("config", f"{path}: a number is too long, or a value too deep") from error
 
 
 def _culprit(character: str) -> str:
@@ -58,7 +65,10 @@ class Table:
             raise BadSetting(where, "must be a table")
         self.values: Mapping[str, object] = values
         self.where = where
-        for key in values:
+        for key, value in values.items():
+            words = (key, *(value if isinstance(value, list) else [value]))
+            if any(isinstance(word, str) and "\0" in word for word in words):
+                raise self.wrong(key, "has a NUL character, which no path or command can hold")
             if keys is not None and key not in keys:
                 close = difflib.get_close_matches(key.lower(), keys, 1)
                 hint = f"did you mean {close[0]}?" if close else f"use one of {', '.join(keys)}"
@@ -106,7 +116,7 @@ class Table:
 
     def count(self, key: str, *, default: int) -> int:
         value = self.values.get(key, default)
-        if isinstance(value, bool) or not isinstance(value, int) or value < 0:
+        if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value < 1 << 63:
             raise self.wrong(key, "must be a whole number, without quotes")
         return value
 

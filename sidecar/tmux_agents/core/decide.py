@@ -215,7 +215,7 @@ def _unanswered(evidence: Evidence, reading: Reading, last: Verdict, now: float)
 
 
 def _unreadable(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict:
-    fresh = last.resting_screen is None and last.state is not State.RUNNING
+    fresh = last.resting_screen is None and last.state not in (State.RUNNING, State.UNKNOWN)
     left = evidence.started + START_UP - now
     if fresh and (left > 0 or reading.state is State.STARTING):
         source = Source.SCREEN if reading.rule else Source.PROCESS

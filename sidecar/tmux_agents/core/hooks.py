@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from tmux_agents.core.evidence import Turn
 from tmux_agents.core.states import Ending, Source
+from tmux_agents.core.text import as_path
 
 # It goes into file patterns and launch lines.
 _ID = re.compile(r"\w[\w-]{0,127}", re.ASCII)
@@ -53,9 +54,9 @@ def hear(rules: HookRules, payload: Mapping[str, object], at: float) -> Heard | 
     if meaning is None or payload.get("agent_id"):
         return None
     name = payload.get("session_id") or payload.get("conversation_id")
-    path = payload.get("transcript_path")
+    path = as_path(payload.get("transcript_path"))
     known = isinstance(name, str) and _ID.fullmatch(name)
-    tie = Tie(str(name), path if isinstance(path, str) else None) if known else None
+    tie = Tie(str(name), path) if known else None
     if meaning == "opened":
         return Heard(tie, None)
     if meaning in ("running", "permission", "question"):

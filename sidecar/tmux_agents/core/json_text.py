@@ -39,7 +39,10 @@ def is_plain(text: str) -> bool:
 
 def value_at(text: str, where: Where = ()) -> Any:
     """None if it is not there. An empty file counts as an empty object."""
-    value: Any = json.loads(_masked(text).rstrip(_SPACE) or "{}")
+    try:
+        value: Any = json.loads(_masked(text).rstrip(_SPACE) or "{}")
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
     for depth, key in enumerate(where):
         is_right: bool = isinstance(value, dict if isinstance(key, str) else list)
         if not is_right:

@@ -9,6 +9,8 @@ _SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\
 # Also the marks that reverse the direction of what follows.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 _UNDECODED = re.compile(r"[\ud800-\udfff]")
+# The other surrogates stand for bytes that are not UTF-8.
+_NO_PATH = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
 _CREDENTIAL = re.compile(
     r"""
       \b(?:sk|pk|rk)[-_][\w-]{16,}
@@ -29,6 +31,11 @@ _CREDENTIAL = re.compile(
 )
 # On its own, since what it keeps may hold another credential.
 _LOGIN = re.compile(r"(\bcurl\b[^|;]{0,200}? (?:-u *|--user[ =])[^\s:]+:)\S+")
+
+
+def as_path(value: object) -> str | None:
+    """None for what the system would not take as a file's name."""
+    return value if isinstance(value, str) and not _NO_PATH.search(value) else None
 
 
 def one_line(text: str) -> str:

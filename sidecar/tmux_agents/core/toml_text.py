@@ -35,6 +35,8 @@ def value_at(text: str, where: Where = ()) -> Any:
 def put(text: str, where: Where, values: Mapping[str, object]) -> str:
     """Set these keys of the table, which goes last if it is new. Keys must need no quotes."""
     end, old = newline_of(text), value_at(text, where)
+    if not isinstance(old, dict | None):
+        raise ValueError(f"{'.'.join(where)} is not a table")
     lines = {
         key: f"{key} = {json.dumps(value, ensure_ascii=False)}{end}"
         for key, value in values.items()
@@ -69,7 +71,10 @@ def drop(text: str, where: Where) -> str:
 
 
 def _parsed(text: str) -> dict[str, Any]:
-    return tomli.loads(text.removeprefix("\ufeff"))
+    try:
+        return tomli.loads(text.removeprefix("\ufeff"))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def _statements(text: str) -> Iterator[_Statement]:

@@ -31,7 +31,7 @@ def classify_screens(call: Call) -> int:
 def _judge(config: Config, line: bytes) -> dict[str, object]:
     try:
         fields = json.loads(line)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise Failure("usage", f"not JSON: {error}") from error
     match fields:
         case {"agent": str(kind), "screen": str(screen)}:

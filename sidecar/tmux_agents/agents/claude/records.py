@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterator
 
 from tmux_agents.agents.claude.transcript import translate
-from tmux_agents.agents.records import Facts, Followed, Launch, Sight, text_at
+from tmux_agents.agents.records import Facts, Followed, Launch, Sight, moment_at, text_at
 from tmux_agents.core.conversation import Conversation
 from tmux_agents.core.evidence import Status
 from tmux_agents.core.states import State
+from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record, first_record
 
 _WAITING_FOR = {"permission prompt": "permission", "input needed": "question"}
@@ -48,7 +49,7 @@ class ClaudeRecords:
             conversation=transcript.since(self._session_since) if transcript else Conversation(),
             conversation_id=self._session,
             record=transcript.lines.path if transcript else None,
-            cwd=text_at(session, "cwd"),
+            cwd=as_path(session.get("cwd")),
             version=text_at(session, "version"),
             watched=(self._status_file, *([transcript.lines.path] if transcript else [])),
             behind=transcript is not None and transcript.lines.behind,
@@ -60,8 +61,7 @@ class ClaudeRecords:
             # The file is rewritten in place, so it can be caught empty.
             return self._last if os.path.exists(self._status_file) else {}
         # It outlives SIGKILL, and its pid can be given to a later Claude.
-        began = found.get("startedAt")
-        left_over = isinstance(began, int | float) and began / 1000 < self._launch.started - 2
+        left_over = 0 < moment_at(found, "startedAt", 1000) < self._launch.started - 2
         if left_over and found.get("procStart") != str(self._launch.born):
             return {}
         if job := found.get("parkedJobId"):
@@ -74,7 +74,7 @@ class ClaudeRecords:
         return next((each for each in status_files(self._home) if each.get("jobId") == job), {})
 
     def _follow(self, session: Record, now: float) -> None:
-        name = text_at(session, "sessionId")
+        name = as_path(session.get("sessionId"))
         if name and name != self._session:
             if self._session:
                 self._session_since = now - 1
@@ -103,13 +103,13 @@ def status_files(home: str) -> Iterator[Record]:
 
 
 def _status(session: Record) -> Status | None:
-    word, at = text_at(session, "status") or "", session.get("statusUpdatedAt")
+    word = text_at(session, "status") or ""
     if word not in _STATES:
         return None
     waiting_for = _WAITING_FOR.get(text_at(session, "waitingFor") or "", "dialog")
     return Status(
         _STATES[word],
-        at / 1000 if isinstance(at, int | float) else 0.0,
+        moment_at(session, "statusUpdatedAt", 1000),
         reason=waiting_for if word == "waiting" else None,
         background=word == "shell",
     )

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from tmux_agents.agents.records import Followed, content_text, number_at, table_at, text_at, time_of
 from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Noted, Prompt
 from tmux_agents.core.states import Ending
+from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record, first_record, parse
 
 _INNER_TOOL = re.compile(r"\btools\.(\w+)\(")
@@ -58,7 +59,7 @@ def open_thread(path: str) -> Thread | None:
     return Thread(
         id=thread,
         root=root if is_child else thread,
-        cwd=text_at(meta, "cwd"),
+        cwd=as_path(meta.get("cwd")),
         version=text_at(meta, "cli_version"),
         file=Followed(path, own),
     )

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from tmux_agents.agents.records import text_at
+from tmux_agents.agents.records import moment_at, text_at
 from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Noted, Prompt
 from tmux_agents.core.states import Ending
 from tmux_agents.host.json_lines import Record
@@ -81,8 +81,7 @@ class Recorder:
 
 
 def moment_of(record: Record) -> float:
-    at = record.get("at")
-    return at if isinstance(at, float) else 0.0
+    return moment_at(record, "at")
 
 
 def translate(record: Record) -> Iterator[Entry]:

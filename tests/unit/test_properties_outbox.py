@@ -1,0 +1,325 @@
+"""The outbox, its deliveries and its store, with a simulated agent, keyboard and clock."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import os
+import selectors
+import tempfile
+import types
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from harness.damage import times
+from tmux_agents.actions import delivery, outbox
+from tmux_agents.agents.discovery import Found
+from tmux_agents.agents.live import LiveAgent
+from tmux_agents.agents.nfx import record
+from tmux_agents.agents.profiles import load_profiles
+from tmux_agents.agents.records import Facts
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.evidence import Verdict
+from tmux_agents.core.layout import Pane
+from tmux_agents.core.message import TROUBLED, WAITING, Message, Progress
+from tmux_agents.core.reading import Reading
+from tmux_agents.core.sending import SendRules
+from tmux_agents.core.states import Composer, Source, State
+from tmux_agents.host.processes import process_table
+from tmux_agents.store.message_files import MessageFiles
+from tmux_agents.store.messages import MessageRows
+from tmux_agents.store.store import Store
+
+PROFILE = load_profiles(Path("/nonexistent"))[0]["nfx"]
+TABLE = process_table()
+PANE = Pane("%1", "@1", ("$1",), os.getpid(), "", False, True, True, False, 0, False, "")
+DRAFT = "<mine>"
+
+
+class Clock(selectors.SelectSelector):
+    """Where the event loop would sleep, its time moves on."""
+
+    now = 1000.0
+
+    def select(self, timeout=None):
+        self.now += timeout + 1e-5
+        return []
+
+
+class Agent:
+    """The program in the pane. Its record has each prompt that it took."""
+
+    def __init__(self, file, clock):
+        self.file, self.clock = file, clock
+        self.composer, self.prompts, self.misplaced = "", [], []
+        self.dialog = self.copy_mode = self.gone = self.drops_a_key = False
+        self.busy_until = 0.0
+        file.touch()
+
+    @property
+    def reading(self):
+        if self.dialog:
+            return Reading(State.BLOCKED, "permission", rule="dialog")
+        state = State.RUNNING if self.clock.now < self.busy_until else State.IDLE
+        holds = Composer.DRAFT if self.composer else Composer.EMPTY
+        ready = state is State.IDLE and not self.composer
+        return Reading(state, None, Source.SCREEN, "composer", holds, ready, True, 0, self.composer)
+
+    def take(self, text, key):
+        if self.reading.state is not State.IDLE or self.copy_mode or DRAFT in self.composer:
+            self.misplaced.append((text, key, self.reading))
+        self.composer += text
+        if key and self.drops_a_key:
+            self.drops_a_key = False
+        elif key:
+            self.prompts.append(self.composer.strip())
+            with self.file.open("a") as file:
+                line = {"t": "prompt", "at": self.clock.now, "text": self.composer}
+                print(json.dumps(line), file=file)
+            self.composer, self.busy_until = "", self.clock.now + 0.5
+
+
+class Sidecar:
+    """One life of it. Nothing but the store and the pane outlasts a crash."""
+
+    tmux, table, clients = None, TABLE, ()
+
+    def __init__(self, world):
+        self.world, self.dead = world, False
+        self.store = Store(f"{world.folder}/store.sqlite")
+        self.rows = MessageRows(self.store)
+        self.rows.update = self.mortal(self.rows.update)
+        process = TABLE.get(os.getpid())
+        live = self.live = LiveAgent("a", "a-1", "a", PANE, process, TABLE)
+        live.found = Found(replace(PROFILE, send=world.rules), process, None, process.pid)
+        live.records, live.facts = record, Facts(record=str(world.agent.file))
+        live.check_process = lambda: not world.agent.gone
+        self.outbox = outbox.Outbox(self, self.rows, MessageFiles(world.folder), self.changed)
+
+    def mortal(self, effect):
+        """It can die just before, and just after, each thing that it does to the world."""
+
+        def done(*arguments, **named):
+            self.may_die()
+            result = effect(*arguments, **named)
+            self.may_die()
+            return result
+
+        return done
+
+    def may_die(self):
+        if asyncio.current_task(self.world.loop) and self.world.fuse is not None:
+            self.world.fuse -= 1
+            if self.world.fuse < 0:
+                self.dead, self.world.fuse = True, None
+        if self.dead:
+            raise asyncio.CancelledError
+
+    def changed(self, _message):
+        self.live.wake_waiters()
+
+    async def look(self, _live=None):
+        self.see()
+
+    def see(self):
+        live, agent = self.live, self.world.agent
+        live.viewer.reading, live.gone = agent.reading, agent.gone
+        live.viewer.capture = replace(live.capture, deaf=agent.copy_mode)
+        live.verdict = Verdict(agent.reading.state, Source.SCREEN)
+        live.wake_waiters()
+
+
+class Deliveries(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.stack, self.clock = contextlib.ExitStack(), Clock()
+        self.folder = self.stack.enter_context(tempfile.TemporaryDirectory())
+        self.loop = asyncio.SelectorEventLoop(self.clock)
+        self.loop.time = lambda: self.clock.now
+        self.stack.callback(self.loop.close)
+        self.agent = Agent(Path(self.folder, "record.jsonl"), self.clock)
+        self.fuse = self.sidecar = self.race = None
+        # Each time that a message was sent or resent, in order, less those cancelled in time.
+        self.asked, self.ids, self.faults = [], [], []
+        self.disturbed = False
+        time = types.SimpleNamespace(time=self.loop.time, monotonic=self.loop.time)
+        faults = logging.Handler(logging.ERROR)
+        faults.emit = self.faults.append
+        for holder, name, value in (
+            (outbox, "time", time),
+            (delivery, "time", time),
+            (outbox.log, "handlers", [faults]),
+            (delivery.keyboard, "paste", self.paste),
+            (asyncio, "to_thread", self.in_place),
+        ):
+            self.stack.enter_context(mock.patch.object(holder, name, value))
+
+    async def in_place(self, function, *arguments):
+        await asyncio.sleep(0.01)
+        return self.sidecar.mortal(function)(*arguments)
+
+    def paste(self, _tmux, guard, text, key, _watchers, _pause):
+        """As tmux's guard does, it refuses a pane that is not as it was at the last look."""
+        if self.race:
+            self.race, _ = None, self.race()
+        seen = (self.sidecar.live.reading, guard.capture.deaf, False)
+        if (self.agent.reading, self.agent.copy_mode, self.agent.gone) != seen:
+            return False
+        self.agent.take(text, key)
+        return True
+
+    def call(self, function, *arguments):
+        self.loop.call_soon(self.loop.stop)
+        asyncio.events._set_running_loop(self.loop)
+        try:
+            return function(*arguments)
+        finally:
+            asyncio.events._set_running_loop(None)
+            self.loop.run_forever()
+
+    def kill(self):
+        self.sidecar.dead = True
+        for task in asyncio.all_tasks(self.loop):
+            task.cancel()
+        while asyncio.all_tasks(self.loop):
+            self.call(list)
+        self.sidecar.store.close()
+
+    def start(self):
+        self.sidecar = Sidecar(self)
+        self.sidecar.see()
+        self.call(self.sidecar.outbox.recover, [] if self.agent.gone else [self.sidecar.live])
+
+    def messages(self, statuses=tuple(Progress)):
+        return self.sidecar.rows.having(statuses)
+
+    def post(self, name):
+        message = Message(name, "a", "a-1", "user", self.clock.now)
+        self.sidecar.see()
+        with contextlib.suppress(Failure):
+            self.call(self.sidecar.outbox.post, self.sidecar.live, message, f"<{name}>")
+            self.asked.append(name)
+            self.ids += [name] * (name not in self.ids)
+        self.wait(0)
+
+    @initialize(at_once=st.booleans())
+    def begin(self, at_once):
+        self.rules = SendRules(at_once=at_once)
+        self.start()
+        self.send()
+
+    @rule()
+    def send(self):
+        self.post(f"m{len(self.ids)}")
+
+    @rule(seconds=st.sampled_from([0.02, 0.1, 1, 12]))
+    def wait(self, seconds):
+        end = self.clock.now + seconds
+        while True:
+            self.loop.call_later(min(0.5, max(0, end - self.clock.now)), self.loop.stop)
+            self.loop.run_forever()
+            if self.sidecar.dead:
+                self.crash()
+            self.sidecar.see()
+            if self.clock.now >= end - 1e-6:
+                return
+
+    @rule()
+    def crash(self):
+        self.disturbed = True
+        self.kill()
+        self.start()
+
+    @rule(effects=st.integers(0, 7))
+    def crash_during_a_delivery(self, effects):
+        self.fuse = effects
+        self.send()
+        self.wait(1)
+
+    @rule(what=st.sampled_from(["dialog", "copy_mode", "draft", "drops_a_key"]), race=st.booleans())
+    def toggle(self, what, race):
+        """With `race`, between the sidecar's look and its paste."""
+
+        def act():
+            agent = self.agent
+            if what == "draft":
+                self.disturbed |= agent.composer not in ("", DRAFT)
+                agent.composer = "" if DRAFT in agent.composer else agent.composer + DRAFT
+            else:
+                setattr(agent, what, not getattr(agent, what))
+
+        if race:
+            self.race = act
+        else:
+            act()
+
+    @precondition(lambda self: len(self.ids) > 3)
+    @rule()
+    def exit(self):
+        self.agent.gone = self.disturbed = True
+
+    @rule(index=st.integers(0, 9))
+    def cancel(self, index):
+        message = self.sidecar.rows.get(self.ids[-1 - index % len(self.ids)])
+        with contextlib.suppress(Failure):
+            self.call(self.sidecar.outbox.cancel, message)
+            if message.status in WAITING:
+                del self.asked[-1 - self.asked[::-1].index(message.id)]
+        self.wait(0)
+
+    @precondition(lambda self: self.messages((*TROUBLED, Progress.CANCELLED)))
+    @rule(index=st.integers(0, 9))
+    def resend(self, index):
+        lost = self.messages((*TROUBLED, Progress.CANCELLED))
+        self.post(lost[index % len(lost)].id)
+
+    @invariant()
+    def prompts_are_whole_in_order_and_no_more_often_than_asked(self):
+        asked = (f"<{name}>" for name in self.asked)
+        assert all(prompt in asked for prompt in self.agent.prompts), (
+            self.agent.prompts,
+            self.asked,
+        )
+
+    @invariant()
+    def no_key_reaches_a_dialog_a_draft_a_turn_or_copy_mode(self):
+        assert self.agent.misplaced == []
+
+    @invariant()
+    def every_message_is_stored_and_delivered_is_true(self):
+        assert sorted(message.id for message in self.messages()) == sorted(self.ids)
+        assert all(f"<{m.id}>" in self.agent.prompts for m in self.messages([Progress.DELIVERED]))
+        assert set(self.sidecar.outbox.troubled) == {m.id for m in self.messages(TROUBLED)}
+        assert self.faults == []
+
+    def teardown(self):
+        """Once nothing is in the way, every message arrives or its sender is told."""
+        with self.stack:
+            if self.sidecar is None:
+                return
+            try:
+                self.drain()
+            finally:
+                self.kill()
+
+    def drain(self):
+        agent, self.fuse, self.race = self.agent, None, None
+        agent.dialog = agent.copy_mode = False
+        agent.composer = "" if DRAFT in agent.composer else agent.composer
+        for _ in range(15 * len(self.ids)):
+            if self.messages(WAITING):
+                self.wait(1)
+        assert self.messages(WAITING) == []
+        assert self.disturbed or agent.prompts == [f"<{name}>" for name in self.asked]
+        self.prompts_are_whole_in_order_and_no_more_often_than_asked()
+        self.no_key_reaches_a_dialog_a_draft_a_turn_or_copy_mode()
+        self.every_message_is_stored_and_delivered_is_true()
+
+
+TestDeliveries = Deliveries.TestCase
+TestDeliveries.settings = settings(times(2), stateful_step_count=20)
