@@ -41,7 +41,7 @@ class Rollout:
     def open(self) -> None:
         words = (shlex.quote(str(path)) for path in (stand_in.install(self._server), self._path))
         self.pane = self._server.window("exec {} 3>>{}".format(*words))
-        wait_for(lambda: self._server.option(self.pane, "@agent-state"))
+        wait_for(lambda: self._server.option(self.pane, "@agent-state") == "idle")
 
     def tokens(self) -> dict[str, int]:
         return dict(self._server.agent(self.pane)["tokens"])

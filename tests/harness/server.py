@@ -51,6 +51,8 @@ class Server:
             "XDG_DATA_HOME": str(self.home / ".local/share"),
             "XDG_STATE_HOME": str(self.home / ".local/state"),
         }
+        if os.environ.get("TMUX_AGENTS_POLL") == "1":
+            self.env["TMUX_AGENTS_POLL"] = "1"
         self.tmux = Tmux(self.socket, self.env)
         self._terminals: list[Terminal] = []
         self._children: list[subprocess.Popen[str]] = []
