@@ -11,7 +11,11 @@ from tmux_agents.host.signals import send_signal
 
 
 @pytest.mark.parametrize("table", [ProcTable(), PortableTable()])
-def test_process_with_another_start_time_gets_no_signal(table):
+@pytest.mark.parametrize("python_has_pidfds", [True, False])
+def test_process_with_another_start_time_gets_no_signal(table, python_has_pidfds, monkeypatch):
+    if not python_has_pidfds:
+        monkeypatch.delattr("os.pidfd_open", raising=False)
+        monkeypatch.delattr("signal.pidfd_send_signal", raising=False)
     with subprocess.Popen(["sleep", "60"]) as child:
         born = table.get(child.pid).born
         assert not send_signal(table, child.pid, born + 1, signal.SIGKILL)

@@ -10,6 +10,8 @@ import select
 import sys
 from collections.abc import Callable, Iterable
 
+from tmux_agents.host.pidfds import open_pidfd
+
 if sys.platform == "linux":
     from inotify_simple import Event, INotify, flags
 
@@ -20,12 +22,12 @@ def terminals_can_be_watched() -> bool:
     """Some kernels and sandboxes have inotify or pidfds in name only."""
     master, slave = os.openpty()
     try:
-        os.close(os.pidfd_open(os.getpid()))
+        os.close(open_pidfd(os.getpid()))
         with INotify() as inotify:
             inotify.add_watch(os.ttyname(slave), flags.MODIFY)
             os.write(slave, b".")
             return bool(select.select([inotify], [], [], 0.2)[0])
-    except (OSError, AttributeError):
+    except OSError:
         return False
     finally:
         os.close(master)
@@ -164,7 +166,7 @@ class ExitAlarms:
         self.forget(owner)
         loop = asyncio.get_running_loop()
         try:
-            descriptor = os.pidfd_open(pid)
+            descriptor = open_pidfd(pid)
         except ProcessLookupError:
             loop.call_soon(self._exited, owner)
         except OSError:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +13,8 @@ from typing import Protocol
 
 def must_poll() -> bool:
     """No inotify, pidfds or /proc here, or the user asks to do without."""
-    return os.environ.get("TMUX_AGENTS_POLL") == "1" or not os.path.exists("/proc/self/stat")
+    is_linux = sys.platform == "linux" and os.path.exists("/proc/self/stat")
+    return os.environ.get("TMUX_AGENTS_POLL") == "1" or not is_linux
 
 
 @dataclass(frozen=True)

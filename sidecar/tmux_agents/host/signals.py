@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
-import signal
 
+from tmux_agents.host.pidfds import open_pidfd, signal_pidfd
 from tmux_agents.host.processes import ProcessTable, must_poll
 
 
@@ -22,13 +22,13 @@ def send_signal(table: ProcessTable, pid: int, born: int, number: int) -> bool:
         if descriptor is None:
             os.kill(pid, number)
         else:
-            signal.pidfd_send_signal(descriptor, number)
+            signal_pidfd(descriptor, number)
         return True
     return False
 
 
 def _pidfd(pid: int) -> int | None:
     try:
-        return None if must_poll() else os.pidfd_open(pid)
+        return None if must_poll() else open_pidfd(pid)
     except OSError:
         return None

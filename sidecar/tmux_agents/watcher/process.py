@@ -28,6 +28,7 @@ from tmux_agents.host.clock import Clock
 from tmux_agents.host.hook_events import close_to_hooks
 from tmux_agents.host.lock import take_lock
 from tmux_agents.host.options import GLOBAL, HEARTBEAT, assign, assign_hidden
+from tmux_agents.host.pidfds import open_pidfd
 from tmux_agents.host.places import Places, make_folders
 from tmux_agents.host.processes import must_poll, process_table
 from tmux_agents.host.tmux import Tmux
@@ -166,7 +167,7 @@ class Sidecar:
         loop.set_default_executor(ThreadPoolExecutor(32))
         loop.add_signal_handler(signal.SIGTERM, self._end, _DONE)
         if self._server and not self._watcher.polling:
-            loop.add_reader(os.pidfd_open(self._server.pid), self._end, _DONE)
+            loop.add_reader(open_pidfd(self._server.pid), self._end, _DONE)
         log.info("started: pid %d, version %s", os.getpid(), __version__)
         await self._upkeep.install()
         await self._watcher.start(self._places.spool)
