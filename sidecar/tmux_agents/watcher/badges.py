@@ -75,11 +75,13 @@ class Notice:
 class Badges:
     def __init__(self) -> None:
         self._written: Options = {}
+        # What stood before the last changes, which tmux may not have taken.
+        self._before: Options = {}
         self._appearance = ""
 
     def distrust(self, targets: Iterable[str]) -> None:
         """These may hold anything: write or unset all their options next time."""
-        for target in (GLOBAL, *targets, *self._written):
+        for target in (GLOBAL, *targets, *self._written, *self._before):
             unknown = dict.fromkeys(_NAMES[target[0]], "\0")
             self._written[target] = self._written.get(target, {}) | unknown
 
@@ -97,7 +99,7 @@ class Badges:
                     )
                 elif changed:
                     commands.append(assign(target, name, new.get(name)))
-        self._written = wanted
+        self._before, self._written = self._written, wanted
         return commands + renders
 
 

@@ -198,6 +198,9 @@ class Watcher:
         self._appearance, self.notify_options, *settings, _ = found.extra
         before, self.panes = self.panes, found.panes
         self.sessions, self.clients = found.sessions, found.clients
+        if _arrangement(before) != _arrangement(self.panes):
+            # Linking a window or swapping two panes changes roll-ups and marks, and no agent.
+            self._published = None
         for pane in before.keys() - self.panes.keys():
             self.census.vacate(pane)
             self.schedule.forget(pane)
@@ -226,8 +229,10 @@ class Watcher:
         return is_watched(pane, self.clients, now)
 
     async def _publish(self) -> None:
-        commands = self.claims.take_withdrawals() + self.with_next_badges
-        self.with_next_badges = []
+        # Kept until tmux has taken them.
+        self.with_next_badges += self.claims.take_withdrawals()
+        commands = list(self.with_next_badges)
+        carried = len(commands)
         flagged = {holder: self.panes.get(holder) for holder in self._visits.flagged}
         by_jmux = set(self.claims.flagged_by_jmux)
         notices = list(self._notices.values())
@@ -243,6 +248,11 @@ class Watcher:
                 self._follower.release_the_gone()
         if commands:
             await asyncio.to_thread(self.tmux.batch, commands)
+        del self.with_next_badges[:carried]
+
+
+def _arrangement(panes: dict[str, Pane]) -> list[object]:
+    return [(pane.id, pane.window, pane.sessions) for pane in panes.values()]
 
 
 def _in_order(panes: Iterable[str]) -> list[str]:

@@ -1,0 +1,67 @@
+"""A preloaded library shifts the clock of this tmux server and its children."""
+
+import os
+import shutil
+import time
+
+import pytest
+
+from harness import ROOT, wait_for
+from harness.faults import Stake, restart, sidecar_pid, summary
+from harness.tmux import run
+
+pytestmark = pytest.mark.slow
+HOUR, DAY = 3600, 86400
+
+
+@pytest.fixture
+def clock(tmp_path):
+    def shift(seconds):
+        (tmp_path / "next").write_text(f"{seconds:+}\n")
+        (tmp_path / "next").rename(tmp_path / "shift")
+
+    shift(0)
+    return shift
+
+
+@pytest.fixture
+def server(new_server, clock, tmp_path):
+    if not shutil.which("cc"):
+        pytest.skip("this needs a C compiler")
+    library, source = tmp_path / "clock.so", ROOT / "tests/harness/shifted_clock.c"
+    file = f'-DCLOCK_SHIFT="{tmp_path}/shift"'
+    run(["cc", "-shared", "-fPIC", file, "-o", library, source], os.environ)
+    return new_server(env={"LD_PRELOAD": str(library)})
+
+
+def test_clock_set_back_keeps_timers_and_holds_up_nothing(server, clock):
+    stake, terminal = Stake(server), server.attach()
+    # This key will seem to have been pressed in an hour.
+    terminal.keys("C-b", "n")
+    wait_for(lambda: server.format("#{window_active}", stake.pane) == "1")
+    pid = sidecar_pid(server)
+
+    clock(-HOUR)
+
+    stake.check_badges()
+    wait_for(lambda: sidecar_pid(server) not in (pid, None), 20)
+    stake.check_kept(clock_moved=-HOUR)
+    server.cli("sidecar", "stop")
+    clock(-2 * HOUR)
+    restart(server)
+    stake.check_kept(clock_moved=-2 * HOUR)
+    stake.check_arrives_once()
+    assert server.wait_state(stake.pane, "complete")["since"] <= time.time() - 2 * HOUR
+
+
+def test_days_asleep_cost_no_name_and_no_waiting_message(server, clock):
+    stake = Stake(server)
+
+    clock(9 * DAY)
+
+    stake.check_badges()
+    # A sidecar prunes as it starts.
+    restart(server)
+    assert "?" not in summary(server)
+    stake.check_kept()
+    stake.check_arrives_once()

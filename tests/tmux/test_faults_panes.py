@@ -1,0 +1,40 @@
+"""Panes that move or die while a message waits for them."""
+
+from harness import composer, wait_for
+from harness.faults import Stake, wait_badge
+
+
+def test_message_follows_its_pane_and_never_reaches_what_replaces_its_agent(server):
+    stake = Stake(server)
+    pane, other = stake.pane, stake.witness
+    server.tmux("new-session", "-d", "-s", "away", "-x", 120, "-y", 40)
+
+    for move in (
+        ("join-pane", "-d", "-s", pane, "-t", other),
+        ("swap-pane", "-d", "-s", pane, "-t", "away:"),
+        ("join-pane", "-d", "-s", other, "-t", pane),
+        ("break-pane", "-d", "-s", pane, "-t", "main:7"),
+        ("link-window", "-d", "-s", "main:7", "-t", "away:7"),
+        ("unlink-window", "-t", "main:7"),
+    ):
+        server.tmux(*move)
+        wait_for(lambda: server.format("#{@agent-window-pane}", pane) in (pane, other))
+        stake.check_kept()
+        assert server.agent(pane)["window"] == server.format("#{window_id}", pane)
+    assert server.agent(pane)["session"] == server.format("#{session_id}", "away:")
+    wait_for(lambda: server.format("#{@agent-session-state}", "main:") == "")
+    stake.check_arrives_once()
+
+    server.tmux("set-option", "-p", "-t", pane, "remain-on-exit", "on")
+    for end, badge in (
+        (("respawn-pane", "-k", "-t", pane, composer.COMMAND), "idle"),
+        (("send-keys", "-t", pane, "C-c"), ""),
+    ):
+        server.tmux.text(pane, "draft")
+        server.wait_text(pane, "> draft")
+        stake.message = server.json("send", pane, "never")["message"]["id"]
+        server.tmux(*end)
+        wait_for(lambda: stake.fate() == ("failed", "agent_exited"), explain=stake.fate)
+        wait_badge(server, pane, badge)
+        assert "never" not in server.screen(pane)
+    assert server.format("#{pane_dead}", pane) == "1"

@@ -1,0 +1,71 @@
+"""tests/unit/test_store.py has each kind of damage. Here, what the user sees of it."""
+
+import contextlib
+import sqlite3
+
+import pytest
+
+from harness import wait_for
+from harness.faults import Stake, restart, sidecar_pid, summary
+
+pytestmark = pytest.mark.slow
+
+
+def store_of(server):
+    return next(server.home.glob(".local/state/tmux-agents/*/store.sqlite"))
+
+
+def connect(server):
+    return contextlib.closing(sqlite3.connect(store_of(server), isolation_level=None))
+
+
+def test_locked_and_damaged_stores_lose_nothing_and_are_kept(server):
+    stake, store = Stake(server), store_of(server)
+
+    with connect(server) as other:
+        other.execute("BEGIN IMMEDIATE")
+        stake.check_badges()
+        assert "locked" in server.json("send", stake.pane, "refused", check=False)["error"]
+        assert "cannot save" in summary(server)
+    wait_for(lambda: "cannot save" not in summary(server))
+    assert not list(store.parent.glob("*damaged*"))
+
+    with connect(server) as other:
+        other.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    store.write_bytes(b"\xa5" * store.stat().st_size)
+    stake.check_badges()
+    restart(server)
+    stake.check_kept()
+
+    server.cli("sidecar", "stop")
+    store.write_bytes(bytes(100) + store.read_bytes()[100:])
+    restart(server)
+
+    stake.check_kept()
+    stake.check_arrives_once()
+    assert "store damaged" in summary(server)
+    aside = list(store.parent.glob("*damaged*[0-9]"))
+    findings = server.cli("doctor", check=False).stdout
+    assert [str(file) in findings for file in aside] == [True, True]
+
+
+def test_message_whose_text_is_beyond_saving_fails_and_is_never_typed(server):
+    stake = Stake(server)
+    server.cli("sidecar", "stop")
+    with connect(server) as store:
+        (page,) = store.execute(
+            "SELECT rootpage FROM sqlite_master WHERE name = 'texts'"
+        ).fetchone()
+    with store_of(server).open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xa5" * 4096)
+    stake.release()
+
+    server.load()
+
+    assert stake.fate() == ("failed", "text_lost")
+    stake.check_kept()
+    pid = sidecar_pid(server)
+    assert "damaged store" in server.json("outbox", "resend", stake.message, check=False)["error"]
+    assert server.json("send", stake.pane, "next")["message"]["status"] == "delivered"
+    assert (sidecar_pid(server), stake.text in server.screen(stake.pane)) == (pid, False)
