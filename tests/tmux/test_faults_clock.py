@@ -50,6 +50,8 @@ def test_clock_set_back_keeps_timers_and_holds_up_nothing(server, clock):
     clock(-2 * HOUR)
     restart(server)
     stake.check_kept(clock_moved=-2 * HOUR)
+    server.cli("outbox", "cancel", stake.message)
+    server.cli("outbox", "resend", stake.message)
     stake.check_arrives_once()
     assert server.wait_state(stake.pane, "complete")["since"] <= time.time() - 2 * HOUR
 

@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 
 from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.evidence import Verdict
@@ -34,3 +35,22 @@ def test_what_is_older_than_seven_days_is_hidden_then_gone_from_the_disk(tmp_pat
     assert sorted(store.read("agents", "id", "1", (), str)) == ["alive", "recent"]
     assert messages.text("waits") == "kept"
     assert not any(b"PRIVATE" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_message_that_fails_after_waiting_for_weeks_shows_for_a_day(tmp_path):
+    store, now = Store(str(tmp_path / "store")), time.time()
+    messages, old = MessageRows(store), Message("old", "a", "a", "user", now - 3 * KEPT)
+    messages.add(old, "text")
+
+    messages.update(replace(old, status=Progress.FAILED))
+
+    assert prune(store, now + 23 * 3600) == []
+    assert prune(store, now + 25 * 3600) == ["old"]
+
+
+def test_message_from_before_the_clock_was_set_back_is_not_recent(tmp_path):
+    messages, now = MessageRows(Store(str(tmp_path / "store"))), time.time()
+    for name, created in (("ahead", now + 3600), ("recent", now)):
+        messages.add(Message(name, "a", "a", "user", created), "text")
+
+    assert [message.id for message in messages.since(now - 60)] == ["recent"]

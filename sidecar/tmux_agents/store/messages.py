@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Sequence
 
+from tmux_agents.core.clock import is_ahead
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import WAITING, Message, Progress
+from tmux_agents.store.history import KEPT
 from tmux_agents.store.store import Store
+
+_DAY = 24 * 3600
 
 
 class MessageRows:
@@ -27,9 +32,10 @@ class MessageRows:
         self._pin(message, "messages", "texts")
 
     def update(self, message: Message, *, durable: bool = False) -> None:
-        row = (message.status, json.dumps(vars(message)), message.id)
-        update = "UPDATE messages SET status = ?, fields = ? WHERE id = ?"
-        self.store.write((update, row), durable=durable)
+        """However long it has waited, it is kept for another day, to show what became of it."""
+        row = (message.status, json.dumps(vars(message)), time.time() - KEPT + _DAY, message.id)
+        changes = "status = ?, fields = ?, created = max(created, ?)"
+        self.store.write((f"UPDATE messages SET {changes} WHERE id = ?", row), durable=durable)
         self._pin(message, "messages")
         if message.status not in WAITING:
             self._pin(message, "texts")
@@ -41,7 +47,8 @@ class MessageRows:
         return self._select(f"status IN ({', '.join('?' * len(statuses))})", statuses)
 
     def since(self, moment: float) -> list[Message]:
-        return self._select("created >= ?", [moment])
+        found, now = self._select("created >= ?", [moment]), time.time()
+        return [message for message in found if not is_ahead(message.created, now)]
 
     def text(self, message_id: str) -> str:
         for text in self.store.read("texts", "text", "id = ?", [message_id], str):

@@ -11,6 +11,7 @@ from tmux_agents.actions import waiting
 from tmux_agents.actions.outbox import Outbox
 from tmux_agents.actions.tell import tell
 from tmux_agents.agents.live import LiveAgent
+from tmux_agents.core.clock import is_ahead
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import TROUBLED, USER, Message, Progress, checked
 from tmux_agents.core.permits import Caller
@@ -140,7 +141,7 @@ class MessageRequests:
     async def _resend(self, request: Request) -> Answer:
         caller = await caller_of(self._watcher, request)
         old = self._own_message(request, caller)
-        if old.created < request["asked_at"]:
+        if old.created < request["asked_at"] or is_ahead(old.created, time.time()):
             target = request["to"] or (old.agent if self._roster.get(old.agent) else old.to)
             agent = await self._watcher.find(target)
             old = self._message(old.id)

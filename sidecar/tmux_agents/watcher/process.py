@@ -159,7 +159,7 @@ class Sidecar:
         self._ending: asyncio.Future[int] = asyncio.Future()
         self._check_update = asyncio.Event()
         self._clock = Clock()
-        self._watcher.before_looking = self._check_clock
+        self._watcher.before_looking = self._before_looking
 
     async def run(self) -> int:
         loop = asyncio.get_running_loop()
@@ -231,7 +231,11 @@ class Sidecar:
         self._store.mend()
         self._check_update.set()
 
-    def _check_clock(self) -> None:
+    def _before_looking(self) -> None:
+        if not self._server_lives():
+            # Another may have its socket by now, and the same pane ids.
+            self._end(_DONE)
+            raise Failure("no_server", "the tmux server has ended")
         if seconds := self._clock.set_back_by():
             log.warning("the clock was set back by %d s", seconds)
             self._watcher.roster.follow_clock(seconds)
