@@ -20,7 +20,7 @@ _DEFAULTS = leftovers.defaults_in(conf_text("defaults.conf"))
 
 def keep_sidecar_down(places: Places) -> None:
     """Until a command that begins after this starts one."""
-    with contextlib.suppress(FileNotFoundError):
+    with contextlib.suppress(OSError):
         Path(places.unloaded).touch()
 
 
