@@ -96,5 +96,6 @@ def test_wrong_reports_are_refused_and_mark_no_pane(server):
         (["report", "idle"], "usage"),
         (["attention", "nobody"], "not_found"),
     ):
-        assert server.json(*words, check=False)["error_detail"]["code"] == code, words
+        answer = server.json(*words, check=False)
+        assert answer.get("error_detail", {}).get("code") == code, words
     assert server.tmux("show-options", "-p", "-t", "%0") == ""

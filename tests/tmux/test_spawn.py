@@ -115,7 +115,7 @@ def test_agent_that_dies_at_launch_fails_with_its_last_output(server):
 
     failure = server.json("spawn", "codex", "--worktree", "new", "--prompt", "hi", check=False)
 
-    assert failure["error"].endswith("no licence\n(exit status 3)")
+    assert failure.get("error", "").endswith("no licence\n(exit status 3)")
     assert (panes(server), git("branch")) == (["%0"], "* main\n")
     assert server.json("list", "--all")["agents"] == server.json("outbox")["messages"] == []
 

@@ -57,7 +57,7 @@ def test_only_force_ends_an_agent_that_ignores_signals_and_it_takes_its_commands
     pane = stand_in.start(server, "blocked")
     [command] = psutil.Process(server.agent(pane)["pid"]).children()
 
-    assert "stop --force" in server.json("stop", pane, check=False)["error"]
+    assert "stop --force" in server.json("stop", pane, check=False).get("error", "")
     assert server.json("stop", pane, "--force")["agent"]["reason"] == "stopped"
 
     wait_for(lambda: not command.is_running() or command.status() == "zombie")
