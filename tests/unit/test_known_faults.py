@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import subprocess
+import textwrap
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -19,6 +20,7 @@ from tmux_agents.actions.update_menu import highlighted
 from tmux_agents.agents.claude.metering import ClaudeMetering
 from tmux_agents.agents.claude.transcript import translate
 from tmux_agents.agents.codex.daemon import single_out
+from tmux_agents.agents.codex.metering import CodexMetering
 from tmux_agents.agents.codex.records import CodexRecords
 from tmux_agents.agents.codex.rollout import open_thread
 from tmux_agents.agents.discovery import find_agents
@@ -36,7 +38,9 @@ from tmux_agents.core.hooks import hear
 from tmux_agents.core.message import Message, checked
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.reading import Composer, Reading, View
+from tmux_agents.core.screen import Screen
 from tmux_agents.core.states import Ending, Source, State
+from tmux_agents.host.json_lines import JsonLines
 from tmux_agents.host.processes import Process, ProcTable
 from tmux_agents.host.signals import send_signal
 from tmux_agents.watcher.census import Census
@@ -141,6 +145,22 @@ def test_agent_is_recognised_however_it_is_packaged():
         assert Chain(command).agents() == [], command
 
 
+@pytest.mark.parametrize(
+    ("kind", "name", "hint"),
+    [("claude", "trust-folder", "esc to cancel"), ("codex", "question", "enter to submit")],
+)
+def test_dialog_is_read_however_its_hints_wrap(kind, name, hint):
+    file = max(RECORDINGS.glob(f"screens/{kind}/*/blocked--{name}--120x40.ansi"))
+    text = Screen(file.read_text("utf-8")).text
+    # Without a selected row, only the hints tell of the dialog.
+    head, _, hints = text.replace("❯", " ").replace("›", " ").rpartition("\n")
+    assert hint in hints
+
+    for width in (24, 30, 40, 48, 60):
+        rows = textwrap.fill(hints.strip(), width, initial_indent=" ", subsequent_indent=" ")
+        assert classify(PROFILES[kind].screen, View(f"{head}\n{rows}")).state is State.BLOCKED, rows
+
+
 def test_one_idle_frame_does_not_end_a_turn():
     answered = replace(READY, ending=Ending.FINISHED, last_turn="a")
     evidence = Evidence(0, reading=answered, reading_since=100)
@@ -173,6 +193,13 @@ def test_message_is_held_by(case):
     found = hold(message, replace(at_rest, **changes), 100)
 
     assert (found and found.reason) == reason
+
+
+def test_cursor_drawn_on_a_suggestions_first_letter_is_no_draft():
+    rule = "─" * 40
+    screen = f"{rule}\n❯ \x1b[7mr\x1b[0;2mun the tests\x1b[0m\n{rule}\n"
+    assert classify(PROFILES["claude"].screen, View(screen)).ready
+    assert not classify(PROFILES["claude"].screen, View(screen.replace("0;2m", "0m"))).ready
 
 
 def test_text_cannot_end_its_own_paste():
@@ -272,6 +299,33 @@ def test_ticks_missed_in_a_stall_are_not_made_up():
         return [first[0], (await schedule.next())[0]]
 
     assert asyncio.run(looks()) == [{"%1"}, set()]
+
+
+def test_calls_that_a_child_repeats_from_its_parent_count_once(tmp_path):
+    folder = RECORDINGS / "records/codex-0.177.3"
+    meta, *own = (folder / "subagent-grandchild.jsonl").read_text().splitlines(keepends=True)
+    parents = (folder / "subagent-child.jsonl").read_text().splitlines(keepends=True)
+    repeated = [line for line in parents if '"token_usage_record"' in line]
+    file = tmp_path / "child.jsonl"
+    file.write_text("".join([meta, *repeated, *own]))
+    ledger = Ledger(CodexMetering(), str(tmp_path), 0)
+
+    ledger.follow([str(file)])
+    ledger.step()
+
+    assert (len(repeated), ledger.tokens().total) == (3, 1050)
+
+
+def test_replaced_record_is_read_from_its_start(tmp_path):
+    file, other = tmp_path / "a.jsonl", tmp_path / "b.jsonl"
+    file.write_text('{"n": 1}\n')
+    other.write_text('{"n": 2}\n{"n": 3}\n')
+    lines = JsonLines(str(file))
+    lines.read()
+
+    other.replace(file)
+
+    assert lines.read() == [{"n": 2}, {"n": 3}]
 
 
 def test_long_record_is_counted_a_step_at_a_time_and_is_partial_meanwhile(tmp_path):
