@@ -21,7 +21,7 @@ _DEFAULTS = leftovers.defaults_in(conf_text("defaults.conf"))
 def keep_sidecar_down(places: Places) -> None:
     """Until a command that begins after this starts one."""
     with contextlib.suppress(OSError):
-        Path(places.unloaded).touch()
+        Path(places.unloaded).touch(0o600)
 
 
 def remove(tmux: Tmux, places: Places) -> list[str]:

@@ -51,7 +51,7 @@ class Shell:
     def _link(self) -> None:
         """A folder of its own, so that nothing else of the plugin's gets on the agent's PATH."""
         link = os.path.join(self._bin, "tmux-agents")
-        os.makedirs(self._bin, exist_ok=True)
+        os.makedirs(self._bin, 0o700, exist_ok=True)
         with contextlib.suppress(FileNotFoundError):
             os.unlink(link)
         os.symlink(installation.executable(), link)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 
-# All of ASCII but letters, digits, space and `_./-`.
-_SPECIAL = re.compile(r"[\x00-\x1f!-,:-@\[-^`{-\x7f]")
+# All of ASCII but letters, digits, space and `_./-`; and the bytes that are not UTF-8, since tmux
+# takes 0xFF for the end of its input.
+_SPECIAL = re.compile(r"[\x00-\x1f!-,:-@\[-^`{-\x7f\udc80-\udcff]")
 
 
 def quoted(text: str) -> str:
     """One word of a tmux command, exactly."""
-    return '"' + _SPECIAL.sub(lambda m: f"\\{ord(m[0]):03o}", text) + '"'
+    return '"' + _SPECIAL.sub(lambda m: f"\\{ord(m[0]) & 0xFF:03o}", text) + '"'
 
 
 def command(*words: str) -> str:

@@ -41,7 +41,7 @@ def make_private(folder: str) -> None:
     """Create our folder and its parent, and refuse either if it is someone else's."""
     for path in (os.path.dirname(folder), folder):
         try:
-            os.makedirs(path, mode=0o700, exist_ok=True)
+            _create(path)
             found = os.stat(path)
             if {found.st_uid, os.lstat(path).st_uid} != {os.getuid()}:
                 raise Failure("not_permitted", f"{path} belongs to another user; have it removed")
@@ -53,6 +53,13 @@ def make_private(folder: str) -> None:
             raise Failure(code, f"cannot create {path}: {error.strerror}") from error
 
 
+def _create(folder: str) -> None:
+    """`makedirs` leaves the mode of the parents that it creates to the umask."""
+    if not os.path.lexists(parent := os.path.dirname(folder) or "."):
+        _create(parent)
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+
+
 def make_folders(places: Places) -> None:
     """A sidecar can do without its state folder while the disk is full or read-only."""
     try:
@@ -60,6 +67,9 @@ def make_folders(places: Places) -> None:
     except Failure as failure:
         if failure.code != "storage":
             raise
+    for folder in (os.path.dirname(places.runtime), places.runtime):
+        if os.path.islink(folder):
+            raise Failure("not_permitted", f"{folder} is a link, not a folder; have it removed")
     for folder in (places.runtime, places.spool, places.events):
         make_private(folder)
 

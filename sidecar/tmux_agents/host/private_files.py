@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+
+
+def touch_private(path: str) -> None:
+    """For a file that something else is about to open, and would create by the umask."""
+    with contextlib.suppress(OSError):
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
 
 
 def write_private(path: str, text: str) -> None:

@@ -9,6 +9,7 @@ import sqlite3
 from pathlib import Path
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.host.private_files import touch_private
 
 # Entry N takes a store from version N to N + 1. A released entry never changes.
 MIGRATIONS = (
@@ -52,6 +53,7 @@ def open_file(path: str, patience: float = 0.0) -> sqlite3.Connection:
             f"{path} is from a newer tmux-agents (format {found}; this one reads up to "
             f"{VERSION}) and was left as it is; update the plugin",
         )
+    touch_private(path)
     return _connect(path, found, patience)
 
 

@@ -37,4 +37,6 @@ class Call:
 
     def warn(self, warnings: Iterable[str]) -> None:
         for warning in warnings:
-            print(f"tmux-agents: {warning}", file=sys.stderr)
+            from tmux_agents.core.text import printable
+
+            print(f"tmux-agents: {printable(warning)}", file=sys.stderr)

@@ -12,8 +12,8 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
-from pathlib import Path
 from typing import Any
 
 from tmux_agents import __version__
@@ -30,6 +30,7 @@ from tmux_agents.host.lock import take_lock
 from tmux_agents.host.options import GLOBAL, HEARTBEAT, assign, assign_hidden
 from tmux_agents.host.pidfds import open_pidfd
 from tmux_agents.host.places import Places, make_folders
+from tmux_agents.host.private_files import touch_private, write_private
 from tmux_agents.host.processes import must_poll, process_table
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.store.history import prune
@@ -63,6 +64,12 @@ _LAST_DELIVERIES = 5.0
 _LOG_BYTES = 512 << 10
 
 
+class _PrivateLog(RotatingFileHandler):
+    def _open(self) -> TextIOWrapper:
+        touch_private(self.baseFilename)
+        return super()._open()
+
+
 def run_sidecar(places: Places) -> int:
     status = _run_alone(places)
     if installation.fingerprint() is not None:
@@ -94,7 +101,7 @@ def _run_alone(places: Places) -> int:
     if os.path.exists(places.unloaded):
         return _DONE
     # Opened at each line until that works, since the disk may be full or read-only.
-    handler = RotatingFileHandler(places.log, "a", _LOG_BYTES, 1, "utf-8", True, "replace")
+    handler = _PrivateLog(places.log, "a", _LOG_BYTES, 1, "utf-8", True, "replace")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", handlers=[handler])
     logging.raiseExceptions = False
     try:
@@ -106,7 +113,7 @@ def _run_alone(places: Places) -> int:
             return 1
         # Trying again would not help. Whoever started us reads why.
         with contextlib.suppress(OSError):
-            Path(places.refusal).write_text(json.dumps([failure.code, str(failure)]), "utf-8")
+            write_private(places.refusal, json.dumps([failure.code, str(failure)]))
         return _DONE
     except Exception:
         log.exception("the sidecar crashed")

@@ -38,7 +38,7 @@ class Upkeep:
         return [*self._watcher.config.problems, *self._key_notices]
 
     async def install(self) -> None:
-        poke = f"true 2>/dev/null >{shlex.quote(self._places.spool)}/poke || true"
+        poke = f"umask 077; true 2>/dev/null >{shlex.quote(self._places.spool)}/poke || true"
         commands = [
             assign(GLOBAL, "@agent-poke", poke),
             assign_hidden(SIDECAR_SOCKET, self._places.socket),

@@ -63,7 +63,8 @@ class Recorder:
 
     def write(self, kind: str, **fields: str | None) -> None:
         line = {"t": kind, "at": time.time(), **self.standing, **fields}
-        data = json.dumps(line, ensure_ascii=False).encode(errors="replace") + b"\n"
+        # A byte of a path that is not UTF-8 becomes a JSON escape.
+        data = json.dumps(line, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
         try:
             with open(os.open(self._path, os.O_WRONLY | os.O_APPEND), "wb") as file:
                 file.write(data)
