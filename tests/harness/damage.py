@@ -1,11 +1,15 @@
 """Hypothesis strategies that damage real input, which gets further into a parser than noise."""
 
 import copy
+import functools
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hypothesis import settings
 from hypothesis import strategies as st
+
+from harness.server import ROOT
 
 PIECES = (
     *"#%;,'\"\\${}[]()=~-./ \n\r\t\0\x07\x0e\x1b\x7f\x9b\u2028\u202e\ufeff漢é²",
@@ -44,16 +48,24 @@ def damaged(draw: st.DrawFn, original: Any, values: Any = VALUES) -> Any:
     whole = copy.deepcopy(original)
     places = list(_places(whole))
     # By key first, or the many values of one sort would take every turn.
-    keys = sorted({str(key) for _, key in places})
-    for _ in range(draw(st.integers(1, 3 + len(keys) // 6)) if places else 0):
+    keys = sorted({str(key) for _, key in places} & _words_in_source())
+    for _ in range(draw(st.integers(1, 1 + len(keys) // 6)) if keys else 0):
         wanted = draw(st.sampled_from(keys))
-        holder, key = draw(st.sampled_from([each for each in places if str(each[1]) == wanted]))
+        alike = [each for each in places if str(each[1]) == wanted]
         value = draw(values | st.just(_GONE))
-        if value is not _GONE:
-            holder[key] = copy.deepcopy(value)
-        elif isinstance(holder, dict):
-            holder.pop(key, None)
+        for holder, key in alike if draw(st.booleans()) else [draw(st.sampled_from(alike))]:
+            if value is not _GONE:
+                holder[key] = copy.deepcopy(value)
+            elif isinstance(holder, dict):
+                holder.pop(key, None)
     return whole
+
+
+@functools.cache
+def _words_in_source() -> set[str]:
+    """Most of a record is never read, so damage there would test nothing."""
+    source = "".join(file.read_text() for file in ROOT.glob("sidecar/**/*.py"))
+    return {"0", *re.findall(r'"([\w$]+)"', source), *re.findall(r"\n    (\w+): ", source)}
 
 
 def _places(value: Any) -> Iterator[tuple[Any, Any]]:

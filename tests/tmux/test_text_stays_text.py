@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from harness import LAUNCHER, menu, nfx, wait_for
+from harness import LAUNCHER, menu, wait_for
 from harness.tmux import run
 from tmux_agents.core.quoting import command, expanded_once
 from tmux_agents.core.text import width
@@ -22,9 +22,14 @@ CONTROLS = "\n\t\x1b[41m\x1b]2;TITLE\x07\x9b"
 TEXT = f"{MARKS}{CANARY}"
 FOLDER = f"#(canary)#[bold]%H漢{CONTROLS}\udcff$(canary);"
 BRANCH = "#(canary)#{pid}%H;'\"漢$(canary)"
-# Only the start of a prompt comes back in the stand-in's reply.
 PROMPT = f"#[bold]#(canary)\x1b[2J{TEXT}{CONTROLS}"
 TASK = f"#[bold]#(canary)[2J{TEXT}"
+SAID = f"Got {TEXT}{CONTROLS}"
+STREAM = [
+    {"t": "run_start", "session_id": SAID, "model": SAID},
+    {"t": "tool_start", "name": SAID, "args": {"command": SAID}},
+    {"t": "run_end", "exit_code": 0, "output": f"{SAID}\udcff"},
+]
 
 
 @pytest.fixture
@@ -65,7 +70,10 @@ def set_up(server):
     canary = server.folder / "bin/canary"
     canary.write_text(f"#!/bin/sh\ntouch {server.home}/ran\n")
     canary.chmod(0o755)
-    nfx.install(server)
+    stream, program = server.folder / "stream", server.folder / "bin/nfx"
+    stream.write_bytes(b"\xff\n" + "".join(f"{json.dumps(line)}\n" for line in STREAM).encode())
+    program.write_text(f"#!/bin/sh\ncat {stream}\n")
+    program.chmod(0o755)
     profile = server.home / ".config/tmux-agents/agents/nfx.toml"
     profile.parent.mkdir(parents=True)
     profile.write_text(f"label = {json.dumps('L' + TEXT + CONTROLS)}\n")
@@ -111,7 +119,7 @@ def check_commands(server, folder):
         (["list", "--sessions"], 2, "s#(canary)#[bold]#{pid}%H"),
         (["outbox"], 2, TASK[:40]),
         (["explain", "nfx-1"], 9, BRANCH),
-        (["read", "nfx-1"], 1, "Got #[bold]#(canary)[2J"),
+        (["read", "nfx-1"], 2, f"Got {TEXT}\n"),
         (["rename", "nfx-1", TEXT + CONTROLS], 1, "cannot be a name"),
         (["report", TEXT + CONTROLS, "--pane", "%0"], 1, "is no state"),
         (["report", "idle", "--pane", "%0", "--kind", TEXT + CONTROLS], 1, "cannot be a kind"),
@@ -140,7 +148,12 @@ def check_keys(server, terminal):
 
 def check_monitor(server, terminal):
     pane = server.window(f"{LAUNCHER} monitor")
-    for text in (f"Branch    {BRANCH}", "Result    Got #[bold]#(canary)[2J", f"finished: {TASK}"):
+    for text in (
+        f"Branch    {BRANCH}",
+        f"Result    Got {TEXT}",
+        f"Model     Got {TEXT}",
+        f"finished: {TASK}",
+    ):
         server.wait_text(pane, text, 30)
     server.keys(pane, "q")
 

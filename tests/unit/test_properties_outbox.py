@@ -39,6 +39,8 @@ PROFILE = load_profiles(Path("/nonexistent"))[0]["nfx"]
 TABLE = process_table()
 PANE = Pane("%1", "@1", ("$1",), os.getpid(), "", False, True, True, False, 0, False, "")
 DRAFT = "<mine>"
+# At once, between the sidecar's look and its next paste, or straight after that paste.
+WHEN = st.sampled_from(["now", "race", "sequel"])
 
 
 class Clock(selectors.SelectSelector):
@@ -143,7 +145,7 @@ class Deliveries(RuleBasedStateMachine):
         self.loop.time = lambda: self.clock.now
         self.stack.callback(self.loop.close)
         self.agent = Agent(Path(self.folder, "record.jsonl"), self.clock)
-        self.fuse = self.sidecar = self.race = None
+        self.fuse = self.sidecar = self.race = self.sequel = None
         # Each time that a message was sent or resent, in order, less those cancelled in time.
         self.asked, self.ids, self.faults = [], [], []
         self.disturbed = False
@@ -171,6 +173,8 @@ class Deliveries(RuleBasedStateMachine):
         if (self.agent.reading, self.agent.copy_mode, self.agent.gone) != seen:
             return False
         self.agent.take(text, key)
+        if self.sequel:
+            self.sequel, _ = None, self.sequel()
         return True
 
     def call(self, function, *arguments):
@@ -241,9 +245,8 @@ class Deliveries(RuleBasedStateMachine):
         self.send()
         self.wait(1)
 
-    @rule(what=st.sampled_from(["dialog", "copy_mode", "draft", "drops_a_key"]), race=st.booleans())
-    def toggle(self, what, race):
-        """With `race`, between the sidecar's look and its paste."""
+    @rule(what=st.sampled_from(["dialog", "copy_mode", "draft", "drops_a_key"]), when=WHEN)
+    def toggle(self, what, when):
 
         def act():
             agent = self.agent
@@ -253,10 +256,11 @@ class Deliveries(RuleBasedStateMachine):
             else:
                 setattr(agent, what, not getattr(agent, what))
 
-        if race:
-            self.race = act
-        else:
+        if when == "now":
             act()
+        else:
+            setattr(self, when, act)
+            self.send()
 
     @precondition(lambda self: len(self.ids) > 3)
     @rule()
@@ -308,7 +312,7 @@ class Deliveries(RuleBasedStateMachine):
                 self.kill()
 
     def drain(self):
-        agent, self.fuse, self.race = self.agent, None, None
+        agent, self.fuse, self.race, self.sequel = self.agent, None, None, None
         agent.dialog = agent.copy_mode = False
         agent.composer = "" if DRAFT in agent.composer else agent.composer
         for _ in range(15 * len(self.ids)):
@@ -322,4 +326,4 @@ class Deliveries(RuleBasedStateMachine):
 
 
 TestDeliveries = Deliveries.TestCase
-TestDeliveries.settings = settings(times(2), stateful_step_count=20)
+TestDeliveries.settings = settings(times(1), stateful_step_count=20)

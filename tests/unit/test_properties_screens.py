@@ -52,7 +52,7 @@ def test_any_screen_gives_a_reading_that_holds_together(kind, data, title, curso
 
 
 @times(2)
-@given(ESCAPES)
+@given(st.lists(ESCAPES, max_size=3).map("\n".join))
 def test_every_character_of_a_screen_has_a_style(capture):
     screen = Screen(capture)
     assert len(screen.styles(0, len(screen.text))) == len(screen.text)

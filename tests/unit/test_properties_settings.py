@@ -217,7 +217,7 @@ REQUESTS = [
 ]
 
 
-@times(2)
+@times(4)
 @given(st.sampled_from(REQUESTS).flatmap(damaged))
 def test_damaged_mcp_request_gets_one_answer_and_never_an_internal_error(request_):
     answers = []
