@@ -24,7 +24,11 @@ class Usage:
 
 
 def of_plugin(server: Server, seconds: float) -> Usage:
-    return _measure(server, [process.pid for process in server.plugin_processes()], seconds)
+    # Until it has become tmux, a child of the sidecar has the sidecar's command line.
+    pids = {process.pid for process in server.plugin_processes()}
+    time.sleep(0.2)
+    pids &= {process.pid for process in server.plugin_processes()}
+    return of_processes(server, list(pids), seconds)
 
 
 def of_poller(server: Server, seconds: float) -> Usage:
@@ -36,7 +40,7 @@ def of_poller(server: Server, seconds: float) -> Usage:
             poller.stdout.readline()
             # Starting between two rounds makes the span hold a whole number of them.
             time.sleep(0.5)
-            usage = _measure(server, [poller.pid], seconds)
+            usage = of_processes(server, [poller.pid], seconds)
             assert poller.poll() is None, "the poller ended early"
             return usage
         finally:
@@ -50,7 +54,7 @@ def compared(case: str, ours: Usage, poller: Usage, *, at_most: float) -> Iterat
     yield Figure(f"{case}: ours ÷ poller's", ours.cpu_ms / poller.cpu_ms, at_most=at_most)
 
 
-def _measure(server: Server, pids: Sequence[int], seconds: float) -> Usage:
+def of_processes(server: Server, pids: Sequence[int], seconds: float) -> Usage:
     tmux = int(server.format("#{pid}"))
 
     def counters() -> tuple[float, float, float]:

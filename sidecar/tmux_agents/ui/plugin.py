@@ -15,7 +15,7 @@ from tmux_agents.host.options import HEARTBEAT, assign_hidden
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.ui.call import Call
 
-_EXIT_WAIT = 8.0
+_STATUS_WAIT, _EXIT_WAIT = 3.0, 8.0
 LINK = "~/.local/bin/tmux-agents"
 
 
@@ -64,8 +64,15 @@ def sidecar(call: Call) -> int:
 
 
 def _status(call: Call) -> Mapping[str, object]:
+    deadline = time.monotonic() + _STATUS_WAIT
     try:
-        return call.sidecar.ask_if_running("status", timeout=3) or {"pid": None}
+        while not (status := call.sidecar.ask_if_running("status", _STATUS_WAIT)):
+            if lock_holder(call.places) is None:
+                return {"pid": None}
+            if time.monotonic() > deadline:
+                raise Failure("no_sidecar", "the sidecar does not listen yet")
+            time.sleep(0.05)
+        return status
     except Failure as failure:
         holder = lock_holder(call.places)
         return {"pid": holder[0] if holder else None, "warnings": [str(failure)]}
