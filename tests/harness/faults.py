@@ -14,11 +14,15 @@ class Stake:
     """A renamed agent at rest, a message held behind its draft, and a second agent to watch."""
 
     def __init__(self, server: Server, text: str = "precious") -> None:
-        self.server, self.text = server, text
+        self.server = server
         composer.install(server)
         wait_for(lambda: sidecar_pid(server), 20)
         self.pane, self.witness = composer.start(server), stand_in.start(server)
         server.cli("rename", self.pane, "keeper")
+        self.hold(text)
+
+    def hold(self, text: str) -> None:
+        server, self.text = self.server, text
         server.tmux.text(self.pane, "draft")
         server.wait_text(self.pane, "> draft")
         self.message = server.json("send", self.pane, text)["message"]["id"]

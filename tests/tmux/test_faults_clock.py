@@ -11,7 +11,7 @@ from harness.faults import Stake, restart, sidecar_pid, summary
 from harness.tmux import run
 
 pytestmark = pytest.mark.slow
-HOUR, DAY = 3600, 86400
+HOUR, WEEKS = 3600, 14 * 86400
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def server(new_server, clock, tmp_path):
     return new_server(env={"LD_PRELOAD": str(library)})
 
 
-def test_clock_set_back_keeps_timers_and_holds_up_nothing(server, clock):
+def test_clock_that_jumps_either_way_keeps_timers_and_holds_up_nothing(server, clock):
     stake, terminal = Stake(server), server.attach()
     # This key will seem to have been pressed in an hour.
     terminal.keys("C-b", "n")
@@ -55,12 +55,8 @@ def test_clock_set_back_keeps_timers_and_holds_up_nothing(server, clock):
     stake.check_arrives_once()
     assert server.wait_state(stake.pane, "complete")["since"] <= time.time() - 2 * HOUR
 
-
-def test_days_asleep_cost_no_name_and_no_waiting_message(server, clock):
-    stake = Stake(server)
-
-    clock(9 * DAY)
-
+    stake.hold("later")
+    clock(WEEKS)
     stake.check_badges()
     # A sidecar prunes as it starts.
     restart(server)

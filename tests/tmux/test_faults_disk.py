@@ -83,6 +83,8 @@ def test_first_start_needs_no_state_folder(server, fault, repair):
     pane = stand_in.start(server, "blocked")
 
     check_refuses(server, pane)
+    assert "cannot write" in server.json("spawn", "codex", "--prompt", "hi", check=False)["error"]
+    assert server.json("spawn", "codex")["agent"]["name"] == "codex-2"
     inside(server, repair)
     wait_for(lambda: "cannot save" not in summary(server))
     assert server.json("send", pane, "kept")["message"]["status"] == "held"

@@ -30,9 +30,7 @@ def test_message_follows_its_pane_and_never_reaches_what_replaces_its_agent(serv
         (("respawn-pane", "-k", "-t", pane, composer.COMMAND), "idle"),
         (("send-keys", "-t", pane, "C-c"), ""),
     ):
-        server.tmux.text(pane, "draft")
-        server.wait_text(pane, "> draft")
-        stake.message = server.json("send", pane, "never")["message"]["id"]
+        stake.hold("never")
         server.tmux(*end)
         wait_for(lambda: stake.fate() == ("failed", "agent_exited"), explain=stake.fate)
         wait_badge(server, pane, badge)

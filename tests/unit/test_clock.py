@@ -9,7 +9,7 @@ from tmux_agents.core.evidence import Evidence, Status, Turn, Verdict
 from tmux_agents.core.gate import Situation, hold
 from tmux_agents.core.message import Message
 from tmux_agents.core.reading import Reading
-from tmux_agents.core.states import Composer, Source, State
+from tmux_agents.core.states import Composer, Ending, Source, State
 
 NOW = 10_000.0
 AHEAD = NOW + 3600
@@ -38,6 +38,12 @@ def test_message_waits_for_no_time_that_lies_ahead(created, typed_at, interrupte
 def test_still_screen_overrules_an_open_turn_that_lies_ahead():
     evidence = Evidence(1.0, reading=READY, changed_at=NOW - 10, turn=Turn(AHEAD))
     assert decide(evidence, replace(IDLE, state=State.RUNNING), NOW).state is State.IDLE
+
+
+def test_clearing_that_lies_ahead_hides_no_later_turn():
+    cleared = decide(Evidence(1.0, reading=READY), replace(IDLE, cleared_at=AHEAD), NOW)
+    evidence = Evidence(1.0, reading=READY, turn=Turn(NOW + 5, Ending.FINISHED))
+    assert decide(evidence, cleared, NOW + 10).state is State.COMPLETE
 
 
 def test_no_timer_starts_in_the_future():

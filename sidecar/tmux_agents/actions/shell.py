@@ -45,7 +45,9 @@ class Shell:
         pairs = (line.partition("=") for line in listing.split("\n"))
         server = {name: value for name, equals, value in pairs if equals and name.isidentifier()}
         server.pop(SIDECAR_SOCKET, None)
-        self._link()
+        # A full or read-only disk is no reason to start no agent.
+        with contextlib.suppress(OSError):
+            self._link()
         return server, shell_environment(shell.strip(), server)
 
     def _link(self) -> None:

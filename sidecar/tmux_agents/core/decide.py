@@ -36,6 +36,8 @@ IN_A_TURN = (State.RUNNING, State.BLOCKED)
 def decide(evidence: Evidence, before: Verdict | None, now: float) -> Verdict:
     """The state of a live agent. `before` is the previous answer, if there was one."""
     last = before or Verdict(State.STARTING, Source.PROCESS, since=evidence.started)
+    if is_ahead(last.cleared_at, now):
+        last = replace(last, cleared_at=now)
     if evidence.turn and evidence.turn.ending and evidence.turn.at < last.cleared_at:
         evidence = replace(evidence, turn=None)
     found = _weigh(evidence, last, now)

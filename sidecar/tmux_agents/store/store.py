@@ -71,12 +71,10 @@ class Store:
         """All or none. With `durable`, none unless the file takes them."""
 
         def commit() -> None:
-            if durable and self.trouble:
-                raise Failure("storage", self.complaint)
+            if durable:
+                self.check_writable()
             self._commit(statements)
 
-        if durable:
-            self.mend()
         try:
             self._run(commit)
         except sqlite3.OperationalError as error:
@@ -84,6 +82,11 @@ class Store:
             if durable:
                 raise Failure("storage", f"cannot write {self.path}: {error}") from error
             self._leave_file(error, statements)
+
+    def check_writable(self) -> None:
+        self.mend()
+        if self.trouble:
+            raise Failure("storage", self.complaint)
 
     def pin(self, table: str, key: str, *, wanted: bool = True) -> None:
         """Remember the row as it is now, so that no damage to the file can take it."""

@@ -108,6 +108,8 @@ class LaunchRequests:
             arrived(agent)
         else:
             self._conduct.check_launch(caller, plan, own_arguments=bool(request["args"]))
+            if plan.messages:
+                self._roster.store.check_writable()
             origin = replace(plan.origin, parent=caller.id if caller else None)
             site = site_near(self._watcher, request, split=bool(plan.recipe.split))
             booking = self._roster.book(agent_id, plan.profile.kind, plan.recipe.name, origin)
