@@ -134,6 +134,18 @@ def test_unload_ends_a_supervisor_that_pauses_between_crashes(server):
 
 
 @pytest.mark.slow
+def test_stop_also_ends_a_sidecar_that_is_still_starting(server):
+    plugin = copy_of_the_plugin(server.folder / "plugin")
+    (plugin / "sidecar/tmux_agents/watcher/process.py").write_text("import signal; signal.pause()")
+    server.load(plugin)
+    wait_for(lambda: any(p.info["cmdline"][-1:] == ["run"] for p in server.plugin_processes()))
+
+    server.cli("sidecar", "stop")
+
+    assert server.plugin_processes() == []
+
+
+@pytest.mark.slow
 def test_unload_names_what_it_leaves_and_keeps_settings_made_since(new_server):
     server = new_server("set -g @agents-notify summary\nset -g @agents-next-key Space\n")
     before = everything(server)

@@ -84,17 +84,19 @@ def stop_sidecar(call: Call) -> None:
 
     from tmux_agents.host.processes import process_table
     from tmux_agents.host.signals import send_signal
+    from tmux_agents.host.supervisors import end_supervisors
 
     table = process_table()
-    holder = lock_holder(call.places)
-    if holder is None:
-        pid = _status(call)["pid"]
-        process = table.get(pid) if isinstance(pid, int) else None
-        if process is None:
-            return
-        holder = (process.pid, process.born)
+    # A supervisor may be between two sidecars, and a slow start leaves a second one on its way.
+    doomed = {(each.pid, each.born) for each in end_supervisors(table, call.places.tmux_socket)}
+    if holder := lock_holder(call.places):
+        doomed.add(holder)
+    elif not doomed and isinstance(pid := _status(call)["pid"], int):
+        doomed.update((each.pid, each.born) for each in [table.get(pid)] if each)
     for number in (signal.SIGTERM, signal.SIGCONT):
-        send_signal(table, *holder, number)
+        for each in doomed:
+            send_signal(table, *each, number)
     deadline = time.monotonic() + _EXIT_WAIT
-    while send_signal(table, *holder, 0 if time.monotonic() < deadline else signal.SIGKILL):
-        time.sleep(0.02)
+    for each in doomed:
+        while send_signal(table, *each, 0 if time.monotonic() < deadline else signal.SIGKILL):
+            time.sleep(0.02)

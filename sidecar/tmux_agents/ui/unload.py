@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import os
-import signal
-import time
 
 from tmux_agents.actions.hooks.status import status_of
 from tmux_agents.actions.hooks.targets import targets
 from tmux_agents.actions.removal import keep_sidecar_down, remove
 from tmux_agents.agents.config import load_config
 from tmux_agents.host import installation
-from tmux_agents.host.processes import process_table
-from tmux_agents.host.signals import send_signal
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.plugin import LINK, stop_sidecar
@@ -22,7 +18,6 @@ def unload(call: Call) -> int:
     places = call.places
     tmux = Tmux(places.tmux_socket)
     keep_sidecar_down(places)
-    _end_supervisors(tmux.socket)
     stop_sidecar(call)
     warnings = remove(tmux, places)
     store = places.state if os.path.isdir(places.state) else None
@@ -40,18 +35,3 @@ def unload(call: Call) -> int:
         lines.append(f"The command stays on your PATH until you delete {link}")
     answer = {"store": store, "hooks": hooked, "link": link if linked else None}
     return call.show({**answer, "warnings": warnings}, "\n".join(lines))
-
-
-def _end_supervisors(socket: str) -> None:
-    """One may be pausing between two crashes, with no sidecar to lead to it."""
-    table = process_table()
-    for process in filter(None, map(table.get, table.pids())):
-        match table.argv(process.pid):
-            case ["/bin/sh", script, _, served, *_] if served == socket:
-                if not script.endswith("/scripts/supervise"):
-                    continue
-                children = filter(None, map(table.get, table.children(process.pid)))
-                pauses = [child for child in children if table.argv(child.pid)[:1] == ["sleep"]]
-                for each in (process, *pauses):
-                    while send_signal(table, each.pid, each.born, signal.SIGKILL):
-                        time.sleep(0.01)
