@@ -27,10 +27,11 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.message import TROUBLED, WAITING, Message, Progress
-from tmux_agents.core.reading import Reading
+from tmux_agents.core.reading import Reading, View
 from tmux_agents.core.sending import SendRules
 from tmux_agents.core.states import Composer, Source, State
 from tmux_agents.host.processes import process_table
+from tmux_agents.host.survey import Capture
 from tmux_agents.store.message_files import MessageFiles
 from tmux_agents.store.messages import MessageRows
 from tmux_agents.store.store import Store
@@ -71,6 +72,10 @@ class Agent:
         holds = Composer.DRAFT if self.composer else Composer.EMPTY
         ready = state is State.IDLE and not self.composer
         return Reading(state, None, Source.SCREEN, "composer", holds, ready, True, 0, self.composer)
+
+    @property
+    def capture(self):
+        return Capture(View("", f"{self.reading.state} {self.composer}"), self.copy_mode)
 
     def take(self, text, key):
         if self.reading.state is not State.IDLE or self.copy_mode or DRAFT in self.composer:
@@ -131,7 +136,7 @@ class Sidecar:
     def see(self):
         live, agent = self.live, self.world.agent
         live.viewer.reading, live.gone = agent.reading, agent.gone
-        live.viewer.capture = replace(live.capture, deaf=agent.copy_mode)
+        live.viewer.capture = agent.capture
         live.verdict = Verdict(agent.reading.state, Source.SCREEN)
         live.wake_waiters()
 
@@ -169,8 +174,7 @@ class Deliveries(RuleBasedStateMachine):
         """As tmux's guard does, it refuses a pane that is not as it was at the last look."""
         if self.race:
             self.race, _ = None, self.race()
-        seen = (self.sidecar.live.reading, guard.capture.deaf, False)
-        if (self.agent.reading, self.agent.copy_mode, self.agent.gone) != seen:
+        if self.agent.gone or self.agent.capture != guard.capture:
             return False
         self.agent.take(text, key)
         if self.sequel:
@@ -261,6 +265,7 @@ class Deliveries(RuleBasedStateMachine):
         else:
             setattr(self, when, act)
             self.send()
+            self.wait(2)
 
     @precondition(lambda self: len(self.ids) > 3)
     @rule()
@@ -327,3 +332,13 @@ class Deliveries(RuleBasedStateMachine):
 
 TestDeliveries = Deliveries.TestCase
 TestDeliveries.settings = settings(times(1), stateful_step_count=20)
+
+
+def test_paste_that_a_person_has_typed_onto_is_never_submitted():
+    world = Deliveries()
+    world.begin(at_once=False)
+    world.toggle(what="draft", when="sequel")
+    composer = world.agent.composer
+    world.teardown()
+    assert composer == f"<m0> {DRAFT}"
+    assert world.agent.prompts == ["<m1>"]

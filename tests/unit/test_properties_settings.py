@@ -185,6 +185,12 @@ def test_any_launch_line_keeps_its_prompt_and_addresses_out_of_the_store(kind, d
     assert nfx_command.parse(["1", "nfx", *arguments]).prompt.endswith("PROMPT")
 
 
+def test_inline_table_as_the_value_of_a_setting_is_withheld():
+    rules, arguments = PROFILES["codex"].launch, ["-c", 'model_provider={key = "SECRET"}']
+    assert flags.repeatable(rules, arguments) == ()
+    assert flags.withheld(rules, arguments) == ("-c model_provider",)
+
+
 @given(
     st.lists(TEXTS | st.sampled_from(["\r", "\n", "\x1b[200~", "\x1b[201~", early_keys.LOST])),
     st.booleans(),

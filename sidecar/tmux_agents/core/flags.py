@@ -11,7 +11,7 @@ from tmux_agents.core.recipe import LaunchRules, Words
 _LONG = re.compile(r"--[A-Za-z][A-Za-z-]{1,48}")
 _SETTING = re.compile(r"([\w.-]{1,80})=.*", re.DOTALL)
 # Inline JSON and addresses can hold credentials.
-_UNSAFE = re.compile(r"^\s*[{\[]|://|\n")
+_UNSAFE = re.compile(r"(?:^|=)\s*[{\[]|://|\n")
 _OURS = re.compile(r"mcp__tmux_agents__|^mcp_servers\.tmux_agents=")
 
 
