@@ -53,14 +53,14 @@ def test_badges_and_messages_go_on_with_no_watches_or_instances_left(confined):
 
 def test_status_file_that_cannot_be_watched_is_polled(confined):
     server = confined
-    limit(server, "instances", 1)
     server.load()
     wait_for(lambda: sidecar_pid(server))
+    limit(server, "watches", 0)
     pane = server.window("exec -a claude sleep 600")
     pid = int(server.format("#{pane_pid}", pane))
     file = server.home / f".claude/sessions/{pid}.json"
     file.parent.mkdir(parents=True)
 
-    for status, state in (("busy", "running"), ("waiting", "blocked"), ("busy", "running")):
+    for status, state in (("busy", "running"), ("waiting", "blocked")) * 2:
         file.write_text(json.dumps({"pid": pid, "sessionId": "s", "status": status}))
         wait_badge(server, pane, state)
