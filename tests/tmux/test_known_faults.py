@@ -87,11 +87,11 @@ import subprocess
 subprocess.run(["{ROOT}/scripts/hook", "--event", "hooked"], input=input(), text=True)
 input()
 """
-# It logs each batch as one line, and fails them all while the file `broken` exists.
+# It logs each batch's number of captures, and fails listings while the file `broken` exists.
 WRAPPER = """#!/bin/bash
 [[ ${{*: -2}} == "source-file -" ]] || exec {tmux} "$@"
-[[ ! -e {folder}/broken ]] || exit 1
 script=$(cat)
+[[ ! -e {folder}/broken || $script != *list-panes* ]] || exit 1
 grep -c capture-pane <<<"$script" >>{folder}/captures
 exec {tmux} "$@" <<<"$script"
 """
@@ -243,15 +243,20 @@ def test_messages_sent_together_are_each_submitted_once_though_an_enter_is_swall
     pane = start_quirky(server, at_once=True)
     texts = ["swallowed", "one line", "two\nlines", "and\n\nthree"]
 
-    for text in texts:
-        server.popen("send", pane, text)
-
     def statuses():
         return [message["status"] for message in server.json("outbox")["messages"]]
 
+    # They gather behind a draft, so that all become free to go at the same moment.
+    server.tmux.text(pane, "draft")
+    server.wait_text(pane, "> draft")
+    for text in texts:
+        server.cli("send", pane, text)
+    server.keys(pane, "C-u")
+
     wait_for(lambda: len(logged(server, "prompt")) >= len(texts), 20, lambda: server.screen(pane))
     wait_for(lambda: statuses() == ["delivered"] * len(texts), explain=statuses)
-    assert sorted(logged(server, "prompt")) == sorted(texts)
+    assert logged(server, "prompt") == texts
+    assert logged(server, "key").count("\r") == len(texts) + 1
 
 
 @pytest.mark.slow
