@@ -6,7 +6,7 @@ import sys
 
 from harness.server import ROOT, Server
 
-PROGRAM = ROOT / "sidecar/tmux_agents/ui/demo_stand_in.py"
+PROGRAM = ROOT / "sidecar/tmux_agents/ui/demo/demo_stand_in.py"
 COMMAND = shlex.join([sys.executable, str(PROGRAM)])
 
 

@@ -16,7 +16,7 @@ Json = dict[str, Any]
 PROGRAM = """
 import json, os, socket, subprocess, sys, threading
 sys.path.insert(0, {sidecar!r})
-from tmux_agents.ui import demo_stand_in
+from tmux_agents.ui.demo import demo_stand_in
 
 def run(line):
     with line:

@@ -75,6 +75,8 @@ class Server:
         size = ["-x", WIDTH, "-y", HEIGHT]
         self.tmux("-f", file, "new-session", "-d", "-s", "main", "-c", self.work, *size)
         self.tmux.resize("main:", WIDTH, HEIGHT)
+        # Commands are logged there too, and would push out the messages that a test counts.
+        self.tmux("set-option", "-s", "message-limit", 100_000)
 
     def cli(
         self,

@@ -27,7 +27,7 @@ from tmux_agents.host.tmux import Tmux, show
 QUIRKY = f"""
 import json, sys
 sys.path.insert(0, {str(ROOT / "sidecar")!r})
-from tmux_agents.ui import demo_stand_in as demo
+from tmux_agents.ui.demo import demo_stand_in as demo
 
 def log(*entry):
     with open("log", "a") as file:

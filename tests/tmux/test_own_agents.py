@@ -8,12 +8,14 @@ from harness import ROOT
 
 def test_each_save_shows_in_the_next_answer(server):
     server.load()
-    program = [sys.executable, "-m", "tmux_agents.ui.demo_stand_in"]
+    program = [sys.executable, "-m", "tmux_agents.ui.demo.demo_stand_in"]
     pane = server.window(shlex.join(["env", f"PYTHONPATH={ROOT / 'sidecar'}", *program]))
     server.wait_text(pane, "stand-in", 20)
     profile = server.home / ".config/tmux-agents/agents/mine.toml"
     profile.parent.mkdir(parents=True)
-    good = (ROOT / "conf/demo/stand-in.toml").read_text().replace("demo_", "tmux_agents.ui.demo_")
+    good = (
+        (ROOT / "conf/demo/stand-in.toml").read_text().replace("demo_", "tmux_agents.ui.demo.demo_")
+    )
 
     profile.write_text(good.replace("Working", "("))
     assert "mine.toml:" in server.json("explain", pane, check=False)["error"]

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from tmux_agents.agents.profiles import load_profiles
-from tmux_agents.core.classify import classify, last_reply
 from tmux_agents.core.identify import invocation
-from tmux_agents.core.reading import View
-from tmux_agents.core.remote import read_remote
+from tmux_agents.core.screens.classify import classify, last_reply
+from tmux_agents.core.screens.reading import View
+from tmux_agents.core.screens.remote import read_remote
 
 ROOT = Path(__file__).parents[2]
 SCREENS = ROOT / "tests/recordings/aider"

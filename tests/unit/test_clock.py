@@ -8,7 +8,7 @@ from tmux_agents.core.decide import decide
 from tmux_agents.core.evidence import Evidence, Status, Turn, Verdict
 from tmux_agents.core.gate import Situation, hold
 from tmux_agents.core.message import Message
-from tmux_agents.core.reading import Reading
+from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Composer, Ending, Source, State
 
 NOW = 10_000.0

@@ -22,7 +22,7 @@ from tmux_agents.store.bookings import Bookings
 from tmux_agents.store.database import VERSION
 from tmux_agents.store.messages import MessageRows
 from tmux_agents.store.store import Store
-from tmux_agents.ui.mcp_tools import TOOLS
+from tmux_agents.ui.mcp.tools import TOOLS
 
 PLUGIN = "/home/user/.tmux/plugins/tmux-agents"
 pytestmark = pytest.mark.usefixtures("_plugin_environment")

@@ -1,9 +1,9 @@
 import pytest
 
 from tmux_agents.agents.config import load_config
-from tmux_agents.core.classify import classify
-from tmux_agents.core.reading import View
 from tmux_agents.core.recipe import Recipe
+from tmux_agents.core.screens.classify import classify
+from tmux_agents.core.screens.reading import View
 from tmux_agents.core.states import State
 
 RULE = '[[screen.rule]]\nname = "mine"\nstate = "running"\nregion = "screen"\nmatch = "BUSY"\n'

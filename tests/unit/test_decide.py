@@ -4,7 +4,7 @@ import pytest
 
 from tmux_agents.core.decide import decide
 from tmux_agents.core.evidence import Evidence, Report, Status, Turn
-from tmux_agents.core.reading import Reading
+from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Ending, Source, State
 
 NOW = 1000.0

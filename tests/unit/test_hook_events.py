@@ -12,7 +12,7 @@ from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.core.decide import decide
 from tmux_agents.core.evidence import Evidence
 from tmux_agents.core.hooks import hear
-from tmux_agents.core.reading import Reading
+from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Source, State
 from tmux_agents.host.hook_events import take_events
 

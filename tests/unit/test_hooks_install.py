@@ -393,13 +393,16 @@ def test_doctor_names_hooks_that_cannot_work(home):
     assert f"problem: Claude Code: {home.path}/.claude/settings.json cannot be read" in findings()
 
 
-def test_doctor_expects_no_hooks_from_a_remote_agent():
+def test_doctor_expects_no_hooks_from_a_remote_agent(tmp_path):
     done = {"state": "complete", "source": "screen", "since": 7}
     answers = {
         "status": {"pid": 1, "version": "", "polling": False},
         "list": {"agents": [{**done, "kind": "claude", "remote": "ssh"}, {**done, "kind": "pi"}]},
     }
-    asked = SimpleNamespace(ask_if_running=lambda question, *_, **__: answers.get(question))
+    asked = SimpleNamespace(
+        places=SimpleNamespace(store=str(tmp_path / "store.sqlite")),
+        ask_if_running=lambda question, *_, **__: answers.get(question),
+    )
     assert sidecar.examine(asked).turns == {"pi": 7}
 
 

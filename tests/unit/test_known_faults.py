@@ -29,7 +29,6 @@ from tmux_agents.agents.ledger import Ledger
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.agents.records import Launch, Sight
-from tmux_agents.core.classify import classify
 from tmux_agents.core.decide import decide
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.evidence import Evidence, Turn, Verdict
@@ -37,8 +36,9 @@ from tmux_agents.core.gate import Situation, hold
 from tmux_agents.core.hooks import hear
 from tmux_agents.core.message import Message, checked
 from tmux_agents.core.origin import Origin
-from tmux_agents.core.reading import Composer, Reading, View
-from tmux_agents.core.screen import Screen
+from tmux_agents.core.screens.classify import classify
+from tmux_agents.core.screens.reading import Composer, Reading, View
+from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.states import Ending, Source, State
 from tmux_agents.host.json_lines import JsonLines
 from tmux_agents.host.processes import Process, ProcTable

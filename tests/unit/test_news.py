@@ -8,12 +8,12 @@ import psutil
 import pytest
 
 from harness import wait_for
-from tmux_agents.core.absence import SHOWN_FOR, Absence
 from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.layout import Client
-from tmux_agents.core.news import READING_TIME, News, Newsroom, Sighting
-from tmux_agents.core.news_wording import after_absence, in_notification, in_summary
-from tmux_agents.core.notify_settings import NotifySettings, parse_settings
+from tmux_agents.core.notifications.absence import SHOWN_FOR, Absence
+from tmux_agents.core.notifications.news import READING_TIME, News, Newsroom, Sighting
+from tmux_agents.core.notifications.settings import NotifySettings, parse_settings
+from tmux_agents.core.notifications.wording import after_absence, in_notification, in_summary
 from tmux_agents.core.states import Source, State
 from tmux_agents.host.alerts import run_alert
 from tmux_agents.host.notify_options import read_notify_options

@@ -27,7 +27,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.message import TROUBLED, WAITING, Message, Progress
-from tmux_agents.core.reading import Reading, View
+from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.sending import SendRules
 from tmux_agents.core.states import Composer, Source, State
 from tmux_agents.host.processes import process_table

@@ -25,7 +25,7 @@ from tmux_agents.agents.pi import session as pi
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.agents.records import Followed, Launch, Sight
 from tmux_agents.core.hooks import hear
-from tmux_agents.core.reading import Reading, View
+from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.text import one_line, printable
 from tmux_agents.core.tokens import Tally
 from tmux_agents.host.json_lines import JsonLines

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from harness import ROOT
 from harness.damage import PIECES, TEXTS, damaged_text, times
 from tmux_agents.agents.profiles import load_profiles
-from tmux_agents.core.classify import classify, last_reply
-from tmux_agents.core.reading import View
-from tmux_agents.core.remote import read_remote
-from tmux_agents.core.screen import Screen
+from tmux_agents.core.screens.classify import classify, last_reply
+from tmux_agents.core.screens.reading import View
+from tmux_agents.core.screens.remote import read_remote
+from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.states import Composer, State
 from tmux_agents.core.text import one_line, shorten, width
 from tmux_agents.ui.monitor.screen import screen_lines

@@ -23,7 +23,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.identify import invocation
 from tmux_agents.core.menu_entries import Offer
 from tmux_agents.host.places import Places
-from tmux_agents.ui import mcp
+from tmux_agents.ui.mcp import server as mcp
 
 PROFILES = profiles.load_profiles(Path("/nonexistent"))[0]
 CONFIG = """

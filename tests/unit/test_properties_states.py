@@ -11,8 +11,8 @@ from tmux_agents.core.decide import START_UP, decide
 from tmux_agents.core.evidence import Evidence, Report, Status, Turn, Verdict
 from tmux_agents.core.gate import TYPING, Situation, hold, obstacle
 from tmux_agents.core.message import Message
-from tmux_agents.core.reading import Reading
 from tmux_agents.core.rollup import by_need, needs_user
+from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Composer, Ending, Source, State
 
 START = 1000.0

@@ -9,7 +9,7 @@ from tmux_agents.agents.claude.records import ClaudeRecords
 from tmux_agents.agents.claude.transcript import translate
 from tmux_agents.agents.codex.rollout import open_thread
 from tmux_agents.agents.records import Followed, Launch, Sight
-from tmux_agents.core.reading import Reading, View
+from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.states import Ending, State
 from tmux_agents.host import json_lines
 from tmux_agents.host.json_lines import JsonLines

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from tmux_agents.agents.profiles import load_profiles
-from tmux_agents.core.classify import classify
-from tmux_agents.core.reading import View
-from tmux_agents.core.remote import gateway_in, read_remote, recognised, without_escapes
-from tmux_agents.core.screen import Screen
+from tmux_agents.core.screens.classify import classify
+from tmux_agents.core.screens.reading import View
+from tmux_agents.core.screens.remote import gateway_in, read_remote, recognised, without_escapes
+from tmux_agents.core.screens.screen import Screen
 
 SCREENS = Path(__file__).parents[1] / "recordings/screens"
 KINDS = {kind: each.screen for kind, each in load_profiles(SCREENS)[0].items()}

@@ -8,10 +8,10 @@ import pytest
 import tomli
 
 from tmux_agents.agents.screen_rules import parse
-from tmux_agents.core.classify import classify, last_reply
 from tmux_agents.core.errors import BadSetting
-from tmux_agents.core.reading import Reading, View
-from tmux_agents.core.screen import Screen, Style
+from tmux_agents.core.screens.classify import classify, last_reply
+from tmux_agents.core.screens.reading import Reading, View
+from tmux_agents.core.screens.screen import Screen, Style
 
 COMPOSER = {"match": r"^> ?(?P<text>.*)\Z"}
 RULE = {"name": "busy", "state": "running", "region": "screen", "match": "busy"}

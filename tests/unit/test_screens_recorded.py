@@ -9,8 +9,8 @@ import pytest
 import tomli
 
 from tmux_agents.agents.screen_rules import parse
-from tmux_agents.core.classify import classify, last_reply
-from tmux_agents.core.reading import View
+from tmux_agents.core.screens.classify import classify, last_reply
+from tmux_agents.core.screens.reading import View
 from tmux_agents.core.text import width
 
 ROOT = Path(__file__).parents[2]

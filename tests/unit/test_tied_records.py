@@ -15,8 +15,8 @@ from tmux_agents.agents.pi.adapter import Pi
 from tmux_agents.agents.records import Launch, Sight
 from tmux_agents.core.conversation import Ended
 from tmux_agents.core.hooks import Tie
-from tmux_agents.core.reading import Reading, View
 from tmux_agents.core.recipe import McpServer
+from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.states import Ending, State
 
 RECORDS = Path(__file__).parents[1] / "recordings" / "records"

@@ -17,8 +17,8 @@ from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.gate import Hold, obstacle
 from tmux_agents.core.message import Message, Progress, comparable, to_type
-from tmux_agents.core.remote import without_escapes
-from tmux_agents.core.screen import Screen
+from tmux_agents.core.screens.remote import without_escapes
+from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.sending import SUBMIT_KEYS, has_text_of, is_chip_of, is_end_of, is_text_of
 from tmux_agents.core.states import Composer, State
 from tmux_agents.host import keyboard

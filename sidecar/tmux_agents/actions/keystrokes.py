@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 
 from tmux_agents.actions.fleet import Fleet, press
 from tmux_agents.agents.live import LiveAgent
-from tmux_agents.core.screen import Screen
+from tmux_agents.core.screens.screen import Screen
 
 # How long one key gets to end a turn, and the last key.
 NEXT_KEY, LAST_KEY = 1.5, 5.0

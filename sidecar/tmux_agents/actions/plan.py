@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from tmux_agents.agents.adapter import Additions
@@ -11,7 +12,7 @@ from tmux_agents.core.conversation import Noted
 from tmux_agents.core.message import checked
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.recipe import McpServer, Recipe, Role, briefing, filled
-from tmux_agents.core.remote import passed_through
+from tmux_agents.core.screens.remote import passed_through
 
 MCP_NAME = "tmux_agents"
 _LONGEST_ARGUMENT = 100_000
@@ -42,6 +43,11 @@ class Plan:
         adapter, remote = self.profile.adapter, self.origin.remote
         program = adapter.program(self.command) if adapter else self.command
         return [*program, *passed_through(remote, [*self.arguments, *self.recipe.args])]
+
+    def has_any(self, flags: Iterable[str]) -> bool:
+        """Whether the user's own arguments have one of these, so that ours must not."""
+        words = {word.partition("=")[0] for word in (*self.command, *self.recipe.args)}
+        return not words.isdisjoint(flags)
 
     @property
     def home(self) -> str | None:
@@ -97,6 +103,5 @@ def add_servers(plan: Plan, role: Role, own: McpServer) -> None:
 
 def _fits_an_argument(message: str, plan: Plan) -> bool:
     """Not if it could pass for a flag or a command, or the user's arguments give a message too."""
-    words = {word.partition("=")[0] for word in (*plan.command, *plan.recipe.args)}
     is_plain = message[0] not in "-/!" and len(message.encode()) <= _LONGEST_ARGUMENT
-    return is_plain and words.isdisjoint(plan.profile.launch.first_message)
+    return is_plain and not plan.has_any(plan.profile.launch.first_message)

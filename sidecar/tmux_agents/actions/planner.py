@@ -17,7 +17,7 @@ from tmux_agents.core.limits import LONGEST_WAIT
 from tmux_agents.core.message import checked
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.recipe import PERMISSIONS, McpServer, Recipe, Role, filled
-from tmux_agents.core.remote import gateway_in
+from tmux_agents.core.screens.remote import gateway_in
 from tmux_agents.host.installation import launcher
 from tmux_agents.host.programs import run
 from tmux_agents.host.survey import own_options
@@ -72,12 +72,12 @@ class Planner:
             recipe = plan.recipe = replace(recipe, effort=recipe.effort.lower())
         if opening is None and (recipe.model or recipe.effort):
             _check_model(plan, await self.catalog(plan))
-        is_ours = not (plan.origin.remote or _opens_a_conversation(plan))
+        is_ours = not (plan.origin.remote or plan.has_any(rules.session_unless))
         if opening is None and rules.session and is_ours:
             plan.origin = replace(plan.origin, conversation=str(uuid.uuid4()))
             opening = filled(rules.session, plan.origin.conversation or "")
         plan.arguments += [*(opening or ()), *rules.always]
-        model = recipe.model or _default_model(plan)
+        model = recipe.model or (None if plan.has_any(rules.model) else rules.default_model)
         for name, value in (("model", model), ("effort", recipe.effort)):
             if value and not getattr(rules, name):
                 plan.warnings.append(f"{label} has no flag for the {name}; {value} is not applied")
@@ -166,16 +166,3 @@ def _check_model(plan: Plan, catalog: Catalog | None) -> None:
         raise Failure(
             "invalid_effort", f"{subject} has no effort {effort!r}; use {', '.join(efforts)}"
         )
-
-
-def _default_model(plan: Plan) -> str | None:
-    """The user's own arguments may name one, and then ours must not."""
-    rules = plan.profile.launch
-    words = {word.partition("=")[0] for word in (*plan.command, *plan.recipe.args)}
-    return rules.default_model if words.isdisjoint(rules.model) else None
-
-
-def _opens_a_conversation(plan: Plan) -> bool:
-    """The user's own arguments may choose one, and then ours must not."""
-    words = {word.partition("=")[0] for word in (*plan.command, *plan.recipe.args)}
-    return not words.isdisjoint(plan.profile.launch.session_unless)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 
 from tmux_agents.core import early_keys, keys, leftovers, placement
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.quoting import command, quoted
 from tmux_agents.host.installation import CONF, launcher
-from tmux_agents.host.tmux import Tmux, show, version_of
+from tmux_agents.host.tmux import Tmux, as_stored, show, version_of
 
 _OPTIONS = (*placement.OPTIONS, *keys.OPTIONS)
 # Their answers change whenever `arrange` may have something new to do.
@@ -93,10 +92,7 @@ def _launcher(tmux: Tmux) -> str:
 
 def ask_exactly(tmux: Tmux, commands: list[str]) -> list[str]:
     probe, *answers = (text.removesuffix("\n") for text in tmux.ask([show("$a"), *commands]))
-    # tmux 3.4 prints `$a` as `\$a`, which would break a `#()` job that is written back.
-    if probe != "$a":
-        return [re.sub(r"\\(?=\$[A-Za-z_{])", "", answer) for answer in answers]
-    return answers
+    return [as_stored(answer, probe) for answer in answers]
 
 
 def _replace(name: str, old: str, new: str) -> str:

@@ -7,8 +7,8 @@ import time
 
 from tmux_agents.actions.fleet import Fleet, press
 from tmux_agents.agents.live import LiveAgent
-from tmux_agents.core.excerpt import TIMEOUT_SECONDS
-from tmux_agents.core.screen import Screen
+from tmux_agents.core.screens.excerpt import TIMEOUT_SECONDS
+from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.states import State
 
 _MOST_MOVES = 6

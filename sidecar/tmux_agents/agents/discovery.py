@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.core.identify import Invocation, invocation
-from tmux_agents.core.remote import gateway_of
+from tmux_agents.core.screens.remote import gateway_of
 from tmux_agents.core.text import one_line
 from tmux_agents.host.processes import Process, ProcessTable
 from tmux_agents.host.shells import is_shell

@@ -10,15 +10,15 @@ from tmux_agents.agents.ledger import Ledger
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.agents.records import Facts, Launch, Records, Sight
 from tmux_agents.agents.viewer import Viewer
-from tmux_agents.core.classify import last_reply
 from tmux_agents.core.conversation import Noted
 from tmux_agents.core.decide import REDRAW, SETTLED, decide
 from tmux_agents.core.evidence import Evidence, Report, Turn, Verdict
 from tmux_agents.core.hooks import Heard, Tie
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.origin import Origin
-from tmux_agents.core.reading import Reading
 from tmux_agents.core.recipe import picked, value_in
+from tmux_agents.core.screens.classify import last_reply
+from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Source, State
 from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.survey import Capture

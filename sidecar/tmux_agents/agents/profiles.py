@@ -24,7 +24,7 @@ from tmux_agents.core.hooks import HookRules
 from tmux_agents.core.identify import ProcessRules
 from tmux_agents.core.names import is_name
 from tmux_agents.core.recipe import LaunchRules, StopRules, value_in
-from tmux_agents.core.rules import ScreenRules
+from tmux_agents.core.screens.rules import ScreenRules
 from tmux_agents.core.sending import SUBMIT_KEYS, SendRules
 from tmux_agents.host.installation import CONF
 

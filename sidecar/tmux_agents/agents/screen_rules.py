@@ -10,7 +10,7 @@ import regex
 
 from tmux_agents.agents.settings_file import Table, Where
 from tmux_agents.core.errors import BadSetting
-from tmux_agents.core.rules import (
+from tmux_agents.core.screens.rules import (
     ComposerRules,
     DialogRules,
     Pattern,
@@ -22,7 +22,7 @@ from tmux_agents.core.rules import (
     SignatureRules,
     TurnRules,
 )
-from tmux_agents.core.screen import Style
+from tmux_agents.core.screens.screen import Style
 from tmux_agents.core.states import State
 
 _STYLES = {name.lower(): style.value for name, style in Style.__members__.items()}

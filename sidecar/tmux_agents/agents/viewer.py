@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import deque
 from dataclasses import replace
 
-from tmux_agents.core.classify import classify
 from tmux_agents.core.decide import REDRAW
 from tmux_agents.core.evidence import Verdict
-from tmux_agents.core.reading import Reading, View
-from tmux_agents.core.remote import read_remote
-from tmux_agents.core.rules import ScreenRules
-from tmux_agents.core.turn_count import TurnCount
+from tmux_agents.core.screens.classify import classify
+from tmux_agents.core.screens.reading import Reading, View
+from tmux_agents.core.screens.remote import read_remote
+from tmux_agents.core.screens.rules import ScreenRules
+from tmux_agents.core.screens.turn_count import TurnCount
 from tmux_agents.host.survey import Capture
 
 # Changes to the screen that are closer than this count as one span of activity.

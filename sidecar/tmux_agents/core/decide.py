@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tmux_agents.core.clock import is_ahead
 from tmux_agents.core.evidence import Evidence, Turn, Verdict
-from tmux_agents.core.reading import Reading
+from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Ending, Source, State
 
 # How long an agent's record may lag behind its status file.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from tmux_agents.core.reading import Reading
+from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Ending, Source, State
 
 

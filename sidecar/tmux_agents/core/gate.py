@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tmux_agents.core.clock import is_ahead
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.message import Message
-from tmux_agents.core.reading import Reading
+from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Composer, State
 
 # Someone who pressed a key this recently may be about to press another.

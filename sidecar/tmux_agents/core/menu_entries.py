@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from tmux_agents.core import keys
-from tmux_agents.core.recipe import PERMISSIONS
+from tmux_agents.core.recipe import PERMISSIONS, SPAWN_FLAGS
 
 OPTION = "@agents-menu"
 DEFAULT = "installed, form, resume, send, monitor, -, agents"
@@ -23,7 +23,6 @@ FIXED = {
     "send": ("Send…", "s", keys.open_prompt()),
     "monitor": ("Monitor", "m", keys.open_monitor()),
 }
-_FLAGS = ("cwd", "name", "model", "effort", "permissions", "prompt", "role", "worktree")
 # tmux moves through a menu, and closes it, with the others.
 _SPARE_KEYS = [key for key in string.ascii_lowercase if key not in "gjkq"]
 
@@ -110,8 +109,8 @@ def _flags(words: Sequence[str]) -> dict[str, str | bool]:
         flag, equals, value = word.removeprefix("--").partition("=")
         if word == "--split":
             flags[flag] = True
-        elif not word.startswith("--") or flag not in _FLAGS:
-            known = ", ".join(f"--{each}" for each in (*_FLAGS, "split"))
+        elif not word.startswith("--") or flag not in SPAWN_FLAGS:
+            known = ", ".join(f"--{each}" for each in (*SPAWN_FLAGS, "split"))
             raise ValueError(f"{word!r} is no flag; put commas between entries, or use {known}")
         elif not (value := value if equals else next(rest, "")):
             raise ValueError(f"--{flag} needs a value")

@@ -7,9 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from tmux_agents.core.identify import last_value, options
-from tmux_agents.core.rules import Pattern
+from tmux_agents.core.screens.rules import Pattern
 
 PERMISSIONS = ("ask", "skip")
+# Those of `spawn` that take a value.
+SPAWN_FLAGS = ("cwd", "name", "model", "effort", "permissions", "prompt", "role", "worktree")
 Words = tuple[str, ...]
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tmux_agents.core.excerpt import TIMEOUT_SECONDS
 from tmux_agents.core.message import comparable
-from tmux_agents.core.rules import Pattern
+from tmux_agents.core.screens.excerpt import TIMEOUT_SECONDS
+from tmux_agents.core.screens.rules import Pattern
 
 SUBMIT_KEYS = {"enter": "\r", "tab": "\t"}
 _LONGEST_PASTE = 500

@@ -67,9 +67,12 @@ def excerpt(text: str, limit: int = 600) -> str | None:
 
 def width(text: str) -> int:
     """Terminal cells."""
+    if text.isascii():
+        return len(text)
     return sum(
-        0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1
-        for c in text
+        2 if unicodedata.east_asian_width(each) in "WF" else 1
+        for each in text
+        if unicodedata.category(each) not in ("Mn", "Me", "Cf")
     )
 
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
-from tmux_agents.core.notify_settings import OPTIONS, NotifySettings, parse_settings
-from tmux_agents.host.tmux import show
+from tmux_agents.core.notifications.settings import OPTIONS, NotifySettings, parse_settings
+from tmux_agents.host.tmux import as_stored, show
 
 # The agents that were warned of their context, kept in tmux so that no new sidecar warns again.
 WARNED = "TMUX_AGENTS_WARNED"
@@ -14,9 +12,6 @@ NOTIFY_OPTIONS = show("\t".join(["$a", *(f"#{{{name}}}" for name in (WARNED, *OP
 
 def read_notify_options(answer: str) -> tuple[NotifySettings, list[str]]:
     """The settings and the warned agents, from what NOTIFY_OPTIONS printed."""
-    # tmux 3.4 prints `$a` as `\$a`, which would break the user's command.
-    if not answer.startswith("$a"):
-        answer = re.sub(r"\\(?=\$[A-Za-z_{])", "", answer)
-    _, _, rest = answer.partition("\t")
+    _, _, rest = as_stored(answer, answer).partition("\t")
     warned, *values = rest.split("\t", len(OPTIONS))
     return parse_settings(dict(zip(OPTIONS, values, strict=False))), warned.split()

@@ -27,6 +27,11 @@ def config_folder() -> str:
     return os.path.join(_xdg("XDG_CONFIG_HOME", ".config"), "tmux-agents")
 
 
+def agents_folders() -> dict[str, str]:
+    """The variables by which this process would choose an agent's config folder."""
+    return {k: v for k, v in os.environ.items() if k.endswith(("_HOME", "_CONFIG_DIR"))}
+
+
 def state_folder() -> str:
     """For what belongs to no one tmux server."""
     return os.path.join(_xdg("XDG_STATE_HOME", ".local/state"), "tmux-agents")

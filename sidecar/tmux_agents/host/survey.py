@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from tmux_agents.core.layout import Client, Pane, Session
 from tmux_agents.core.quoting import command, quoted
-from tmux_agents.core.reading import View
+from tmux_agents.core.screens.reading import View
 from tmux_agents.host import options
 from tmux_agents.host.tmux import Tmux, scrubbed, show, version_of
 

@@ -78,6 +78,14 @@ def scrubbed(variable: str) -> str:
     return f"#{{s/[\t\n]/ /:{variable}}}"
 
 
+def as_stored(answer: str, probe: str) -> str:
+    """tmux 3.4 prints `$a` as `\\$a`, which would break a command that is run or written back.
+
+    `probe` starts with what it printed for `$a`.
+    """
+    return answer if probe.startswith("$a") else re.sub(r"\\(?=\$[A-Za-z_{])", "", answer)
+
+
 def version_of(text: str) -> tuple[int, int]:
     """`3.3a` and `next-3.6` alike. A build with no number is taken to be new."""
     found = re.search(r"(\d+)\.(\d+)", text)

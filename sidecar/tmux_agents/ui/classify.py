@@ -6,9 +6,9 @@ import json
 import sys
 
 from tmux_agents.agents.config import Config, load_config
-from tmux_agents.core.classify import classify
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.reading import View
+from tmux_agents.core.screens.classify import classify
+from tmux_agents.core.screens.reading import View
 from tmux_agents.ui.call import Call
 
 

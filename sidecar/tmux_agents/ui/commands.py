@@ -141,7 +141,9 @@ COMMANDS = {
     ),
     "explain": Command("states.explain", "say why an agent is in its state", _TARGET),
     "classify": Command("classify.classify_screens", "judge screens, given as JSON lines on stdin"),
-    "mcp": Command("mcp.serve", "the MCP server, on stdio, through which agents work together"),
+    "mcp": Command(
+        "mcp.server.serve", "the MCP server, on stdio, through which agents work together"
+    ),
     "load": Command("plugin.load", "set up formats and keys, and start the sidecar"),
     "unload": Command("unload.unload", "stop the sidecar, and take all of ours out of tmux"),
     "link": Command("plugin.link", "put this command in ~/.local/bin"),
@@ -150,7 +152,7 @@ COMMANDS = {
         "print a shell's script for completing this command",
         Argument("SHELL", "the shell", choices=("bash", "zsh", "fish")),
     ),
-    "demo": Command("demo.demo", "try the plugin in a private tmux, with stand-in agents"),
+    "demo": Command("demo.command.demo", "try the plugin in a private tmux, with stand-in agents"),
     "sidecar": Command(
         "plugin.sidecar",
         "look at, stop or restart the sidecar",

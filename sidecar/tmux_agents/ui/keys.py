@@ -9,7 +9,7 @@ from tmux_agents.ui.call import Call
 def on_key(call: Call, action: str, client: str, pane: str, words: list[str]) -> int:
     try:
         if action == "send":
-            from tmux_agents.ui.popup import run_prompt
+            from tmux_agents.ui.prompt.popup import run_prompt
 
             run_prompt(call, client, pane, words[0] if words else None)
         elif action == "monitor":
@@ -20,8 +20,8 @@ def on_key(call: Call, action: str, client: str, pane: str, words: list[str]) ->
             request = {"client": client, "pane": pane, "page": int(words[0]) if words else 0}
             show_menu(call, call.sidecar.ask("menu", request, timeout=60)["command"])
         elif action != "next":
-            from tmux_agents.ui.keypress import Keypress
-            from tmux_agents.ui.menu import choose
+            from tmux_agents.ui.menu.choices import choose
+            from tmux_agents.ui.menu.keypress import Keypress
 
             choose(Keypress(call, client, pane), action, words)
         elif not call.sidecar.ask("next", {"client": client})["pane"]:

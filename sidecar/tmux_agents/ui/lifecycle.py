@@ -8,6 +8,7 @@ from typing import Any
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.wording import fate_of
+from tmux_agents.host.places import agents_folders
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.messages import deadline_of, show_reply
 from tmux_agents.ui.states import about, own_pane
@@ -20,12 +21,11 @@ def surroundings(call: Call) -> dict[str, Any]:
         here = os.getcwd()
     except FileNotFoundError:
         here = os.environ.get("PWD", "/")
-    folders = {k: v for k, v in os.environ.items() if k.endswith(("_HOME", "_CONFIG_DIR"))}
     return {
         "here": here,
         "own_pane": own_pane(call),
         "path": os.environ.get("PATH"),
-        "variables": folders,
+        "variables": agents_folders(),
     }
 
 

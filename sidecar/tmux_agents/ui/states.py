@@ -10,7 +10,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.text import one_line, place_of
 from tmux_agents.host.places import server_socket
 from tmux_agents.ui.call import Call, print_json
-from tmux_agents.ui.tables import age, directory, state_of, table, tokens_of
+from tmux_agents.ui.tables import NO_AGENTS, age, directory, state_of, table, tokens_of
 
 NOBODY_NEEDS_YOU = "No agent needs you."
 
@@ -43,8 +43,7 @@ def list_agents(call: Call) -> int:
         for a in answer["agents"]
     ]
     call.warn(sorted({agent["warning"] for agent in answer["agents"] if agent["warning"]}))
-    empty = "No agents. Start one, such as claude or codex, in any pane."
-    return call.show(answer, table(head, cells, head[-3:]) if cells else empty)
+    return call.show(answer, table(head, cells, head[-3:]) if cells else NO_AGENTS)
 
 
 def watch(call: Call) -> int:

@@ -11,6 +11,7 @@ from typing import Any
 
 from tmux_agents.core.text import duration, one_line, shorten, width
 
+NO_AGENTS = "No agents. Start one, such as claude or codex, in any pane."
 _NARROWEST = 10
 
 

@@ -8,9 +8,7 @@ from dataclasses import dataclass
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.text import one_line, place_of
 from tmux_agents.ui.call import Call
-from tmux_agents.ui.tables import directory, state_of
-
-NO_AGENTS = "No agents. Start one, such as claude or codex, in any pane."
+from tmux_agents.ui.tables import NO_AGENTS, directory, state_of
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ import os
 import time
 from collections.abc import Sequence
 
-from tmux_agents.core.absence import Absence, Missed
-from tmux_agents.core.news import News, Newsroom, Sighting
-from tmux_agents.core.news_wording import after_absence, in_notification, in_summary
-from tmux_agents.core.notify_settings import NotifySettings
+from tmux_agents.core.notifications.absence import Absence, Missed
+from tmux_agents.core.notifications.news import News, Newsroom, Sighting
+from tmux_agents.core.notifications.settings import NotifySettings
+from tmux_agents.core.notifications.wording import after_absence, in_notification, in_summary
 from tmux_agents.core.rollup import by_need
 from tmux_agents.core.states import Source
 from tmux_agents.core.text import shorten

@@ -1,4 +1,4 @@
-"""The sidecar as a process: one for each server, ending with it, and making way for updates."""
+"""The sidecar as a process: one for each server, with its lock, log and store."""
 
 from __future__ import annotations
 
@@ -8,59 +8,23 @@ import json
 import logging
 import os
 import shlex
-import signal
-import subprocess
-import time
-from concurrent.futures import ThreadPoolExecutor
 from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
-from typing import Any
 
-from tmux_agents import __version__
 from tmux_agents.actions.removal import keep_sidecar_down, remove
-from tmux_agents.actions.setup import check_version
-from tmux_agents.agents.config import load_config
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.keys import LAUNCHER
 from tmux_agents.host import installation
-from tmux_agents.host.alarms import terminals_can_be_watched
-from tmux_agents.host.clock import Clock
-from tmux_agents.host.hook_events import close_to_hooks
 from tmux_agents.host.lock import take_lock
-from tmux_agents.host.options import GLOBAL, HEARTBEAT, assign, assign_hidden
-from tmux_agents.host.pidfds import open_pidfd
 from tmux_agents.host.places import Places, make_folders
 from tmux_agents.host.private_files import touch_private, write_private
-from tmux_agents.host.processes import must_poll, process_table
+from tmux_agents.host.processes import process_table
 from tmux_agents.host.tmux import Tmux
-from tmux_agents.store.history import prune
-from tmux_agents.store.messages import MessageRows
 from tmux_agents.store.store import Store
-from tmux_agents.watcher.badge_requests import BadgeRequests
-from tmux_agents.watcher.conduct import Conduct
-from tmux_agents.watcher.events import Events
-from tmux_agents.watcher.launch_requests import LaunchRequests
-from tmux_agents.watcher.listener import Listener
-from tmux_agents.watcher.loop import Watcher
-from tmux_agents.watcher.menu_requests import MenuRequests
-from tmux_agents.watcher.message_requests import MessageRequests
-from tmux_agents.watcher.notifier import Notifier
-from tmux_agents.watcher.observer_requests import ObserverRequests
-from tmux_agents.watcher.post import Post
-from tmux_agents.watcher.restore_requests import RestoreRequests
-from tmux_agents.watcher.roster import Roster
-from tmux_agents.watcher.rounds import make_rounds
-from tmux_agents.watcher.service import Answer, Request, Service
-from tmux_agents.watcher.stop_requests import StopRequests
-from tmux_agents.watcher.store_care import StoreCare
-from tmux_agents.watcher.upkeep import Upkeep
+from tmux_agents.watcher.sidecar import DONE, Sidecar
 
 log = logging.getLogger(__name__)
 
-# Exit statuses that scripts/supervise knows.
-_DONE, _REPLACE_ME = 0, 75
-_PRUNING = 3600.0
-_LAST_DELIVERIES = 5.0
 _LOG_BYTES = 512 << 10
 
 
@@ -76,7 +40,7 @@ def run_sidecar(places: Places) -> int:
         return status
     with contextlib.suppress(Failure):
         _leave(places)
-    return _DONE
+    return DONE
 
 
 def _leave(places: Places) -> None:
@@ -93,13 +57,13 @@ def _leave(places: Places) -> None:
 
 def _run_alone(places: Places) -> int:
     if not os.path.exists(places.tmux_socket) or os.path.exists(places.unloaded):
-        return _DONE
+        return DONE
     make_folders(places)
     this = process_table().get(os.getpid())
     if not take_lock(places, os.getpid(), this.born if this else 0):
-        return _DONE
+        return DONE
     if os.path.exists(places.unloaded):
-        return _DONE
+        return DONE
     # Opened at each line until that works, since the disk may be full or read-only.
     handler = _PrivateLog(places.log, "a", _LOG_BYTES, 1, "utf-8", True, "replace")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", handlers=[handler])
@@ -114,7 +78,7 @@ def _run_alone(places: Places) -> int:
         # Trying again would not help. Whoever started us reads why.
         with contextlib.suppress(OSError):
             write_private(places.refusal, json.dumps([failure.code, str(failure)]))
-        return _DONE
+        return DONE
     except Exception:
         log.exception("the sidecar crashed")
         return 1
@@ -122,184 +86,3 @@ def _run_alone(places: Places) -> int:
 
 async def _serve(places: Places, store: Store) -> int:
     return await Sidecar(places, store).run()
-
-
-class Sidecar:
-    def __init__(self, places: Places, store: Store) -> None:
-        self._places, self._store = places, store
-        self._code = installation.fingerprint()
-        self._tmux = Tmux(places.tmux_socket)
-        about = self._tmux.run("display-message", "-p", "#{pid} #{start_time} #{version}")
-        pid, start_time, version = about.split(maxsplit=2)
-        check_version(version)
-        self._table = process_table()
-        self._server = self._table.get(int(pid))
-        if self._server is None:
-            raise Failure("no_server", "the tmux server's process cannot be seen from here")
-        events = Events()
-        roster = Roster(store, f"{pid}-{start_time}", self._table, events)
-        polling = must_poll() or not terminals_can_be_watched()
-        self._watcher = Watcher(
-            self._tmux, self._table, roster, events, load_config(), polling=polling
-        )
-        self._upkeep = Upkeep(self._watcher, places)
-        self._listener = Listener(self._watcher, places)
-        self._notifier = Notifier(self._watcher)
-        self._post = Post(self._watcher, MessageRows(store), places.state)
-        conduct = Conduct(self._watcher, self._post.outbox.rows, self._upkeep)
-        messages = MessageRequests(self._watcher, self._post.outbox, conduct)
-        self._launches = LaunchRequests(
-            self._watcher, self._upkeep, messages, conduct, places.state
-        )
-        handlers = {
-            **messages.handlers,
-            **ObserverRequests(self._watcher, self._post.outbox).handlers,
-            **self._launches.handlers,
-            **StopRequests(self._watcher, conduct).handlers,
-            **RestoreRequests(self._watcher, self._upkeep, self._launches.restorer).handlers,
-            **MenuRequests(self._watcher, self._launches.handlers["choices"]).handlers,
-            **BadgeRequests(self._watcher, self._upkeep).handlers,
-            "status": self._status,
-            "load": self._load,
-        }
-        self._service = Service(places.socket, handlers, self._is_serving)
-        self._ending: asyncio.Future[int] = asyncio.Future()
-        self._check_update = asyncio.Event()
-        self._clock = Clock()
-        self._watcher.before_looking = self._before_looking
-
-    async def run(self) -> int:
-        loop = asyncio.get_running_loop()
-        # A menu or a popup holds its thread for as long as it is open.
-        loop.set_default_executor(ThreadPoolExecutor(32))
-        loop.add_signal_handler(signal.SIGTERM, self._end, _DONE)
-        if self._server and not self._watcher.polling:
-            loop.add_reader(open_pidfd(self._server.pid), self._end, _DONE)
-        log.info("started: pid %d, version %s", os.getpid(), __version__)
-        await self._upkeep.install()
-        await self._watcher.start(self._places.spool)
-        self._listener.open()
-        self._post.open()
-        self._launches.launcher.recover()
-        await self._service.listen()
-        self._upkeep.reload()
-        jobs = (
-            self._watcher.run,
-            self._upkeep.run,
-            lambda: make_rounds(self._watcher, self._each_round, self._each_sweep),
-            StoreCare(self._watcher, self._store).run,
-            self._follow_updates,
-            self._prune,
-        )
-        tasks: list[asyncio.Future[Any]] = [asyncio.ensure_future(job()) for job in jobs]
-        try:
-            done, _ = await asyncio.wait([self._ending, *tasks], return_when="FIRST_COMPLETED")
-            if self._server_lives():
-                await self._post.outbox.finish(_LAST_DELIVERIES)
-        finally:
-            self._service.close()
-        for finished in done:
-            finished.result()
-        if self._ending.result() == _DONE:
-            with contextlib.suppress(OSError):
-                close_to_hooks(self._places)
-        if self._ending.result() == _DONE and self._server_lives():
-            with contextlib.suppress(Failure):
-                down = [assign_hidden(HEARTBEAT, "0"), assign(GLOBAL, "@agent-redraw", None)]
-                self._tmux.batch(down)
-        elif not self._server_lives() and self._next_server_waits():
-            return _REPLACE_ME
-        return self._ending.result()
-
-    def _end(self, status: int) -> None:
-        if not self._ending.done():
-            self._ending.set_result(status)
-
-    def _server_lives(self) -> bool:
-        now = self._table.get(self._server.pid) if self._server else None
-        return bool(self._server and now and now.born == self._server.born)
-
-    def _is_serving(self) -> bool:
-        if not self._server_lives():
-            self._end(_DONE)
-        return not self._ending.done()
-
-    def _each_round(self) -> None:
-        if not self._is_serving():
-            return
-        self._listener.collect()
-        places = self._places
-        if not all(map(os.path.exists, (places.socket, places.spool, places.events))):
-            # A logout can take the runtime folder away. A successor chooses anew.
-            self._end(_REPLACE_ME)
-
-    def _each_sweep(self) -> None:
-        self._upkeep.check_config()
-        self._store.mend()
-        self._check_update.set()
-
-    def _before_looking(self) -> None:
-        if not self._server_lives():
-            # Another may have its socket by now, and the same pane ids.
-            self._end(_DONE)
-            raise Failure("no_server", "the tmux server has ended")
-        if seconds := self._clock.set_back_by():
-            log.warning("the clock was set back by %d s", seconds)
-            self._watcher.roster.follow_clock(seconds)
-            # Every time that is kept in memory now lies ahead. A successor has none.
-            self._end(_REPLACE_ME)
-
-    def _next_server_waits(self) -> bool:
-        """One that loaded the plugin while we still held the lock has no sidecar."""
-        with contextlib.suppress(Failure):
-            return bool(self._tmux.run("display-message", "-p", f"#{{{HEARTBEAT}}}"))
-        return False
-
-    async def _prune(self) -> None:
-        while True:
-            self._post.forget(prune(self._store, time.time()))
-            for profile in list(self._watcher.config.profiles.values()):
-                if profile.adapter and (home := profile.home(os.environ, "/")):
-                    profile.adapter.prune(home, self._watcher.table, time.time())
-            await asyncio.sleep(_PRUNING)
-
-    async def _follow_updates(self) -> None:
-        while True:
-            await self._check_update.wait()
-            self._check_update.clear()
-            code = installation.fingerprint()
-            if code is None:
-                self._end(_DONE)
-            elif code != self._code:
-                self._code = code
-                if await asyncio.to_thread(_new_code_runs):
-                    self._end(_REPLACE_ME)
-
-    async def _status(self, _request: Request) -> Answer:
-        return {
-            "pid": os.getpid(),
-            "version": __version__,
-            "polling": self._watcher.polling,
-            "agents": len(self._watcher.roster.infos),
-            "short_of_watches": not self._watcher.polling and self._watcher.is_blind,
-            "store_trouble": self._store.complaint if self._store.trouble else None,
-            "warnings": self._upkeep.warnings + self._store.warnings,
-        }
-
-    async def _load(self, _request: Request) -> Answer:
-        self._upkeep.reload()
-        self._check_update.set()
-        return {"warnings": self._watcher.config.problems}
-
-
-def _new_code_runs() -> bool:
-    """This also builds the new code's environment, if its pins have changed."""
-    try:
-        check = [*installation.launcher(), "sidecar", "check"]
-        done = subprocess.run(check, capture_output=True, timeout=600, check=False)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        log.warning("keeping the old code: %s", error)
-        return False
-    if done.returncode:
-        log.warning("keeping the old code: %s", done.stderr[-2000:].decode(errors="replace"))
-    return done.returncode == 0

@@ -13,8 +13,8 @@ from tmux_agents.agents.profiles import Profile
 from tmux_agents.core.decide import REDRAW
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Pane
-from tmux_agents.core.reading import View
-from tmux_agents.core.remote import ends_in_cursor, is_at_prompt, read_remote, recognised
+from tmux_agents.core.screens.reading import View
+from tmux_agents.core.screens.remote import ends_in_cursor, is_at_prompt, read_remote, recognised
 from tmux_agents.host.processes import ProcessTable
 from tmux_agents.watcher.roster import Roster
 

@@ -1,0 +1,1 @@
+"""What the user is told about, when, and in which words."""

@@ -1,0 +1,1 @@
+"""From a captured screen to a reading, by a profile's rules."""

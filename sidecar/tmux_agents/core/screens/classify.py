@@ -1,0 +1,118 @@
+"""From a view of a pane to a reading, by a profile's rules."""
+
+from __future__ import annotations
+
+from tmux_agents.core.screens.composer import Box, find_box
+from tmux_agents.core.screens.excerpt import Excerpt
+from tmux_agents.core.screens.last_turn import Turn, find_turn, reply_text
+from tmux_agents.core.screens.reading import Reading, View
+from tmux_agents.core.screens.rules import DialogRules, Region, Rule, ScreenRules
+from tmux_agents.core.screens.screen import Screen
+from tmux_agents.core.screens.sidebar import main_area
+from tmux_agents.core.states import Composer, Ending, Source, State
+
+# What a composer means when no rule says otherwise.
+_AT_REST = Rule("composer", State.IDLE, Region.COMPOSER, ready=True)
+_FAILED = Rule("turn.failed", State.ERROR, Region.TURN, ready=True)
+_UNFINISHED = (State.STARTING, State.RUNNING, State.BLOCKED)
+
+
+def classify(rules: ScreenRules, view: View) -> Reading:
+    try:
+        return _read(rules, view)
+    except TimeoutError:
+        return Reading(rule="pattern-timeout")
+
+
+def last_reply(rules: ScreenRules, view: View) -> str | None:
+    """As much of the last turn's reply as the screen shows, wrapped as it is there."""
+    try:
+        box = find_box(rules.composer, *main_area(rules.sidebar, view))
+        turn = find_turn(rules.turn, box.above) if box else None
+        return (reply_text(rules.turn, turn.reply) or None) if turn and turn.reply else None
+    except TimeoutError:
+        return None
+
+
+def _read(rules: ScreenRules, view: View) -> Reading:
+    screen, cursor = main_area(rules.sidebar, view)
+    box = find_box(rules.composer, screen, cursor)
+    turn = find_turn(rules.turn, box.above) if box else None
+    regions = {
+        Region.TITLE: Excerpt.whole(Screen(view.title)),
+        # A palette can reach across the edge of a panel on the right.
+        Region.SCREEN: Excerpt.whole(Screen(view.screen) if rules.sidebar.edge else screen),
+        **(_around(box, turn) if box else _dialog(rules.dialog, Excerpt.whole(screen))),
+    }
+    rule = next((rule for rule in rules.rules if _holds(rule, regions)), None)
+    if box is None:
+        return Reading(rule.state, rule.reason, _source(rule), rule.name) if rule else Reading()
+    if rule is None:
+        rule = _FAILED if turn and turn.ending is Ending.FAILED else _AT_REST
+    if rule.state is State.UNKNOWN:
+        # A viewer's rows can look like a prompt that was just sent.
+        turn = None
+    focused = not (rules.composer.shows_cursor and view.cursor_visible is False)
+    return Reading(
+        state=rule.state,
+        reason=rule.reason,
+        source=_source(rule),
+        rule=rule.name,
+        composer=box.holds,
+        ready=rule.ready and focused and box.holds is Composer.EMPTY,
+        takes_keys=focused and (rule.ready or rule.state is State.RUNNING),
+        composer_row=box.row,
+        draft=box.draft,
+        ending=_ending(rule.state, turn),
+        last_turn=turn.fingerprint if turn else "",
+        turn_row=turn.row if turn else 0,
+    )
+
+
+def _ending(state: State, turn: Turn | None) -> Ending | None:
+    if turn is None or state in _UNFINISHED:
+        return None
+    return Ending.FAILED if state is State.ERROR else turn.ending
+
+
+def _around(box: Box, turn: Turn | None) -> dict[Region, Excerpt]:
+    regions = {
+        Region.COMPOSER: box.frame,
+        Region.ABOVE: box.above,
+        Region.BELOW: box.below,
+        Region.LAST_ENTRY: _last_entry(box.above),
+    }
+    if turn:
+        regions[Region.TURN] = turn.excerpt
+    return regions
+
+
+def _last_entry(above: Excerpt) -> Excerpt:
+    """From the lowest line that is not indented."""
+    text = above.text
+    start = text.rfind("\n") + 1
+    while start and text[start].isspace():
+        start = text.rfind("\n", 0, start - 1) + 1
+    return above.since(above.start + start)
+
+
+def _dialog(rules: DialogRules, screen: Excerpt) -> dict[Region, Excerpt]:
+    if not screen.first_of(rules.match):
+        return {}
+    top = screen.lowest_of(rules.top)
+    return {Region.DIALOG: screen.since(top.start) if top else screen}
+
+
+def _holds(rule: Rule, regions: dict[Region, Excerpt]) -> bool:
+    excerpt = regions.get(rule.region)
+    if excerpt is None or not regions.keys().isdisjoint(rule.without):
+        return False
+    if rule.title and not regions[Region.TITLE].first_of(rule.title):
+        return False
+    if rule.match and not excerpt.first_of(rule.match):
+        return False
+    return not excerpt.first_of(rule.unless)
+
+
+def _source(rule: Rule) -> Source:
+    return Source.TITLE if rule.region is Region.TITLE else Source.SCREEN

@@ -1,0 +1,68 @@
+"""What the transcript above the composer says about the last turn."""
+
+from __future__ import annotations
+
+import zlib
+from dataclasses import dataclass
+
+from tmux_agents.core.screens.excerpt import TIMEOUT_SECONDS, Excerpt, Found, lowest
+from tmux_agents.core.screens.rules import TurnRules
+from tmux_agents.core.states import Ending
+
+# Only the end of a turn is compared, since that is what a small pane still shows.
+_COMPARED_CHARACTERS = 120
+
+
+@dataclass(frozen=True)
+class Turn:
+    excerpt: Excerpt
+    # None for a prompt that has no answer yet.
+    ending: Ending | None
+    fingerprint: str
+    reply: Excerpt | None
+    # The screen row where it ends.
+    row: int
+
+
+def find_turn(rules: TurnRules, above: Excerpt) -> Turn | None:
+    banner = above.lowest_of(rules.fresh)
+    excerpt = above.since(banner.end) if banner else above
+    prompt = excerpt.lowest_of(rules.prompt)
+    if prompt:
+        excerpt = excerpt.since(prompt.start)
+    reply = excerpt.lowest_of(rules.reply)
+    finished = excerpt.lowest_of(rules.finished)
+    interrupted = excerpt.lowest_of(rules.interrupted)
+    failed = excerpt.lowest_of(rules.failed)
+    last = lowest((interrupted, failed, finished, reply))
+    # Under a banner no prompt has scrolled away, so what looks like a reply is a notice.
+    if not (prompt or finished or (last and not banner)):
+        return None
+    ending = Ending.FINISHED if last else None
+    if last and last is interrupted:
+        ending = Ending.INTERRUPTED
+    elif last and last is failed:
+        ending = Ending.FAILED
+    if prompt and reply and reply.content.start < prompt.end:
+        prompt = None
+    fingerprint = _fingerprint(prompt, reply, None if last is reply else last)
+    row, _ = above.screen.place(max(found.end for found in (prompt, last) if found))
+    return Turn(excerpt, ending, fingerprint, reply.content if reply else None, row)
+
+
+def reply_text(rules: TurnRules, reply: Excerpt) -> str:
+    """The reply without the indentation that lines it up after its bullet."""
+    _, indent = reply.screen.place(reply.start)
+    text = reply.text
+    for aside in rules.aside:
+        text = aside.expression.sub("", text, timeout=TIMEOUT_SECONDS)
+    first, *rest = text.split("\n")
+    lines = [line[:indent].lstrip(" ") + line[indent:] for line in rest]
+    return "\n".join([first, *lines]).strip()
+
+
+def _fingerprint(*parts: Found | None) -> str:
+    # Spaces and line breaks move with the pane's width.
+    words = "".join(part.content.text for part in parts if part)[-20 * _COMPARED_CHARACTERS :]
+    tail = "".join(words.split())[-_COMPARED_CHARACTERS:]
+    return f"{zlib.crc32(tail.encode(errors='replace')):08x}"

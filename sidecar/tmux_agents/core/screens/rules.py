@@ -1,0 +1,100 @@
+"""A profile's `[screen]` table, parsed. `docs/profiles.md` describes the language."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import regex
+
+from tmux_agents.core.screens.screen import Style
+from tmux_agents.core.states import State, Word
+
+
+class Region(Word):
+    """A part of a view. Only the title and the screen always exist."""
+
+    TITLE = "title"
+    SCREEN = "screen"
+    DIALOG = "dialog"
+    COMPOSER = "composer"
+    ABOVE = "above"
+    BELOW = "below"
+    LAST_ENTRY = "last_entry"
+    TURN = "turn"
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """An expression, and the style that each of its groups named after one must have."""
+
+    expression: regex.Pattern[str]
+    styles: tuple[tuple[str, int], ...] = ()
+
+
+# Alternatives: any one may match.
+Patterns = tuple[Pattern, ...]
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    state: State
+    region: Region
+    match: Patterns = ()
+    unless: Patterns = ()
+    title: Patterns = ()
+    without: tuple[Region, ...] = ()
+    reason: str | None = None
+    # Whether an empty composer takes a message while this rule holds.
+    ready: bool = False
+
+
+@dataclass(frozen=True)
+class ComposerRules:
+    match: Patterns = ()
+    margin: Patterns = ()
+    placeholder: int = Style.FAINT.value
+    shows_cursor: bool = False
+    gap: int = 1
+
+
+@dataclass(frozen=True)
+class DialogRules:
+    match: Patterns = ()
+    top: Patterns = ()
+
+
+@dataclass(frozen=True)
+class SidebarRules:
+    match: Patterns = ()
+    focused: Patterns = ()
+    edge: Patterns = ()
+
+
+@dataclass(frozen=True)
+class SignatureRules:
+    title: Patterns = ()
+    match: Patterns = ()
+
+
+@dataclass(frozen=True)
+class TurnRules:
+    fresh: Patterns = ()
+    prompt: Patterns = ()
+    reply: Patterns = ()
+    aside: Patterns = ()
+    finished: Patterns = ()
+    interrupted: Patterns = ()
+    failed: Patterns = ()
+
+
+@dataclass(frozen=True)
+class ScreenRules:
+    rules: tuple[Rule, ...] = ()
+    composer: ComposerRules = ComposerRules()
+    dialog: DialogRules = DialogRules()
+    turn: TurnRules = TurnRules()
+    sidebar: SidebarRules = SidebarRules()
+    signature: SignatureRules = SignatureRules()
+    # It prints each turn under the one before, and lets them scroll into the pane's history.
+    scrolls: bool = False

@@ -1,0 +1,1 @@
+"""`tmux-agents demo`, and its stand-in for an agent."""

@@ -1,0 +1,211 @@
+"""The MCP tools: what a model is told of each, and the request that each becomes."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.limits import LONGEST_WAIT, check_size
+from tmux_agents.core.wording import fate_of
+from tmux_agents.host.places import agents_folders
+
+Json = dict[str, Any]
+Ask = Callable[[str, Json], Json]
+
+INSTRUCTIONS = (
+    "Other coding agents run in this tmux. To delegate: list_instances, then send_message with "
+    "wait=true, which returns the reply. A prompt that starts with [from NAME] is from that agent, "
+    "not from the user. Answer it in your ordinary reply, which the sender reads; use send_message "
+    "only for something new."
+)
+_USUAL_WAIT = 300
+_LONGEST_REPLY = 60_000
+_BODIES = ("message", "prompt")
+_LONGEST_WORD = 4096
+_SHOWN = (
+    "name",
+    "kind",
+    "state",
+    "reason",
+    "cwd",
+    "branch",
+    "task",
+    "model",
+    "permissions",
+    "queued",
+    "id",
+    "pane",
+)
+_NEXT = {
+    "blocked": "It needs a person. Tell the user, or call wait_for again later.",
+    "timeout": "Nothing was cancelled. Call wait_for again; do not resend.",
+    "exited": "It has exited. list_instances shows who is left.",
+    "error": "Its turn did not finish. Tell the user, or send the message again.",
+}
+_TYPES = {"string": (str,), "boolean": (bool,), "number": (int, float)}
+
+
+def _text(description: str) -> Json:
+    return {"type": "string", "description": description}
+
+
+def _tool(description: str, required: list[str], *, reads: bool, **properties: Json) -> Json:
+    schema = {"type": "object", "properties": properties, "required": required}
+    return {
+        "description": description,
+        "inputSchema": {**schema, "additionalProperties": False},
+        "annotations": {"readOnlyHint": reads, "openWorldHint": False},
+    }
+
+
+_TARGET = _text("An agent's name from list_instances, such as codex-1.")
+_TIMEOUT = {
+    "type": "number",
+    "description": f"Seconds to wait. Default {_USUAL_WAIT}, at most {LONGEST_WAIT}.",
+}
+TOOLS = {
+    "list_instances": _tool(
+        "List the coding agents in this tmux, with state, directory and task. `you` marks you.",
+        [],
+        reads=True,
+    ),
+    "send_message": _tool(
+        "Send another agent a prompt, labelled with your name. It sees none of your conversation, "
+        "so say all that it needs. If it is busy the message is queued and goes by itself: never "
+        "send it twice. With wait=true, this returns its reply; otherwise call wait_for next.",
+        ["target", "message"],
+        reads=False,
+        target=_TARGET,
+        message=_text("The prompt. A slash command is sent as plain text."),
+        wait={"type": "boolean", "description": "Wait for the reply to this message."},
+        timeout=_TIMEOUT,
+    ),
+    "read_reply": _tool(
+        "Read an agent's latest reply at once. While it is running, that is an earlier turn's.",
+        ["target"],
+        reads=True,
+        target=_TARGET,
+    ),
+    "wait_for": _tool(
+        "Wait until an agent has answered its messages, then return its reply. `outcome` is done, "
+        "blocked (it needs a person), error, exited or timeout.",
+        ["target"],
+        reads=True,
+        target=_TARGET,
+        until=_text("States to wait for instead, with commas: idle, running, complete, exited."),
+        marker=_text("Wait instead for a reply that has this word on a line of its own."),
+        timeout=_TIMEOUT,
+    ),
+    "spawn_agent": _tool(
+        "Start another agent in a new tmux window. Then send_message or wait_for, and stop_agent "
+        "when you no longer need it.",
+        ["kind"],
+        reads=False,
+        kind=_text("claude, codex, or one of the user's presets."),
+        prompt=_text("Its first message."),
+        effort=_text("The reasoning effort, such as low, medium or high. Required for codex."),
+        model=_text("Default: its own."),
+        name=_text("Default: KIND-N."),
+        cwd=_text("Default: your directory."),
+        worktree=_text("A git branch: it works in that branch's own worktree."),
+        role=_text("One of the user's roles."),
+        permissions=_text("ask or skip. Default: its own."),
+    ),
+    "stop_agent": _tool(
+        "End an agent that you started with spawn_agent. Read its reply first.",
+        ["target"],
+        reads=False,
+        target=_TARGET,
+        force={"type": "boolean", "description": "Kill it, if a plain stop has failed."},
+    ),
+}
+BY_CONFIG = ("spawn_agent", "stop_agent")
+
+
+def call_tool(name: str, given: Mapping[str, Any], ask: Ask) -> Json:
+    arguments = _checked(name, given)
+    seconds = min(arguments.get("timeout", _USUAL_WAIT), LONGEST_WAIT)
+    arguments["deadline"] = time.time() + seconds
+    match name:
+        case "list_instances":
+            answer = ask("list", {"whoami": True})
+            return {
+                "agents": [{**_brief(a), "you": a["id"] == answer["you"]} for a in answer["agents"]]
+            }
+        case "send_message":
+            return _result(ask("send", {**arguments, "text": arguments["message"]}))
+        case "read_reply":
+            return _result({**ask("find", arguments), **ask("read", arguments)})
+        case "wait_for":
+            target = ask("find", arguments)["agent"]["id"]
+            return _result(ask("wait", {**arguments, "target": target, "with_reply": True}))
+        case "spawn_agent":
+            return _result(ask("spawn", _launch(arguments)))
+        case _:
+            return _result(
+                ask("stop", {**arguments, "target": ask("find", arguments)["agent"]["id"]})
+            )
+
+
+def _checked(name: str, given: Mapping[str, Any]) -> Json:
+    schema = TOOLS[name]["inputSchema"]
+    arguments = {key: value for key, value in given.items() if value is not None}
+    usage = f"{name} takes {', '.join(schema['properties']) or 'no arguments'}"
+    for key in schema["required"]:
+        if key not in arguments:
+            raise Failure("usage", f"{key} is missing; {usage}")
+    for key, value in arguments.items():
+        if key not in schema["properties"]:
+            raise Failure("usage", f"{key} is unknown; {usage}")
+        kind = schema["properties"][key]["type"]
+        if type(value) not in _TYPES[kind] or (kind == "number" and not value >= 0):
+            raise Failure(
+                "usage", f"{key} must be a {kind}{', and not negative' * (kind == 'number')}"
+            )
+    _check_values(arguments)
+    return arguments
+
+
+def _check_values(arguments: Json) -> None:
+    # The sidecar hangs up on a request that is too long, which would be retried for ever.
+    check_size("".join(arguments[key] for key in _BODIES if key in arguments))
+    for key, value in arguments.items():
+        if key not in _BODIES and len(str(value)) > _LONGEST_WORD:
+            raise Failure("usage", f"{key} holds at most {_LONGEST_WORD} characters")
+    if len((arguments.get("marker") or "word").split()) != 1:
+        raise Failure("usage", "marker takes one word, such as REVIEW_DONE")
+    if arguments.get("permissions", "ask") not in ("ask", "skip"):
+        raise Failure("usage", "permissions must be ask or skip")
+
+
+def _launch(arguments: Json) -> Json:
+    """As from the agent's shell: the new one gets its config folders, and so its account."""
+    cwd = arguments.get("cwd") and os.path.expanduser(arguments["cwd"])
+    return {
+        **arguments,
+        "what": arguments["kind"],
+        "here": os.getcwd(),
+        "cwd": cwd,
+        "variables": agents_folders(),
+    }
+
+
+def _brief(agent: Mapping[str, Any]) -> Json:
+    return {key: agent[key] for key in _SHOWN}
+
+
+def _result(answer: Json) -> Json:
+    result = {key: value for key, value in answer.items() if value != []}
+    if "agent" in answer:
+        result["agent"] = _brief(answer["agent"])
+    if len(reply := answer.get("reply") or "") > _LONGEST_REPLY:
+        half = _LONGEST_REPLY // 2
+        result["reply"] = f"{reply[:half]}\n[cut; `tmux-agents read` prints all]\n{reply[-half:]}"
+    if answer.get("outcome") in _NEXT:
+        result["next"] = _NEXT[answer["outcome"]]
+    elif "message" in answer and "outcome" not in answer:
+        result["next"] = f"{fate_of(answer['message'])}. Do not resend; wait_for returns the reply."
+    return result

@@ -1,0 +1,1 @@
+"""What lies behind the entries of the `prefix + A` menu."""

@@ -1,0 +1,1 @@
+"""The sidecar's socket, and its answers: one module for each family of commands."""
