@@ -25,6 +25,12 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--one-version", action="store_true", help="run most real-agent tests on one version each"
+    )
+
+
 @pytest.fixture(scope="session")
 def _plugin_environment() -> None:
     """Build it with the developer's own network settings, which a test's server lacks."""

@@ -1,3 +1,4 @@
+import fcntl
 import os
 import socket
 import sys
@@ -16,20 +17,30 @@ def plugin(tmp_path) -> Plugin:
     return Plugin(tmp_path / "my plugins" / "tmux-agents")
 
 
+def _made_once(tmp_path_factory, name: str, command: list[object]) -> Path:
+    """A folder that all workers share, filled by a command that takes it as its last word."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    with folder.with_suffix(".lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            run([*command, folder], os.environ, timeout=240)
+    return folder
+
+
 @pytest.fixture(scope="session")
 def pip(tmp_path_factory) -> list[object]:
     """The tests' own environment has none if uv built it."""
-    folder = tmp_path_factory.mktemp("pip")
-    run([sys.executable, "-m", "venv", folder], os.environ)
+    folder = _made_once(tmp_path_factory, "pip", [sys.executable, "-m", "venv"])
     return [folder / "bin/python", "-m", "pip"]
 
 
 @pytest.fixture(scope="session")
 def with_pip(pip, tmp_path_factory) -> dict[str, str]:
     """Settings under which installers take the pinned packages from a folder, downloaded once."""
-    wheels = tmp_path_factory.mktemp("wheels")
     pins = ROOT / "sidecar/requirements.txt"
-    run([*pip, "download", "--no-deps", "-d", wheels, "-r", pins], os.environ, timeout=240)
+    download = [*pip, "download", "--no-deps", "-r", pins, "-d"]
+    wheels = _made_once(tmp_path_factory, "wheels", download)
     return {"PIP_CONFIG_FILE": os.devnull, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels)}
 
 

@@ -38,6 +38,7 @@ def watching(lab):
 
 
 @every_agent
+@pytest.mark.every_version
 def test_badge_goes_through_a_life_without_flicker(lab, agent):
     lab.load()
     lab.cli("report", "idle", "--pane", "%0")
@@ -161,6 +162,7 @@ def test_update_menu_of_a_codex_started_by_hand_is_blocked(lab, agent):
 
 
 @pytest.mark.parametrize("agent", CODEXES)
+@pytest.mark.every_version
 def test_two_codexes_in_one_directory_are_told_apart(lab, agent):
     one, other = lab.ready(agent), lab.ready(agent)
 

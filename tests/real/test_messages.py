@@ -24,6 +24,7 @@ def wait_status(lab, pane, message, status, reason=None):
 
 
 @every_agent
+@pytest.mark.every_version
 def test_message_is_always_a_prompt_and_gets_its_own_reply(lab, agent):
     pane = lab.ready(agent)
     long = "\n\n".join(f"paragraph {n} " + "é日本 " * 100 + "end" for n in range(200))

@@ -1,14 +1,16 @@
+import contextlib
 import json
 import os
 import signal
 import subprocess
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from harness import ROOT, composer, wait_for
-from tmux_agents.client.sidecar import Sidecar
-from tmux_agents.core.errors import Failure
-from tmux_agents.host.places import Places
+from tmux_agents.store.messages import MessageRows
+from tmux_agents.store.store import Store
 
 
 def statuses(server):
@@ -137,11 +139,15 @@ def test_bad_input_is_refused_with_nothing_stored(server):
 def test_a_thousand_messages_may_wait_and_no_more(server):
     pane = composer.start(server)
     held(server, pane)
-    sidecar = Sidecar(Places(str(server.socket)))
-    sidecar.places.socket = server.format("#{TMUX_AGENTS_SOCKET}")
-    for number in range(999):
-        sidecar.ask("send", {"target": pane, "text": str(number)})
+    log = Path(server.json("sidecar", "stop")["log"])
+    with contextlib.closing(Store(str(log.with_name("store.sqlite")))) as store:
+        rows = MessageRows(store)
+        [first] = rows.having()
+        for number in range(998):
+            rows.add(replace(first, id=f"stored-{number}"), "text")
 
-    with pytest.raises(Failure, match="1,000 messages"):
-        sidecar.ask("send", {"target": pane, "text": "one more"})
+    server.cli("send", pane, "the last")
+
+    refusal = server.json("send", pane, "one more", check=False)
+    assert refusal["error_detail"]["code"] == "outbox_full"
     wait_for(lambda: server.option(pane, "@agent-queued") == "1000")
