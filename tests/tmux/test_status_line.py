@@ -147,6 +147,29 @@ def test_badges_survive_a_theme_at_start_and_on_reload(new_server, theme, theme_
     wait_status(terminal, themed)
 
 
+def test_marks_go_inside_a_powerline_tab_and_take_its_colours(new_server):
+    tab = "#[fg=black,bg=blue]\ue0b0#[fg=white] #I #W #[fg=blue]#[bg=default]\ue0b0#[nobold]"
+    server = new_server("".join(f"setw -g {name} '{tab}'\n" for name in FORMATS[2:]))
+    before = settings(server)
+    server.load()
+    terminal = server.attach()
+    pane = report(server, "running")
+
+    def wait_colours(pattern):
+        wait_for(
+            lambda: re.search(pattern, terminal.screen(ansi=True)),
+            explain=lambda: repr(terminal.screen(ansi=True)),
+        )
+
+    # White on blue after the mark too, and then the arrow on the bar's green.
+    arrow = r" \x1b\[34m\x1b\[42m\ue0b0"
+    wait_colours(rf"\x1b\[37m 1 work●{arrow}")
+    set_report(server, pane, "blocked")
+    wait_colours(rf"▲\x1b\[37m\x1b\[44m{arrow}")
+    server.cli("unload")
+    assert settings(server) == before
+
+
 def test_loading_three_times_changes_nothing_more(server, terminal):
     report(server, "blocked")
     once = settings(server)

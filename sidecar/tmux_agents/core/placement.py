@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 SUMMARY = "#{E:@agents-summary}"
@@ -19,6 +20,16 @@ _STOCK_OR_CLOCK = f"#{{?#{{E:@agent-f-cramped}},%H:%M,{_STOCK_RIGHT}}}"
 _SUMMARY_ROOM = 130
 # A blank when there are no flags, which would leave a mark midway between two windows.
 _STOCK_FLAGS = "#{?window_flags,#{window_flags}, }"
+# The powerline glyphs or blocks that close a theme's tab. What follows them is drawn beside the
+# next window's number, in colours that are meant for the edge and hide text.
+_STYLE = r"(?<!#)#\[[^]]*\]"
+_EDGE = "[\ue0b0-\ue0d7\u2580-\u259f]"
+_TAB_END = re.compile(rf" *(?:{_STYLE})*{_EDGE}(?:{_STYLE}|{_EDGE}| )*\Z")
+# A mark ends with #[default], which must then mean the tab's colours.
+_IN_TAB = (
+    f"#{{?@agent-window-marks,#[push-default],}}{WINDOW}{_OURS}"
+    "#{?@agent-window-marks,#[pop-default],}"
+)
 
 _WINDOW_FORMATS = ("window-status-format", "window-status-current-format")
 _FORMATS = ("status-left", "status-right", *_WINDOW_FORMATS, "pane-border-format")
@@ -77,11 +88,14 @@ def taken_out(options: Mapping[str, str]) -> dict[str, str]:
 
 
 def _with_marks(value: str) -> str:
+    if end := _TAB_END.search(value):
+        return value[: end.start()] + _IN_TAB + end[0]
     flags = _STOCK_FLAGS if value.endswith(_STOCK_FLAGS) else ""
     return value.removesuffix(flags) + WINDOW + _OURS + flags
 
 
 def _users_part(value: str) -> str:
+    value = value.replace(_IN_TAB, "")
     for placeholder, badge in _PLACEHOLDERS.items():
         value = value.replace(badge + _OURS, "").replace(placeholder, badge + _WAS_PLACEHOLDER)
     return value.replace(_STOCK_OR_CLOCK, _STOCK_RIGHT)
