@@ -68,7 +68,9 @@ def test_changed_pins_get_a_new_environment_beside_the_one_in_use(plugin, env):
 
 
 def test_a_build_clears_away_old_environments_that_nothing_uses(plugin, env):
-    folders = {name: plugin.root / f".envs/run.{name}" for name in ("old", "used", "recent")}
+    # Read line by line, the last one's path would name another folder.
+    names = ("old", "used", "recent", "recent\nsecond-line-of-a-name")
+    folders = {name: plugin.root / f".envs/run.{name}" for name in names}
     for name, folder in folders.items():
         (folder / "bin").mkdir(parents=True)
         (folder / "bin/python").symlink_to(shutil.which("cat"))

@@ -102,10 +102,12 @@ def test_classify_answers_every_line_and_needs_no_server(server):
     server.tmux("kill-server")
     screen = (stand_in.RECORDINGS / stand_in.SCREENS["idle"]).read_text()
     lines = [json.dumps({"agent": "codex", "screen": screen}), "", "nonsense", '{"agent": "x"}']
+    lines.append("[" * 1_000_000)
 
     done = server.cli("classify", input="\r\n".join(lines), check=False)
 
     answers = [json.loads(line) for line in done.stdout.splitlines()]
-    assert [answer["ready"] for answer in answers] == [True, False, False]
+    assert [answer["ready"] for answer in answers] == [True, False, False, False]
     assert done.returncode == 1
     assert "line 3: not JSON" in done.stderr
+    assert "line 5: not JSON" in done.stderr

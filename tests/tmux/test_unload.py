@@ -2,6 +2,7 @@
 
 import shutil
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -105,6 +106,23 @@ def test_deleted_plugin_cleans_up_after_itself(server):
 
     wait_for(lambda: not server.plugin_processes(), 30)
     assert_no_trace(server, before)
+
+
+@pytest.mark.slow
+def test_files_that_are_gone_for_a_moment_are_an_update_and_no_removal(server):
+    plugin = copy_of_the_plugin(server.folder / "plugin")
+    server.load(plugin)
+    first = wait_for(lambda: server.json("sidecar", "status")["pid"])
+    log = Path(server.json("sidecar", "status")["log"])
+
+    away = plugin.rename(server.folder / "away")
+    hasten_the_check_for_updates(server)
+    wait_for(lambda: "files have gone" in log.read_text() or not server.plugin_processes())
+    (away / "conf/defaults.conf").touch()
+    away.rename(plugin)
+
+    wait_for(lambda: server.json("sidecar", "status")["pid"] not in (None, first), 30)
+    assert "@agents-summary" in server.tmux("show-options", "-gv", "status-right")
 
 
 @pytest.mark.slow

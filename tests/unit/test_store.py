@@ -1,6 +1,7 @@
 import contextlib
 import os
 import resource
+import shutil
 import signal
 import sqlite3
 from dataclasses import replace
@@ -149,3 +150,37 @@ def test_message_too_large_for_the_room_left_is_refused_and_a_small_one_is_taken
 
     assert sql(path, "SELECT id FROM messages ORDER BY place")[-2:] == [("m099",), ("small",)]
     assert kept_aside(path) == []
+
+
+@pytest.mark.parametrize("while_locked", [False, True])
+def test_store_that_is_put_in_place_of_the_open_one_is_kept_and_not_used(path, while_locked):
+    """It may be a backup, in which a message that has since been typed still waits."""
+    backup = shutil.copy(path, f"{path}.backup")
+    rows = MessageRows(Store(path))
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as other:
+        if while_locked:
+            other.execute("BEGIN EXCLUSIVE")
+        rows.update(message("m000", Progress.DELIVERED))
+    rows.store.scrub()
+
+    os.replace(backup, path)
+    rows.store.close()
+
+    assert waiting(MessageRows(Store(path))) == IDS[1:]
+    (aside,) = kept_aside(path)
+    assert sql(aside, "SELECT count(*) FROM messages WHERE status = 'held'") == [(100,)]
+
+
+def test_store_that_was_out_of_reach_at_the_start_is_not_overwritten(path):
+    folder = Path(path).parent
+    away = folder.rename(f"{folder}.away")
+    folder.touch()
+    store = Store(path)
+    assert store.trouble
+
+    folder.unlink()
+    away.rename(folder)
+    store.mend()
+
+    (aside,) = kept_aside(path)
+    assert sql(aside, "SELECT count(*) FROM texts") == [(100,)]

@@ -1,6 +1,11 @@
 import pytest
 
+from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.states import Source, State
 from tmux_agents.core.text import headline, one_line, shorten
+from tmux_agents.host.places import Places
+from tmux_agents.ui.call import Call
+from tmux_agents.watcher.badges import wanted_options
 
 
 @pytest.mark.parametrize(
@@ -30,3 +35,17 @@ def test_one_line_drops_what_a_terminal_would_obey():
 def test_shorten_counts_cells():
     assert shorten("日本語のタスク", 7) == "日本語…"
     assert shorten("/a/long/path", 6, keep_end=True) == "…/path"
+
+
+def test_warning_drops_what_a_terminal_would_obey(capsys):
+    Call(Places("socket"), as_json=False, server_named=False).warn(["a\x1b[2Jb\x1b]2;t\x07\r\n c"])
+
+    assert capsys.readouterr().err == "tmux-agents: ab\n c\n"
+
+
+def test_reason_cannot_restyle_the_status_line():
+    agent = AgentInfo("a", "a", "k", State.ERROR, "#[bg=red]\nx", Source.SCREEN, 0, 0, "%1", 1)
+
+    options = wanted_options([agent], ["a"], {}, (), (), (), ())
+
+    assert options["%1"]["@agent-reason"] == "##[bg=red] x"

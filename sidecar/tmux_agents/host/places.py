@@ -106,6 +106,9 @@ def _xdg(variable: str, default: str) -> str:
 
 def _runtime_base() -> str:
     base = os.environ.get("XDG_RUNTIME_DIR", "")
-    if len(os.fsencode(base)) <= _LONGEST_RUNTIME_BASE and os.access(base, os.W_OK):
-        return os.path.join(base, "tmux-agents")
+    usable = len(os.fsencode(base)) <= _LONGEST_RUNTIME_BASE and os.access(base, os.W_OK)
+    folder = os.path.join(base, "tmux-agents")
+    # The runtime folder gets deleted, and has a lock of its own, so it cannot be the store's.
+    if usable and os.path.realpath(folder) != os.path.realpath(state_folder()):
+        return folder
     return f"/tmp/tmux-agents-{os.getuid()}"

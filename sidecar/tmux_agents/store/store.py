@@ -35,8 +35,10 @@ class Store:
         self.changed: Callable[[], None] = lambda: None
         self._damaged = False
         self._pinned: dict[tuple[str, str], Sequence[object]] = {}
+        # Of the file that the rows come from. Any other in its place is never overwritten.
+        self._inode: int | None = None
         try:
-            self._connection = open_file(path, _PATIENCE)
+            self._connection = self._open_file(_PATIENCE)
         except sqlite3.Error as error:
             self._connection = open_memory()
             self._load_file(error)
@@ -114,8 +116,8 @@ class Store:
         """Go back to the file if it can be written again, and make a new one if it has gone."""
         if self.trouble:
             self._try_file(self.trouble)
-        elif not os.path.exists(self.path):
-            self._leave_file(sqlite3.OperationalError("unable to open it: it has been removed"))
+        elif _inode_of(self.path) != self._inode:
+            self._leave_file(sqlite3.OperationalError("unable to open it: removed or replaced"))
 
     def close(self) -> None:
         """First find the damage that the cache hides, while the pinned rows are known."""
@@ -128,6 +130,12 @@ class Store:
         except sqlite3.Error as error:
             self._leave_file(error)
         self._connection.close()
+
+    def _open_file(self, patience: float = 0.0) -> sqlite3.Connection:
+        try:
+            return open_file(self.path, patience)
+        finally:
+            self._inode = _inode_of(self.path)
 
     def _commit(self, statements: Sequence[Statement]) -> None:
         with self._connection as connection:
@@ -163,7 +171,7 @@ class Store:
     def _load_file(self, error: sqlite3.Error) -> None:
         self._damaged = is_damage(error)
         try:
-            if os.path.exists(self.path):
+            if self._inode is not None:
                 self._damaged |= not salvage.copy_file(self.path, self._connection, self._scratch)
         except (OSError, sqlite3.Error) as second:
             # Going on with nothing would later overwrite a sound file.
@@ -171,7 +179,7 @@ class Store:
                 raise Failure("storage", f"cannot read {self.path}: {second}") from second
 
     def _put_damage_aside(self, cause: str) -> None:
-        if self._damaged:
+        if self._damaged or _inode_of(self.path) not in (None, self._inode):
             salvage.set_aside(self.path)
             log.warning("%s is damaged, and was set aside: %s", self.path, cause)
             self._damaged = False
@@ -198,7 +206,7 @@ class Store:
             if status not in (sqlite3.SQLITE_OK, sqlite3.SQLITE_DONE):
                 raise sqlite3.OperationalError("database is locked")
 
-        file = open_file(self.path)
+        file = self._open_file()
         try:
             self._connection.backup(file, progress=give_up_if_locked)
             file.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -208,3 +216,10 @@ class Store:
         file.execute(f"PRAGMA busy_timeout = {int(_PATIENCE * 1000)}")
         self._connection.close()
         return file
+
+
+def _inode_of(path: str) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return None

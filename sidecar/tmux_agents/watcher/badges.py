@@ -169,6 +169,7 @@ def _counted_as(agent: AgentInfo) -> str:
 def _values(agent: AgentInfo) -> dict[str, object]:
     return {
         **vars(agent),
+        "reason": drawn(one_line(agent.reason or "")),
         "unseen": int(agent.unseen),
         "background": int(agent.background),
         "place": drawn(shorten(place_of(agent.cwd, agent.branch), 24)),

@@ -55,6 +55,8 @@ log = logging.getLogger(__name__)
 DONE, _REPLACE_ME = 0, 75
 _PRUNING = 3600.0
 _LAST_DELIVERIES = 5.0
+# pip's upgrade, or a fresh clone, takes all the files away for a moment.
+_REINSTALLING = 5.0
 
 
 class Sidecar:
@@ -203,7 +205,12 @@ class Sidecar:
             self._check_update.clear()
             code = installation.fingerprint()
             if code is None:
-                self._end(DONE)
+                log.info("the plugin's files have gone")
+                await asyncio.sleep(_REINSTALLING)
+                code = installation.fingerprint()
+            if code is None:
+                # They may yet be back when this process ends, which looks once more.
+                self._end(_REPLACE_ME)
             elif code != self._code:
                 self._code = code
                 if await asyncio.to_thread(_new_code_runs):

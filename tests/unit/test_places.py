@@ -1,0 +1,11 @@
+from tmux_agents.host.places import Places
+
+
+def test_runtime_folder_is_never_the_state_folder(monkeypatch):
+    """`unload` deletes the one, and the sidecar takes a lock in each."""
+    monkeypatch.setenv("XDG_RUNTIME_DIR", "/tmp")
+    monkeypatch.setenv("XDG_STATE_HOME", "/tmp")
+
+    places = Places("socket")
+
+    assert places.runtime != places.state
