@@ -49,15 +49,18 @@ def test_tab_completes_in_the_shell_as_the_docs_set_it_up(server, shell):
     server.tmux("new-session", "-d", "-s", "two words;x", "cat")
     (server.work / "subfolder").mkdir()
     (server.work / "subfile").touch()
-    log, command = server.folder / "log", server.folder / "bin/tmux-agents"
+    log, command = server.folder / "log", server.home / ".local/bin/tmux-agents"
     log.touch()
+    command.parent.mkdir(parents=True, exist_ok=True)
     command.write_text(ECHO.format(launcher=LAUNCHER, log=log))
     command.chmod(0o755)
     row = next(r for r in (ROOT / "docs/installing.md").open() if r.startswith(f"| {shell} "))
     pane = server.window(f"{program} {SHELLS[shell]}")
     if shell == "zsh":
         server.type(pane, "autoload -U compinit; compinit -uD")
-    server.type(pane, row.split("`")[-2].replace("\\|", "|") + "; echo set''-up")
+    server.type(pane, row.split("`")[-2].replace("\\|", "|"))
+    # Debian's ~/.profile reads ~/.bashrc before it puts this folder on PATH.
+    server.type(pane, f"export PATH={command.parent}:{server.env['PATH']}; echo set''-up")
     server.wait_text(pane, "set-up")
 
     for number, typed in enumerate(LINES, 1):
