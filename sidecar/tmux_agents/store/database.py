@@ -72,6 +72,8 @@ def _connect(path: str, found: int, patience: float) -> sqlite3.Connection:
         # With a write-ahead log, a commit survives our death without waiting for the disk.
         connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
         connection.execute("PRAGMA secure_delete = ON")
+        # In KiB. By default the cache grows with the history, to 2 MB.
+        connection.execute("PRAGMA cache_size = -128")
         for version, steps in enumerate(MIGRATIONS[found:], found + 1):
             connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {version}; COMMIT;")
     except sqlite3.Error:
