@@ -157,7 +157,7 @@ def test_calls_go_on_across_a_plugin_update(server):
     with (package / "__init__.py").open("a") as file:
         file.write('__version__ = "99.0"\n')
     # The running server must need none of its files again.
-    for name in ("mcp.py", "mcp_tools.py"):
+    for name in ("mcp/server.py", "mcp/tools.py"):
         (package / "ui" / name).unlink()
     server.load(plugin.root)
     wait_for(lambda: sidecar_pid(server) not in (old, None), 30)
