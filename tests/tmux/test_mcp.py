@@ -12,6 +12,8 @@ from harness import LAUNCHER, ROOT, stand_in, wait_for
 from harness.plugin import Plugin, wait_sidecar
 from harness.puppet import Mcp, Puppet
 
+pytestmark = pytest.mark.slow
+
 ALWAYS = ["list_instances", "send_message", "read_reply", "wait_for"]
 
 
@@ -27,7 +29,6 @@ def sidecar_pid(server):
     return server.json("sidecar", "status")["pid"]
 
 
-@pytest.mark.slow
 def test_official_client_lists_the_tools_and_gets_a_reply(server):
     from mcp import Client, StdioServerParameters
 
@@ -127,7 +128,6 @@ def test_server_ends_with_its_client_though_a_wait_is_open(server):
     assert server.cli("mcp", input=json.dumps(request) + "\n").stdout == ""
 
 
-@pytest.mark.slow
 def test_calls_go_on_across_a_killed_sidecar_and_repeat_nothing(server):
     ann, bob = Puppet(server, "ann"), Puppet(server, "bob")
     waiting = ann.mcp.begin("send_message", target="bob", message="slow", wait=True)
@@ -142,7 +142,6 @@ def test_calls_go_on_across_a_killed_sidecar_and_repeat_nothing(server):
     assert [message["from"] for message in server.json("outbox")["messages"]] == ["ann"]
 
 
-@pytest.mark.slow
 def test_calls_go_on_across_a_plugin_update(server):
     plugin = Plugin(server.folder / "plugin")
     (plugin.root / ".envs").symlink_to(ROOT / ".envs")

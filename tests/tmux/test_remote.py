@@ -9,6 +9,8 @@ import pytest
 
 from harness import gateways, puppet, stand_in, wait_for
 
+pytestmark = pytest.mark.slow
+
 
 def code(server, *words):
     return server.json(*words, check=False)["error_detail"]["code"]
@@ -45,7 +47,6 @@ def test_unmistakable_screen_gets_a_badge_and_no_key(server):
     assert "via kubectl" in server.cli("list").stdout
 
 
-@pytest.mark.slow
 def test_adoption_outlives_the_sidecar_but_not_the_agent(server):
     server.load()
     assert code(server, "adopt", server.window(), "--kind", "codex") == "not_found"
@@ -80,7 +81,6 @@ def test_adoption_outlives_the_sidecar_but_not_the_agent(server):
     assert not (server.work / "typed").exists()
 
 
-@pytest.mark.slow
 def test_printed_screen_and_agent_lost_with_its_server_come_to_nothing(server):
     server.load()
     pane = remote_shell(server, "ssh")

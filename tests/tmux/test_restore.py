@@ -66,6 +66,7 @@ def chained(new_server):
     return server
 
 
+@pytest.mark.slow
 def test_agent_returns_with_its_flags_and_without_its_prompt_or_secrets(loaded):
     flags = ["--add-dir", "/usr", "-c", "api.key=hunter2", "--search", "my first prompt"]
     before = start(loaded, "a", *flags)
@@ -85,6 +86,7 @@ def test_agent_returns_with_its_flags_and_without_its_prompt_or_secrets(loaded):
         assert private.encode() not in stored
 
 
+@pytest.mark.slow
 def test_failures_are_named_and_hold_up_nobody(loaded):
     start(loaded, "bad"), start(loaded, "mute", "mute"), start(loaded, "good")
     (loaded.work / "bad/broken").touch()
@@ -113,6 +115,7 @@ def test_ended_agents_stay_ended_but_one_that_dies_with_the_server_returns(loade
     assert restore(loaded) == {}
 
 
+@pytest.mark.slow
 def test_agent_stopped_in_the_servers_last_pane_stays_ended(loaded):
     start(loaded, "by-hand")
     loaded.cli("spawn", "codex", "--name", "last")
@@ -127,6 +130,7 @@ def test_agent_stopped_in_the_servers_last_pane_stays_ended(loaded):
     assert restore(loaded) == {}
 
 
+@pytest.mark.slow
 def test_agent_whose_name_is_taken_returns_under_another(loaded):
     before = start(loaded, "a")
     crash(loaded, PLUGIN)
@@ -139,6 +143,7 @@ def test_agent_whose_name_is_taken_returns_under_another(loaded):
     assert live(loaded)["A"]["id"] == usurper["id"]
 
 
+@pytest.mark.slow
 def test_permissions_return_no_wider_than_they_were(loaded):
     skip = "--dangerously-bypass-approvals-and-sandbox"
     start(loaded, "skips", skip)
@@ -172,6 +177,7 @@ def test_restore_hook_starts_the_sidecar_if_none_is_up(chained):
     chained.wait_state(chained.format("#{pane_id}", "main:1"), "idle", name="a")
 
 
+@pytest.mark.slow
 def test_nothing_starts_twice(loaded):
     start(loaded, "a")
     other = start(loaded, "b")
@@ -196,6 +202,7 @@ def test_more_server_deaths_lose_nobody(loaded):
         assert restore(loaded) == {"a": "restored", "b": "restored"}
 
 
+@pytest.mark.slow
 def test_agents_may_not_restore(server):
     assert Puppet(server, "p").shell("restore")["error_detail"]["code"] == "not_permitted"
 
@@ -219,6 +226,7 @@ def test_hooks_are_chained_once_and_only_where_resurrect_is_loaded(loaded):
     wait_for(lambda: (hook(loaded, SAVED), hook(loaded, RESTORED)) == (theirs, ""))
 
 
+@pytest.mark.slow
 def test_hooks_are_harmless_once_the_plugin_is_deleted(chained, new_server):
     bare = new_server()
     for name in (SAVED, RESTORED):

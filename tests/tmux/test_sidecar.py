@@ -23,6 +23,7 @@ def store_of(server):
     return next(server.home.glob(".local/state/tmux-agents/*/store.sqlite"))
 
 
+@pytest.mark.slow
 def test_status_starts_nothing_and_any_other_command_starts_one_sidecar(server):
     assert sidecar_pid(server) is None
     assert not server.plugin_processes()
@@ -66,6 +67,7 @@ def test_hung_sidecar_can_be_restarted(server):
     assert server.json("sidecar", "restart")["pid"] not in (pid, None)
 
 
+@pytest.mark.slow
 def test_caller_with_other_xdg_variables_reaches_the_same_sidecar(server):
     server.cli("list")
     elsewhere = {name: str(server.work) for name in ("XDG_RUNTIME_DIR", "XDG_STATE_HOME")}
@@ -126,6 +128,7 @@ def test_sidecar_replaces_itself_only_with_code_that_imports(server):
     assert server.json("list")["agents"] == [before]
 
 
+@pytest.mark.slow
 def test_store_from_a_newer_release_is_refused_untouched(server):
     server.cli("list")
     server.cli("sidecar", "stop")
@@ -141,6 +144,7 @@ def test_store_from_a_newer_release_is_refused_untouched(server):
     wait_for(lambda: not server.plugin_processes())
 
 
+@pytest.mark.slow
 def test_files_and_sockets_are_private(server):
     server.cli("list")
     folders = [store_of(server).parent, *server.folder.glob("run/tmux-agents/*")]
@@ -163,6 +167,7 @@ def test_sidecar_sleeps_while_nothing_happens(server):
     wait_for(stays_asleep, 30)
 
 
+@pytest.mark.slow
 def test_broken_profile_is_named_and_the_default_goes_on_working(server):
     profile = server.home / ".config/tmux-agents/agents/codex.toml"
     profile.parent.mkdir(parents=True)
@@ -188,6 +193,7 @@ def test_sidecar_is_replaced_when_its_runtime_folder_goes(server):
     stand_in.show(server, pane, "blocked")
 
 
+@pytest.mark.slow
 def test_damaged_git_file_stops_no_badge(server):
     (server.work / ".git").write_bytes(bytes(40))
     server.load()
