@@ -34,6 +34,10 @@ def test_many_badges_go_out_in_calls_that_a_slow_tmux_finishes_in_time(server):
     wait_for(lambda: server.format("#{@agent-count-running}") == "50", 20)
     wait_for(lambda: all(server.option(pane, "@agent-state") == "running" for pane in panes))
 
+    server.cli("unload")
+
+    assert not any(server.option(pane, "@agent-state") for pane in panes)
+
 
 def test_status_names_a_sidecar_that_does_not_listen_yet(server):
     waiting = server.folder / "waiting"

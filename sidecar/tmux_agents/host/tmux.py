@@ -11,6 +11,8 @@ from tmux_agents.core.errors import Failure, sandboxed
 from tmux_agents.core.quoting import command, quoted
 
 TIMEOUT = 5.0
+# tmux visits every pane for each option that is set, and does nothing else meanwhile.
+_AT_ONCE = 200
 
 
 class Tmux:
@@ -32,9 +34,12 @@ class Tmux:
         return _decode(done.stdout).removesuffix("\n")
 
     def batch(self, commands: Iterable[str]) -> list[str]:
-        """One fork and one redraw for all. Returns the errors; none stops the next line."""
-        done = self.call(["source-file", "-"], _encode(commands))
-        return _decode(done.stderr + done.stdout).splitlines() if done.returncode else []
+        """One fork and one redraw for many. Returns the errors; none stops the next line."""
+        lines, errors = list(commands), []
+        for start in range(0, len(lines), _AT_ONCE):
+            done = self.call(["source-file", "-"], _encode(lines[start : start + _AT_ONCE]))
+            errors += _decode(done.stderr + done.stdout).splitlines() if done.returncode else []
+        return errors
 
     def ask(self, commands: Sequence[str]) -> list[str]:
         """Each command's output, empty where it failed. A cut-off answer is a failure."""

@@ -35,8 +35,6 @@ log = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
 _RETRY = 1.0
-# tmux visits every pane for each option, and does nothing else meanwhile.
-_OPTIONS_AT_ONCE = 200
 
 
 class Watcher:
@@ -248,8 +246,8 @@ class Watcher:
             commands += self._badges.changes(wanted, self._appearance)
             if self._follower:
                 self._follower.release_the_gone()
-        for start in range(0, len(commands), _OPTIONS_AT_ONCE):
-            await asyncio.to_thread(self.tmux.batch, commands[start : start + _OPTIONS_AT_ONCE])
+        if commands:
+            await asyncio.to_thread(self.tmux.batch, commands)
         del self.with_next_badges[:carried]
 
 
