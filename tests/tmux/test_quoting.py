@@ -1,6 +1,7 @@
 """Any text, through each of tmux's readers."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import HealthCheck, example, given, settings
@@ -66,3 +67,8 @@ def test_drawn_text_shows_as_it_is(server, tmux):
         wait_for(lambda: terminal.status() == text, 10, terminal.status)
 
     check()
+
+
+def test_line_that_tmux_cannot_read_is_an_error_also_among_other_clients(tmux):
+    with ThreadPoolExecutor(6) as pool:
+        assert all(pool.map(tmux.batch, [["no-such-command"]] * 200))

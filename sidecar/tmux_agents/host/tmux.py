@@ -29,8 +29,8 @@ class Tmux:
     def run(self, *words: str) -> str:
         """One command's output, or its error as a failure."""
         done = self.call(["source-file", "-"], _encode([command(*words)]))
-        if done.returncode:
-            raise Failure("internal", f"tmux {words[0]}: {_decode(done.stderr).strip()}")
+        if errors := errors_of(done):
+            raise Failure("internal", f"tmux {words[0]}: {'; '.join(errors)}")
         return _decode(done.stdout).removesuffix("\n")
 
     def batch(self, commands: Iterable[str]) -> list[str]:
@@ -38,7 +38,7 @@ class Tmux:
         lines, errors = list(commands), []
         for start in range(0, len(lines), _AT_ONCE):
             done = self.call(["source-file", "-"], _encode(lines[start : start + _AT_ONCE]))
-            errors += _decode(done.stderr + done.stdout).splitlines() if done.returncode else []
+            errors += errors_of(done)
         return errors
 
     def ask(self, commands: Sequence[str]) -> list[str]:
@@ -70,6 +70,13 @@ class Tmux:
         if done.stderr.startswith((b"no server", b"error connecting", b"server exited")):
             raise Failure("no_server", f"no tmux server runs at {self.socket}; start tmux first")
         return done
+
+
+def errors_of(done: subprocess.CompletedProcess[bytes]) -> list[str]:
+    """Never empty after a failure: with other clients about, tmux 3.2a can drop a syntax error."""
+    if not done.returncode:
+        return []
+    return _decode(done.stderr + done.stdout).splitlines() or ["tmux refused a command"]
 
 
 def show(template: str, target: str | None = None) -> str:

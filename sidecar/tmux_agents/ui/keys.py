@@ -35,11 +35,11 @@ def on_key(call: Call, action: str, client: str, pane: str, words: list[str]) ->
 
 def show_menu(call: Call, command: str) -> None:
     """Returns when the menu has closed."""
-    from tmux_agents.host.tmux import Tmux
+    from tmux_agents.host.tmux import Tmux, errors_of
 
     done = Tmux(call.places.tmux_socket).call(["source-file", "-"], f"{command}\n".encode(), None)
-    if complaint := done.returncode and (done.stderr + done.stdout).decode(errors="replace"):
-        raise Failure("internal", f"tmux cannot show the menu: {complaint}")
+    if errors := errors_of(done):
+        raise Failure("internal", f"tmux cannot show the menu: {errors[0]}")
 
 
 def answer_key(call: Call, client: str, text: str, seconds: float) -> None:
