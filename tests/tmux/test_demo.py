@@ -23,6 +23,8 @@ class Demo:
         (socket,) = server.folder.glob("tmp/tmux-agents-demo-*/tmux")
         self.tmux = Tmux(socket, server.env)
         self.tmux("set-option", "-g", "assume-paste-time", "0")
+        # After a slow start, "away: 1 failed" would cover the last windows for 20 s.
+        self.tmux("set-option", "-g", "@agents-notify", "off")
 
     def files(self) -> set[Path]:
         folders = (self.server.home, self.server.folder / "tmp", self.server.folder / "run")
