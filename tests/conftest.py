@@ -77,8 +77,13 @@ def lab() -> Iterator[Lab]:
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_makereport():
-    return _forbid_skip_in_ci((yield))
+def pytest_runtest_makereport(item):
+    report = _forbid_skip_in_ci((yield))
+    if report.failed:
+        for value in (item.funcargs or {}).values():
+            if isinstance(value, Server):
+                report.sections.append(("The sidecar's log", value.log_tail()))
+    return report
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

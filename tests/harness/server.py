@@ -207,6 +207,10 @@ class Server:
             and process.info["cmdline"][-1] != "mcp"
         ]
 
+    def log_tail(self) -> str:
+        logs = self.home.glob(".local/state/tmux-agents/*/sidecar.log")
+        return "".join(log.read_text(errors="replace")[-6000:] for log in logs)
+
     def close(self) -> None:
         """Kill the server, and fail if the plugin outlives it."""
         try:
@@ -218,7 +222,7 @@ class Server:
                 terminal.close()
             wait_for(
                 lambda: not self.plugin_processes(),
-                explain=lambda: [process.info["cmdline"] for process in self.plugin_processes()],
+                explain=lambda: ([p.info["cmdline"] for p in self.processes()], self.log_tail()),
             )
         finally:
             wait_for(lambda: not self._kill_leftovers())
