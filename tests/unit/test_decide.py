@@ -125,3 +125,12 @@ def test_timer_starts_with_the_state_and_a_second_fast_turn_restarts_it():
     one, two = ({"reading": IDLE, "turn": Turn(at, Ending.FINISHED)} for at in (900, 999))
     assert after(one, one).since == 900
     assert after(one, two).since == NOW
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_prompt_between_the_agents_queue_and_its_turn_still_counts_as_running(recorded):
+    queued = {"reading": Reading(State.RUNNING, rule="queued")}
+    gap = {"reading": IDLE, "recorded": recorded, "reading_since": NOW - 1}
+    assert after({"reading": IDLE}, queued, gap).state is State.RUNNING
+    assert after({"reading": IDLE}, queued, {**gap, "reading_since": NOW - 3}).state is State.IDLE
+    assert after({"reading": IDLE}, {"reading": BUSY}, gap).state is State.IDLE

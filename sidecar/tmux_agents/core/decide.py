@@ -23,6 +23,8 @@ START_UP = 20.0
 DRAWN = 0.7
 _SOON = 0.05
 _SPINNER_LAG = 0.5
+# The screen rule for a prompt in the agent's own queue.
+_QUEUED = "queued"
 _WITNESS = {Source.FILE: "record", Source.HOOK: "hook"}
 
 _AFTER = {
@@ -161,6 +163,7 @@ def _busy_screen(evidence: Evidence, reading: Reading, last: Verdict, now: float
         State.RUNNING,
         reading.source,
         since=turn.at if turn and turn.ending is None else 0.0,
+        queued=reading.rule == _QUEUED,
         why=f"the {reading.source} shows a turn",
         recheck=_SOON if closing else None,
     )
@@ -206,6 +209,10 @@ def _heard(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> V
 
 def _unanswered(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict | None:
     """A prompt is drawn before the spinner starts, and before the record has it."""
+    left = evidence.reading_since + SETTLED - now
+    if last.queued and reading.last_turn in ("", last.resting_screen) and 0 < left <= SETTLED:
+        # It leaves the queue before it is drawn.
+        return replace(last, recheck=left)
     if reading.ending or reading.last_turn in ("", last.resting_screen):
         return None
     turn = evidence.turn

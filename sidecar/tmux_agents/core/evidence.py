@@ -83,6 +83,8 @@ class Verdict:
     resting_screen: str | None = None
     # When the conversation was last cleared or changed. Earlier turns are no news.
     cleared_at: float = 0.0
+    # A prompt waits in the agent's own queue.
+    queued: bool = field(default=False, compare=False)
     why: str = field(default="", compare=False)
     # The evidence is in flux: look again after this many seconds.
     recheck: float | None = field(default=None, compare=False)
