@@ -20,7 +20,7 @@ def wait_status(lab, pane, message, status, reason=None):
         found = next(m for m in lab.json("outbox")["messages"] if m["id"] == message["id"])
         return found["status"], found["reason"]
 
-    wait_for(lambda: listed() == (status, reason), 20, lambda: f"{listed()}\n{lab.screen(pane)}")
+    wait_for(lambda: listed() == (status, reason), 60, lambda: f"{listed()}\n{lab.screen(pane)}")
 
 
 @every_agent

@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -342,3 +343,25 @@ def test_paste_that_a_person_has_typed_onto_is_never_submitted():
     world.teardown()
     assert composer == f"<m0> {DRAFT}"
     assert world.agent.prompts == ["<m1>"]
+
+
+@pytest.mark.parametrize(("name", "delay"), [("short", 0), ("long" * 20_000, 30)], ids=["0", "30"])
+def test_prompt_that_is_taken_late_is_delivered_with_its_turn_seen(name, delay):
+    world, seen, pasted = Deliveries(), [], []
+    world.rules = SendRules(at_once=True)
+    world.start()
+    sidecar, take, due = world.sidecar, world.agent.take, world.clock.now + delay
+
+    async def look(_live):
+        sidecar.see()
+        if pasted and world.clock.now >= due:
+            take(*pasted.pop())
+
+    sidecar.look, world.agent.take = look, lambda *typed: pasted.append(typed)
+    sidecar.outbox._changed = lambda m: seen.append((m.status, sidecar.live.verdict.state))
+    world.post(name)
+    world.wait(delay + 1)
+    world.teardown()
+
+    assert [status for status, _ in seen].count(Progress.UNCONFIRMED) == 0
+    assert seen[-1] == (Progress.DELIVERED, State.RUNNING)

@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 
 # With no sign of it for this long, a message is unconfirmed.
 _RECEIPT = 10.0
+# And a second longer for so many characters: Gemini takes its time over a long paste.
+_TAKEN_IN = 2000
 # A record gets this long to show a prompt before the screen is believed instead.
 _RECORD_FIRST = 1.0
 # Our paste must lie in the composer this long before its submit key counts as lost.
@@ -97,7 +99,8 @@ class Delivery:
         agent = self._agent
         began = signal = time.monotonic()
         lying_since: float | None = None
-        while not agent.gone and time.monotonic() - signal < _RECEIPT:
+        limit = _RECEIPT + len(self._typed) / _TAKEN_IN
+        while not agent.gone and time.monotonic() - signal < limit:
             await agent.changed(0.05 if time.monotonic() - began < 1 else 0.25)
             await self._fleet.look(agent)
             self.exchange.read()
@@ -105,6 +108,9 @@ class Delivery:
             self._touched |= typed_at >= int(self.message.pasted_at or 0)
             now = time.monotonic()
             if self.exchange.received or self._screen_confirms(now - began):
+                if agent.verdict.state is not State.RUNNING:
+                    # The record may be newer than the look, and `wait` would see an agent at rest.
+                    await self._fleet.look(agent)
                 break
             if not self._is_in_composer():
                 lying_since = None
