@@ -80,6 +80,25 @@ def test_suspended_agent_that_redraws_as_it_ends_leaves_the_shell_its_terminal(s
     wait_for(lambda: server.format("#{alternate_on}#{mouse_any_flag}", pane) == "00")
 
 
+def test_agent_that_draws_until_it_is_killed_leaves_the_shell_its_terminal(server):
+    program = stand_in.install(server)
+    draws = r"""import os, threading, time
+def spin():
+    while os.write(1, b"\33[?1000h"):
+        time.sleep(0.0001)
+threading.Thread(target=spin).start()
+"""
+    program.write_text(program.read_text().replace("import json", f"{draws}import json"))
+    server.load()
+    pane = stand_in.start(server)
+
+    server.cli("stop", pane, "--force")
+
+    server.type(pane, "echo shell-$((1 + 1))")
+    server.wait_text(pane, "shell-2")
+    assert server.format("#{mouse_any_flag}", pane) == "0"
+
+
 def test_job_that_only_reports_is_never_signalled(server):
     server.cli("report", "running", "--pane", "%0")
 

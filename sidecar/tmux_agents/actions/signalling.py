@@ -28,11 +28,15 @@ async def terminate(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> list[st
     is_stuck = not agent.gone and agent.process.stopped
     if is_stuck:
         await kill(fleet, agent, rules)
-        await until(fleet, agent, lambda: False, NEXT_KEY)
-    # One that is woken in the background may take the screen back before it ends.
+    else:
+        await _tidy_up(fleet, agent, was_shown=was_shown)
+    return ["it was suspended and could not finish exiting, so it was killed"] * is_stuck
+
+
+async def _tidy_up(fleet: Fleet, agent: LiveAgent, *, was_shown: bool) -> None:
+    """It may draw until its last moment, even if it was woken in the background."""
     if agent.gone and (was_shown or _shell_has_keys(fleet.table, agent)):
         await asyncio.to_thread(restore_modes, fleet.tmux, agent.pane, before_exit=False)
-    return ["it was suspended and could not finish exiting, so it was killed"] * is_stuck
 
 
 def _shell_has_keys(table: ProcessTable, agent: LiveAgent) -> bool:
@@ -43,12 +47,15 @@ def _shell_has_keys(table: ProcessTable, agent: LiveAgent) -> bool:
 async def kill(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> None:
     table = fleet.table
     check_identity(table, agent.process)
-    if agent.in_foreground and not agent.gone:
+    was_shown = agent.in_foreground and not agent.gone
+    if was_shown:
         await asyncio.to_thread(restore_modes, fleet.tmux, agent.pane, before_exit=True)
     # Children outlive their parent, and are then no longer known as its own.
     for process in _family(table, agent.process, rules.spare):
         send_signal(table, process.pid, process.born, signal.SIGKILL)
     wake(table, agent)
+    await until(fleet, agent, lambda: False, NEXT_KEY)
+    await _tidy_up(fleet, agent, was_shown=was_shown)
 
 
 def _family(table: ProcessTable, root: Process, spare: tuple[str, ...]) -> list[Process]:
