@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 from tmux_agents.host.alarms import FileAlarms
+from tmux_agents.host.waiting import within
 
 QUEUE = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
 
@@ -29,4 +30,4 @@ def test_overflow_wakes_every_owner_and_a_file_replaced_unheard_is_watched_again
         quiet.write_text("news")
         assert await rung.get() == "quiet"
 
-    asyncio.run(asyncio.wait_for(play(), 10))
+    assert asyncio.run(within(10, play()))

@@ -10,6 +10,8 @@ import signal
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 
+from tmux_agents.host.waiting import within
+
 TIMEOUT = 10.0
 
 
@@ -60,9 +62,8 @@ async def run_alert(
                 start_new_session=True,
             )
             try:
-                status = await asyncio.wait_for(child.wait(), timeout)
-            except asyncio.TimeoutError:
-                return f"did not finish within {timeout:g} s"
+                if not await within(timeout, child.wait()):
+                    return f"did not finish within {timeout:g} s"
             finally:
                 if child.returncode is None:
                     with contextlib.suppress(ProcessLookupError):
@@ -70,6 +71,6 @@ async def run_alert(
                     await child.wait()
             errors.seek(0)
             said = errors.read(200).decode(errors="replace").strip()
-            return f"exit status {status} {said}".strip() if status else None
+            return f"exit status {child.returncode} {said}".strip() if child.returncode else None
     except OSError as error:
         return error.strerror or str(error)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import time
 from collections.abc import Callable
 
+from tmux_agents.host.waiting import within
 from tmux_agents.watcher.loop import Watcher
 
 _SWEEP = 20.0
@@ -19,13 +19,9 @@ async def make_rounds(
     """A round every second while anything cannot be watched, and else only with each sweep."""
     swept = time.monotonic()
     while True:
-        if watcher.is_blind:
+        left = swept + _SWEEP - time.monotonic()
+        if watcher.is_blind or await within(left, watcher.schedule.blinded.wait()):
             await asyncio.sleep(_POLL)
-        else:
-            with contextlib.suppress(asyncio.TimeoutError):
-                left = swept + _SWEEP - time.monotonic()
-                await asyncio.wait_for(watcher.schedule.blinded.wait(), left)
-                await asyncio.sleep(_POLL)
         watcher.schedule.blinded.clear()
         watcher.poll()
         each_round()

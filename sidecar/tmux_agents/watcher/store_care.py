@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 
+from tmux_agents.host.waiting import within
 from tmux_agents.store.store import Store
 from tmux_agents.watcher.badges import Notice
 from tmux_agents.watcher.loop import Watcher
@@ -29,6 +29,5 @@ class StoreCare:
                 asyncio.get_running_loop().call_later(_DAMAGE_SHOWN, show, "damage", None)
             show("store", Notice("cannot save", store.trouble, True) if store.trouble else None)
             while not self._changed.is_set():
-                with contextlib.suppress(asyncio.TimeoutError):
-                    await asyncio.wait_for(self._changed.wait(), _RETRY if store.trouble else None)
+                await within(_RETRY if store.trouble else None, self._changed.wait())
                 store.mend()

@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 
 import psutil
 
+from tmux_agents.host.waiting import within
+
 _LONGEST_LINE = 16 << 20
 # A command that it left running can hold its pipes open for ever.
 _LAST_WORDS = 0.3
@@ -39,8 +41,7 @@ class Run(asyncio.SubprocessProtocol):
             if self.signalled:
                 self.signal(self.signalled)
             await self._exited.wait()
-            with contextlib.suppress(asyncio.TimeoutError):
-                await asyncio.wait_for(self._closed.wait(), _LAST_WORDS)
+            await within(_LAST_WORDS, self._closed.wait())
             for descriptor, line in self._lines.items():
                 if line is None or line:
                     self._end_line(descriptor)

@@ -1,0 +1,37 @@
+import asyncio
+from types import SimpleNamespace
+from unittest import mock
+
+import pytest
+
+from tmux_agents.host.waiting import within
+from tmux_agents.watcher.rounds import make_rounds
+
+
+def test_within_tells_an_end_from_a_time_out_and_passes_errors_on():
+    async def fail():
+        raise KeyError
+
+    assert asyncio.run(within(None, asyncio.sleep(0)))
+    assert not asyncio.run(within(0.01, asyncio.sleep(60)))
+    with pytest.raises(KeyError):
+        asyncio.run(within(60, fail()))
+
+
+@pytest.mark.parametrize("steps", range(4))
+def test_rounds_end_though_the_terminals_vanish_at_that_moment(steps):
+    """A server's death does both at once."""
+
+    async def play():
+        blinded = asyncio.Event()
+        watcher = mock.Mock(is_blind=False, schedule=SimpleNamespace(blinded=blinded))
+        rounds = asyncio.ensure_future(make_rounds(watcher, mock.Mock(), mock.Mock()))
+        await asyncio.sleep(0.01)
+        blinded.set()
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        rounds.cancel()
+        await asyncio.wait([rounds], timeout=0.5)
+        return rounds.cancelled()
+
+    assert asyncio.run(play())
