@@ -84,9 +84,10 @@ class Sidecar:
         return _open(published_socket(self.places))
 
     def _start(self) -> socket.socket:
-        from tmux_agents.client.starting import launch, raise_refusal
+        from tmux_agents.client.starting import expect_server, launch, raise_refusal
 
         began = launched = time.monotonic()
+        expect_server(self.places)
         launch(self.places)
         while time.monotonic() - began < PATIENCE:
             if connection := _open(self.places.socket):
@@ -97,6 +98,7 @@ class Sidecar:
                 if connection := self._connect():
                     return connection
                 launched = time.monotonic()
+                expect_server(self.places)
                 launch(self.places)
             time.sleep(0.02)
         raise Failure("no_sidecar", f"the sidecar did not start; see {self.places.log}")

@@ -21,10 +21,13 @@ def published_socket(places: Places) -> str:
         return ""
 
 
+def expect_server(places: Places) -> None:
+    Tmux(places.tmux_socket).run("display-message", "-p", "")
+
+
 def launch(places: Places) -> None:
     """Start the supervisor, free of the caller's terminal, directory and process tree."""
     tmux = Tmux(places.tmux_socket)
-    tmux.run("display-message", "-p", "")
     make_folders(places)
     for file in (places.refusal, places.unloaded):
         with contextlib.suppress(OSError):

@@ -10,9 +10,9 @@ from tmux_agents.core.quoting import command
 
 # Names the settings that the user had made before the defaults were filled in.
 USERS_OWN = "@agent-users-own"
-# By name, because other plugins have options that begin with `@agent-` too.
-_OUR_OPTION = re.compile(
-    r"""@tmux-agents
+# By name, because other plugins have options that begin with `@agent-` too. These patterns are
+# compiled when used, since every load imports this.
+_OUR_OPTION = r"""(?x) @tmux-agents
     | @agents-(summary | (pane|window|session)-badge | tree | set-up-pid)
     | @agent-(
         (f|top|count|notice|displaced)-[\w-]+
@@ -21,12 +21,10 @@ _OUR_OPTION = re.compile(
         | permissions | place | task | context-full | extras | report(-kind)?
         | counts | unvisited | undelivered | redraw | poke | told | message | was
         | right-length | border-status | users-own
-    )""",
-    re.VERBOSE,
-)
-_OUR_HOOK = re.compile(rf"^(\S+\[\d+\]) .*#\{{(?:@agent-poke|{LAUNCHER})\}}", re.MULTILINE)
+    )"""
+_OUR_HOOK = rf"(?m)^(\S+\[\d+\]) .*#\{{(?:@agent-poke|{LAUNCHER})\}}"
 _OUR_INDEXES = ("[77]", "[78]")
-_OUR_VARIABLE = re.compile(r"^(TMUX_AGENTS_\w+)=", re.MULTILINE)
+_OUR_VARIABLE = r"(?m)^(TMUX_AGENTS_\w+)="
 _DEFAULT = re.compile(r"^set -goq (\S+) '?(.*?)'?$", re.MULTILINE)
 
 
@@ -41,7 +39,7 @@ def note_users_own(names: Iterable[str]) -> str:
 
 
 def is_our_option(name: str) -> bool:
-    return _OUR_OPTION.fullmatch(name) is not None
+    return re.fullmatch(_OUR_OPTION, name) is not None
 
 
 def options_in(listing: str) -> list[str]:
@@ -51,10 +49,10 @@ def options_in(listing: str) -> list[str]:
 
 def unset_hooks(listing: str) -> list[str]:
     """`listing` is from `show-hooks`."""
-    ours = (name for name in _OUR_HOOK.findall(listing) if name.endswith(_OUR_INDEXES))
+    ours = (name for name in re.findall(_OUR_HOOK, listing) if name.endswith(_OUR_INDEXES))
     return [command("set-hook", "-gu", name) for name in ours]
 
 
 def unset_variables(listing: str) -> list[str]:
     """`listing` is from `show-environment -h`."""
-    return [command("set-environment", "-gu", name) for name in _OUR_VARIABLE.findall(listing)]
+    return [command("set-environment", "-gu", name) for name in re.findall(_OUR_VARIABLE, listing)]

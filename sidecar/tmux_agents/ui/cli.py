@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import sys
@@ -30,6 +31,8 @@ def main() -> int:
         return 0
     except OSError as error:
         return _fail(Failure("internal", str(error)), as_json=as_json)
+    # Spares the collection at exit, which tmux would wait 4 ms for.
+    gc.freeze()
     return status
 
 
