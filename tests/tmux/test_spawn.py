@@ -7,7 +7,7 @@ import signal
 import psutil
 import pytest
 
-from harness import ROOT, composer, stand_in, wait_for
+from harness import ROOT, composer, puppet, stand_in, wait_for
 from harness.tmux import run
 
 
@@ -106,6 +106,33 @@ def test_bad_input_leaves_nothing_behind(server):
 
     assert (panes(server), server.json("list", "--all")) == before
     assert git("branch") == "* main\n"
+
+
+def test_last_output_is_kept_though_tmux_hears_of_the_exit_before_it_has_read_it(server):
+    tmux = server.format("#{pid}")
+    wake = f"(trap '' HUP; sleep 0.5; kill -CONT {tmux}) >/dev/null 2>&1 &"
+    script = f"#!/bin/sh\n{wake}\nkill -STOP {tmux}\nsleep 0.1\nseq 1500\nexit 3\n"
+    (server.folder / "bin/claude").write_text(script)
+    (server.folder / "bin/claude").chmod(0o755)
+
+    failure = server.json("spawn", "claude", check=False)
+
+    assert failure["error"].endswith("1499\n1500\n(exit status 3)")
+
+
+@pytest.mark.parametrize("logged", [False, True])
+def test_spawn_leaves_the_panes_pipe_to_the_user(server, logged):
+    log = server.folder / "pane.log"
+    if logged:
+        server.tmux("set-hook", "-g", "after-new-window", f"pipe-pane 'cat >>{log}'")
+    puppet.install(server)
+
+    server.cli("spawn", "puppet")
+    pane = panes(server)[-1]
+
+    assert server.format("#{pane_pipe}#{@agent-piped}", pane) == str(int(logged))
+    if logged:
+        wait_for(lambda: log.exists() and log.read_bytes())
 
 
 def test_agent_that_dies_at_launch_fails_with_its_last_output(server):

@@ -15,6 +15,7 @@ _START = ("/bin/sh", "-c", 'cd "$1" && PATH=$2 && export PATH && shift 2 && exec
 # The trap keeps a Ctrl-C that ends the agent from ending the pane.
 _THEN_SHELL = ("/bin/sh", "-c", 'trap : INT QUIT; "$@"; exec "${SHELL:-/bin/sh}" -l', "sh")
 _WAIT = ("/bin/sh", "-c", "read -r _")
+_PIPED = "@agent-piped"
 
 
 def open_pane(tmux: Tmux, beside: str, name: str, cwd: str, *, split: bool) -> str:
@@ -46,16 +47,26 @@ def start_in(
     """Until `let_close`, the pane stays if its program ends, so that its last words can be read."""
     variables = [word for pair in environment.items() for word in ("-e", "=".join(pair))]
     words = ["-k", "-t", pane, *variables, "--", *_START, cwd, environment["PATH"], *argv]
-    if errors := tmux.batch(
-        [assign(pane, "remain-on-exit", "on"), command("respawn-pane", *words)]
-    ):
+    if errors := tmux.batch([*_hold(pane), command("respawn-pane", *words)]):
         raise Failure("spawn_failed", errors[0])
+
+
+def _hold(pane: str) -> list[str]:
+    """When a program ends, tmux drops what it has not read yet, unless the pane has a pipe."""
+    pipe = f"pipe-pane -t {pane} 'exec cat >/dev/null' ; {assign(pane, _PIPED, '1')}"
+    unless_the_users = command("if-shell", "-F", "-t", pane, "#{?pane_pipe,0,1}", pipe)
+    return [assign(pane, "remain-on-exit", "on"), unless_the_users]
+
+
+def _release(pane: str) -> list[str]:
+    unpipe = command("if-shell", "-F", "-t", pane, f"#{{{_PIPED}}}", f"pipe-pane -t {pane}")
+    return [unpipe, assign(pane, _PIPED, None), assign(pane, "remain-on-exit", None)]
 
 
 def let_close(tmux: Tmux, pane: str) -> None:
     dead = f"#{{==:#{{pane_id}}#{{pane_dead}},{pane}1}}"
     close_if_dead = command("if-shell", "-F", "-t", pane, dead, f"kill-pane -t {pane}")
-    tmux.batch([assign(pane, "remain-on-exit", None), close_if_dead])
+    tmux.batch([*_release(pane), close_if_dead])
 
 
 def close_pane(tmux: Tmux, pane: str) -> str:
@@ -67,7 +78,7 @@ def give_back(tmux: Tmux, pane: str) -> str:
     """As `close_pane`, but the pane stays, with a shell."""
     # Without -k this leaves alone a shell that is already there.
     shell = command("respawn-pane", "-t", pane, "--", *then_shell(["true"]))
-    return _last_words(tmux, pane, f"{shell}\n{assign(pane, 'remain-on-exit', None)}")
+    return _last_words(tmux, pane, "\n".join([shell, *_release(pane)]))
 
 
 def _last_words(tmux: Tmux, pane: str, then: str) -> str:
