@@ -129,6 +129,19 @@ def test_launch_flag_stops_counting_when_the_pane_leaves_that_conversation(tmp_p
     assert read(BUSY, 30).conversation_id == GEMINI
 
 
+def test_spinner_that_is_seen_late_belongs_to_the_records_open_turn_once(tmp_path, gemini):
+    read = following(tmp_path, "--session-id", GEMINI)
+    read(SHOWN, 10)
+    with gemini.open("a") as file:
+        print('{"type":"user","content":"slow","timestamp":"2026-12-25T11:00:00Z"}', file=file)
+
+    turn = {20: SHOWN, 24: BUSY, 30: BUSY, 31: SHOWN}
+    assert [read(reading, now).conversation_id for now, reading in turn.items()] == [GEMINI] * 4
+
+    read(BUSY, 40)
+    assert read(BUSY, 43).conversation_id is None
+
+
 def test_resumed_conversation_is_loading_until_it_shows(tmp_path, gemini):
     later = 2e9
     spare = gemini.with_name("session-2026-12-25T11-00-50ea9fcf.jsonl")

@@ -9,7 +9,7 @@ from typing import Literal
 
 from tmux_agents.agents.adapter import Adapter, Past
 from tmux_agents.agents.records import Facts, Followed, Launch, Sight
-from tmux_agents.core.conversation import Entry
+from tmux_agents.core.conversation import Conversation, Entry
 from tmux_agents.core.decide import IN_A_TURN, SETTLED
 from tmux_agents.core.hooks import Tie
 from tmux_agents.core.identify import invocation
@@ -80,6 +80,8 @@ class TiedRecords:
         self._grew_at = 0.0
         self._loading_until = launch.started + _LOADING
         self._running_since: float | None = None
+        # When the record's turn began that the screen last showed under way.
+        self._seen_running: float | None = None
         self._showed_a_turn = False
         self._resting_turn = ""
         # Until when another turn on the screen means that another conversation was picked.
@@ -100,6 +102,7 @@ class TiedRecords:
             )
         if file.read():
             self._grew_at = sight.now
+        self._match_turn(file.since(self._since), sight)
         would_tell = sight.tie and self._adapter.tells_of_changes
         if self._picked_another(sight) or (not would_tell and self._has_left(sight)):
             self._left = (file.conversation.began,)
@@ -145,6 +148,13 @@ class TiedRecords:
             return False
         before, self._resting_turn = self._resting_turn, reading.last_turn
         return sight.now < self._picking_until and reading.last_turn != before
+
+    def _match_turn(self, conversation: Conversation, sight: Sight) -> None:
+        """The screen can show a turn seconds after the record opened it and fell silent."""
+        is_open = conversation.turn and conversation.turn.ending is None
+        is_new = conversation.began != self._seen_running
+        if is_open and is_new and sight.reading.state in IN_A_TURN:
+            self._seen_running, self._grew_at = conversation.began, sight.now
 
     def _has_left(self, sight: Sight) -> bool:
         """Its screen was cleared, or shows a turn that the record lacks."""
