@@ -102,13 +102,13 @@ class TiedRecords:
             )
         if file.read():
             self._grew_at = sight.now
-        self._match_turn(file.since(self._since), sight)
+        conversation = file.since(self._since)
+        self._match_turn(conversation, sight)
         would_tell = sight.tie and self._adapter.tells_of_changes
         if self._picked_another(sight) or (not would_tell and self._has_left(sight)):
             self._left = (file.conversation.began,)
         if self._left == (file.conversation.began,):
             return Facts(watched=(file.lines.path,), untied=True)
-        conversation = file.since(self._since)
         if sight.reading.last_turn:
             self._loading_until = 0.0
         # Its composer comes before a resumed conversation, and a message would start a new one.

@@ -209,11 +209,12 @@ def _heard(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> V
 
 def _unanswered(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict | None:
     """A prompt is drawn before the spinner starts, and before the record has it."""
+    no_new_prompt = reading.last_turn in ("", last.resting_screen)
     left = evidence.reading_since + SETTLED - now
-    if last.queued and reading.last_turn in ("", last.resting_screen) and 0 < left <= SETTLED:
+    if last.queued and no_new_prompt and 0 < left <= SETTLED:
         # It leaves the queue before it is drawn.
         return replace(last, recheck=left)
-    if reading.ending or reading.last_turn in ("", last.resting_screen):
+    if reading.ending or no_new_prompt:
         return None
     turn = evidence.turn
     closed = turn and turn.ending and (_key(turn) != last.turn or last.resting_screen is None)
