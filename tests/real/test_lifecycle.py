@@ -44,6 +44,19 @@ def run_a_command(lab, pane, command):
     return wait_for(lambda: running(lab, *command.split()))[0]
 
 
+def test_gemini_that_deletes_its_unused_conversation_is_recorded_as_stopped(lab):
+    pane = lab.ready("gemini")
+    # Only a file that was being read is missed.
+    wait_for(lambda: lab.agent(pane)["tokens"]["total"] == 0, 30, lambda: lab.agent(pane))
+    [file] = lab.home.glob(".gemini/tmp/*/chats/*.jsonl")
+
+    stopped = lab.json("stop", pane)["agent"]
+
+    assert not file.exists()
+    assert (stopped["reason"], stopped["warning"]) == ("stopped", None)
+    assert "may have had no turn" in lab.json("resume", stopped["name"], check=False)["error"]
+
+
 @pytest.mark.parametrize("program", MODELS)
 def test_conversation_is_intact_after_stop_and_resume(lab, program):
     kind = kind_of(lab, program)

@@ -18,6 +18,7 @@ from tmux_agents.agents.claude import transcript
 from tmux_agents.agents.claude.records import ClaudeRecords
 from tmux_agents.agents.codex import rollout
 from tmux_agents.agents.gemini import session as gemini
+from tmux_agents.agents.ledger import Ledger
 from tmux_agents.agents.nfx import record as nfx
 from tmux_agents.agents.nfx.stream import Stream
 from tmux_agents.agents.opencode import messages as opencode
@@ -98,6 +99,21 @@ def check_time(at):
     time.localtime(at)
 
 
+def check_ledger(kind, file):
+    """What was counted stays when the agent deletes its file."""
+    adapter = PROFILES[kind].adapter
+    if adapter.metering is None:
+        return
+    ledger, counts = Ledger(adapter.metering, str(file.parent), 0), []
+    for _ in range(2):
+        ledger.follow([str(file)])
+        while ledger.behind:
+            ledger.step()
+        counts.append(ledger.tokens())
+        file.unlink(missing_ok=True)
+    assert counts[0] == counts[1]
+
+
 def check_record(kind, records):
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "agent-1.jsonl")
@@ -111,6 +127,7 @@ def check_record(kind, records):
                 tally.add(call)
         followed = Followed(str(file), TRANSLATORS[kind])
         followed.read()
+        check_ledger(kind, file)
     said, noted = followed.conversation, followed.conversation.noted
     for text in (said.task, said.doing, *(work.result for work in said.recent)):
         assert text is None or one_line(text) == text

@@ -77,6 +77,18 @@ def test_each_turn_ends_as_it_was_scripted_and_each_call_counts_once(gemini):
         assert tokens(adapter, path) == (4000, 1600, 200)
 
 
+@pytest.mark.parametrize("left", [None, "", "{}\n", '{"sessionId": "a\\u0000"}\n'])
+def test_gemini_file_that_is_gone_or_names_no_session_counts_nothing(gemini, left):
+    gemini.unlink()
+    gemini.with_name("session-other.jsonl").write_bytes(
+        (RECORDS / "gemini-0.72.0/session.jsonl").read_bytes()
+    )
+    if left is not None:
+        gemini.write_text(left)
+
+    assert tokens(GeminiCli(), gemini) == ((0, 0, 0) if left else (None, None, None))
+
+
 def test_opencode_is_read_from_its_database_with_its_subagents(tmp_path, opencode):
     [(_, path)] = OpenCode().conversations(str(tmp_path))
     assert endings(OpenCode(), path) == [("finished", "hi")]

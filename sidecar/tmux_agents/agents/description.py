@@ -7,7 +7,6 @@ from tmux_agents.core.agent import AgentInfo
 from tmux_agents.core.decide import IN_A_TURN
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line
-from tmux_agents.core.tokens import Tokens
 from tmux_agents.host.git import branch_of
 
 
@@ -51,8 +50,8 @@ def describe(agent: LiveAgent) -> AgentInfo:
         context_percent=min(100, round(100 * noted.context / window))
         if noted.context and window
         else None,
-        tokens=agent.ledger.tokens() if agent.ledger else Tokens(),
-        warning=agent.profile.caveat(facts.version) if agent.profile else None,
+        tokens=agent.tokens,
+        warning=agent.warning,
         remote=agent.remote,
         takes_messages=agent.takes_messages,
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 from dataclasses import replace
 
 from tmux_agents.agents.discovery import Found
@@ -20,8 +21,11 @@ from tmux_agents.core.recipe import picked, value_in
 from tmux_agents.core.screens.classify import last_reply
 from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Source, State
+from tmux_agents.core.tokens import Tokens
 from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.survey import Capture
+
+log = logging.getLogger(__name__)
 
 _TOOLS_WAIT = 5.0
 # Nothing tells when an agent has taken in the list that it asked for.
@@ -44,6 +48,7 @@ class LiveAgent:
         self._flagged = self._configured = Noted()
         self.records: Records | None = None
         self.ledger: Ledger | None = None
+        self._unreadable = False
         self.report: Report | None = None
         self.heard: Turn | None = None
         self.viewer = Viewer()
@@ -115,6 +120,16 @@ class LiveAgent:
         noted, flagged = self.noted, self._flagged.model or ""
         model = flagged if flagged.startswith(noted.model or "") else noted.model or ""
         return noted.window or (self.profile.window_of(model) if self.profile else None)
+
+    @property
+    def tokens(self) -> Tokens:
+        return self.ledger.tokens() if self.ledger else Tokens()
+
+    @property
+    def warning(self) -> str | None:
+        if self._unreadable:
+            return "its files could not be read, so figures are missing; see the sidecar's log"
+        return self.profile.caveat(self.facts.version) if self.profile else None
 
     @property
     def evidence(self) -> Evidence:
@@ -219,13 +234,18 @@ class LiveAgent:
         redrawing = now - self.viewer.resized_at < REDRAW
         tie = Tie(self.origin.tied, self.origin.tied_path) if self.origin.tied else None
         sight = Sight(self.capture.view, self.reading, self.viewer.activity, now, redrawing, tie)
-        self.facts = self.records.read(sight)
+        try:
+            self.facts = self.records.read(sight)
+        except Exception:
+            # The reader may have lost a turn's end. From here on the screen and hooks decide.
+            self._give_up_counting()
+            self.records, self.facts = None, Facts()
         self.last_conversation = self.facts.conversation_id or self.last_conversation
         if self.facts.untied and self.reading.state is State.RUNNING:
             self.last_conversation = None
         return self.evidence != before
 
-    def count_tokens(self) -> bool:
+    def count_tokens(self, *, backlog_only: bool = False) -> bool:
         """Whether there is more to count than one step could."""
         record, earlier = self.facts.record, self.origin.records
         if record and earlier[-1:] != (record,):
@@ -233,9 +253,19 @@ class LiveAgent:
             self.origin = replace(self.origin, records=records)
         if self.ledger is None or not self.origin.records:
             return False
-        self.ledger.follow(self.origin.records, self.facts.relatives)
-        self.ledger.step()
+        try:
+            if not backlog_only:
+                self.ledger.follow(self.origin.records, self.facts.relatives)
+            self.ledger.step()
+        except Exception:
+            self._give_up_counting()
+            return False
         return self.ledger.behind
+
+    def _give_up_counting(self) -> None:
+        """A fault in a reader must not freeze the badge, or keep the agent from being retired."""
+        log.exception("cannot read the files of %s", self.name)
+        self.ledger, self._unreadable = None, True
 
     def decide(self, now: float) -> None:
         before, self.verdict = self.verdict, decide(self.evidence, self.verdict, now)

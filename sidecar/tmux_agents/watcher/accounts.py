@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.watcher.roster import Roster
-
-log = logging.getLogger(__name__)
 
 # Between two slices of a long file, so that whatever else is waiting goes first.
 _PAUSE = 0.001
@@ -34,14 +31,9 @@ class Accounts:
             async with self._looking:
                 pass
             agent = self._behind.pop(next(iter(self._behind)))
-            if agent.gone or agent.ledger is None:
+            if agent.gone:
                 continue
-            try:
-                agent.ledger.step()
-            except Exception:
-                log.exception("cannot count the tokens of %s", agent.name)
-                continue
-            if agent.ledger.behind:
+            if agent.count_tokens(backlog_only=True):
                 self._behind[agent.id] = agent
             else:
                 self._roster.update(agent)

@@ -198,7 +198,7 @@ class Roster:
         info = self.infos.pop(agent.id, None) or describe(agent)
         if agent.ledger and agent.origin.records:
             agent.count_tokens()
-            info = replace(info, tokens=agent.ledger.tokens())
+            info = replace(info, tokens=agent.tokens, warning=agent.warning)
         # On its way out, its screen may no longer have said which conversation it had.
         info = replace(info, conversation_id=info.conversation_id or agent.last_conversation)
         log.info("%s %s exited", info.pane, info.name)

@@ -18,6 +18,7 @@ from tmux_agents.agents.records import (
 )
 from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Noted, Prompt
 from tmux_agents.core.states import Ending
+from tmux_agents.core.text import as_path
 from tmux_agents.core.tokens import Call, Usage
 from tmux_agents.host.json_lines import Record, first_record
 
@@ -63,8 +64,10 @@ class GeminiMetering:
         return _Meter(path)
 
     def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
-        """A subagent's file is in a folder named for its parent."""
-        name = text_at(first_record(record) or {}, "sessionId") or "\0"
+        """A subagent's file is in a folder named for its parent. Gemini deletes an unused one."""
+        name = as_path((first_record(record) or {}).get("sessionId"))
+        if not name:
+            return iter(())
         folder = os.path.join(os.path.dirname(record), os.path.basename(name))
         return glob.iglob(os.path.join(glob.escape(folder), "*.jsonl"))
 
