@@ -108,6 +108,20 @@ def test_bad_input_leaves_nothing_behind(server):
     assert git("branch") == "* main\n"
 
 
+@pytest.mark.parametrize("cwd", [None, "/no/where", "/a\0b", "/a\ud800b"], ids=ascii)
+def test_conversation_without_a_usable_directory_is_not_resumed(server, cwd):
+    conversation = "00000000-0000-4000-8000-000000000001"
+    file = server.home / f".claude/projects/a/{conversation}.jsonl"
+    file.parent.mkdir(parents=True)
+    file.write_text(json.dumps({"type": "user", "cwd": cwd, "message": {"content": "hi"}}) + "\n")
+
+    failure = server.json("resume", conversation, check=False)
+
+    assert failure["error_detail"]["code"] == "not_found"
+    assert "directory" in failure["error"]
+    assert panes(server) == ["%0"]
+
+
 def test_last_output_is_kept_though_tmux_hears_of_the_exit_before_it_has_read_it(server):
     tmux = server.format("#{pid}")
     wake = f"(trap '' HUP; sleep 0.5; kill -CONT {tmux}) >/dev/null 2>&1 &"

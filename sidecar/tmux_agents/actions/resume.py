@@ -18,6 +18,7 @@ from tmux_agents.core.conversation import Conversation, Noted
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.recipe import Recipe, filled, picked, value_in
+from tmux_agents.core.text import as_path
 from tmux_agents.host.processes import ProcessTable
 from tmux_agents.store.agents import StoredAgent
 
@@ -240,4 +241,4 @@ def _opened(
     if past is None:
         return None
     agent = next((row for row in exited if row.info.conversation_id == past.id), None)
-    return Resumable(shelf, past, updated, agent)
+    return Resumable(shelf, replace(past, cwd=as_path(past.cwd)), updated, agent)

@@ -16,6 +16,7 @@ from tmux_agents.core.conversation import Entry, Noted
 from tmux_agents.core.evidence import Status
 from tmux_agents.core.identify import options
 from tmux_agents.core.states import State
+from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record
 from tmux_agents.host.processes import ProcessTable
 
@@ -48,7 +49,7 @@ class NfxRecords:
             conversation=followed.conversation,
             conversation_id=session,
             record=lines.path,
-            cwd=text_at(self._last, "cwd"),
+            cwd=as_path(self._last.get("cwd")),
             watched=(lines.path,),
             behind=lines.behind,
         )
