@@ -236,9 +236,9 @@ class LiveAgent:
         sight = Sight(self.capture.view, self.reading, self.viewer.activity, now, redrawing, tie)
         try:
             self.facts = self.records.read(sight)
-        except Exception:
+        except Exception as fault:
             # The reader may have lost a turn's end. From here on the screen and hooks decide.
-            self._give_up_counting()
+            self._give_up_counting(fault)
             self.records, self.facts = None, Facts()
         self.last_conversation = self.facts.conversation_id or self.last_conversation
         if self.facts.untied and self.reading.state is State.RUNNING:
@@ -257,14 +257,14 @@ class LiveAgent:
             if not backlog_only:
                 self.ledger.follow(self.origin.records, self.facts.relatives)
             self.ledger.step()
-        except Exception:
-            self._give_up_counting()
+        except Exception as fault:
+            self._give_up_counting(fault)
             return False
         return self.ledger.behind
 
-    def _give_up_counting(self) -> None:
+    def _give_up_counting(self, fault: Exception) -> None:
         """A fault in a reader must not freeze the badge, or keep the agent from being retired."""
-        log.exception("cannot read the files of %s", self.name)
+        log.error("cannot read the files of %s", self.name, exc_info=fault)
         self.ledger, self._unreadable = None, True
 
     def decide(self, now: float) -> None:
