@@ -4,7 +4,12 @@ import time
 
 import pytest
 
-from harness import composer, wait_for
+from harness import composer, stand_in, wait_for
+from tmux_agents.agents.profiles import load_profiles
+from tmux_agents.agents.viewer import Viewer
+from tmux_agents.core.evidence import Verdict
+from tmux_agents.core.screens.rules import ScreenRules
+from tmux_agents.core.states import Source, State
 from tmux_agents.host.keyboard import Guard, paste
 from tmux_agents.host.survey import survey
 from tmux_agents.host.tmux import Tmux
@@ -58,3 +63,26 @@ def test_paste_goes_only_into_the_pane_as_it_was_seen(server, change, monkeypatc
     assert server.tmux("list-buffers") == ""
     if change == "nothing":
         server.wait_text(pane, text)
+
+
+def test_last_look_still_guards_while_a_new_profile_awaits_the_next(server, monkeypatch):
+    monkeypatch.setenv("PATH", server.env["PATH"])
+    tmux, pane = Tmux(str(server.socket)), server.window(f"exec {stand_in.install(server)}")
+    rules, viewer = load_profiles(server.home)[0]["codex"].screen, Viewer()
+
+    def look(rules):
+        seen, verdict = survey(tmux, [pane], layout=True), Verdict(State.IDLE, Source.SCREEN)
+        viewer.see(
+            seen.captures[pane], rules, 0, verdict, remote=False, counts=False, interrupting=False
+        )
+        return viewer.reading.composer_row and seen.panes[pane]
+
+    # The cursor is placed last.
+    wait_for(lambda: look(rules) and viewer.capture.view.cursor[1] == viewer.reading.composer_row)
+    seen = look(rules)
+
+    viewer.forget()
+
+    guard = Guard(seen, viewer.capture, viewer.reading.composer_row, int(time.time()) - 3)
+    assert paste(tmux, guard, "x", "", [], 0)
+    assert not look(ScreenRules())

@@ -1,4 +1,4 @@
-"""A fault in reading an agent's files costs what they would have said, and nothing else."""
+"""A fault in reading an agent's files or screen costs what they would have said, and no more."""
 
 import asyncio
 import os
@@ -13,10 +13,11 @@ from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.agents.records import Facts
 from tmux_agents.core.evidence import Status
 from tmux_agents.core.origin import Origin
-from tmux_agents.core.screens.reading import Composer, Reading
+from tmux_agents.core.screens.reading import Composer, Reading, View
 from tmux_agents.core.states import State
 from tmux_agents.core.tokens import Tokens
 from tmux_agents.host.processes import Process
+from tmux_agents.host.survey import Capture
 from tmux_agents.store.store import Store
 from tmux_agents.watcher.accounts import Accounts
 from tmux_agents.watcher.roster import Roster
@@ -87,3 +88,18 @@ def test_agent_whose_last_count_fails_is_still_recorded_as_stopped(roster):
     roster.retire(agent)
 
     assert [(info.state, info.reason) for info in roster.exited()] == [(State.EXITED, "stopped")]
+
+
+def test_screen_that_could_not_be_read_guards_no_key_and_is_read_again(roster, monkeypatch):
+    [agent] = roster
+    composer, dialog = (Capture(View(screen), deaf=False) for screen in ("> ", "Allow?"))
+    readings = Mock(side_effect=[READY, FAULT, Reading(State.BLOCKED, rule="dialog")])
+    monkeypatch.setattr("tmux_agents.agents.viewer.classify", readings)
+    agent.see(composer, 10)
+
+    with pytest.raises(ValueError, match="a fault"):
+        agent.see(dialog, 20)
+
+    assert (agent.capture, agent.reading.ready) == (composer, True)
+    agent.see(dialog, 30)
+    assert (agent.capture, agent.reading.state) == (dialog, State.BLOCKED)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import deque
-from dataclasses import replace
 
 from tmux_agents.core.decide import REDRAW
 from tmux_agents.core.evidence import Verdict
@@ -25,14 +24,15 @@ class Viewer:
         self.activity: deque[tuple[float, float]] = deque(maxlen=64)
         self.reading_since = self.resized_at = 0.0
         self._turns: TurnCount | None = None
+        self._is_stale = False
 
     @property
     def changed_at(self) -> float:
         return self.activity[-1][1] if self.activity else 0.0
 
     def forget(self) -> None:
-        """The next capture is read afresh, even if it is the same."""
-        self.capture = replace(self.capture, view=View(""))
+        """The next capture is read afresh. Until it comes, this one may still guard a key."""
+        self._is_stale = True
 
     def see(
         self,
@@ -46,11 +46,12 @@ class Viewer:
         interrupting: bool,
     ) -> None:
         """With `counts`, turns that look alike are told apart here, since no record does it."""
-        before, self.capture = self.capture, capture
+        before = self.capture
         if before.size not in ("", capture.size):
             self.resized_at = now
         scrolled = rules.scrolls and capture.history != before.history
-        if capture.view == before.view and not scrolled:
+        if capture.view == before.view and not (scrolled or self._is_stale):
+            self.capture = capture
             return
         reading = (read_remote if remote else classify)(rules, capture.view)
         self._turns = (self._turns or TurnCount.before(verdict)).after(
@@ -62,6 +63,7 @@ class Viewer:
         reading = self._turns.applied_to(reading) if counts else reading
         if (reading.state, reading.rule is None) != (self.reading.state, self.reading.rule is None):
             self.reading_since = now
-        self.reading = reading
+        # Together, or a key would be allowed by one screen and guarded by another.
+        self.capture, self.reading, self._is_stale = capture, reading, False
         joined = self.activity and now - self.changed_at < _SPAN_GAP
         self.activity.append((self.activity.pop()[0] if joined else now, now))
