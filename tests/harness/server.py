@@ -54,6 +54,8 @@ class Server:
         if os.environ.get("TMUX_AGENTS_POLL") == "1":
             self.env["TMUX_AGENTS_POLL"] = "1"
         self.tmux = Tmux(self.socket, self.env)
+        # For a test that breaks the plugin's code on purpose.
+        self.may_raise = False
         self._terminals: list[Terminal] = []
         self._children: list[subprocess.Popen[str]] = []
 
@@ -207,12 +209,15 @@ class Server:
             and process.info["cmdline"][-1] != "mcp"
         ]
 
-    def log_tail(self) -> str:
+    def log(self) -> str:
         logs = self.home.glob(".local/state/tmux-agents/*/sidecar.log")
-        return "".join(log.read_text(errors="replace")[-6000:] for log in logs)
+        return "".join(log.read_text(errors="replace") for log in logs)
+
+    def log_tail(self) -> str:
+        return self.log()[-6000:]
 
     def close(self) -> None:
-        """Kill the server, and fail if the plugin outlives it."""
+        """Kill the server, and fail if the plugin outlives it or has logged an exception."""
         try:
             for child in self._children:
                 with child:
@@ -224,6 +229,9 @@ class Server:
                 lambda: not self.plugin_processes(),
                 explain=lambda: ([p.info["cmdline"] for p in self.processes()], self.log_tail()),
             )
+            # The sidecar bears its own errors, so a test may see nothing else of them.
+            before, traceback, rest = self.log().partition("Traceback")
+            assert self.may_raise or not traceback, before[-1500:] + rest[:4500]
         finally:
             wait_for(lambda: not self._kill_leftovers())
             shutil.rmtree(self.folder, ignore_errors=True)

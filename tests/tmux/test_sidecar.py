@@ -114,6 +114,7 @@ def test_sidecar_replaces_itself_only_with_code_that_imports(server):
     loop = plugin / "sidecar/tmux_agents/watcher/loop.py"
     working = loop.read_text()
 
+    server.may_raise = True
     loop.write_text("import no_such_module\n")
     server.load(plugin)
     with open(status["log"]) as log:
