@@ -9,6 +9,7 @@ from unittest.mock import Mock
 import pytest
 
 from tmux_agents.agents.discovery import find_agents
+from tmux_agents.agents.exchange import Exchange
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.agents.records import Facts
 from tmux_agents.core.evidence import Status
@@ -103,3 +104,30 @@ def test_screen_that_could_not_be_read_guards_no_key_and_is_read_again(roster, m
     assert (agent.capture, agent.reading.ready) == (composer, True)
     agent.see(dialog, 30)
     assert (agent.capture, agent.reading.state) == (dialog, State.BLOCKED)
+
+
+def test_agent_stays_who_it_was_once_the_records_cannot_be_read(roster):
+    [agent] = roster
+    known = Facts(conversation_id="second", cwd="/there", shared=True, threads=("second",))
+    agent.origin = replace(agent.origin, conversation="first")
+    agent.records = Mock(read=Mock(side_effect=[known, FAULT]))
+
+    for now in (10, 20):
+        agent.read_records(now)
+
+    assert (agent.records, agent.conversation_id, agent.cwd) == (None, "second", "/there")
+    assert (agent.facts.shared, agent.facts.threads) == (True, ("second",))
+
+
+def test_message_under_way_is_left_to_the_screen_once_the_records_cannot_be_read(roster, tmp_path):
+    [agent] = roster
+    (tmp_path / "a.jsonl").touch()
+    agent.records = Mock(read=Mock(side_effect=[Facts(record=str(tmp_path / "a.jsonl")), FAULT]))
+    exchange, traced = Exchange(agent, Mock(), "hi"), []
+
+    for now in (10, 20):
+        agent.read_records(now)
+        exchange.read()
+        traced.append(exchange.is_traced)
+
+    assert traced == [True, False]

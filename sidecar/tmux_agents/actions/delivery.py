@@ -16,6 +16,7 @@ from tmux_agents.agents.exchange import Exchange
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.gate import Hold, obstacle
+from tmux_agents.core.layout import Client
 from tmux_agents.core.message import Message, Progress, comparable, to_type
 from tmux_agents.core.screens.remote import without_escapes
 from tmux_agents.core.screens.screen import Screen
@@ -186,9 +187,12 @@ class Delivery:
             log.warning("message %s: %s", self.message.id, failure)
             typed = True
         if watchers and typed:
-            loop = asyncio.get_running_loop()
-            loop.call_later(pause, loop.run_in_executor, None, keyboard.release, tmux, watchers)
+            self._fleet.in_background(self._release(watchers, pause))
         return typed
+
+    async def _release(self, watchers: list[Client], pause: float) -> None:
+        await asyncio.sleep(pause)
+        await asyncio.to_thread(keyboard.release, self._fleet.tmux, watchers)
 
     def _is_in_composer(self) -> bool:
         draft = self._agent.reading.draft

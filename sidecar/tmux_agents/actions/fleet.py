@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import time
-from typing import Protocol
+from collections.abc import Coroutine
+from typing import Any, Protocol
 
 from tmux_agents.agents.live import LiveAgent
 from tmux_agents.core.errors import Failure
@@ -23,6 +24,9 @@ class Fleet(Protocol):
 
     async def look(self, agent: LiveAgent) -> None:
         """Read its process, screen and records afresh."""
+
+    def in_background(self, job: Coroutine[Any, Any, None]) -> object:
+        """Run it to its end, and log its failure."""
 
 
 def clients_at(fleet: Fleet, agent: LiveAgent) -> list[Client]:

@@ -37,6 +37,8 @@ class Shell:
         if again or self._known is None:
             if self._probe is None or self._probe.done():
                 self._probe = asyncio.ensure_future(asyncio.to_thread(self._run_probe))
+                # Whoever asked may have gone by the time it fails.
+                self._probe.add_done_callback(lambda probe: probe.cancelled() or probe.exception())
             self._known = await asyncio.shield(self._probe)
         return self._known
 

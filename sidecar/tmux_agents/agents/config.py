@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -71,8 +72,12 @@ def load_config() -> Config:
 def config_stamp() -> frozenset[tuple[Path, int]]:
     """Changes whenever one of the user's files does."""
     folder = Path(config_folder())
-    files = [*folder.glob("*"), *folder.glob("agents/*")]
-    return frozenset((path, path.stat().st_mtime_ns) for path in files if path.exists())
+    stamps = set()
+    for path in (*folder.glob("*"), *folder.glob("agents/*")):
+        # An editor's own files come and go.
+        with contextlib.suppress(OSError):
+            stamps.add((path, path.stat().st_mtime_ns))
+    return frozenset(stamps)
 
 
 def _passed_over(folder: Path) -> Iterator[str]:

@@ -32,12 +32,15 @@ class Exchange:
     def read(self) -> None:
         """Take in what the record has gained, a slice at a time."""
         records, message = self._agent.records, self._message
+        if records is None:
+            self._lines = None
+            return
         path = self._agent.facts.record
         adapter = self._agent.profile.adapter if self._agent.profile else None
         is_new = self._lines is None or self._lines.path != path
         if adapter and path and is_new and not self.received:
             self._lines = adapter.lines(path, message.offset if path == message.record else None)
-        if records and self._lines and not self.closed:
+        if self._lines and not self.closed:
             for record in self._lines.read():
                 for entry in records.translate(record):
                     self._take(entry)

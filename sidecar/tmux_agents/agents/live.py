@@ -102,7 +102,7 @@ class LiveAgent:
     def conversation_id(self) -> str | None:
         """Until its files or its hooks say, the one that it was launched with."""
         if self.records is None:
-            return self.origin.tied or self.origin.conversation
+            return self.origin.tied or self.last_conversation or self.origin.conversation
         known = self.facts.conversation_id
         return known or (None if self.verdict.turn else self.origin.conversation)
 
@@ -161,7 +161,7 @@ class LiveAgent:
         pid, arguments, profile = found.process.pid, found.invocation.arguments, found.profile
         environment, cwd = self._table.environment(pid), self._table.cwd(pid)
         adapter, home = profile.adapter, profile.home(environment, cwd)
-        self.records = self.ledger = None
+        self.records, self.ledger, self._unreadable = None, None, False
         if adapter and home:
             launch = Launch(pid, found.process.born, self.started, arguments, cwd)
             self.records = adapter.records(launch, self._table, home)
@@ -239,7 +239,10 @@ class LiveAgent:
         except Exception as fault:
             # The reader may have lost a turn's end. From here on the screen and hooks decide.
             self._give_up_counting(fault)
-            self.records, self.facts = None, Facts()
+            known, self.records = self.facts, None
+            self.facts = Facts(
+                cwd=known.cwd, version=known.version, shared=known.shared, threads=known.threads
+            )
         self.last_conversation = self.facts.conversation_id or self.last_conversation
         if self.facts.untied and self.reading.state is State.RUNNING:
             self.last_conversation = None

@@ -28,9 +28,13 @@ class Tmux:
 
     def run(self, *words: str) -> str:
         """One command's output, or its error as a failure."""
-        done = self.call(["source-file", "-"], _encode([command(*words)]))
+        mark = os.urandom(8).hex()
+        done = self.call(["source-file", "-"], _encode([command(*words), show(mark)]))
+        done.stdout, is_whole, _ = done.stdout.partition(f"{mark}\n".encode())
         if errors := errors_of(done):
             raise Failure("internal", f"tmux {words[0]}: {'; '.join(errors)}")
+        if not is_whole:
+            raise Failure("no_server", f"the tmux server ended before it answered {words[0]}")
         return _decode(done.stdout).removesuffix("\n")
 
     def batch(self, commands: Iterable[str]) -> list[str]:

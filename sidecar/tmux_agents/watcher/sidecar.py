@@ -110,7 +110,9 @@ class Sidecar:
         loop.set_default_executor(ThreadPoolExecutor(32))
         loop.add_signal_handler(signal.SIGTERM, self._end, DONE)
         if self._server and not self._watcher.polling:
-            loop.add_reader(open_pidfd(self._server.pid), self._end, DONE)
+            # If it has just ended, the first word to it will say so.
+            with contextlib.suppress(ProcessLookupError):
+                loop.add_reader(open_pidfd(self._server.pid), self._end, DONE)
         log.info("started: pid %d, version %s", os.getpid(), __version__)
         await self._upkeep.install()
         await self._watcher.start(self._places.spool)
