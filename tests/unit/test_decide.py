@@ -80,11 +80,22 @@ def test_dialog_after_a_turn_does_not_make_it_a_new_turn():
 
 
 def test_unreadable_screen_is_starting_then_unknown_but_a_redraw_is_neither():
-    blank = {"reading": Reading()}
-    assert after({**blank, "started": NOW - 1}).state is State.STARTING
-    assert after(blank).state is State.UNKNOWN
-    assert after({"reading": BUSY}, {**blank, "reading_since": NOW}).state is State.RUNNING
-    assert after({"reading": BUSY}, {**blank, "reading_since": 995}).state is State.UNKNOWN
+    odd = {"reading": Reading()}
+    assert after({**odd, "started": NOW - 1}).state is State.STARTING
+    assert after({**odd, "started": NOW - 21}).state is State.UNKNOWN
+    assert after({"reading": BUSY}, {**odd, "reading_since": NOW}).state is State.RUNNING
+    assert after({"reading": BUSY}, {**odd, "reading_since": 995}).state is State.UNKNOWN
+
+
+def test_agent_that_has_drawn_nothing_yet_has_two_minutes_to_start():
+    blank = {"reading": Reading(blank=True), "started": NOW - 90}
+    assert (after(blank).state, after(blank).recheck) == (State.STARTING, 30)
+    assert after({**blank, "started": NOW - 121}).state is State.UNKNOWN
+    assert after({**blank, "reading": IDLE}, blank).state is State.UNKNOWN
+
+    drawn = {**blank, "reading": Reading()}
+    assert after(blank, {**drawn, "reading_since": NOW}).state is State.STARTING
+    assert after(blank, {**drawn, "reading_since": NOW - 2}).state is State.UNKNOWN
 
 
 def test_spinning_title_at_start_up_is_no_turn():

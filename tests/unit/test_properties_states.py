@@ -36,6 +36,7 @@ READINGS = [
     Reading(State.STARTING, rule="loading"),
     Reading(rule="viewer"),
     Reading(),
+    Reading(blank=True),
 ]
 ENDINGS = st.sampled_from([None, *Ending])
 CHANGES = st.one_of(

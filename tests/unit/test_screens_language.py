@@ -58,6 +58,11 @@ def test_no_match_is_unknown():
     assert classify(parse({"composer": COMPOSER, **with_rule()}), View("hello")) == Reading()
 
 
+def test_screen_with_only_a_background_is_blank():
+    view = View("\x1b[48;5;232m    \n    \x1b[0m\n")
+    assert classify(parse({"composer": COMPOSER}), view) == Reading(blank=True)
+
+
 def test_a_group_named_after_a_style_must_have_it():
     rules = parse(with_rule(match="(?P<red>busy)"))
     assert classify(rules, View("\x1b[31mbusy\x1b[0m\nbusy")).state == "running"

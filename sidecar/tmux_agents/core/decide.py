@@ -19,6 +19,8 @@ REDRAW = 1.0
 FRAME_GAP = 0.1
 # An agent that has never been ready is `starting` for at most this long.
 START_UP = 20.0
+# The same while it has drawn nothing. OpenCode first computes for 10 s, or waits 90 s for npm.
+BLANK_START_UP = 120.0
 # A dialog is on the screen this soon after its hook.
 DRAWN = 0.7
 _SOON = 0.05
@@ -226,7 +228,7 @@ def _unanswered(evidence: Evidence, reading: Reading, last: Verdict, now: float)
 
 def _unreadable(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict:
     fresh = last.resting_screen is None and last.state not in (State.RUNNING, State.UNKNOWN)
-    left = evidence.started + START_UP - now
+    left = _end_of_start_up(evidence, reading) - now
     if fresh and (left > 0 or reading.state is State.STARTING):
         source = Source.SCREEN if reading.rule else Source.PROCESS
         recheck = left if left > 0 else None
@@ -236,6 +238,14 @@ def _unreadable(evidence: Evidence, reading: Reading, last: Verdict, now: float)
         return replace(last, recheck=left)
     why = "its composer is not ready" if reading.rule else "no rule knows this screen"
     return Verdict(reading.state, Source.SCREEN, why=why)
+
+
+def _end_of_start_up(evidence: Evidence, reading: Reading) -> float:
+    latest = evidence.started + BLANK_START_UP
+    if reading.blank:
+        return latest
+    # A late first frame can be caught half done, too.
+    return max(evidence.started + START_UP, min(latest, evidence.reading_since + REDRAW))
 
 
 def _recorded(turn: Turn, reading: Reading, why: str) -> Verdict:
@@ -261,7 +271,7 @@ def _from_screen(evidence: Evidence, reading: Reading, last: Verdict, now: float
             return replace(last, why="a viewer covers its composer", recheck=None)
         return Verdict(State.UNKNOWN, Source.SCREEN, why="a viewer covers its composer")
     left = evidence.reading_since + FRAME_GAP - now
-    booting = last.state is State.STARTING and now - evidence.started < START_UP
+    booting = last.state is State.STARTING and now - evidence.started < BLANK_START_UP
     if (booting or last.state is State.RUNNING) and left > 0:
         return replace(last, recheck=left)
     ending = Ending.FAILED if reading.state is State.ERROR else reading.ending

@@ -46,7 +46,9 @@ def _read(rules: ScreenRules, view: View) -> Reading:
     }
     rule = next((rule for rule in rules.rules if _holds(rule, regions)), None)
     if box is None:
-        return Reading(rule.state, rule.reason, _source(rule), rule.name) if rule else Reading()
+        if rule:
+            return Reading(rule.state, rule.reason, _source(rule), rule.name)
+        return Reading(blank=not screen.text.strip())
     if rule is None:
         rule = _FAILED if turn and turn.ending is Ending.FAILED else _AT_REST
     if rule.state is State.UNKNOWN:

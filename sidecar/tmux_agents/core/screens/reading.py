@@ -39,3 +39,5 @@ class Reading:
     last_turn: str = ""
     # The screen row where that turn ends.
     turn_row: int = field(default=0, compare=False)
+    # Nothing is drawn, and no rule matched.
+    blank: bool = False
