@@ -83,6 +83,8 @@ def pytest_runtest_makereport(item):
         for value in (item.funcargs or {}).values():
             if isinstance(value, Server):
                 report.sections.append(("The sidecar's log", value.log_tail()))
+            if isinstance(value, Lab):
+                report.sections.append(("The panes", value.screens()))
     return report
 
 

@@ -142,6 +142,12 @@ class Lab(Server):
             wait_for(lambda: self.screen(pane) != before, 2)
         self.cli("explain", pane)
 
+    def screens(self) -> str:
+        """Every pane's text, without blank lines. Empty once the server has gone."""
+        panes = self.tmux("list-panes", "-aF", "#{pane_id}", check=False).split()
+        shown = (self.tmux("capture-pane", "-pt", pane, check=False) for pane in panes)
+        return re.sub(r"\n\s*\n", "\n", "\n".join(map("{}\n{}".format, panes, shown)))
+
     def prompts(self) -> list[str]:
         """What has reached the model."""
         return [event["text"].rstrip() for event in self.model.events("prompt")]
@@ -149,10 +155,19 @@ class Lab(Server):
     def prompt(self, pane: str, text: str) -> None:
         self.tmux.paste(pane, text)
         if self.option(pane, "@agent-kind") == "gemini":
-            # It takes an Enter for a newline until 40 ms after it has handled a paste.
             self.wait_text(pane, f"> {text}")
-            time.sleep(0.3)
+            # An Enter is a newline until a timer, set 40 ms after the paste, has taken effect.
+            # On a busy machine only the answer to later keys shows that it has.
+            self._move_cursor(pane, "Left")
+            self._move_cursor(pane, "Right")
         self.keys(pane, "Enter")
+
+    def _move_cursor(self, pane: str, key: str) -> None:
+        before = self.format("#{cursor_x}", pane)
+        self.keys(pane, key)
+        wait_for(lambda: self.format("#{cursor_x}", pane) != before, 10, lambda: self.screen(pane))
+        # Gemini also takes an Enter right after another key for part of a paste.
+        time.sleep(0.1)
 
     def close(self) -> None:
         # Codex's daemon has this home too, so it ends with the server's other leftovers.

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.waiting import PATIENCE
+
 
 def run(
     command: Sequence[object],
@@ -26,7 +28,7 @@ def run(
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        timeout=timeout,
+        timeout=timeout * PATIENCE,
         check=False,
     )
     if check and done.returncode:

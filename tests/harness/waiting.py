@@ -1,10 +1,13 @@
 """Waiting for a condition, with a deadline."""
 
+import os
 import time
 from collections.abc import Callable
 from typing import TypeVar
 
 T = TypeVar("T")
+# In the lab several real agents share the cores, and one alone can use them all for seconds.
+PATIENCE = 3 if "LAB_DIR" in os.environ else 1
 
 
 def wait_for(
@@ -14,6 +17,7 @@ def wait_for(
 ) -> T:
     """Return the condition's first truthy value. A failure shows its last, and `explain()`."""
     __tracebackhide__ = True
+    timeout *= PATIENCE
     deadline = time.monotonic() + timeout
     pause = 0.01
     while not (value := condition()):

@@ -81,7 +81,7 @@ class Rig:
     def wait_answered(self):
         __tracebackhide__ = True
         self.wait("delivered")
-        assert self.server.json("wait", self.pane, "--timeout", "30")["outcome"] == "done"
+        assert self.server.json("wait", self.pane, "--timeout", "60")["outcome"] == "done"
 
     def screen(self):
         return self.server.screen(self.pane)

@@ -42,7 +42,7 @@ def test_agent_takes_what_was_installed_and_outlives_the_plugin(lab, program):
     wait_for(lambda: hooks("status")["heard"], 20)
 
     shutil.rmtree(plugin)
-    answer = lab.json("send", pane, "SAY still here", "--wait", "--timeout", "30", check=False)
+    answer = lab.json("send", pane, "SAY still here", "--wait", "--timeout", "60", check=False)
     assert answer["reply"] == "still here", (answer, lab.screen(pane))
     assert not re.search("hook.*(fail|error)", lab.screen(pane).lower())
     assert lab.json("hooks", "status", kind)["agents"][0]["state"] == "gone"

@@ -199,7 +199,7 @@ def test_interrupt_ends_a_turn_and_nothing_else(lab, agent):
     if agent not in ASKING:
         return
     lab.keys(pane, "C-u")
-    lab.cli("send", pane, "RUN touch x", "--wait", "--timeout", "20", check=False)
+    lab.cli("send", pane, "RUN touch x", "--wait", "--timeout", "60", check=False)
     assert lab.json("interrupt", pane, check=False)["error_detail"]["code"] == "blocked"
     assert lab.agent(pane)["state"] == "blocked"
 

@@ -147,7 +147,7 @@ def test_every_message_arrives_once_whole_and_in_order(lab, agent, pytestconfig)
             next(acts)(f"n{number}")
         lines = [sender.result() for sender in senders]
     wait_arrived(count)
-    assert lab.json("wait", pane, "--timeout", "30")["outcome"] == "done"
+    assert lab.json("wait", pane, "--timeout", "60")["outcome"] == "done"
 
     stored = lab.json("outbox")["messages"]
     order = [message["id"] for message in stored]

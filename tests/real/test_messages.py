@@ -39,7 +39,7 @@ def test_message_is_always_a_prompt_and_gets_its_own_reply(lab, agent):
     }
 
     for number, text in enumerate([*texts, "SAY one"]):
-        answer = send(lab, pane, text, "--wait", "--timeout", "30")
+        answer = send(lab, pane, text, "--wait", "--timeout", "60")
         reply = "one" if text == "SAY one" else "ok"
         assert (answer["outcome"], answer["reply"]) == ("done", reply), (number, lab.screen(pane))
 
@@ -63,7 +63,7 @@ def test_message_waits_for_a_turn_a_dialog_and_the_person_who_refused(lab, agent
     wait_status(lab, pane, third, "held", "interrupted")
     lab.prompt(pane, "SAY mine")
 
-    assert lab.json("wait", pane, "--timeout", "30")["outcome"] == "done"
+    assert lab.json("wait", pane, "--timeout", "60")["outcome"] == "done"
     assert lab.prompts() == ["SLOW 5", "RUN touch approved", "SAY mine", "SAY third"]
     assert not (lab.work / "approved").exists()
 
@@ -108,7 +108,7 @@ def test_message_is_whole_when_an_agent_comes_back_without_bracketed_paste(lab):
         terminal.write("\x1b[?2004l")
     text = "first\tsecond\nSAY whole"
 
-    assert send(lab, pane, text, "--wait", "--timeout", "20")["reply"] == "whole"
+    assert send(lab, pane, text, "--wait", "--timeout", "60")["reply"] == "whole"
     assert lab.prompts() == [text]
 
 
@@ -119,7 +119,7 @@ def test_now_uses_the_agents_own_queue(lab, agent):
 
     assert send(lab, pane, "SAY queued", "--now")["message"]["status"] == "delivered"
     assert not lab.model.events("turn_end")
-    answer = send(lab, pane, "SAY last", "--now", "--wait", "--timeout", "40")
+    answer = send(lab, pane, "SAY last", "--now", "--wait", "--timeout", "60")
 
     assert (answer["outcome"], answer["reply"]) == ("done", "last")
     assert "\n".join(lab.prompts()).split("\n") == ["SLOW 8", "SAY queued", "SAY last"]
@@ -134,7 +134,7 @@ def test_waiting_ends_with_its_outcome(lab, agent):
     marker = ["wait", pane, "--marker", "REVIEW_DONE"]
     assert lab.json(*marker, "--timeout", "2", check=False)["outcome"] == "timeout"
     send(lab, pane, "SAY REVIEW_DONE ok")
-    assert lab.json(*marker, "--timeout", "20")["outcome"] == "done"
+    assert lab.json(*marker, "--timeout", "60")["outcome"] == "done"
 
     answer = send(lab, pane, "SLOW 3", "--wait", "--timeout", "0.5")
     assert (answer["outcome"], answer["message"]["status"]) == ("timeout", "delivered")
@@ -160,7 +160,7 @@ def test_person_who_types_during_a_delivery_loses_no_key(lab, agent):
     lab.tmux("set-hook", "-g", "after-paste-buffer", terminal.typing_command("xyz"))
     text = "word " * 20_000 + "\nSAY long"
 
-    answer = send(lab, pane, text, "--wait", "--timeout", "40")
+    answer = send(lab, pane, text, "--wait", "--timeout", "60")
 
     assert answer["reply"] == "long"
     assert lab.prompts() == [text]

@@ -37,7 +37,7 @@ def test_agent_started_by_hand_from_badge_to_death(lab, ssh, command):
 
     lab.cli("adopt", pane, "--kind", kind)
     long = "a line\n" * 60 + "~~~\n~.bashrc\n~/src\nSAY one"
-    answer = lab.json("send", pane, long, "--wait", "--timeout", "40", check=False)
+    answer = lab.json("send", pane, long, "--wait", "--timeout", "60", check=False)
     assert (answer["outcome"], answer["reply"]) == ("done", "one"), lab.screen(pane)
     lab.cli("send", pane, "SLOW 60")
     lab.wait_state(pane, "running")

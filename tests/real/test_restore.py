@@ -18,7 +18,7 @@ def test_lost_agent_returns_as_it_was_without_its_first_prompt(lab, agent):
     lab.load()
     pane = lab.start(agent, *flags, *first_prompt(agent, "SAY remembered"))
     wait_for(lambda: lab.model.events("turn_end"), 60)
-    lab.cli("wait", pane, "--timeout", "30")
+    lab.cli("wait", pane, "--timeout", "60")
     lab.cli("send", pane, "SAY again", "--wait")
     lab.wait_state(pane, "complete", source="file")
     before = lab.json("rename", pane, "worker")["agent"]

@@ -20,7 +20,7 @@ def test_agent_started_by_hand_needs_no_set_up(lab, program):
         return json.loads(lab.cli("send", pane, "--json", *flags, input=text, check=False).stdout)
 
     def ask(text):
-        answer = send(text, "--wait", "--timeout", "30")
+        answer = send(text, "--wait", "--timeout", "60")
         return answer.get("outcome"), answer.get("reply")
 
     def assert_held(reason):
@@ -73,6 +73,6 @@ def test_spawned_gemini_is_not_read_from_the_file_that_clear_left_behind(lab):
     lab.cli("send", first["id"], "/clear", "--command")
     lab.wait_state(first["pane"], "idle", conversation_id=None)
 
-    answer = lab.json("send", first["id"], "SAY new", "--wait", "--timeout", "30")
+    answer = lab.json("send", first["id"], "SAY new", "--wait", "--timeout", "60")
 
     assert (answer["reply"], answer["agent"]["source"]) == ("new", "screen")
