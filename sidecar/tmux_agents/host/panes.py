@@ -11,7 +11,10 @@ from tmux_agents.host.tmux import Tmux, show
 
 # Several words are run without the user's shell. tmux would replace a PATH given by -e, and start
 # elsewhere without a word if the directory had gone.
-_START = ("/bin/sh", "-c", 'cd "$1" && PATH=$2 && export PATH && shift 2 && exec "$@"', "sh")
+_EXEC = 'cd "$1" && PATH=$2 && export PATH && shift 2 && exec "$@"'
+# Opening a pane ends other children of tmux: its placeholder, and hooks. A program that ends among
+# them is reaped before tmux has polled its pane, and even a pipe does not always save its output.
+_START = ("/bin/sh", "-c", f"sleep 0.1 2>/dev/null; {_EXEC}", "sh")
 # The trap keeps a Ctrl-C that ends the agent from ending the pane.
 _THEN_SHELL = ("/bin/sh", "-c", 'trap : INT QUIT; "$@"; exec "${SHELL:-/bin/sh}" -l', "sh")
 _WAIT = ("/bin/sh", "-c", "read -r _")
