@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import sqlite3
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -29,12 +31,23 @@ _PARTS = """
 
 def query(database: str, statement: str, *values: object) -> list[Any]:
     """No rows where it is missing, locked or of another shape."""
-    try:
-        connection = sqlite3.connect(f"{Path(database).as_uri()}?mode=ro", uri=True, timeout=0.02)
-        with contextlib.closing(connection):
-            return connection.execute(statement, values).fetchall()
-    except (sqlite3.Error, ValueError):
-        return []
+    for _ in range(3):
+        try:
+            with contextlib.closing(_connect(database)) as connection:
+                return connection.execute(statement, values).fetchall()
+        except (sqlite3.Error, ValueError) as error:
+            if "no such" in str(error) or not os.path.exists(database):
+                break
+            # An OpenCode may be making or removing the index.
+            time.sleep(0.005)
+    return []
+
+
+def _connect(database: str) -> sqlite3.Connection:
+    # Even with mode=ro, the first to open it locks it to rebuild its index, and an OpenCode that
+    # starts just then ends with "database is locked". With no index, nobody has it open.
+    how = "readonly_shm" if os.path.exists(f"{database}-shm") else "immutable"
+    return sqlite3.connect(f"{Path(database).as_uri()}?mode=ro&{how}=1", uri=True, timeout=0.005)
 
 
 def session_of(path: str) -> Record:
