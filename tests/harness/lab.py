@@ -8,7 +8,7 @@ import shlex
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +70,16 @@ class Model:
         # The last piece is empty, or a line that is still being written.
         events = map(json.loads, self.log.read_text().split("\n")[:-1])
         return [event for event in events if kind in (None, event["event"])]
+
+    @contextlib.contextmanager
+    def holding(self) -> Iterator[None]:
+        """No `SLOW` turn ends within this block, however long the block takes."""
+        hold = self.log.with_suffix(".hold")
+        hold.touch()
+        try:
+            yield
+        finally:
+            hold.unlink()
 
     def close(self) -> None:
         with self._process:

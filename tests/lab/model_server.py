@@ -67,6 +67,12 @@ class Exchange(BaseHTTPRequestHandler):
         self.wfile.write(((f"event: {name}\n" if name else "") + f"data: {data}\n\n").encode())
         self.wfile.flush()
 
+    def pause(self, seconds: float) -> None:
+        """Between two pieces of a slow reply. A `.hold` file beside the log prolongs it."""
+        time.sleep(seconds)
+        while self.log_path.with_suffix(".hold").exists():
+            time.sleep(0.05)
+
     def log_message(self, *args: Any) -> None:
         """Keep the terminal quiet; `record` is the log."""
 

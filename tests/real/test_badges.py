@@ -80,9 +80,11 @@ def test_badge_follows_refusal_approval_and_escape(lab, agent):
     lab.keys(pane, "Escape")
     lab.wait_state(pane, "idle")
 
-    take_turn(lab, pane, "RUN touch approved; sleep 3", "blocked", reason="permission")
+    (lab.work / "linger").write_text("until [ -e seen ]; do sleep 0.1; done\n")
+    take_turn(lab, pane, "RUN touch approved; sh linger", "blocked", reason="permission")
     lab.approve(pane)
     lab.wait_state(pane, "running")
+    (lab.work / "seen").touch()
     lab.wait_state(pane, "complete")
 
     take_turn(lab, pane, "SLOW 60", "running")

@@ -51,9 +51,10 @@ def test_message_is_always_a_prompt_and_gets_its_own_reply(lab, agent):
 @pytest.mark.parametrize("agent", ASKING)
 def test_message_waits_for_a_turn_a_dialog_and_the_person_who_refused(lab, agent):
     pane = lab.ready(agent)
-    assert send(lab, pane, "SLOW 5")["message"]["status"] == "delivered"
-    second = send(lab, pane, "RUN touch approved")["message"]
-    third = send(lab, pane, "SAY third")["message"]
+    with lab.model.holding():
+        assert send(lab, pane, "SLOW 2")["message"]["status"] == "delivered"
+        second = send(lab, pane, "RUN touch approved")["message"]
+        third = send(lab, pane, "SAY third")["message"]
     assert (second["status"], second["reason"], third["status"]) == ("held", "busy", "queued")
 
     wait_status(lab, pane, third, "held", "blocked")
@@ -64,7 +65,7 @@ def test_message_waits_for_a_turn_a_dialog_and_the_person_who_refused(lab, agent
     lab.prompt(pane, "SAY mine")
 
     assert lab.json("wait", pane, "--timeout", "60")["outcome"] == "done"
-    assert lab.prompts() == ["SLOW 5", "RUN touch approved", "SAY mine", "SAY third"]
+    assert lab.prompts() == ["SLOW 2", "RUN touch approved", "SAY mine", "SAY third"]
     assert not (lab.work / "approved").exists()
 
 
@@ -115,10 +116,11 @@ def test_message_is_whole_when_an_agent_comes_back_without_bracketed_paste(lab):
 @pytest.mark.parametrize("agent", CLAUDE_AND_CODEX)
 def test_now_uses_the_agents_own_queue(lab, agent):
     pane = lab.ready(agent)
-    send(lab, pane, "SLOW 8")
+    with lab.model.holding():
+        send(lab, pane, "SLOW 8")
 
-    assert send(lab, pane, "SAY queued", "--now")["message"]["status"] == "delivered"
-    assert not lab.model.events("turn_end")
+        assert send(lab, pane, "SAY queued", "--now")["message"]["status"] == "delivered"
+        assert not lab.model.events("turn_end")
     answer = send(lab, pane, "SAY last", "--now", "--wait", "--timeout", "60")
 
     assert (answer["outcome"], answer["reply"]) == ("done", "last")
@@ -136,8 +138,12 @@ def test_waiting_ends_with_its_outcome(lab, agent):
     send(lab, pane, "SAY REVIEW_DONE ok")
     assert lab.json(*marker, "--timeout", "60")["outcome"] == "done"
 
-    answer = send(lab, pane, "SLOW 3", "--wait", "--timeout", "0.5")
-    assert (answer["outcome"], answer["message"]["status"]) == ("timeout", "delivered")
+    with lab.model.holding():
+        answer = send(lab, pane, "SLOW 2", "--wait", "--timeout", "10")
+        assert (answer["outcome"], answer["message"]["status"]) == ("timeout", "delivered")
+        late = send(lab, pane, "SAY late", "--wait", "--timeout", "0.5")
+        assert late["outcome"] == "timeout"
+    wait_status(lab, pane, late["message"], "delivered")
     assert send(lab, pane, "RUN touch x", "--wait")["outcome"] == "blocked"
 
 
