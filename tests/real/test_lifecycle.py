@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 
 import psutil
 import pytest
 
 from harness import AGENTS, wait_for
 from harness.codex_update import offer_update
-from harness.lab import ASKING, CLAUDE_AND_CODEX
+from harness.lab import ASKING, CLAUDE_AND_CODEX, CODEXES
 from harness.tmux import run
 
 VERSIONS = ["claude", "codex-0.144", "codex"]
@@ -85,6 +86,40 @@ def test_conversation_is_intact_after_stop_and_resume(lab, program):
     same |= {"conversation_id": conversation, "cwd": str(lab.work), "name": "worker"}
     assert {key: after[key] for key in same} == same
     assert lab.prompts() == ["SAY remembered", "SAY more"]
+
+
+@pytest.mark.parametrize("agent", CODEXES)
+def test_resumed_codex_is_starting_until_its_servers_are_up(lab, agent):
+    first = lab.ready(agent)
+    conversation = lab.json("send", first, "SAY old", "--wait")["agent"]["conversation_id"]
+    lab.cli("stop", first)
+    gate = lab.folder / "gate"
+    server = json.dumps(["-c", f"until [ -e {gate} ]; do sleep 0.1; done"])
+    with (lab.home / ".codex/config.toml").open("a") as config:
+        config.write(f'[mcp_servers.slow]\ncommand = "sh"\nargs = {server}\n')
+        config.write("startup_timeout_sec = 600\n")
+
+    pane = lab.start(agent, "resume", conversation)
+    lab.wait_text(pane, "SAY old", 60)
+    wait_for(lambda: not lab.format("#{pane_title}", pane).isascii())
+
+    assert lab.json("explain", pane)["agent"]["state"] == "starting"
+    gate.touch()
+    lab.wait_state(pane, "idle")
+    assert not re.search(f"{pane} \\S+ running", lab.log())
+
+
+def test_turn_that_the_daemon_carries_on_is_running_in_the_next_pane(lab):
+    first = lab.ready("codex-daemon")
+    conversation = lab.json("send", first, "SAY old", "--wait")["agent"]["conversation_id"]
+    with lab.model.holding():
+        lab.cli("send", first, "SLOW 1")
+        wait_for(lambda: "SLOW 1" in lab.prompts())
+        lab.tmux("kill-pane", "-t", first)
+
+        pane = lab.start("codex-daemon", "resume", conversation)
+
+        lab.wait_state(pane, "running", timeout=60, conversation_id=conversation)
 
 
 @pytest.mark.parametrize("agent", CLAUDE_AND_CODEX)

@@ -102,6 +102,16 @@ def test_spinning_title_at_start_up_is_no_turn():
     assert after({"reading": BUSY, "started": NOW - 1}).state is State.STARTING
 
 
+def test_spinning_title_over_a_resumed_conversation_is_no_turn():
+    resumed = {"recorded": True, "resumed": True}
+    ready = {**resumed, "reading": ANSWERED}
+    spinning = {**resumed, "reading": replace(BUSY, last_turn="a")}
+    assert after(spinning).state is State.STARTING
+    assert after(ready, spinning).state is State.STARTING
+    assert after(spinning, ready).state is State.IDLE
+    assert after(ready, {**resumed, "reading": replace(BUSY, last_turn="b")}).state is State.RUNNING
+
+
 def test_prompt_that_is_drawn_before_the_spinner_is_no_finished_turn():
     asked = {"reading": Reading(State.IDLE, rule="composer", last_turn="b"), "changed_at": NOW}
     assert after({"reading": IDLE}, asked).state is State.RUNNING

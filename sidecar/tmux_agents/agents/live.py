@@ -142,6 +142,7 @@ class LiveAgent:
             resized_at=self.viewer.resized_at,
             recorded=self.facts.record is not None,
             loading=self.facts.loading,
+            resumed=self.facts.resumed,
             status=self.facts.status,
             turn=self.facts.conversation.turn if self.records else self.heard,
             heard=self.heard,

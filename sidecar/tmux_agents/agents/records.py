@@ -80,6 +80,8 @@ class Facts:
     untied: bool = False
     # It has yet to take in the conversation that it resumes.
     loading: bool = False
+    # Its turns are all from before this launch, and none of them goes on.
+    resumed: bool = False
 
 
 class Records(Protocol):

@@ -154,9 +154,7 @@ def _reported(evidence: Evidence, now: float) -> Verdict | None:
 
 def _busy_screen(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict:
     turn = evidence.turn
-    fresh = last.resting_screen is None and last.state is not State.RUNNING
-    no_turn = turn is None and not reading.last_turn
-    if fresh and no_turn and reading.source is Source.TITLE and now - evidence.started < START_UP:
+    if reading.source is Source.TITLE and _before_a_turn(evidence, reading, last, now):
         # A title also spins while the agent starts its servers.
         return Verdict(State.STARTING, Source.TITLE, why="no turn has begun", recheck=1.0)
     # The record can close a turn a frame before the screen does.
@@ -169,6 +167,16 @@ def _busy_screen(evidence: Evidence, reading: Reading, last: Verdict, now: float
         why=f"the {reading.source} shows a turn",
         recheck=_SOON if closing else None,
     )
+
+
+def _before_a_turn(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> bool:
+    if evidence.turn:
+        return False
+    if evidence.resumed:
+        # The turns on its screen are old ones, unless a prompt has been drawn since it was ready.
+        return last.resting_screen in (None, reading.last_turn)
+    fresh = last.resting_screen is None and last.state is not State.RUNNING
+    return fresh and not reading.last_turn and now - evidence.started < START_UP
 
 
 def _open_record(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict | None:

@@ -60,6 +60,8 @@ class Evidence:
     # A record is tied to the pane, so a turn that it lacks has not happened.
     recorded: bool = False
     loading: bool = False
+    # The record's turns are all from before this launch, and none of them goes on.
+    resumed: bool = False
     status: Status | None = None
     turn: Turn | None = None
     # What its hooks last said. There, an open turn with a reason is one that asks.

@@ -46,10 +46,13 @@ class CodexRecords:
             return Facts(cwd=self._cwd, shared=self._shared, behind=behind)
         family = [thread for thread in threads if thread.root == current.id]
         conversation = current.file.since(self._launch.started)
+        only_earlier = conversation.turn is None and current.file.conversation.turn is not None
         return Facts(
             conversation=conversation.after(Noted(title=self._names.get(current.id))),
             conversation_id=current.id,
             record=current.path,
+            # The daemon carries a turn on from one pane to the next.
+            resumed=only_earlier and not (self._shared and current.is_working),
             cwd=current.cwd,
             version=current.version,
             subagents=sum(self._is_at_work(thread) for thread in family if thread is not current),
