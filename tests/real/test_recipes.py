@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 import pytest
 
@@ -20,6 +21,18 @@ def recipe(lab, heading, *arguments, cwd=None, check=True):
         link.symlink_to(ROOT / "scripts/tmux-agents")
     env = {**lab.env, "TMUX": f"{lab.socket},0,0"}
     return run(["sh", "-c", script, "sh", *arguments], env, cwd=cwd or lab.work, check=check)
+
+
+def delay_claudes_server(lab):
+    """So that Claude is ready for a prompt well before it has our tools."""
+    real, slow = ROOT / "scripts/tmux-agents", lab.folder / "scripts/tmux-agents"
+    slow.parent.mkdir()
+    slow.write_text(f'#!/bin/sh\nsleep 2\nexec {shlex.quote(str(real))} "$@"\n')
+    slow.chmod(0o755)
+    path = lab.home / ".claude.json"
+    settings = json.loads(path.read_text())
+    settings["mcpServers"]["tmux_agents"]["command"] = str(slow)
+    path.write_text(json.dumps(settings))
 
 
 def test_author_gets_its_reviewers_findings(lab):
@@ -52,6 +65,7 @@ def test_work_fans_out_over_worktrees_and_its_replies_are_collected(lab):
 @pytest.mark.parametrize(("program", "mention"), [("claude", "/"), ("codex-daemon", "$")])
 def test_agent_started_by_hand_gets_the_tools_and_the_skill(lab, program, mention):
     recipe(lab, "Agents that you start by hand")
+    delay_claudes_server(lab)
     lab.load()
     pane = lab.window()
     lab.type(pane, AGENTS[program])

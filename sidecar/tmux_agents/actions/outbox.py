@@ -195,7 +195,7 @@ class Outbox:
     def _hold(self, agent: LiveAgent, message: Message) -> Hold | None:
         if self._paused or agent.stopping:
             return Hold("busy")
-        if agent.awaits_tools(time.time()):
+        if agent.may_lack_tools(time.time()) and _gets_tools(agent):
             return Hold("starting", 0.04, brief=True)
         found = hold(message, situation_of(self._fleet, agent), time.time())
         return found or (Hold("storage", 1.0) if self.rows.store.trouble else None)
@@ -216,3 +216,17 @@ class Outbox:
                 return
             else:
                 await agent.changed(left)
+
+
+def _gets_tools(agent: LiveAgent) -> bool:
+    if agent.origin.with_tools:
+        return True
+    # Under a shared daemon or on another machine, nothing would tell us that they have come.
+    if agent.profile is None or agent.remote or agent.facts.shared:
+        return False
+    if agent.registered is None:
+        # Most sidecars never need these modules, which take 1 MiB.
+        from tmux_agents.actions.hooks.status import has_server
+
+        agent.registered = has_server(agent.profile, agent.environment)
+    return agent.registered

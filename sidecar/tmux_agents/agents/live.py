@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+from collections.abc import Mapping
 from dataclasses import replace
 
 from tmux_agents.agents.discovery import Found
@@ -61,6 +62,8 @@ class LiveAgent:
         self._cwd: str | None = None
         self.queued = 0
         self.was_suspended = False
+        # Whether its own settings name our MCP server. None until that has mattered.
+        self.registered: bool | None = None
         # When it asked our MCP server for its tools.
         self.tools_at: float | None = None
         # Keys pressed up to this second were meant for the plugin, not for the agent.
@@ -87,6 +90,10 @@ class LiveAgent:
         # A process on its way out has no directory, and its history needs the last one.
         self._cwd = self.facts.cwd or self._table.cwd(self.process.pid) or self._cwd
         return None if self.remote else self._cwd
+
+    @property
+    def environment(self) -> Mapping[str, str]:
+        return self._table.environment(self.process.pid)
 
     @property
     def remote(self) -> str | None:
@@ -285,12 +292,12 @@ class LiveAgent:
         finally:
             self._waiters.discard(waiter)
 
-    def awaits_tools(self, now: float) -> bool:
+    def may_lack_tools(self, now: float) -> bool:
         """A first prompt that comes before its MCP server would run without our tools."""
         fresh = self.verdict.state is State.IDLE and not self.verdict.turn
         just_ready = 0 <= now - self.verdict.since < _TOOLS_WAIT
         has_tools = self.tools_at is not None and not 0 <= now - self.tools_at < _TOOLS_TAKEN_IN
-        return self.origin.with_tools and not has_tools and fresh and just_ready
+        return not has_tools and fresh and just_ready
 
     def wake_waiters(self) -> None:
         while self._waiters:

@@ -91,6 +91,11 @@ def drop(text: str, where: Where) -> str:
     return head + tail
 
 
+def forget() -> None:
+    """Let go of the last text, which may be megabytes long."""
+    _masked.cache_clear()
+
+
 @lru_cache(maxsize=1)
 def _masked(text: str) -> str:
     """With spaces for comments, so that offsets and line numbers hold."""

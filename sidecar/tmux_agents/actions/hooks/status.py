@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tmux_agents.actions.hooks import files, receipts
-from tmux_agents.actions.hooks.targets import Target
+from tmux_agents.actions.hooks.targets import Target, integration_of
+from tmux_agents.agents.integrations.catalog import INTEGRATIONS
 from tmux_agents.agents.integrations.pieces import Obstacle, Part, Piece
+from tmux_agents.agents.profiles import Profile
+from tmux_agents.core import json_text
 from tmux_agents.host.places import heard_stamp
 
 
@@ -52,6 +56,19 @@ def status_of(target: Target) -> Status:
     with contextlib.suppress(OSError):
         status.heard = os.stat(heard_stamp(target.kind)).st_mtime
     return status
+
+
+def has_server(profile: Profile, environment: Mapping[str, str]) -> bool:
+    """Whether an agent with this environment finds our MCP server in its own settings."""
+    if profile.kind not in INTEGRATIONS:
+        return False
+    found = False
+    for piece in integration_of(profile, environment).pieces:
+        if Part.MCP in piece.offers:
+            with contextlib.suppress(*files.ERRORS):
+                found |= Part.MCP in piece.find(files.read(piece.path) or "").parts
+    json_text.forget()
+    return found
 
 
 def _look(piece: Piece, status: Status, again: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tmux_agents.actions.plan import MCP_NAME
@@ -32,11 +33,15 @@ def targets(config: Config) -> dict[str, Target]:
     return {kind: _target(config, config.profiles[kind]) for kind in INTEGRATIONS}
 
 
-def _target(config: Config, profile: Profile) -> Target:
+def integration_of(profile: Profile, environment: Mapping[str, str]) -> Integration:
     script, server = os.path.join(SCRIPTS, "hook"), (*launcher(), "mcp")
     offer = Offer(profile.kind, profile.hooks.events, script, MCP_NAME, server, LONGEST_WAIT + 100)
-    environment = {**os.environ, "HOME": os.path.expanduser("~")}
-    integration = INTEGRATIONS[profile.kind](offer, environment)
+    home = environment.get("HOME") or os.path.expanduser("~")
+    return INTEGRATIONS[profile.kind](offer, {**environment, "HOME": home})
+
+
+def _target(config: Config, profile: Profile) -> Target:
+    integration = integration_of(profile, os.environ)
     recipe = config.everywhere.agents.get(profile.kind)
     programs = (*((recipe and recipe.command) or ())[:1], *profile.process.names)
     present = any(shutil.which(os.path.expanduser(program)) for program in programs)
