@@ -1,5 +1,5 @@
 import sys
 
-from tmux_agents.ui.cli import main
+from tmux_agents.ui.cli.main import main
 
 sys.exit(main())

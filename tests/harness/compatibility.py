@@ -38,10 +38,10 @@ def shape(path: str, value: object, named: dict[str, set[str]]) -> Iterator[str]
 
 def user_options() -> set[str]:
     """The `@agents-*` settings that the code or the formats read, and the formats themselves."""
-    from tmux_agents.core import keys
+    from tmux_agents.features.plugin import key_bindings
 
     files = [*ROOT.glob("sidecar/**/*.py"), ROOT / "conf/formats.conf"]
     text = "".join(file.read_text() for file in files)
-    names = set(re.findall(r"@agents-[a-z-]*[a-z](?![\w(*{-])", text)) | set(keys.OPTIONS)
+    names = set(re.findall(r"@agents-[a-z-]*[a-z](?![\w(*{-])", text)) | set(key_bindings.OPTIONS)
     by_kind = re.search(r'f"@agents-\{kind\}-\{key\}" for key in \((.*?)\)', text)[1]
     return names | {f"@agents-KIND-{key}" for key in re.findall(r"\w+", by_kind)}

@@ -113,7 +113,9 @@ def test_old_tmux_is_reported(new_server, plugin, tmp_path, version):
 
 
 def test_failing_load_is_reported_with_its_log(new_server, plugin, with_uv):
-    (plugin.root / "sidecar/tmux_agents/ui/cli.py").write_text("print('out')\nraise OSError('why')")
+    (plugin.root / "sidecar/tmux_agents/ui/cli/main.py").write_text(
+        "print('out')\nraise OSError('why')"
+    )
     server = new_server(env=with_uv)
     server.tmux("run-shell", f"'{plugin.root}/scripts/build-env' >/dev/null")
     terminal = server.attach()

@@ -10,7 +10,7 @@ import pytest
 
 from harness import wait_for
 from harness.lab import CLAUDE_AND_CODEX
-from tmux_agents.core.gate import TYPING
+from tmux_agents.core.layout import TYPING
 
 SENDERS = 3
 # An obstacle must outlast the hold for typing, which would otherwise hide a gate that ignores it.

@@ -15,7 +15,7 @@ import pytest
 from harness import wait_for
 from harness.compatibility import SAVED, assert_kept, shape
 from harness.puppet import Puppet, install
-from tmux_agents.store.database import VERSION
+from tmux_agents.store.migrations import VERSION
 
 pytestmark = pytest.mark.slow
 

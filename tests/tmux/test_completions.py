@@ -8,8 +8,8 @@ import pytest
 
 from harness import LAUNCHER, ROOT, wait_for
 from harness.puppet import Puppet
-from tmux_agents.ui.commands import COMMANDS
-from tmux_agents.ui.completions import complete
+from tmux_agents.ui.cli.commands import COMMANDS
+from tmux_agents.ui.cli.completions import complete
 
 pytestmark = pytest.mark.slow
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import composer, stand_in, wait_for
-from tmux_agents.agents.integrations import codex
+from tmux_agents.features.integrations import codex
 
 
 def findings(server, check):

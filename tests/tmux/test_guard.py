@@ -6,13 +6,13 @@ import pytest
 
 from harness import composer, stand_in, wait_for
 from tmux_agents.agents.profiles import load_profiles
-from tmux_agents.agents.viewer import Viewer
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.screens.rules import ScreenRules
 from tmux_agents.core.states import Source, State
 from tmux_agents.host.keyboard import Guard, paste
-from tmux_agents.host.survey import survey
 from tmux_agents.host.tmux import Tmux
+from tmux_agents.host.tmux_snapshot import take_snapshot
+from tmux_agents.watcher.screen_history import ScreenHistory
 
 
 def open_dialog(server, pane):
@@ -52,7 +52,7 @@ def test_paste_goes_only_into_the_pane_as_it_was_seen(server, change, monkeypatc
     monkeypatch.setenv("PATH", server.env["PATH"])
     tmux, pane = Tmux(str(server.socket)), server.window(f"exec {composer.COMMAND}")
     server.wait_text(pane, "Enter sends")
-    seen = survey(tmux, [pane], layout=True)
+    seen = take_snapshot(tmux, [pane], layout=True)
     capture = seen.captures[pane]
     guard = Guard(seen.panes[pane], capture, capture.view.cursor[1], int(time.time()) - 3)
     text = '#{a} } ; $b ~ "c" \\ %1 é'
@@ -68,10 +68,10 @@ def test_paste_goes_only_into_the_pane_as_it_was_seen(server, change, monkeypatc
 def test_last_look_still_guards_while_a_new_profile_awaits_the_next(server, monkeypatch):
     monkeypatch.setenv("PATH", server.env["PATH"])
     tmux, pane = Tmux(str(server.socket)), server.window(f"exec {stand_in.install(server)}")
-    rules, viewer = load_profiles(server.home)[0]["codex"].screen, Viewer()
+    rules, viewer = load_profiles(server.home)[0]["codex"].screen, ScreenHistory()
 
     def look(rules):
-        seen, verdict = survey(tmux, [pane], layout=True), Verdict(State.IDLE, Source.SCREEN)
+        seen, verdict = take_snapshot(tmux, [pane], layout=True), Verdict(State.IDLE, Source.SCREEN)
         viewer.see(
             seen.captures[pane], rules, 0, verdict, remote=False, counts=False, interrupting=False
         )

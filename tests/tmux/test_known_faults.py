@@ -12,16 +12,16 @@ import pytest
 
 from harness import LAUNCHER, ROOT, composer, stand_in, wait_for
 from harness.tmux import run
-from tmux_agents.actions.delivery import Delivery
 from tmux_agents.agents.discovery import find_agents
-from tmux_agents.agents.live import LiveAgent
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.core.message import Message
+from tmux_agents.features.messages.delivery import Delivery
 from tmux_agents.host.keyboard import Guard, paste, press
 from tmux_agents.host.panes import open_pane
 from tmux_agents.host.processes import ProcTable
-from tmux_agents.host.survey import survey
 from tmux_agents.host.tmux import Tmux, show
+from tmux_agents.host.tmux_snapshot import take_snapshot
+from tmux_agents.watcher.live_agent import LiveAgent
 
 # The demo's stand-in, with the quirks of real agents. It logs each key and each prompt.
 QUIRKY = f"""
@@ -141,7 +141,7 @@ def recorder(server, name, beside=None):
 
 
 def guard_of(tmux, pane):
-    seen = survey(tmux, [pane], layout=True)
+    seen = take_snapshot(tmux, [pane], layout=True)
     return Guard(seen.panes[pane], seen.captures[pane], 0, int(time.time()))
 
 

@@ -12,12 +12,12 @@ import pytest
 from rich.console import Console
 
 from harness import LAUNCHER, menu, stand_in, wait_for
-from tmux_agents.client.observer import Sighting
-from tmux_agents.core.agent import AgentInfo
+from tmux_agents.client.observer import OverviewRow
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import Source, State
-from tmux_agents.ui.monitor.feed import Snapshot
-from tmux_agents.ui.monitor.screen import screen_lines
-from tmux_agents.ui.monitor.view import View
+from tmux_agents.ui.monitor.colored_screen import screen_lines
+from tmux_agents.ui.monitor.feed import FeedUpdate
+from tmux_agents.ui.monitor.view import MonitorView
 
 HEAD = ["NAME", "STATE", "CWD", "UP", "MODEL", "TOKENS", "AGENTS", "NOW"]
 
@@ -147,12 +147,12 @@ def test_only_colours_are_kept_of_a_screens_sequences():
 def test_two_hundred_agents_scroll_within_80_by_24():
     def sighting(n):
         fields = (f"id-{n}", f"agent-{n}", "codex", State.RUNNING, None, Source.FILE, 0, 0, "%1", 1)
-        return Sighting(AgentInfo(*fields, cwd="/深い" * 40, model="m" * 40), "Bash: make " * 20)
+        return OverviewRow(AgentInfo(*fields, cwd="/深い" * 40, model="m" * 40), "Bash: make " * 20)
 
     crowd = [sighting(n) for n in range(200)]
-    view = View(Snapshot(crowd))
+    view = MonitorView(FeedUpdate(crowd))
     view.move(150)
-    view.take(Snapshot(crowd[::-1]))
+    view.take(FeedUpdate(crowd[::-1]))
 
     lines = view.lines(Console())
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT, composer, wait_for
-from tmux_agents.store.messages import MessageRows
+from tmux_agents.store.message_rows import MessageRows
 from tmux_agents.store.store import Store
 
 

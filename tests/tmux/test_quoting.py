@@ -11,7 +11,7 @@ from harness import wait_for
 from harness.damage import TEXTS, times
 from tmux_agents.core.quoting import command, drawn, expanded_once
 from tmux_agents.core.text import one_line
-from tmux_agents.host.options import GLOBAL, assign
+from tmux_agents.core.tmux_options import GLOBAL, assign
 from tmux_agents.host.tmux import Tmux
 
 # No argument of any program can hold a NUL.

@@ -9,8 +9,8 @@ import subprocess
 import pytest
 
 from harness import LAUNCHER, composer, wait_for
-from tmux_agents.core.keys import open_prompt
 from tmux_agents.core.quoting import command
+from tmux_agents.features.plugin.key_bindings import open_prompt
 
 DRAWN = "Enter send"
 

@@ -111,7 +111,7 @@ def test_sidecar_replaces_itself_only_with_code_that_imports(server):
     server.load(plugin)
     before = server.agent(stand_in.start(server))
     status = server.json("sidecar", "status")
-    loop = plugin / "sidecar/tmux_agents/watcher/loop.py"
+    loop = plugin / "sidecar/tmux_agents/watcher/watcher.py"
     working = loop.read_text()
 
     server.may_raise = True

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT
-from tmux_agents.agents.integrations.catalog import INTEGRATIONS
-from tmux_agents.agents.integrations.pieces import Offer, Part
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.agents.tied import TiedAdapter
 from tmux_agents.core.recipe import McpServer
+from tmux_agents.features.integrations.catalog import INTEGRATIONS
+from tmux_agents.features.integrations.pieces import InstallSpec, Part
 
 PROFILES = load_profiles(Path("/nonexistent"))[0]
 BASICS = "Badge, send, spawn, interrupt, stop"
@@ -42,7 +42,7 @@ def table():
 
 
 def installable(kind):
-    offer = Offer(kind, ["Event"], "hook", "server", ["serve"], 1)
+    offer = InstallSpec(kind, ["Event"], "hook", "server", ["serve"], 1)
     pieces = INTEGRATIONS[kind](offer, {"HOME": "/home"}).pieces if kind in INTEGRATIONS else ()
     return {part for piece in pieces for part in piece.offers}
 

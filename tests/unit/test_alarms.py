@@ -2,8 +2,8 @@ import asyncio
 import os
 from pathlib import Path
 
-from tmux_agents.host.alarms import FileAlarms
-from tmux_agents.host.waiting import within
+from tmux_agents.host.file_watch import FileWatches
+from tmux_agents.host.timeouts import within
 
 QUEUE = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
 
@@ -15,7 +15,7 @@ def test_overflow_wakes_every_owner_and_a_file_replaced_unheard_is_watched_again
 
     async def play():
         rung = asyncio.Queue()
-        alarms = FileAlarms(rung.put_nowait)
+        alarms = FileWatches(rung.put_nowait)
         alarms.watch("quiet", [str(quiet)])
         alarms.watch("noisy", map(str, noisy))
         # In turns, since the kernel merges an event with one like it.

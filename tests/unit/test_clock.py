@@ -6,10 +6,10 @@ import pytest
 
 from tmux_agents.core.decide import decide
 from tmux_agents.core.evidence import Evidence, Status, Turn, Verdict
-from tmux_agents.core.gate import Situation, hold
 from tmux_agents.core.message import Message
 from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Composer, Ending, Source, State
+from tmux_agents.features.messages.gate import Situation, hold
 
 NOW = 10_000.0
 AHEAD = NOW + 3600

@@ -14,13 +14,13 @@ from harness import LAUNCHER, ROOT
 from harness.compatibility import SAVED, assert_kept, user_options
 from harness.tmux import run
 from tmux_agents.agents.config import load_config
-from tmux_agents.agents.integrations.stored_command import stored_command
-from tmux_agents.core import resurrect
+from tmux_agents.features.integrations.stored_command import stored_command
+from tmux_agents.features.restore import resurrect
 from tmux_agents.host.hook_events import take_events
-from tmux_agents.store.agents import AgentRows
-from tmux_agents.store.bookings import Bookings
-from tmux_agents.store.database import VERSION
-from tmux_agents.store.messages import MessageRows
+from tmux_agents.store.agent_rows import AgentRows
+from tmux_agents.store.message_rows import MessageRows
+from tmux_agents.store.migrations import VERSION
+from tmux_agents.store.pending_launches import PendingLaunches
 from tmux_agents.store.store import Store
 from tmux_agents.ui.mcp.tools import TOOLS
 
@@ -113,7 +113,7 @@ def test_saved_store_of_each_format_opens_whole(tmp_path, version):
         for saved, message in zip(messages, rows.having(), strict=True):
             assert_holds(saved, asdict(message))
             assert rows.text(message.id) == texts[message.id]
-        assert_holds(json.loads(booked), asdict(Bookings(store, server).held[booking]))
+        assert_holds(json.loads(booked), asdict(PendingLaunches(store, server).held[booking]))
         assert (store.trouble, store.times_damaged) == (None, 0)
 
 
@@ -149,7 +149,7 @@ def test_stored_hook_command_is_unchanged_and_still_heard(tmp_path):
 
 
 def test_line_in_a_saved_resurrect_file_is_still_read():
-    [seat] = resurrect.seats_in((SAVED / "resurrect-1.txt").read_text())
+    [seat] = resurrect.saved_panes_in((SAVED / "resurrect-1.txt").read_text())
 
     assert seat.place == ("main", "1", "0")
     assert (seat.agent, seat.shell) == ("4abe46ca-8f99-4515-8297-173613f21671", True)

@@ -14,11 +14,11 @@ from harness.compatibility import user_options
 from harness.manual import FENCED, PAGES, blocks
 from harness.tmux import run
 from tmux_agents.agents.config import load_config
-from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.message import Message
 from tmux_agents.core.tokens import Tokens
-from tmux_agents.ui.commands import COMMANDS
-from tmux_agents.ui.parser import parse
+from tmux_agents.ui.cli.commands import COMMANDS
+from tmux_agents.ui.cli.parser import parse
 
 REFERENCE = (ROOT / "docs/reference.md").read_text()
 MANUAL = "\n".join(page.read_text() for page in PAGES)

@@ -1,14 +1,14 @@
 import time
 from dataclasses import replace
 
-from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.message import Message, Progress
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.states import Source, State
-from tmux_agents.store.agents import AgentRows, StoredAgent
+from tmux_agents.store.agent_rows import AgentRows, StoredAgent
 from tmux_agents.store.history import KEPT, prune
-from tmux_agents.store.messages import MessageRows
+from tmux_agents.store.message_rows import MessageRows
 from tmux_agents.store.store import Store
 
 

@@ -11,7 +11,7 @@ from harness import ROOT
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.core.decide import decide
 from tmux_agents.core.evidence import Evidence
-from tmux_agents.core.hooks import hear
+from tmux_agents.core.hook_reports import read_hook
 from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Source, State
 from tmux_agents.host.hook_events import take_events
@@ -68,7 +68,7 @@ def test_scenario_ends_in_the_true_state_or_in_unknown(recording, tmp_path):
 
     for payload in events:
         now += 1
-        heard = hear(PROFILES[kind].hooks, payload, now)
+        heard = read_hook(PROFILES[kind].hooks, payload, now)
         turn = (heard and heard.turn) or turn
         verdict = look(verdict, turn, now, now + 0.9)
         if heard and heard.turn and not heard.turn.ending:
@@ -83,15 +83,15 @@ def test_scenario_ends_in_the_true_state_or_in_unknown(recording, tmp_path):
 
 def test_subagents_stop_does_not_finish_its_parent():
     stop = {"hook_event_name": "Stop", "session_id": "root"}
-    assert hear(PROFILES["codex"].hooks, stop, 1.0).turn.ending == "finished"
-    assert hear(PROFILES["codex"].hooks, {**stop, "agent_id": "child"}, 1.0) is None
+    assert read_hook(PROFILES["codex"].hooks, stop, 1.0).turn.ending == "finished"
+    assert read_hook(PROFILES["codex"].hooks, {**stop, "agent_id": "child"}, 1.0) is None
 
 
 def test_request_that_is_answered_at_once_raises_no_alarm():
-    asked = hear(PROFILES["codex"].hooks, {"hook_event_name": "PermissionRequest"}, 100.0).turn
+    asked = read_hook(PROFILES["codex"].hooks, {"hook_event_name": "PermissionRequest"}, 100.0).turn
     running = look(
         None,
-        hear(PROFILES["codex"].hooks, {"hook_event_name": "UserPromptSubmit"}, 99.0).turn,
+        read_hook(PROFILES["codex"].hooks, {"hook_event_name": "UserPromptSubmit"}, 99.0).turn,
         99.5,
         99.6,
     )
@@ -104,4 +104,4 @@ def test_request_that_is_answered_at_once_raises_no_alarm():
 @pytest.mark.parametrize("name", ["../x", "a b", "", "*", "--yolo", 7, None])
 def test_id_that_could_be_a_path_or_a_flag_ties_nothing(name):
     payload = {"hook_event_name": "SessionStart", "session_id": name}
-    assert hear(PROFILES["gemini"].hooks, payload, 1.0).tie is None
+    assert read_hook(PROFILES["gemini"].hooks, payload, 1.0).tie is None

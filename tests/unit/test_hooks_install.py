@@ -14,15 +14,14 @@ from types import SimpleNamespace
 import pytest
 import tomli
 
-from tmux_agents.actions.hooks import targets
 from tmux_agents.agents.config import load_config
-from tmux_agents.agents.integrations import codex
-from tmux_agents.agents.integrations.stored_command import script_of, stored_command
+from tmux_agents.features.integrations import codex, install_targets
+from tmux_agents.features.integrations.stored_command import script_of, stored_command
 from tmux_agents.host.installation import CONF, SCRIPTS
-from tmux_agents.host.places import heard_stamp
-from tmux_agents.ui import cli
-from tmux_agents.ui.doctor import agents, report, sidecar
-from tmux_agents.ui.doctor.hooks import check_hooks
+from tmux_agents.host.paths import heard_stamp
+from tmux_agents.ui.cli import main
+from tmux_agents.ui.doctor import agent_checks, report, sidecar_checks
+from tmux_agents.ui.doctor.hook_checks import check_hooks
 
 PROGRAMS = ("claude", "codex", "gemini", "pi", "opencode", "cursor-agent", "agy")
 THEIRS = {"hooks": [{"type": "command", "command": "say done"}]}
@@ -52,7 +51,7 @@ class Home:
 
     def say(self, *words, status=0):
         self.monkeypatch.setattr(sys, "argv", ["tmux-agents", "hooks", *words])
-        assert cli.main() == status, self.capsys.readouterr()
+        assert main.main() == status, self.capsys.readouterr()
         return self.capsys.readouterr().out
 
     def hooks(self, *words, status=0):
@@ -62,8 +61,8 @@ class Home:
     def install_from_elsewhere(self, *words):
         scripts = f"{self.folder}/old plugin/scripts"
         with self.monkeypatch.context() as patch:
-            patch.setattr(targets, "SCRIPTS", scripts)
-            patch.setattr(targets, "launcher", lambda: [f"{scripts}/tmux-agents"])
+            patch.setattr(install_targets, "SCRIPTS", scripts)
+            patch.setattr(install_targets, "launcher", lambda: [f"{scripts}/tmux-agents"])
             self.hooks("install", *words)
 
 
@@ -400,16 +399,16 @@ def test_doctor_expects_no_hooks_from_a_remote_agent(tmp_path):
         "list": {"agents": [{**done, "kind": "claude", "remote": "ssh"}, {**done, "kind": "pi"}]},
     }
     asked = SimpleNamespace(
-        places=SimpleNamespace(store=str(tmp_path / "store.sqlite")),
+        paths=SimpleNamespace(store=str(tmp_path / "store.sqlite")),
         ask_if_running=lambda question, *_, **__: answers.get(question),
     )
-    assert sidecar.examine(asked).turns == {"pi": 7}
+    assert sidecar_checks.examine(asked).turns == {"pi": 7}
 
 
 def test_version_that_is_slow_to_come_is_no_fault(home):
     (home.folder / "bin/claude").write_text("#!/bin/sh\nexec /bin/sleep 60\n")
-    home.monkeypatch.setattr(agents, "_PATIENCE", 0.1)
-    found = agents.check_agents(load_config(), str(home.folder / "bin"), [])
+    home.monkeypatch.setattr(agent_checks, "_PATIENCE", 0.1)
+    found = agent_checks.check_agents(load_config(), str(home.folder / "bin"), [])
     (claude,) = (each for each in found if "Claude" in each.summary)
     assert (claude.level, claude.remedy) == ("ok", None)
     assert "version not checked" in claude.summary
@@ -431,7 +430,7 @@ def test_report_does_not_quote_an_agents_broken_settings(home):
 def test_server_entry_holds_no_variable_for_the_agent_to_expand(home):
     program = home.write("it's $HOME ${HOME}/scripts/tmux-agents", '#!/bin/sh\necho "$@"\n')
     program.chmod(0o755)
-    home.monkeypatch.setattr(targets, "launcher", lambda: [str(program)])
+    home.monkeypatch.setattr(install_targets, "launcher", lambda: [str(program)])
     before = home.tree()
 
     home.hooks("install", "--mcp", "gemini", "claude", "codex")

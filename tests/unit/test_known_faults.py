@@ -15,8 +15,6 @@ from unittest.mock import Mock
 import pytest
 
 from harness import ROOT
-from tmux_agents.actions import resume
-from tmux_agents.actions.update_menu import highlighted
 from tmux_agents.agents.claude.metering import ClaudeMetering
 from tmux_agents.agents.claude.transcript import translate
 from tmux_agents.agents.codex.daemon import single_out
@@ -24,27 +22,29 @@ from tmux_agents.agents.codex.metering import CodexMetering
 from tmux_agents.agents.codex.records import CodexRecords
 from tmux_agents.agents.codex.rollout import open_thread
 from tmux_agents.agents.discovery import find_agents
-from tmux_agents.agents.integrations.stored_command import stored_command
-from tmux_agents.agents.ledger import Ledger
-from tmux_agents.agents.live import LiveAgent
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.agents.records import Launch, Sight
+from tmux_agents.agents.token_counter import TokenCounter
 from tmux_agents.core.decide import decide
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.evidence import Evidence, Turn, Verdict
-from tmux_agents.core.gate import Situation, hold
-from tmux_agents.core.hooks import hear
+from tmux_agents.core.hook_reports import read_hook
 from tmux_agents.core.message import Message, checked
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.screens.classify import classify
 from tmux_agents.core.screens.reading import Composer, Reading, View
 from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.states import Ending, Source, State
+from tmux_agents.features.integrations.stored_command import stored_command
+from tmux_agents.features.launch import conversations
+from tmux_agents.features.launch.update_menu import highlighted
+from tmux_agents.features.messages.gate import Situation, hold
 from tmux_agents.host.json_lines import JsonLines
 from tmux_agents.host.processes import Process, ProcTable
 from tmux_agents.host.signals import send_signal
-from tmux_agents.watcher.census import Census
-from tmux_agents.watcher.claims import Claims
+from tmux_agents.watcher.external_reports import ExternalReports
+from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.reconcile_agents import Reconciler
 from tmux_agents.watcher.schedule import Schedule
 
 RECORDINGS = ROOT / "tests/recordings"
@@ -85,7 +85,7 @@ def test_approved_command_is_running_long_before_it_ends():
 
 def test_idle_reminder_is_no_dialog():
     reminder = {"hook_event_name": "Notification", "notification_type": "idle_prompt"}
-    assert hear(PROFILES["claude"].hooks, reminder, 70) is None
+    assert read_hook(PROFILES["claude"].hooks, reminder, 70) is None
 
 
 def test_subagents_last_reply_ends_no_turn():
@@ -120,7 +120,7 @@ def test_dead_pane_has_no_agent_whoever_has_its_pid_now(dead):
     roster = Mock(in_pane=lambda _: [], remembered_in=lambda _: [])
     pane = SimpleNamespace(id="%1", pid=1, sessions=("$0",), dead=dead, ignored=False)
 
-    Census(roster, Claims(None), Chain("claude")).count(pane, PROFILES)
+    Reconciler(roster, ExternalReports(None), Chain("claude")).count(pane, PROFILES)
 
     assert roster.admit.called is not dead
 
@@ -267,10 +267,10 @@ def test_two_threads_that_fit_a_pane_are_both_refused(rollouts):
 def test_conversation_that_was_never_written_is_not_resumed(tmp_path):
     info = SimpleNamespace(id="id", name="claude-1", kind="claude", remote=None, cwd="/", since=0)
     info.conversation_id = "01a2accf-9cf7-70b1-bcc5-b75cabce8eab"
-    shelf = resume.Shelf(PROFILES["claude"], str(tmp_path), chosen=False)
+    config_dir = conversations.ConfigDir(PROFILES["claude"], str(tmp_path), chosen=False)
 
     with pytest.raises(Failure, match="not on disk"):
-        resume.find("claude-1", [shelf], [SimpleNamespace(info=info)])
+        conversations.find("claude-1", [config_dir], [SimpleNamespace(info=info)])
 
 
 def test_hook_in_a_folder_with_spaces_runs_and_is_harmless_once_deleted(tmp_path):
@@ -308,7 +308,7 @@ def test_calls_that_a_child_repeats_from_its_parent_count_once(tmp_path):
     repeated = [line for line in parents if '"token_usage_record"' in line]
     file = tmp_path / "child.jsonl"
     file.write_text("".join([meta, *repeated, *own]))
-    ledger = Ledger(CodexMetering(), str(tmp_path), 0)
+    ledger = TokenCounter(CodexMetering(), str(tmp_path), 0)
 
     ledger.follow([str(file)])
     ledger.step()
@@ -334,10 +334,16 @@ def test_long_record_is_counted_a_step_at_a_time_and_is_partial_meanwhile(tmp_pa
     file.write_text("".join(json.dumps({"type": "assistant", "message": m}) + "\n" for m in calls))
     table = Chain("claude")
     agent = LiveAgent("id", "claude-1", "claude", None, table.get(1), table)
-    agent.origin, agent.ledger = Origin(records=(str(file),)), Ledger(ClaudeMetering(), "", 0)
+    agent.origin, agent.token_counter = (
+        Origin(records=(str(file),)),
+        TokenCounter(ClaudeMetering(), "", 0),
+    )
 
     assert agent.count_tokens()
-    assert agent.ledger.tokens().partial
+    assert agent.token_counter.tokens().partial
     while agent.count_tokens():
         pass
-    assert (agent.ledger.tokens().total, agent.ledger.tokens().partial) == (500, False)
+    assert (agent.token_counter.tokens().total, agent.token_counter.tokens().partial) == (
+        500,
+        False,
+    )

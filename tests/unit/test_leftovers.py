@@ -3,7 +3,7 @@
 import re
 
 from harness import ROOT
-from tmux_agents.core.leftovers import is_our_option
+from tmux_agents.features.plugin.own_settings import is_our_option
 from tmux_agents.watcher import badges
 
 NEVER_SET = {"@agent-ignore", "@agent-placed", "@agent-placeholder"}

@@ -2,12 +2,12 @@ import time
 
 import pytest
 
-from tmux_agents.actions.lost import still_lost
-from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.states import Source, State
-from tmux_agents.store.agents import AgentRows, StoredAgent
+from tmux_agents.features.restore.lost import still_lost
+from tmux_agents.store.agent_rows import AgentRows, StoredAgent
 from tmux_agents.store.history import KEPT
 from tmux_agents.store.store import Store
 

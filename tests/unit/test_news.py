@@ -8,15 +8,15 @@ import psutil
 import pytest
 
 from harness import wait_for
-from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.layout import Client
-from tmux_agents.core.notifications.absence import SHOWN_FOR, Absence
-from tmux_agents.core.notifications.news import READING_TIME, News, Newsroom, Sighting
-from tmux_agents.core.notifications.settings import NotifySettings, parse_settings
-from tmux_agents.core.notifications.wording import after_absence, in_notification, in_summary
 from tmux_agents.core.states import Source, State
-from tmux_agents.host.alerts import run_alert
-from tmux_agents.host.notify_options import read_notify_options
+from tmux_agents.features.notifications.absence import SHOWN_FOR, Absence
+from tmux_agents.features.notifications.alerts import run_alert
+from tmux_agents.features.notifications.news import READING_TIME, AgentUpdate, News, NewsTracker
+from tmux_agents.features.notifications.notify_options import read_notify_options
+from tmux_agents.features.notifications.settings import NotifySettings, parse_settings
+from tmux_agents.features.notifications.wording import after_absence, in_notification, in_summary
 
 USUAL = NotifySettings()
 
@@ -29,13 +29,13 @@ def agent(state, since=0, name="codex-1", **fields):
 
 
 def see(room, now, state, *, turn="", watched=False, settings=USUAL, **fields):
-    sighting = Sighting(agent(state, fields.pop("since", now), **fields), turn, watched)
+    sighting = AgentUpdate(agent(state, fields.pop("since", now), **fields), turn, watched)
     return [news.kind + "!" * news.reminder for news in room.review([sighting], settings, now)]
 
 
 @pytest.fixture
 def room():
-    room = Newsroom()
+    room = NewsTracker()
     see(room, 100, "running")
     return room
 
@@ -52,13 +52,13 @@ def test_event_is_news_once_until_it_is_dealt_with(room, state):
 
 @pytest.mark.parametrize("state", ["blocked", "error", "complete"])
 def test_what_is_found_on_first_sight_or_watched_is_no_news(room, state):
-    assert see(Newsroom(), 101, state) == []
+    assert see(NewsTracker(), 101, state) == []
     assert see(room, 101, state, watched=True) == []
     assert see(room, 102, state) == []
 
 
 def test_old_turn_that_is_read_late_is_no_news():
-    room = Newsroom()
+    room = NewsTracker()
     see(room, 100, "starting")
     assert see(room, 101, "complete", since=50) == []
 
@@ -75,10 +75,10 @@ def test_unreadable_screen_does_not_make_a_dialog_new(room):
 
 
 def test_burst_goes_out_together_and_once():
-    room = Newsroom()
+    room = NewsTracker()
     for now, states in ((0, "running running"), (1, "error running"), (1.5, "error blocked")):
         agents = [agent(state, 1, f"a{n}") for n, state in enumerate(states.split())]
-        room.review([Sighting(each, "", False) for each in agents], USUAL, now)
+        room.review([AgentUpdate(each, "", False) for each in agents], USUAL, now)
         assert room.take_burst(now) == []
     assert in_notification(room.take_burst(2)) == ("1 blocked, 1 failed", "a1 blocked, a0 failed")
     assert room.take_burst(9) == []
@@ -94,7 +94,7 @@ def test_reminder_comes_once_and_waits_while_the_user_looks(room):
 
 @pytest.mark.parametrize(("restarted", "told"), [(200, ["blocked!"]), (450, [])])
 def test_new_sidecar_gives_only_a_reminder_that_was_not_due_yet(restarted, told):
-    room = Newsroom()
+    room = NewsTracker()
     see(room, restarted, "blocked", since=100)
     assert see(room, 500, "blocked", since=100) == told
 

@@ -8,10 +8,10 @@ import pytest
 
 from tmux_agents.agents.nfx import record
 from tmux_agents.agents.nfx.adapter import Nfx, NfxRecords
-from tmux_agents.agents.nfx.command import parse
-from tmux_agents.agents.nfx.stream import Outcome, Stream
+from tmux_agents.agents.nfx.command_line import parse
+from tmux_agents.agents.nfx.stream import RunOutcome, Stream
 from tmux_agents.core.states import Ending
-from tmux_agents.host.processes import process_table
+from tmux_agents.host.capabilities import process_table
 
 ASK = ["nfx", "ask", "--stream-json"]
 PAUSED = {"t": "recovery", "state": "paused"}
@@ -55,18 +55,18 @@ def test_prompt_that_is_no_safe_argument_goes_to_stdin(prompt):
 @pytest.mark.parametrize(
     ("events", "status", "signalled", "expected"),
     [
-        ([END], 0, False, Outcome(Ending.FINISHED)),
-        ([], 0, False, Outcome(Ending.FINISHED)),
-        ([END], 0, True, Outcome(Ending.FINISHED)),
-        ([END], 1, False, Outcome(Ending.FAILED, "failed")),
-        ([], 130, False, Outcome(Ending.INTERRUPTED)),
-        ([], -9, True, Outcome(Ending.INTERRUPTED)),
-        ([failure("interrupted")], 1, False, Outcome(Ending.INTERRUPTED)),
-        ([failure("auth")], 1, False, Outcome(Ending.FAILED, "auth")),
-        ([failure("#(date)")], 1, False, Outcome(Ending.FAILED, "failed")),
-        ([PAUSED, END], 0, False, Outcome(None, "recovery")),
-        ([PAUSED], 1, False, Outcome(None, "recovery")),
-        ([PAUSED, {**PAUSED, "state": "recovered"}, END], 0, False, Outcome(Ending.FINISHED)),
+        ([END], 0, False, RunOutcome(Ending.FINISHED)),
+        ([], 0, False, RunOutcome(Ending.FINISHED)),
+        ([END], 0, True, RunOutcome(Ending.FINISHED)),
+        ([END], 1, False, RunOutcome(Ending.FAILED, "failed")),
+        ([], 130, False, RunOutcome(Ending.INTERRUPTED)),
+        ([], -9, True, RunOutcome(Ending.INTERRUPTED)),
+        ([failure("interrupted")], 1, False, RunOutcome(Ending.INTERRUPTED)),
+        ([failure("auth")], 1, False, RunOutcome(Ending.FAILED, "auth")),
+        ([failure("#(date)")], 1, False, RunOutcome(Ending.FAILED, "failed")),
+        ([PAUSED, END], 0, False, RunOutcome(None, "recovery")),
+        ([PAUSED], 1, False, RunOutcome(None, "recovery")),
+        ([PAUSED, {**PAUSED, "state": "recovered"}, END], 0, False, RunOutcome(Ending.FINISHED)),
     ],
 )
 def test_exit_status_and_stream_give_the_outcome(tmp_path, events, status, signalled, expected):

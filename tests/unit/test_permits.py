@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tmux_agents.core import permits
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.mcp import AgentPolicy
 from tmux_agents.core.message import USER, Message
-from tmux_agents.core.permits import Caller, Permits
+from tmux_agents.features.teamwork import agent_policy
+from tmux_agents.features.teamwork.agent_policy import Caller
 
 ANN, BOLD = Caller("a", "ann"), Caller("b", "bold", skips=True)
 
@@ -17,7 +18,7 @@ def limited(exchange, most=3):
         for sender, to in exchange.split()
     ]
     try:
-        permits.check_rate(Permits(max_messages=most), ANN, "b", recent)
+        agent_policy.check_rate(AgentPolicy(max_messages=most), ANN, "b", recent)
     except Failure as failure:
         return failure.code == "rate_limited" and "mcp.max_messages" in str(failure)
     return False
@@ -25,33 +26,33 @@ def limited(exchange, most=3):
 
 def test_only_a_skipping_caller_or_the_setting_reaches_a_skipping_agent():
     for caller in (ANN, BOLD):
-        permits.check_reach(Permits(), caller, "x", target_skips=False)
-    permits.check_reach(Permits(), BOLD, "x", target_skips=True)
-    permits.check_reach(Permits(allow_escalation=True), ANN, "x", target_skips=True)
+        agent_policy.check_reach(AgentPolicy(), caller, "x", target_skips=False)
+    agent_policy.check_reach(AgentPolicy(), BOLD, "x", target_skips=True)
+    agent_policy.check_reach(AgentPolicy(allow_escalation=True), ANN, "x", target_skips=True)
     with pytest.raises(Failure, match=r"x skips.*mcp\.allow_escalation"):
-        permits.check_reach(Permits(allow_spawn=True), ANN, "x", target_skips=True)
+        agent_policy.check_reach(AgentPolicy(allow_spawn=True), ANN, "x", target_skips=True)
 
 
 def test_an_agents_own_flags_count_as_escalation():
-    permits.check_arguments(Permits(), BOLD)
-    permits.check_arguments(Permits(allow_escalation=True), ANN)
+    agent_policy.check_arguments(AgentPolicy(), BOLD)
+    agent_policy.check_arguments(AgentPolicy(allow_escalation=True), ANN)
     with pytest.raises(Failure, match=r"mcp\.allow_escalation"):
-        permits.check_arguments(Permits(allow_spawn=True), ANN)
+        agent_policy.check_arguments(AgentPolicy(allow_spawn=True), ANN)
 
 
 def test_spawning_needs_its_setting_and_room():
-    permits.check_spawn(Permits(allow_spawn=True), 3)
+    agent_policy.check_spawn(AgentPolicy(allow_spawn=True), 3)
     with pytest.raises(Failure, match=r"mcp\.allow_spawn"):
-        permits.check_spawn(Permits(allow_escalation=True), 0)
+        agent_policy.check_spawn(AgentPolicy(allow_escalation=True), 0)
     with pytest.raises(Failure, match=r"mcp\.max_spawned"):
-        permits.check_spawn(Permits(allow_spawn=True), 4)
+        agent_policy.check_spawn(AgentPolicy(allow_spawn=True), 4)
 
 
 @pytest.mark.parametrize(("allowed", "parent"), [(False, "b"), (True, "a"), (True, None)])
 def test_stopping_needs_the_setting_and_ones_own_child(allowed, parent):
-    permits.check_stop(Permits(allow_spawn=True), BOLD, "x", "b")
+    agent_policy.check_stop(AgentPolicy(allow_spawn=True), BOLD, "x", "b")
     with pytest.raises(Failure, match=r"mcp\.allow_spawn"):
-        permits.check_stop(Permits(allow_spawn=allowed), BOLD, "x", parent)
+        agent_policy.check_stop(AgentPolicy(allow_spawn=allowed), BOLD, "x", parent)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-from tmux_agents.host.places import Places
+from tmux_agents.host.paths import ServerPaths
 
 
 def test_runtime_folder_is_never_the_state_folder(monkeypatch):
@@ -6,6 +6,6 @@ def test_runtime_folder_is_never_the_state_folder(monkeypatch):
     monkeypatch.setenv("XDG_RUNTIME_DIR", "/tmp")
     monkeypatch.setenv("XDG_STATE_HOME", "/tmp")
 
-    places = Places("socket")
+    places = ServerPaths("socket")
 
     assert places.runtime != places.state

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from harness.damage import TEXTS, times
 from tmux_agents.agents.claude.metering import ClaudeMetering
 from tmux_agents.agents.codex.metering import CodexMetering
-from tmux_agents.agents.ledger import Ledger
+from tmux_agents.agents.token_counter import TokenCounter
 from tmux_agents.core import names
 from tmux_agents.core.errors import Failure
 
@@ -44,7 +44,7 @@ def stamp(second):
 def counted(metering, files, launched, cut):
     """The first file is the conversation's. Each is written in two parts, cut anywhere."""
     with tempfile.TemporaryDirectory() as home:
-        ledger = Ledger(metering, home, launched)
+        ledger = TokenCounter(metering, home, launched)
         for share in (cut, 1):
             for name, records in files.items():
                 text = "".join(f"{json.dumps(record)}\n" for record in records) + "\n"

@@ -18,24 +18,24 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from harness.damage import times
-from tmux_agents.actions import delivery, outbox
-from tmux_agents.agents.discovery import Found
-from tmux_agents.agents.live import LiveAgent
+from tmux_agents.agents.discovery import FoundAgent
 from tmux_agents.agents.nfx import record
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.agents.records import Facts
+from tmux_agents.core.action_rules import SendRules
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.message import TROUBLED, WAITING, Message, Progress
 from tmux_agents.core.screens.reading import Reading, View
-from tmux_agents.core.sending import SendRules
 from tmux_agents.core.states import Composer, Source, State
-from tmux_agents.host.processes import process_table
-from tmux_agents.host.survey import Capture
-from tmux_agents.store.message_files import MessageFiles
-from tmux_agents.store.messages import MessageRows
+from tmux_agents.features.messages import delivery, outbox
+from tmux_agents.features.messages.message_files import MessageFiles
+from tmux_agents.host.capabilities import process_table
+from tmux_agents.host.tmux_snapshot import Capture
+from tmux_agents.store.message_rows import MessageRows
 from tmux_agents.store.store import Store
+from tmux_agents.watcher.live_agent import LiveAgent
 
 PROFILE = load_profiles(Path("/nonexistent"))[0]["nfx"]
 TABLE = process_table()
@@ -104,7 +104,7 @@ class Sidecar:
         self.rows.update = self.mortal(self.rows.update)
         process = TABLE.get(os.getpid())
         live = self.live = LiveAgent("a", "a-1", "a", PANE, process, TABLE)
-        live.found = Found(replace(PROFILE, send=world.rules), process, None, process.pid)
+        live.found = FoundAgent(replace(PROFILE, send=world.rules), process, None, process.pid)
         live.records, live.facts = record, Facts(record=str(world.agent.file))
         live.check_process = lambda: not world.agent.gone
         self.outbox = outbox.Outbox(self, self.rows, MessageFiles(world.folder), self.changed)
@@ -136,8 +136,8 @@ class Sidecar:
 
     def see(self):
         live, agent = self.live, self.world.agent
-        live.viewer.reading, live.gone = agent.reading, agent.gone
-        live.viewer.capture = agent.capture
+        live.screen_history.reading, live.gone = agent.reading, agent.gone
+        live.screen_history.capture = agent.capture
         live.verdict = Verdict(agent.reading.state, Source.SCREEN)
         live.wake_waiters()
 

@@ -18,14 +18,14 @@ from tmux_agents.agents.claude import transcript
 from tmux_agents.agents.claude.records import ClaudeRecords
 from tmux_agents.agents.codex import rollout
 from tmux_agents.agents.gemini import session as gemini
-from tmux_agents.agents.ledger import Ledger
 from tmux_agents.agents.nfx import record as nfx
 from tmux_agents.agents.nfx.stream import Stream
-from tmux_agents.agents.opencode import messages as opencode
+from tmux_agents.agents.opencode import message_format as opencode
 from tmux_agents.agents.pi import session as pi
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.agents.records import Followed, Launch, Sight
-from tmux_agents.core.hooks import hear
+from tmux_agents.agents.token_counter import TokenCounter
+from tmux_agents.core.hook_reports import read_hook
 from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.text import one_line, printable
 from tmux_agents.core.tokens import Tally
@@ -104,7 +104,7 @@ def check_ledger(kind, file):
     adapter = PROFILES[kind].adapter
     if adapter.metering is None:
         return
-    ledger, counts = Ledger(adapter.metering, str(file.parent), 0), []
+    ledger, counts = TokenCounter(adapter.metering, str(file.parent), 0), []
     for _ in range(2):
         ledger.follow([str(file)])
         while ledger.behind:
@@ -178,7 +178,7 @@ def hook_events():
 @example({"hook_event_name": "SessionStart", "session_id": "s", "transcript_path": "\ud800"})
 def test_damaged_hook_event_ties_only_to_what_can_be_a_file(payload):
     for profile in PROFILES.values():
-        heard = hear(profile.hooks, payload, 5.0)
+        heard = read_hook(profile.hooks, payload, 5.0)
         if not (heard and heard.tie):
             continue
         assert heard.tie.conversation.replace("-", "").replace("_", "a").isalnum()

@@ -16,7 +16,7 @@ from tmux_agents.core.screens.remote import read_remote
 from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.states import Composer, State
 from tmux_agents.core.text import one_line, shorten, width
-from tmux_agents.ui.monitor.screen import screen_lines
+from tmux_agents.ui.monitor.colored_screen import screen_lines
 
 PROFILES = load_profiles(Path("/nonexistent"))[0]
 CURSORS = st.none() | st.tuples(st.integers(0, 130), st.integers(0, 45))

@@ -16,13 +16,17 @@ from hypothesis import strategies as st
 from harness import ROOT
 from harness.damage import TEXTS, damaged, damaged_text, times
 from tmux_agents.agents import config, profiles
-from tmux_agents.agents.nfx import command as nfx_command
+from tmux_agents.agents.nfx import command_line as nfx_command
 from tmux_agents.agents.settings_file import read_settings
-from tmux_agents.core import early_keys, flags, json_text, menu_entries, resurrect, toml_text
+from tmux_agents.core import launch_flags
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.identify import invocation
-from tmux_agents.core.menu_entries import Offer
-from tmux_agents.host.places import Places
+from tmux_agents.core.recipe import LaunchChoice
+from tmux_agents.features.integrations import json_text, toml_text
+from tmux_agents.features.menu import entries
+from tmux_agents.features.plugin import early_keys
+from tmux_agents.features.restore import resurrect
+from tmux_agents.host.paths import ServerPaths
 from tmux_agents.ui.mcp import server as mcp
 
 PROFILES = profiles.load_profiles(Path("/nonexistent"))[0]
@@ -138,12 +142,13 @@ def test_damaged_toml_is_edited_rightly_or_refused(text):
 
 
 @times(2)
-@given(damaged_text([menu_entries.DEFAULT, "o=claude --model 'a b' --split, r=review, -, x=send"]))
+@given(damaged_text([entries.DEFAULT, "o=claude --model 'a b' --split, r=review, -, x=send"]))
 def test_damaged_menu_has_entries_and_no_key_twice(option):
     offers = [
-        Offer(name, "claude", name, "c", True, name != "claude") for name in ("claude", "review")
+        LaunchChoice(name, "claude", name, "c", True, name != "claude")
+        for name in ("claude", "review")
     ]
-    listed, _ = menu_entries.entries(option, offers)
+    listed, _ = entries.entries(option, offers)
     keys = [entry.key for entry in listed if entry.key]
     assert listed
     assert len(set(keys)) == len(keys)
@@ -158,9 +163,9 @@ SAVE_FILE = (
 
 @given(damaged_text([SAVE_FILE]))
 def test_damaged_save_file_gains_the_seats_once_and_keeps_other_panes(text):
-    seats = [resurrect.Seat("main", "0", "0", "id", True)]
+    seats = [resurrect.SavedPane("main", "0", "0", "id", True)]
     marked = resurrect.marked(text, seats)
-    assert resurrect.seats_in(marked) == seats
+    assert resurrect.saved_panes_in(marked) == seats
     assert resurrect.marked(marked, seats) == marked
     others = ("pane\tmain\t1\t", "window\t", "state\t")
     assert all(line in marked.split("\n") for line in text.split("\n") if line.startswith(others))
@@ -177,9 +182,9 @@ def test_any_launch_line_keeps_its_prompt_and_addresses_out_of_the_store(kind, d
     words = data.draw(st.lists(names | values | st.tuples(names, values).map("=".join)))
     arguments = [*words, "--", "--model", "PROMPT"]
 
-    kept = flags.repeatable(rules, arguments)
+    kept = launch_flags.repeatable(rules, arguments)
 
-    assert not re.search("SECRET|PROMPT", f"{kept} {flags.withheld(rules, arguments)}")
+    assert not re.search("SECRET|PROMPT", f"{kept} {launch_flags.withheld(rules, arguments)}")
     assert profile.flagged(arguments).model != "PROMPT"
     assert invocation([kind, *arguments]).arguments == tuple(arguments)
     assert nfx_command.parse(["1", "nfx", *arguments]).prompt.endswith("PROMPT")
@@ -187,8 +192,8 @@ def test_any_launch_line_keeps_its_prompt_and_addresses_out_of_the_store(kind, d
 
 def test_inline_table_as_the_value_of_a_setting_is_withheld():
     rules, arguments = PROFILES["codex"].launch, ["-c", 'model_provider={key = "SECRET"}']
-    assert flags.repeatable(rules, arguments) == ()
-    assert flags.withheld(rules, arguments) == ("-c model_provider",)
+    assert launch_flags.repeatable(rules, arguments) == ()
+    assert launch_flags.withheld(rules, arguments) == ("-c model_provider",)
 
 
 @given(
@@ -227,7 +232,7 @@ REQUESTS = [
 @given(st.sampled_from(REQUESTS).flatmap(damaged))
 def test_damaged_mcp_request_gets_one_answer_and_never_an_internal_error(request_):
     answers = []
-    server = mcp.Server(Places(os.devnull))
+    server = mcp.Server(ServerPaths(os.devnull))
     absent = Failure("not_found", "no such agent")
     with (
         mock.patch.object(mcp.Sidecar, "ask", side_effect=absent),

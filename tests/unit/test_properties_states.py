@@ -6,14 +6,15 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from harness.damage import times
-from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.decide import START_UP, decide
 from tmux_agents.core.evidence import Evidence, Report, Status, Turn, Verdict
-from tmux_agents.core.gate import TYPING, Situation, hold, obstacle
+from tmux_agents.core.layout import TYPING
 from tmux_agents.core.message import Message
 from tmux_agents.core.rollup import by_need, needs_user
 from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Composer, Ending, Source, State
+from tmux_agents.features.messages.gate import Situation, hold, obstacle
 
 START = 1000.0
 LIVE = [state for state in State if state is not State.EXITED]

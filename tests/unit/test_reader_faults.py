@@ -9,7 +9,6 @@ from unittest.mock import Mock
 import pytest
 
 from tmux_agents.agents.discovery import find_agents
-from tmux_agents.agents.exchange import Exchange
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.agents.records import Facts
 from tmux_agents.core.evidence import Status
@@ -17,11 +16,12 @@ from tmux_agents.core.origin import Origin
 from tmux_agents.core.screens.reading import Composer, Reading, View
 from tmux_agents.core.states import State
 from tmux_agents.core.tokens import Tokens
+from tmux_agents.features.messages.trace import MessageTrace
 from tmux_agents.host.processes import Process
-from tmux_agents.host.survey import Capture
+from tmux_agents.host.tmux_snapshot import Capture
 from tmux_agents.store.store import Store
-from tmux_agents.watcher.accounts import Accounts
 from tmux_agents.watcher.roster import Roster
+from tmux_agents.watcher.token_backlog import TokenBacklog
 
 PROFILES = load_profiles(Path("/nonexistent"))[0]
 READY = Reading(State.IDLE, rule="composer", composer=Composer.EMPTY, ready=True, takes_keys=True)
@@ -48,14 +48,14 @@ def roster(tmp_path):
 def test_screen_decides_once_the_records_cannot_be_read(roster, caplog):
     [agent] = roster
     agent.records = Mock(read=Mock(side_effect=[Facts(Status(State.RUNNING, 10)), FAULT]))
-    agent.viewer.reading = replace(READY, state=State.RUNNING, ready=False)
+    agent.screen_history.reading = replace(READY, state=State.RUNNING, ready=False)
     states = []
 
     for now in (10, 20, 30):
         agent.read_records(now)
         agent.decide(now)
         states.append(agent.verdict.state)
-        agent.viewer.reading = READY
+        agent.screen_history.reading = READY
     roster.update(agent)
 
     assert states[0] is State.RUNNING
@@ -67,10 +67,10 @@ def test_screen_decides_once_the_records_cannot_be_read(roster, caplog):
 @pytest.mark.parametrize("good_steps", [0, 1], ids=["in a look", "in the background"])
 def test_tokens_that_cannot_be_counted_are_unavailable(roster, good_steps):
     [agent] = roster
-    agent.ledger.step = Mock(side_effect=[*[None] * good_steps, FAULT])
+    agent.token_counter.step = Mock(side_effect=[*[None] * good_steps, FAULT])
 
     async def look():
-        Accounts(roster, asyncio.Lock()).catch_up(agent)
+        TokenBacklog(roster, asyncio.Lock()).catch_up(agent)
         roster.update(agent)
         await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
 
@@ -84,7 +84,7 @@ def test_tokens_that_cannot_be_counted_are_unavailable(roster, good_steps):
 def test_agent_whose_last_count_fails_is_still_recorded_as_stopped(roster):
     [agent] = roster
     roster.update(agent)
-    agent.ledger.step, agent.stopping = Mock(side_effect=FAULT), True
+    agent.token_counter.step, agent.stopping = Mock(side_effect=FAULT), True
 
     roster.retire(agent)
 
@@ -95,7 +95,7 @@ def test_screen_that_could_not_be_read_guards_no_key_and_is_read_again(roster, m
     [agent] = roster
     composer, dialog = (Capture(View(screen), deaf=False) for screen in ("> ", "Allow?"))
     readings = Mock(side_effect=[READY, FAULT, Reading(State.BLOCKED, rule="dialog")])
-    monkeypatch.setattr("tmux_agents.agents.viewer.classify", readings)
+    monkeypatch.setattr("tmux_agents.watcher.screen_history.classify", readings)
     agent.see(composer, 10)
 
     with pytest.raises(ValueError, match="a fault"):
@@ -123,7 +123,7 @@ def test_message_under_way_is_left_to_the_screen_once_the_records_cannot_be_read
     [agent] = roster
     (tmp_path / "a.jsonl").touch()
     agent.records = Mock(read=Mock(side_effect=[Facts(record=str(tmp_path / "a.jsonl")), FAULT]))
-    exchange, traced = Exchange(agent, Mock(), "hi"), []
+    exchange, traced = MessageTrace(agent, Mock(), "hi"), []
 
     for now in (10, 20):
         agent.read_records(now)

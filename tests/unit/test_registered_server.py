@@ -2,12 +2,12 @@
 
 import pytest
 
-from tmux_agents.actions.hooks.change import install
-from tmux_agents.actions.hooks.status import has_server
-from tmux_agents.actions.hooks.targets import Target, integration_of
-from tmux_agents.agents.integrations.catalog import INTEGRATIONS
-from tmux_agents.agents.integrations.pieces import Part
 from tmux_agents.agents.profiles import load_profiles
+from tmux_agents.features.integrations.catalog import INTEGRATIONS
+from tmux_agents.features.integrations.install import install
+from tmux_agents.features.integrations.install_status import has_server
+from tmux_agents.features.integrations.install_targets import InstallTarget, integration_of
+from tmux_agents.features.integrations.pieces import Part
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def profiles(tmp_path, monkeypatch):
 @pytest.mark.parametrize("kind", INTEGRATIONS)
 def test_server_counts_only_in_the_agents_own_home(profiles, tmp_path, kind):
     profile, own = profiles[kind], {"HOME": str(tmp_path / "own")}
-    target = Target(kind, kind, integration_of(profile, own), present=True)
+    target = InstallTarget(kind, kind, integration_of(profile, own), present=True)
 
     install(target, frozenset({Part.HOOKS, Part.SKILL}))
     assert not has_server(profile, own)

@@ -1,6 +1,6 @@
 import pytest
 
-from tmux_agents.core.resurrect import Seat, marked, seats_in
+from tmux_agents.features.restore.resurrect import SavedPane, marked, saved_panes_in
 
 
 @pytest.mark.parametrize(
@@ -12,11 +12,11 @@ from tmux_agents.core.resurrect import Seat, marked, seats_in
     ids=["with titles", "with window names"],
 )
 def test_only_the_agents_command_is_blanked(row):
-    seat = Seat("my work", "3", "2", "id", shell=True)
+    seat = SavedPane("my work", "3", "2", "id", shell=True)
     editor = row.format(1) + "vim notes\n"
 
     text = marked(f"{row.format(2)}claude fix it\nand more\n{editor}", [seat])
 
     assert text.startswith(f"{row.format(2)}\n{editor}")
-    assert seats_in(text) == [seat]
+    assert saved_panes_in(text) == [seat]
     assert marked(text, [seat]) == text

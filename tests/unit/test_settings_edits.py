@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tmux_agents.core import json_text, toml_text
+from tmux_agents.features.integrations import json_text, toml_text
 
 KEYS = st.sampled_from(["a", "b", "//", '"}', "é"])
 VALUES = st.recursive(

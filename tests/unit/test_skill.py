@@ -4,8 +4,8 @@ import re
 import shlex
 
 from harness import ROOT
+from tmux_agents.ui.cli.parser import parse
 from tmux_agents.ui.mcp.tools import TOOLS
-from tmux_agents.ui.parser import parse
 
 SKILL = ROOT / "conf/skills/tmux-agents/SKILL.md"
 

@@ -11,7 +11,7 @@ import pytest
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import WAITING, Message, Progress
-from tmux_agents.store.messages import MessageRows
+from tmux_agents.store.message_rows import MessageRows
 from tmux_agents.store.salvage import kept_aside
 from tmux_agents.store.store import Store
 

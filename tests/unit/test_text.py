@@ -1,9 +1,9 @@
 import pytest
 
-from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import Source, State
 from tmux_agents.core.text import headline, one_line, shorten
-from tmux_agents.host.places import Places
+from tmux_agents.host.paths import ServerPaths
 from tmux_agents.ui.call import Call
 from tmux_agents.watcher.badges import wanted_options
 
@@ -38,7 +38,9 @@ def test_shorten_counts_cells():
 
 
 def test_warning_drops_what_a_terminal_would_obey(capsys):
-    Call(Places("socket"), as_json=False, server_named=False).warn(["a\x1b[2Jb\x1b]2;t\x07\r\n c"])
+    Call(ServerPaths("socket"), as_json=False, server_named=False).warn(
+        ["a\x1b[2Jb\x1b]2;t\x07\r\n c"]
+    )
 
     assert capsys.readouterr().err == "tmux-agents: ab\n c\n"
 

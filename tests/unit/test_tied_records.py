@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from tmux_agents.agents.gemini.adapter import GeminiCli
-from tmux_agents.agents.ledger import Ledger
 from tmux_agents.agents.opencode.adapter import OpenCode
 from tmux_agents.agents.pi.adapter import Pi
 from tmux_agents.agents.records import Launch, Sight
+from tmux_agents.agents.token_counter import TokenCounter
 from tmux_agents.core.conversation import Ended
-from tmux_agents.core.hooks import Tie
+from tmux_agents.core.hook_reports import Tie
 from tmux_agents.core.recipe import McpServer
 from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.states import Ending, State
@@ -56,7 +56,7 @@ def endings(adapter, path):
 
 
 def tokens(adapter, path):
-    ledger = Ledger(adapter.metering, "", 0.0, adapter.lines)
+    ledger = TokenCounter(adapter.metering, "", 0.0, adapter.lines)
     ledger.follow([str(path)])
     while ledger.behind:
         ledger.step()

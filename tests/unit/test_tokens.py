@@ -7,8 +7,8 @@ import pytest
 
 from tmux_agents.agents.claude.metering import ClaudeMetering
 from tmux_agents.agents.codex.metering import CodexMetering
-from tmux_agents.agents.ledger import Ledger
 from tmux_agents.agents.records import time_of
+from tmux_agents.agents.token_counter import TokenCounter
 from tmux_agents.core.tokens import Tokens
 
 RECORDS = Path(__file__).parents[1] / "recordings" / "records"
@@ -40,13 +40,13 @@ def call(key, output):
 
 @pytest.mark.parametrize(("path", "row"), list(rows("codex-*")))
 def test_rollout_counts_its_own_tokens_and_none_inherited(path, row):
-    tokens = counted(Ledger(CodexMetering(), "/nowhere", 0), path)
+    tokens = counted(TokenCounter(CodexMetering(), "/nowhere", 0), path)
     assert tokens.total == int(row["own_total_tokens"])
 
 
 @pytest.mark.parametrize(("path", "row"), list(rows("claude-*")))
 def test_transcript_counts_each_call_once(path, row, tmp_path):
-    tokens = counted(Ledger(ClaudeMetering(), "", 0), shutil.copy(path, tmp_path))
+    tokens = counted(TokenCounter(ClaudeMetering(), "", 0), shutil.copy(path, tmp_path))
     fresh, cached = int(row["input_tokens"]), int(row["cache_read_input_tokens"])
     assert (tokens.input, tokens.cached, tokens.output) == (
         fresh + cached,
@@ -64,7 +64,7 @@ def test_descendants_are_found_on_disk_and_strangers_are_not(version, tmp_path):
         source = RECORDS / f"codex-{version}/{name}.jsonl"
         thread = json.loads(source.read_text().partition("\n")[0])["payload"]["id"]
         paths[name] = shutil.copy(source, day / f"rollout-x-{thread}.jsonl")
-    ledger = Ledger(CodexMetering(), str(tmp_path), 0)
+    ledger = TokenCounter(CodexMetering(), str(tmp_path), 0)
 
     assert counted(ledger, paths["subagent-root"]).total == 8400
     assert sorted((each.state, used.total) for each, used in ledger.subagents()) == [
@@ -76,7 +76,7 @@ def test_descendants_are_found_on_disk_and_strangers_are_not(version, tmp_path):
 def test_resumed_launch_counts_from_its_start_and_the_lifetime_all():
     path = RECORDS / "codex-0.144.6/resume.jsonl"
     starts = [time_of(json.loads(line)) for line in path.open() if '"task_started"' in line]
-    tokens = counted(Ledger(CodexMetering(), "/nowhere", starts[-1]), path)
+    tokens = counted(TokenCounter(CodexMetering(), "/nowhere", starts[-1]), path)
     assert (tokens.total, tokens.lifetime_total) == (2100, 4200)
 
 
@@ -85,11 +85,13 @@ def test_call_that_grows_and_is_copied_counts_once_at_its_largest(tmp_path):
     copy.parent.mkdir(parents=True)
     root.write_text(call("m", 9) + call("m", 9) + call("m", 159))
     copy.write_text(call("m", 9) + call("m", 159))
-    assert counted(Ledger(ClaudeMetering(), "", 0), root) == Tokens(7, 2, 159, 166, 166, False)
+    assert counted(TokenCounter(ClaudeMetering(), "", 0), root) == Tokens(
+        7, 2, 159, 166, 166, False
+    )
 
 
 def test_count_bears_odd_records_and_says_when_it_is_not_whole(tmp_path):
-    file, ledger = tmp_path / "a.jsonl", Ledger(ClaudeMetering(), "", 0)
+    file, ledger = tmp_path / "a.jsonl", TokenCounter(ClaudeMetering(), "", 0)
     odd = '{"type": "assistant", "message": {"usage": {"input_tokens": "x"}}}\n{"usage": 1}\n'
     file.write_text(call("a", 1) + odd + call("b", 1)[:30])
     assert counted(ledger, file) == Tokens(7, 2, 1, 8, 8, False)
@@ -99,10 +101,10 @@ def test_count_bears_odd_records_and_says_when_it_is_not_whole(tmp_path):
 
     file.rename(tmp_path / "a.jsonl.zst")
     assert counted(ledger, file).total == 8
-    assert counted(Ledger(ClaudeMetering(), "", 0), file) == Tokens()
+    assert counted(TokenCounter(ClaudeMetering(), "", 0), file) == Tokens()
 
 
 def test_line_too_long_to_read_makes_the_count_partial(tmp_path):
     file = tmp_path / "a.jsonl"
     file.write_text(call("a", 1) + "x" * (9 << 20) + "\n" + call("b", 1))
-    assert counted(Ledger(ClaudeMetering(), "", 0), file) == Tokens(14, 4, 2, 16, 16, True)
+    assert counted(TokenCounter(ClaudeMetering(), "", 0), file) == Tokens(14, 4, 2, 16, 16, True)

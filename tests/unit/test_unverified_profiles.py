@@ -5,13 +5,14 @@ from pathlib import Path
 import pytest
 
 from tmux_agents.agents.profiles import load_profiles
+from tmux_agents.core.action_rules import SendRules
 from tmux_agents.core.identify import invocation
-from tmux_agents.core.menu_entries import FIXED
 from tmux_agents.core.message import Message, to_type
 from tmux_agents.core.screens.classify import classify, last_reply
 from tmux_agents.core.screens.reading import View
 from tmux_agents.core.screens.turn_count import TurnCount
-from tmux_agents.core.sending import SendRules, goes_by_file
+from tmux_agents.features.menu.entries import FIXED
+from tmux_agents.features.messages.composer_text import goes_by_file
 
 PROFILES = load_profiles(Path("/nonexistent"))[0]
 KINDS = ("cursor", "kiro", "agy")

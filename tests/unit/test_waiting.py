@@ -4,8 +4,8 @@ from unittest import mock
 
 import pytest
 
-from tmux_agents.host.waiting import within
-from tmux_agents.watcher.rounds import make_rounds
+from tmux_agents.host.timeouts import within
+from tmux_agents.server.periodic import run_periodic_checks
 
 
 def test_within_tells_an_end_from_a_time_out_and_passes_errors_on():
@@ -25,7 +25,7 @@ def test_rounds_end_though_the_terminals_vanish_at_that_moment(steps):
     async def play():
         blinded = asyncio.Event()
         watcher = mock.Mock(is_blind=False, schedule=SimpleNamespace(blinded=blinded))
-        rounds = asyncio.ensure_future(make_rounds(watcher, mock.Mock(), mock.Mock()))
+        rounds = asyncio.ensure_future(run_periodic_checks(watcher, mock.Mock(), mock.Mock()))
         await asyncio.sleep(0.01)
         blinded.set()
         for _ in range(steps):

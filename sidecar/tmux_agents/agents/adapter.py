@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tmux_agents.agents.ledger import Metering
 from tmux_agents.agents.records import Launch, Records
-from tmux_agents.core.conversation import Conversation, Noted
+from tmux_agents.agents.token_counter import Metering
+from tmux_agents.core.conversation import Conversation, RunDetails
 from tmux_agents.core.recipe import McpServer
 from tmux_agents.host.json_lines import JsonLines
 from tmux_agents.host.processes import ProcessTable
@@ -88,13 +88,13 @@ class Adapter(ABC):
         """Delete the old ones among the files that are ours, and not the agent's own."""
         return
 
-    def flagged(self, arguments: Sequence[str]) -> Noted:
+    def flagged(self, arguments: Sequence[str]) -> RunDetails:
         """The model, effort and permissions that a launch line sets."""
-        return Noted()
+        return RunDetails()
 
-    def configured(self, home: str, cwd: str | None) -> Noted:
+    def configured(self, home: str, cwd: str | None) -> RunDetails:
         """Those that its own settings give otherwise."""
-        return Noted()
+        return RunDetails()
 
     def program(self, command: Sequence[str]) -> list[str]:
         """What the pane runs, given the agent's own command."""

@@ -14,10 +14,10 @@ from typing import Any
 from tmux_agents.agents.profiles import Profile, load_profiles
 from tmux_agents.agents.settings_file import Table, read_settings
 from tmux_agents.core.errors import BadSetting, Failure
+from tmux_agents.core.mcp import AgentPolicy
 from tmux_agents.core.names import is_name
-from tmux_agents.core.permits import Permits
 from tmux_agents.core.recipe import PERMISSIONS, McpServer, Recipe, Role
-from tmux_agents.host.places import config_folder
+from tmux_agents.host.paths import config_folder
 
 _PRESET_KEYS = [each.name for each in fields(Recipe)]
 _KIND_KEYS = ("command", "model", "effort", "permissions", "role", "split", "key", "args", "env")
@@ -43,7 +43,7 @@ class Config:
     roles: Mapping[str, Role] = field(default_factory=dict)
     everywhere: Repository = field(default_factory=Repository)
     repositories: Mapping[str, Repository] = field(default_factory=dict)
-    permits: Permits = field(default_factory=Permits)
+    policy: AgentPolicy = field(default_factory=AgentPolicy)
 
     def at(self, directory: str) -> Repository:
         """The settings there: those of the closest listed repository, over the general ones."""
@@ -113,12 +113,12 @@ def _config(profiles: Mapping[str, Profile], values: Mapping[str, Any]) -> Confi
         os.path.realpath(os.path.expanduser(root)): _repository(table, profiles, roles)
         for root, table in top.tables("repositories", ("agents", "worktrees"))
     }
-    everywhere, permits = _repository(top, profiles, roles), _permits(top)
-    return Config(profiles, (), presets, roles, everywhere, repositories, permits)
+    everywhere, policy = _repository(top, profiles, roles), _policy(top)
+    return Config(profiles, (), presets, roles, everywhere, repositories, policy)
 
 
-def _permits(top: Table) -> Permits:
-    defaults = vars(Permits())
+def _policy(top: Table) -> AgentPolicy:
+    defaults = vars(AgentPolicy())
     table = top.table("mcp", list(defaults))
     values: dict[str, Any] = {
         key: table.flag(key, default=usual)
@@ -126,7 +126,7 @@ def _permits(top: Table) -> Permits:
         else table.count(key, default=usual)
         for key, usual in defaults.items()
     }
-    return Permits(**values)
+    return AgentPolicy(**values)
 
 
 def _repository(

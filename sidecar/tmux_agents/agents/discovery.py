@@ -19,7 +19,7 @@ _MOST = 200
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundAgent:
     profile: Profile
     process: Process
     invocation: Invocation
@@ -42,7 +42,9 @@ class Gateway:
     arguments: tuple[str, ...] = ()
 
 
-def find_agents(table: ProcessTable, profiles: Iterable[Profile], pane_pid: int) -> Iterator[Found]:
+def find_agents(
+    table: ProcessTable, profiles: Iterable[Profile], pane_pid: int
+) -> Iterator[FoundAgent]:
     """The topmost agents under a pane's process. What an agent starts is its own business."""
     profiles = list(profiles)
     waiting = [pane_pid]
@@ -81,16 +83,16 @@ def job_as_gateway(table: ProcessTable, pane_pid: int) -> Gateway | None:
     return Gateway(one_line(os.path.basename(called.path)), job, called.arguments)
 
 
-def behind(gateway: Gateway, profile: Profile) -> Found:
+def behind(gateway: Gateway, profile: Profile) -> FoundAgent:
     """Of its launch line, only a flag that skips permissions is told from the gateway's own."""
     skip = profile.launch.skip
     words = {word.strip("'\"") for word in " ".join(gateway.arguments).split()}
     called = Invocation(gateway.name, skip if words.issuperset(skip) else (), interpreted=False)
     process = gateway.process
-    return Found(_from_afar(profile), process, called, process.pid, gateway.name)
+    return FoundAgent(_from_afar(profile), process, called, process.pid, gateway.name)
 
 
-def rebound(found: Found, process: Process, profile: Profile) -> Found:
+def rebound(found: FoundAgent, process: Process, profile: Profile) -> FoundAgent:
     """The same remote agent, under a profile that the user may have changed."""
     afar = _from_afar(profile)
     same = afar == found.profile
@@ -103,7 +105,7 @@ def _from_afar(profile: Profile) -> Profile:
     return replace(profile, adapter=None, send=send)
 
 
-def _behind_launcher(table: ProcessTable, found: Found) -> Found:
+def _behind_launcher(table: ProcessTable, found: FoundAgent) -> FoundAgent:
     """A script and the program of the same kind that it starts are one agent: the program."""
     waiting = table.children(found.process.pid) if found.invocation.interpreted else []
     for pid in waiting[:_MOST]:
@@ -121,10 +123,10 @@ def _behind_launcher(table: ProcessTable, found: Found) -> Found:
 
 def _recognise(
     table: ProcessTable, profiles: Iterable[Profile], pid: int, called: Invocation | None
-) -> Found | None:
+) -> FoundAgent | None:
     profile = next((p for p in profiles if called and called.is_of(p.process)), None)
     process = table.get(pid) if profile else None
     # Commands that agents and editors run in the background have no terminal.
     if called and profile and process and process.foreground is not None:
-        return Found(profile, process, called, pid)
+        return FoundAgent(profile, process, called, pid)
     return None

@@ -18,14 +18,14 @@ from tmux_agents.agents.nfx.adapter import Nfx
 from tmux_agents.agents.opencode.adapter import OpenCode
 from tmux_agents.agents.pi.adapter import Pi
 from tmux_agents.agents.settings_file import Table, read_settings
-from tmux_agents.core.conversation import Noted
+from tmux_agents.core.action_rules import SUBMIT_KEYS, LaunchRules, SendRules, StopRules
+from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.errors import BadSetting, Failure
-from tmux_agents.core.hooks import HookRules
+from tmux_agents.core.hook_reports import HookRules
 from tmux_agents.core.identify import ProcessRules
 from tmux_agents.core.names import is_name
-from tmux_agents.core.recipe import LaunchRules, StopRules, value_in
+from tmux_agents.core.recipe import value_in
 from tmux_agents.core.screens.rules import ScreenRules
-from tmux_agents.core.sending import SUBMIT_KEYS, SendRules
 from tmux_agents.host.installation import CONF
 
 _ADAPTERS: dict[str, Adapter] = {
@@ -66,13 +66,13 @@ class Profile:
             return None
         return f"{self.label} {version} is not a tested version; its figures may be incomplete"
 
-    def flagged(self, arguments: Sequence[str]) -> Noted:
+    def flagged(self, arguments: Sequence[str]) -> RunDetails:
         """The model, effort and permissions that a launch line sets."""
         if self.adapter:
             return self.adapter.flagged(arguments)
         rules = self.launch
         skips = rules.skip and set(rules.skip) <= set(arguments)
-        return Noted(
+        return RunDetails(
             model=value_in(arguments, rules.model),
             effort=value_in(arguments, rules.effort),
             permissions="skip" if skips else None,

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from tmux_agents.core.conversation import Conversation, Entry
 from tmux_agents.core.evidence import Status
-from tmux_agents.core.hooks import Tie
+from tmux_agents.core.hook_reports import Tie
 from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.host.json_lines import JsonLines, Record
 

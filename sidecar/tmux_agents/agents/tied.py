@@ -11,7 +11,7 @@ from tmux_agents.agents.adapter import Adapter, Past
 from tmux_agents.agents.records import Facts, Followed, Launch, Sight
 from tmux_agents.core.conversation import Conversation, Entry
 from tmux_agents.core.decide import IN_A_TURN, SETTLED
-from tmux_agents.core.hooks import Tie
+from tmux_agents.core.hook_reports import Tie
 from tmux_agents.core.identify import invocation
 from tmux_agents.core.states import State
 from tmux_agents.host.json_lines import Record

@@ -6,24 +6,24 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
 
-from tmux_agents.client.sidecar import Sidecar
-from tmux_agents.core.agent import AgentInfo
+from tmux_agents.client.sidecar_client import SidecarClient
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.conversation import Work
 from tmux_agents.core.states import Ending, Source, State
 from tmux_agents.core.tokens import Tokens
-from tmux_agents.host.places import Places
+from tmux_agents.host.paths import ServerPaths
 
 _FIELDS = frozenset(field.name for field in fields(AgentInfo))
 
 
 @dataclass(frozen=True)
-class Sighting:
+class OverviewRow:
     agent: AgentInfo
     now: str | None
 
 
 @dataclass(frozen=True)
-class Child:
+class SubagentRow:
     """A subagent, with its own use."""
 
     name: str
@@ -47,23 +47,23 @@ class Details:
     result: str | None
     context: int | None
     window: int | None
-    subagents: tuple[Child, ...]
+    subagents: tuple[SubagentRow, ...]
     messages: tuple[Undelivered, ...]
 
 
 class Observer:
     """Any thread may use it: each question has its own connection."""
 
-    def __init__(self, places: Places, client: str | None = None) -> None:
-        self._places, self._client = places, client
+    def __init__(self, paths: ServerPaths, client: str | None = None) -> None:
+        self._paths, self._client = paths, client
 
-    def overview(self) -> list[Sighting]:
+    def overview(self) -> list[OverviewRow]:
         """Live agents by need, then the exited."""
-        agents = Sidecar(self._places).ask("overview")["agents"]
-        return [Sighting(_agent(each), each["now"]) for each in agents]
+        agents = SidecarClient(self._paths).ask("overview")["agents"]
+        return [OverviewRow(_agent(each), each["now"]) for each in agents]
 
     def details(self, agent_id: str) -> Details:
-        found = Sidecar(self._places).ask("details", {"id": agent_id})
+        found = SidecarClient(self._paths).ask("details", {"id": agent_id})
         return Details(
             _agent(found["agent"]),
             found["now"],
@@ -74,7 +74,7 @@ class Observer:
             found["result"],
             found["context"]["used"],
             found["context"]["window"],
-            tuple(Child(c["name"], c["state"], c["tokens"]) for c in found["subagents"]),
+            tuple(SubagentRow(c["name"], c["state"], c["tokens"]) for c in found["subagents"]),
             tuple(
                 Undelivered(m["status"], m["reason"], m["from"], m["preview"])
                 for m in found["messages"]
@@ -82,15 +82,15 @@ class Observer:
         )
 
     def screen(self, agent_id: str) -> str | None:
-        screen: str | None = Sidecar(self._places).ask("screen", {"id": agent_id})["screen"]
+        screen: str | None = SidecarClient(self._paths).ask("screen", {"id": agent_id})["screen"]
         return screen
 
     def watch(self, on_change: Callable[[], None]) -> None:
         """Goes on across restarts of the sidecar, and fails when the server ends."""
-        Sidecar(self._places).ask("watch", timeout=None, on_item=lambda _: on_change())
+        SidecarClient(self._paths).ask("watch", timeout=None, on_item=lambda _: on_change())
 
     def go_to(self, agent_id: str) -> None:
-        Sidecar(self._places).ask("go", {"target": agent_id, "client": self._client})
+        SidecarClient(self._paths).ask("go", {"target": agent_id, "client": self._client})
 
 
 def _agent(found: dict[str, Any]) -> AgentInfo:

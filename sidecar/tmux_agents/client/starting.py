@@ -8,28 +8,28 @@ import os
 import subprocess
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.tmux_options import SIDECAR_SOCKET
 from tmux_agents.host import installation
-from tmux_agents.host.options import SIDECAR_SOCKET
-from tmux_agents.host.places import Places, make_folders
+from tmux_agents.host.paths import ServerPaths, make_folders
 from tmux_agents.host.tmux import Tmux
 
 
-def published_socket(places: Places) -> str:
+def published_socket(paths: ServerPaths) -> str:
     try:
-        return Tmux(places.tmux_socket).run("display-message", "-p", f"#{{{SIDECAR_SOCKET}}}")
+        return Tmux(paths.tmux_socket).run("display-message", "-p", f"#{{{SIDECAR_SOCKET}}}")
     except Failure:
         return ""
 
 
-def expect_server(places: Places) -> None:
-    Tmux(places.tmux_socket).run("display-message", "-p", "")
+def expect_server(paths: ServerPaths) -> None:
+    Tmux(paths.tmux_socket).run("display-message", "-p", "")
 
 
-def launch(places: Places) -> None:
+def launch(paths: ServerPaths) -> None:
     """Start the supervisor, free of the caller's terminal, directory and process tree."""
-    tmux = Tmux(places.tmux_socket)
-    make_folders(places)
-    for file in (places.refusal, places.unloaded):
+    tmux = Tmux(paths.tmux_socket)
+    make_folders(paths)
+    for file in (paths.refusal, paths.unloaded):
         with contextlib.suppress(OSError):
             os.unlink(file)
     supervise = os.path.join(installation.SCRIPTS, "supervise")
@@ -46,7 +46,7 @@ def launch(places: Places) -> None:
     )
 
 
-def raise_refusal(places: Places) -> None:
+def raise_refusal(paths: ServerPaths) -> None:
     """A sidecar that cannot run leaves its reason in a file."""
-    with contextlib.suppress(OSError, ValueError), open(places.refusal, "rb") as file:
+    with contextlib.suppress(OSError, ValueError), open(paths.refusal, "rb") as file:
         raise Failure(*json.load(file))

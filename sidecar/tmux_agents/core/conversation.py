@@ -44,7 +44,7 @@ class Ended:
 
 
 @dataclass(frozen=True)
-class Noted:
+class RunDetails:
     """Facts about the conversation. None leaves a fact as it was."""
 
     title: str | None = None
@@ -55,11 +55,11 @@ class Noted:
     context: int | None = None
     window: int | None = None
 
-    def over(self, base: Noted) -> Noted:
+    def over(self, base: RunDetails) -> RunDetails:
         return replace(base, **{name: value for name, value in vars(self).items() if value})
 
 
-Entry = Began | Prompt | Doing | Ended | Noted
+Entry = Began | Prompt | Doing | Ended | RunDetails
 _RECENT = 5
 
 
@@ -83,7 +83,7 @@ class Conversation:
     # The latest reply, and whether it is the last turn's.
     reply: str | None = None
     replied: bool = False
-    noted: Noted = Noted()
+    noted: RunDetails = RunDetails()
     doing: str | None = None
     recent: tuple[Work, ...] = ()
     unanswered: bool = False
@@ -113,6 +113,6 @@ class Conversation:
                     recent=recent[-_RECENT:],
                     unanswered=False,
                 )
-            case Noted():
+            case RunDetails():
                 return replace(self, noted=entry.over(self.noted))
         return self

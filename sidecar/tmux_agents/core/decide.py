@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tmux_agents.core.clock import is_ahead
+from tmux_agents.core.clock_changes import is_ahead
 from tmux_agents.core.evidence import Evidence, Turn, Verdict
 from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Ending, Source, State

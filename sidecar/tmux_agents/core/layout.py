@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+# Someone who pressed a key this recently may be about to press another.
+TYPING = 3
 # Someone who has pressed no key for this long may have left the room.
 RECENTLY = 60
 
@@ -23,7 +25,7 @@ class Pane:
     activity: int
     ignored: bool
     # The report and attention options as a format sees them, so perhaps inherited.
-    claims: str
+    reported: str
 
     @property
     def standing(self) -> tuple[object, ...]:

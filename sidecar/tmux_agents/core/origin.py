@@ -42,7 +42,7 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Booking:
+class PendingLaunch:
     """An id and a name, held for an agent that is being launched."""
 
     id: str

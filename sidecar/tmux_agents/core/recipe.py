@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from tmux_agents.core.identify import last_value, options
-from tmux_agents.core.screens.rules import Pattern
 
 PERMISSIONS = ("ask", "skip")
 # Those of `spawn` that take a value.
@@ -59,57 +58,6 @@ class Role:
     mcp_servers: Mapping[str, McpServer] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class LaunchRules:
-    """The `[launch]` table of a profile. In its flags, `{}` stands for the value."""
-
-    command: Words = ()
-    key: str | None = None
-    always: Words = ()
-    model: Words = ()
-    default_model: str | None = None
-    effort: Words = ()
-    efforts: Words = ()
-    # The menu asks for an effort unless something else gives one.
-    asks_effort: bool = False
-    ask: Words = ()
-    skip: Words = ()
-    session: Words = ()
-    # With any of these among the user's arguments, the conversation is not ours to name.
-    session_unless: Words = ()
-    resume: Words = ()
-    picker: Words = ()
-    system_prompt: Words = ()
-    # Flags that give it a first message, which carries the role where no system prompt can.
-    first_message: Words = ()
-    tools: Words = ()
-    # What a resume passes again: flags that set its permissions, and those that set other limits.
-    kept: Words = ()
-    limits: Words = ()
-    # Other flags that it passes again: those with values, and those without.
-    repeated: Words = ()
-    switches: Words = ()
-    # An update menu, whole, with a group `selected` for its highlighted row; the row to choose.
-    update_menu: Pattern | None = None
-    update_choice: str | None = None
-
-
-@dataclass(frozen=True)
-class StopRules:
-    """The `[stop]` table of a profile. Keys have tmux's names."""
-
-    # Tried in turn, until the turn ends.
-    interrupt: Words = ()
-    # Typed into an empty composer and submitted, in place of `quit`.
-    command: str | None = None
-    # Pressed in turn, at an empty composer.
-    quit: Words = ()
-    # The keys that would clear a draft, or under a shared daemon open a menu.
-    harsh: Words = ()
-    # An argument that marks a child process as shared with other panes.
-    spare: Words = ()
-
-
 def filled(flags: Sequence[str], value: str) -> list[str]:
     return [flag.replace("{}", value) for flag in flags]
 
@@ -151,3 +99,15 @@ def briefing(role: Role, *, with_tools: bool) -> str:
     if with_tools and role.tools is not None:
         parts.append(f"Use only these tools: {', '.join(role.tools) or 'none'}.")
     return "\n\n".join(filter(None, parts))
+
+
+@dataclass(frozen=True)
+class LaunchChoice:
+    """A kind or a preset."""
+
+    name: str
+    kind: str
+    label: str
+    key: str | None
+    installed: bool
+    preset: bool

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import State
 
 _REST = 4

@@ -27,7 +27,7 @@ class Usage:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class ModelCall:
     """One model call. With a `key`, it may be recorded again: the largest count then stands."""
 
     at: float
@@ -55,7 +55,7 @@ class Tally:
         self._launched, self._seen = launched, seen
         self.launch = self.lifetime = Usage()
 
-    def add(self, call: Call) -> None:
+    def add(self, call: ModelCall) -> None:
         new = call.usage
         if call.key is not None:
             before = self._seen.get(hash(call.key), Usage())

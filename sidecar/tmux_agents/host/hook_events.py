@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass
 
 from tmux_agents.host.json_lines import LONGEST_LINE, Record, parse
-from tmux_agents.host.places import Places
+from tmux_agents.host.paths import ServerPaths
 
 _NAME = re.compile(r"(\d{1,9})\.(\d{1,18})\.([\w-]+)", re.ASCII)
 _BEING_WRITTEN = 5.0
@@ -25,14 +25,14 @@ class HookEvent:
     payload: Record
 
 
-def open_to_hooks(places: Places) -> None:
-    close_to_hooks(places)
-    os.symlink(places.events, places.events_link)
+def open_to_hooks(paths: ServerPaths) -> None:
+    close_to_hooks(paths)
+    os.symlink(paths.events, paths.events_link)
 
 
-def close_to_hooks(places: Places) -> None:
-    if os.path.islink(places.events_link):
-        os.unlink(places.events_link)
+def close_to_hooks(paths: ServerPaths) -> None:
+    if os.path.islink(paths.events_link):
+        os.unlink(paths.events_link)
 
 
 def take_events(folder: str) -> list[HookEvent]:

@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.keys import WAIT_TABLE
 from tmux_agents.core.layout import Client, Pane
 from tmux_agents.core.quoting import command, quoted
-from tmux_agents.host.options import assign
-from tmux_agents.host.survey import Capture, own_options, survey
+from tmux_agents.core.tmux_options import WAIT_TABLE, assign
 from tmux_agents.host.tmux import Tmux
+from tmux_agents.host.tmux_snapshot import Capture, own_options, take_snapshot
 
 _STYLING = re.compile(r"\x1b\[[0-9;:]*m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]")
 _COMPARED = 40
@@ -96,7 +95,9 @@ def press(tmux: Tmux, guard: Guard, key: str) -> bool:
 
 def release(tmux: Tmux, watchers: Sequence[Client]) -> None:
     """A key table ends with the first key. Put back the clients where none came."""
-    waiting = {client.name for client in survey(tmux).clients if client.key_table == WAIT_TABLE}
+    waiting = {
+        client.name for client in take_snapshot(tmux).clients if client.key_table == WAIT_TABLE
+    }
     tmux.batch(
         command("switch-client", "-c", c.name, "-T", c.key_table.replace(WAIT_TABLE, "root"))
         for c in watchers

@@ -11,12 +11,12 @@ import fcntl
 import os
 import time
 
-from tmux_agents.host.places import Places
+from tmux_agents.host.paths import ServerPaths
 
 
-def take_lock(places: Places, pid: int, born: int) -> bool:
+def take_lock(paths: ServerPaths, pid: int, born: int) -> bool:
     """Until this process ends. False if another has it."""
-    held = [descriptor for path in _paths(places) if (descriptor := _open(path)) is not None]
+    held = [descriptor for path in _paths(paths) if (descriptor := _open(path)) is not None]
     if not all(map(_take, held)):
         return False
     for descriptor in held:
@@ -26,9 +26,9 @@ def take_lock(places: Places, pid: int, born: int) -> bool:
     return True
 
 
-def lock_holder(places: Places) -> tuple[int, int] | None:
+def lock_holder(paths: ServerPaths) -> tuple[int, int] | None:
     """The pid and start time of the sidecar, whether or not it answers."""
-    for path in reversed(_paths(places)):
+    for path in reversed(_paths(paths)):
         with contextlib.suppress(OSError, ValueError), open(path, "rb") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -38,8 +38,8 @@ def lock_holder(places: Places) -> tuple[int, int] | None:
     return None
 
 
-def _paths(places: Places) -> list[str]:
-    return [os.path.join(folder, "lock") for folder in (places.state, places.runtime)]
+def _paths(paths: ServerPaths) -> list[str]:
+    return [os.path.join(folder, "lock") for folder in (paths.state, paths.runtime)]
 
 
 def _open(path: str) -> int | None:

@@ -1,4 +1,4 @@
-"""Making and closing the panes that agents are launched in."""
+"""Making and closing the panes that agents are launched in, and showing one to a client."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.quoting import command, expanded_once
-from tmux_agents.host.options import assign
+from tmux_agents.core.tmux_options import assign
 from tmux_agents.host.tmux import Tmux, show
 
 # Several words are run without the user's shell. tmux would replace a PATH given by -e, and start
@@ -32,7 +32,7 @@ def open_pane(tmux: Tmux, beside: str, name: str, cwd: str, *, split: bool) -> s
         raise Failure("spawn_failed", str(failure)) from failure
 
 
-def places(tmux: Tmux) -> dict[tuple[str, str, str], str]:
+def positions(tmux: Tmux) -> dict[tuple[str, str, str], str]:
     """Pane ids by session name, window index and pane index."""
     template = "#{session_name}\t#{window_index}\t#{pane_index}\t#{pane_id}"
     rows = (line.rsplit("\t", 3) for line in tmux.run("list-panes", "-aF", template).split("\n"))
@@ -92,3 +92,7 @@ def _last_words(tmux: Tmux, pane: str, then: str) -> str:
     lines = [line.rstrip() for line in text.split("\n") if line.strip()]
     lines = [line for line in lines if not line.startswith("Pane is dead")][-12:]
     return "\n".join(lines + [f"(exit status {status.strip()})"] * bool(status.strip()))
+
+
+def go_to(tmux: Tmux, client: str, pane: str) -> None:
+    tmux.run("switch-client", "-c", client, "-t", pane)

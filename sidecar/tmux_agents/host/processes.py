@@ -1,20 +1,13 @@
-"""Reading the process table: straight from /proc, or through psutil where there is none."""
+"""The process table, and how it is read from /proc."""
 
 from __future__ import annotations
 
 import os
 import stat
-import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
-
-
-def must_poll() -> bool:
-    """No inotify, pidfds or /proc here, or the user asks to do without."""
-    is_linux = sys.platform == "linux" and os.path.exists("/proc/self/stat")
-    return os.environ.get("TMUX_AGENTS_POLL") == "1" or not is_linux
 
 
 @dataclass(frozen=True)
@@ -40,15 +33,6 @@ class ProcessTable(Protocol):
     def cwd(self, pid: int) -> str | None: ...
     def written_files(self, pid: int) -> list[str]: ...
     def started(self, process: Process) -> float: ...
-
-
-def process_table() -> ProcessTable:
-    # The `children` file depends on a kernel option.
-    if must_poll() or not os.path.exists(f"/proc/self/task/{os.getpid()}/children"):
-        from tmux_agents.host.portable_processes import PortableTable
-
-        return PortableTable()
-    return ProcTable()
 
 
 def lineage(table: ProcessTable, pid: int) -> Iterator[Process]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import os
 
+from tmux_agents.host.capabilities import must_poll
 from tmux_agents.host.pidfds import open_pidfd, signal_pidfd
-from tmux_agents.host.processes import ProcessTable, must_poll
+from tmux_agents.host.processes import ProcessTable
 
 
 def send_signal(table: ProcessTable, pid: int, born: int, number: int) -> bool:

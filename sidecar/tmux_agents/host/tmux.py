@@ -55,6 +55,12 @@ class Tmux:
             raise Failure("no_server", f"tmux did not answer: {_decode(done.stderr).strip()}")
         return answers
 
+    def show_menu(self, display_menu: str) -> None:
+        """Run a `display-menu` command, and return when the menu has closed."""
+        done = self.call(["source-file", "-"], f"{display_menu}\n".encode(), None)
+        if errors := errors_of(done):
+            raise Failure("internal", f"tmux cannot show the menu: {errors[0]}")
+
     def call(
         self, arguments: Sequence[str], data: bytes = b"", timeout: float | None = TIMEOUT
     ) -> subprocess.CompletedProcess[bytes]:

@@ -12,7 +12,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from tmux_agents.store.database import TABLES, open_file
+from tmux_agents.store.migrations import TABLES, open_file
 
 _ASIDE = ".damaged-"
 _PARTS = ("", "-wal", "-shm")

@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.host.places import make_private
+from tmux_agents.host.paths import make_private
 from tmux_agents.store import salvage
-from tmux_agents.store.database import is_damage, open_file, open_memory
+from tmux_agents.store.migrations import is_damage, open_file, open_memory
 
 log = logging.getLogger(__name__)
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Mapping
 
-from tmux_agents.client.sidecar import Sidecar
-from tmux_agents.host.places import Places
+from tmux_agents.client.sidecar_client import SidecarClient
+from tmux_agents.host.paths import ServerPaths, agents_folders, server_socket
 
 # Importing `typing` would add to every key press.
 TYPE_CHECKING = False
@@ -20,9 +21,9 @@ def print_json(fields: Mapping[str, object]) -> None:
 
 
 class Call:
-    def __init__(self, places: Places, *, as_json: bool, server_named: bool) -> None:
-        self.places, self.as_json, self.server_named = places, as_json, server_named
-        self.sidecar = Sidecar(places)
+    def __init__(self, paths: ServerPaths, *, as_json: bool, server_named: bool) -> None:
+        self.paths, self.as_json, self.server_named = paths, as_json, server_named
+        self.sidecar = SidecarClient(paths)
         self.arguments: dict[str, Any] = {}
 
     def show(self, answer: Mapping[str, Any], text: str = "") -> int:
@@ -40,3 +41,23 @@ class Call:
             from tmux_agents.core.text import printable
 
             print(f"tmux-agents: {printable(warning)}", file=sys.stderr)
+
+
+def own_pane(call: Call) -> str | None:
+    """TMUX_PANE, if it is a pane of the server that we are talking to."""
+    inside = os.environ.get("TMUX") and server_socket() == call.paths.tmux_socket
+    return os.environ.get("TMUX_PANE") if inside else None
+
+
+def surroundings(call: Call) -> dict[str, Any]:
+    """What a launch takes from its caller: directory, pane, PATH and agents' config folders."""
+    try:
+        here = os.getcwd()
+    except FileNotFoundError:
+        here = os.environ.get("PWD", "/")
+    return {
+        "here": here,
+        "own_pane": own_pane(call),
+        "path": os.environ.get("PATH"),
+        "variables": agents_folders(),
+    }

@@ -18,12 +18,12 @@ def monitor(call: Call) -> int:
 def open_monitor(call: Call, popup_client: str | None) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
         raise Failure("usage", "the monitor needs a terminal; in a script, use `monitor --json`")
-    observer = Observer(call.places, popup_client)
-    sightings = observer.overview()
+    observer = Observer(call.paths, popup_client)
+    updates = observer.overview()
 
     from tmux_agents.ui.monitor.app import Monitor
 
-    app = Monitor(observer, sightings, in_popup=popup_client is not None)
+    app = Monitor(observer, updates, in_popup=popup_client is not None)
     if failure := app.run():
         raise failure
     return app.return_code or 0

@@ -20,8 +20,8 @@ from prompt_toolkit.output.vt100 import Vt100_Output
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.text import one_line, width
 from tmux_agents.ui.call import Call
+from tmux_agents.ui.recipients import list_targets
 from tmux_agents.ui.tables import NO_AGENTS
-from tmux_agents.ui.targets import list_targets
 
 _TERMINAL = "/dev/tty"
 _MOST_ROWS = 12

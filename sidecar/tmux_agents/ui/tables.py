@@ -9,8 +9,9 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tmux_agents.core.text import duration, one_line, shorten, width
+from tmux_agents.core.text import duration, one_line, place_of, shorten, width
 
+NOBODY_NEEDS_YOU = "No agent needs you."
 NO_AGENTS = "No agents. Start one, such as claude or codex, in any pane."
 _NARROWEST = 10
 
@@ -69,3 +70,13 @@ def directory(path: str | None) -> str:
     home = os.path.expanduser("~")
     inside = path and (path + "/").startswith(home + "/")
     return "~" + path[len(home) :] if path and inside else path or ""
+
+
+def about(agent: Mapping[str, Any]) -> str:
+    place = way_to(agent) or place_of(agent["cwd"], agent["branch"])
+    details = filter(None, (place, agent["task"]))
+    return f"{agent['name']} ({': '.join(details)})"
+
+
+def way_to(agent: Mapping[str, Any]) -> str:
+    return f"via {agent['remote']}" if agent.get("remote") else ""

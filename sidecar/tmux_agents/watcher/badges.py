@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.quoting import command, drawn
 from tmux_agents.core.rollup import by_need
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line, place_of, shorten
-from tmux_agents.host.options import ATTENTION, GLOBAL, SESSION_ATTENTION, assign, scope
+from tmux_agents.core.tmux_options import ATTENTION, GLOBAL, SESSION_ATTENTION, assign, scope
 from tmux_agents.host.tmux import show
 
 Options = dict[str, dict[str, str]]

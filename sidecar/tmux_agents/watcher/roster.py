@@ -9,20 +9,20 @@ import uuid
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tmux_agents.agents.description import describe
-from tmux_agents.agents.live import LiveAgent
-from tmux_agents.core import flags, names
-from tmux_agents.core.agent import AgentInfo
-from tmux_agents.core.clock import set_back
+from tmux_agents.core import launch_flags, names
+from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.clock_changes import set_back
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Pane
-from tmux_agents.core.origin import Booking, Origin
+from tmux_agents.core.origin import Origin, PendingLaunch
 from tmux_agents.core.states import Source, State
 from tmux_agents.host.processes import Process, ProcessTable
-from tmux_agents.store.agents import AgentRows, StoredAgent
-from tmux_agents.store.bookings import Bookings
+from tmux_agents.store.agent_rows import AgentRows, StoredAgent
+from tmux_agents.store.pending_launches import PendingLaunches
 from tmux_agents.store.store import Store
+from tmux_agents.watcher.description import describe
 from tmux_agents.watcher.events import Events
+from tmux_agents.watcher.live_agent import LiveAgent
 
 log = logging.getLogger(__name__)
 
@@ -33,10 +33,10 @@ _SET_BACK = 5.0
 
 class Roster:
     def __init__(self, store: Store, server: str, table: ProcessTable, events: Events) -> None:
-        self._rows, self.bookings = AgentRows(store), Bookings(store, server)
+        self._rows, self.pending_launches = AgentRows(store), PendingLaunches(store, server)
         self.store = store
         self.server, self._table, self._events = server, table, events
-        self._burials: dict[str, asyncio.TimerHandle] = {}
+        self._exit_timers: dict[str, asyncio.TimerHandle] = {}
         self._agents: dict[str, LiveAgent] = {}
         self._by_pane: dict[str, list[LiveAgent]] = {}
         # Each live agent as last announced, and a number that grows whenever that changes.
@@ -45,9 +45,9 @@ class Roster:
         self._remembered: dict[tuple[int, int], StoredAgent] = {}
         for row in self._rows.live():
             if row.server != server:
-                self._bury(_last_known(row), "stopped" if row.origin.ending else "lost")
+                self._record_exit(_last_known(row), "stopped" if row.origin.ending else "lost")
             elif row.info.state is State.EXITED:
-                self._bury(row, "quit")
+                self._record_exit(row, "quit")
             else:
                 self._remembered[row.info.pid, row.born] = row
 
@@ -83,9 +83,9 @@ class Roster:
     def is_free(self, name: str) -> bool:
         return name.casefold() not in map(str.casefold, self._names())
 
-    def book(self, agent_id: str, kind: str, name: str | None, origin: Origin) -> Booking:
+    def reserve(self, agent_id: str, kind: str, name: str | None, origin: Origin) -> PendingLaunch:
         """Hold a name and a conversation for an agent that has no pane yet."""
-        held = {b.origin.conversation: b.name for b in self.bookings.held.values()}
+        held = {b.origin.conversation: b.name for b in self.pending_launches.held.values()}
         held |= {agent.conversation_id: agent.name for agent in self}
         if origin.conversation and origin.conversation in held:
             raise Failure(
@@ -93,14 +93,16 @@ class Roster:
             )
         if name is not None:
             names.check_free(name, self._names())
-        booking = Booking(agent_id, name or names.lowest_free(kind, self._names()), kind, origin)
-        self.bookings.hold(booking)
-        return booking
+        pending = PendingLaunch(
+            agent_id, name or names.lowest_free(kind, self._names()), kind, origin
+        )
+        self.pending_launches.hold(pending)
+        return pending
 
     def forget(self, agent_id: str) -> None:
         """An agent that never came up leaves no record."""
-        if burial := self._burials.pop(agent_id, None):
-            burial.cancel()
+        if timer := self._exit_timers.pop(agent_id, None):
+            timer.cancel()
         self._rows.delete(agent_id)
 
     def info_of(self, agent_id: str) -> AgentInfo:
@@ -124,10 +126,10 @@ class Roster:
                 agent.verdict = set_back(row.verdict, -moved)
             elif abs(moved) > 0.5:
                 agent.started = row.info.started
-        elif (booking := self.bookings.at(pane.id)) and self._is_for(booking, kind):
-            self.forget(booking.id)
-            agent = LiveAgent(booking.id, booking.name, kind, pane, process, self._table)
-            agent.origin = booking.origin
+        elif (pending := self.pending_launches.at(pane.id)) and self._is_for(pending, kind):
+            self.forget(pending.id)
+            agent = LiveAgent(pending.id, pending.name, kind, pane, process, self._table)
+            agent.origin = pending.origin
         else:
             name = names.lowest_free(kind, self._names())
             agent = LiveAgent(str(uuid.uuid4()), name, kind, pane, process, self._table)
@@ -141,7 +143,7 @@ class Roster:
 
     def has_had(self, agent_id: str) -> bool:
         """Whether it is live, or went only just now."""
-        return agent_id in self._agents or agent_id in self._burials
+        return agent_id in self._agents or agent_id in self._exit_timers
 
     def gone_meanwhile(self) -> list[AgentInfo]:
         """Close the rows of agents that ended while no sidecar watched."""
@@ -149,12 +151,12 @@ class Roster:
         for pid, born in list(self._remembered):
             process = self._table.get(pid)
             if process is None or process.born != born:
-                gone.append(self._bury(self._remembered.pop((pid, born)), "quit"))
+                gone.append(self._record_exit(self._remembered.pop((pid, born)), "quit"))
         return gone
 
     def forget_unclaimed(self) -> None:
         while self._remembered:
-            self._bury(self._remembered.popitem()[1], "quit")
+            self._record_exit(self._remembered.popitem()[1], "quit")
 
     def rename(self, agent: LiveAgent, name: str) -> None:
         names.check_free(name, set(self._names()) - {agent.name})
@@ -196,7 +198,7 @@ class Roster:
         if not self._by_pane[agent.pane.id]:
             del self._by_pane[agent.pane.id]
         info = self.infos.pop(agent.id, None) or describe(agent)
-        if agent.ledger and agent.origin.records:
+        if agent.token_counter and agent.origin.records:
             agent.count_tokens()
             info = replace(info, tokens=agent.tokens, warning=agent.warning)
         # On its way out, its screen may no longer have said which conversation it had.
@@ -206,10 +208,10 @@ class Roster:
         self._announce(row)
         if not agent.stopping:
             later = asyncio.get_running_loop().call_later
-            self._burials[agent.id] = later(_OUTLIVED, self._bury, row, "quit")
+            self._exit_timers[agent.id] = later(_OUTLIVED, self._record_exit, row, "quit")
 
-    def _is_for(self, booking: Booking, kind: str) -> bool:
-        return booking.kind == kind and booking.id not in self._agents
+    def _is_for(self, pending: PendingLaunch, kind: str) -> bool:
+        return pending.kind == kind and pending.id not in self._agents
 
     def _row(self, agent: LiveAgent, info: AgentInfo) -> StoredAgent:
         origin = agent.origin
@@ -218,12 +220,14 @@ class Roster:
         if agent.found:
             rules, words = agent.found.profile.launch, agent.found.invocation.arguments
             origin = replace(
-                origin, flags=flags.repeatable(rules, words), withheld=flags.withheld(rules, words)
+                origin,
+                flags=launch_flags.repeatable(rules, words),
+                withheld=launch_flags.withheld(rules, words),
             )
         return StoredAgent(info, self.server, agent.process.born, agent.verdict, origin)
 
-    def _bury(self, row: StoredAgent, reason: str) -> AgentInfo:
-        self._burials.pop(row.info.id, None)
+    def _record_exit(self, row: StoredAgent, reason: str) -> AgentInfo:
+        self._exit_timers.pop(row.info.id, None)
         row = _exited(row, reason)
         self._announce(row)
         return row.info
@@ -235,7 +239,7 @@ class Roster:
 
     def _names(self) -> list[str]:
         remembered = (row.info for row in self._remembered.values())
-        booked = [booking.name for booking in self.bookings.held.values()]
+        booked = [pending.name for pending in self.pending_launches.held.values()]
         return [agent.name for agent in self] + [info.name for info in remembered] + booked
 
 

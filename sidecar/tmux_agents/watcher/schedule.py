@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable
 
 from tmux_agents.core.layout import Pane
-from tmux_agents.host.alarms import TerminalAlarms
+from tmux_agents.host.file_watch import TerminalWatches
 
 # A quiet pane is read this long after it writes, when the frame is complete.
 _SETTLE = 0.03
@@ -21,7 +21,7 @@ _SILENCE = 0.2
 class Schedule:
     def __init__(self, *, polling: bool) -> None:
         self._loop = asyncio.get_running_loop()
-        self._alarms = None if polling else TerminalAlarms(self._written, self.rescan)
+        self._watches = None if polling else TerminalWatches(self._written, self.rescan)
         self._wake = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
         self._listening: asyncio.TimerHandle | None = None
@@ -86,7 +86,7 @@ class Schedule:
 
     def arm(self, panes: Iterable[Pane]) -> None:
         """Call before reading, so that a write during the read brings another."""
-        if self._alarms is None:
+        if self._watches is None:
             return
         self._hear()
         for pane in panes:
@@ -126,12 +126,12 @@ class Schedule:
         self._listening = self._loop.call_later(_SILENCE, self._listen) if self._busy else None
 
     def _hear(self) -> list[str]:
-        heard = self._alarms.heard() if self._alarms else []
+        heard = self._watches.heard() if self._watches else []
         self._unread.update(self._busy.intersection(heard))
         return heard
 
     def _watch(self, pane: str, *, busy: bool) -> None:
-        if self._alarms and self._alarms.arm(pane, self._ttys[pane], busy=busy):
+        if self._watches and self._watches.arm(pane, self._ttys[pane], busy=busy):
             self.unwatched.discard(pane)
         elif pane not in self.unwatched:
             self.unwatched.add(pane)

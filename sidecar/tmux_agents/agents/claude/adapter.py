@@ -14,7 +14,7 @@ from tmux_agents.agents.claude.metering import ClaudeMetering
 from tmux_agents.agents.claude.records import ClaudeRecords, status_files
 from tmux_agents.agents.claude.transcript import PERMISSIONS, translate
 from tmux_agents.agents.records import Followed, Launch, table_at, text_at
-from tmux_agents.core.conversation import Noted
+from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.identify import last_value, options
 from tmux_agents.core.recipe import McpServer
 from tmux_agents.host.json_lines import JsonLines, Record, parse
@@ -28,22 +28,22 @@ class ClaudeCode(Adapter):
     def records(self, launch: Launch, table: ProcessTable, home: str) -> ClaudeRecords:
         return ClaudeRecords(launch, home)
 
-    def flagged(self, arguments: Sequence[str]) -> Noted:
+    def flagged(self, arguments: Sequence[str]) -> RunDetails:
         skips = "--dangerously-skip-permissions" in options(arguments)
         mode = last_value(arguments, "--permission-mode")
-        return Noted(
+        return RunDetails(
             model=last_value(arguments, "--model"),
             effort=last_value(arguments, "--effort"),
             permissions="skip" if skips else PERMISSIONS.get(mode or ""),
         )
 
-    def configured(self, home: str, cwd: str | None) -> Noted:
+    def configured(self, home: str, cwd: str | None) -> RunDetails:
         project = [f"{cwd}/.claude/settings{part}.json" for part in (".local", "") if cwd]
         for settings in map(_settings, (*project, f"{home}/settings.json")):
             if mode := text_at(table_at(settings, "permissions"), "defaultMode"):
-                return Noted(permissions=PERMISSIONS.get(mode))
+                return RunDetails(permissions=PERMISSIONS.get(mode))
         # The default depends on the version and the account.
-        return Noted()
+        return RunDetails()
 
     def additions(
         self, servers: Mapping[str, McpServer], environment: Mapping[str, str]

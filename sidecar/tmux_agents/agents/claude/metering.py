@@ -7,10 +7,10 @@ import os
 from collections.abc import Iterator
 
 from tmux_agents.agents.claude.transcript import ending_of, usage_of
-from tmux_agents.agents.ledger import Subagent
 from tmux_agents.agents.records import table_at, text_at, time_of
+from tmux_agents.agents.token_counter import Subagent
 from tmux_agents.core.text import headline
-from tmux_agents.core.tokens import Call
+from tmux_agents.core.tokens import ModelCall
 from tmux_agents.host.json_lines import Record, first_record
 
 
@@ -34,11 +34,11 @@ class _Meter:
             # It shows from its first prompt on, before it has used anything.
             self.needles = (*self.needles, b'"user"')
 
-    def read(self, record: Record) -> Call | None:
+    def read(self, record: Record) -> ModelCall | None:
         if self.subagent and record.get("type") in ("user", "assistant"):
             self.subagent.state = str(ending_of(record) or "running")
             self.subagent.active_at = time_of(record)
         usage = usage_of(record)
         # Each block of a reply repeats the call's usage, and a fork repeats the whole record.
         key = text_at(table_at(record, "message"), "id") or text_at(record, "uuid")
-        return Call(time_of(record), usage, key) if usage else None
+        return ModelCall(time_of(record), usage, key) if usage else None

@@ -13,7 +13,7 @@ from tmux_agents.agents.records import (
     text_at,
     time_of,
 )
-from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Noted, Prompt
+from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Prompt, RunDetails
 from tmux_agents.core.states import Ending
 from tmux_agents.core.tokens import Usage
 from tmux_agents.host.json_lines import Record
@@ -47,9 +47,11 @@ def translate(record: Record) -> Iterator[Entry]:
             if table_at(record, "attachment", "origin").get("kind") == "human":
                 yield Prompt(_unwrapped(record["attachment"].get("prompt")), time_of(record))
         case "ai-title" | "custom-title":
-            yield Noted(title=text_at(record, "customTitle") or text_at(record, "aiTitle"))
+            yield RunDetails(title=text_at(record, "customTitle") or text_at(record, "aiTitle"))
         case "system" if record.get("subtype") == "compact_boundary":
-            yield Noted(context=number_at(table_at(record, "compactMetadata"), "postTokens") or 1)
+            yield RunDetails(
+                context=number_at(table_at(record, "compactMetadata"), "postTokens") or 1
+            )
         case "permission-mode":
             yield _permissions(record)
 
@@ -78,7 +80,7 @@ def _assistant(record: Record) -> Iterator[Entry]:
     elif message.get("model") != "<synthetic>":
         usage = usage_of(record)
         context = usage.total if usage else None
-        yield Noted(
+        yield RunDetails(
             model=text_at(message, "model"), effort=text_at(record, "effort"), context=context
         )
         if message.get("stop_reason") in _LAST_CALL:
@@ -111,8 +113,8 @@ def _tool_calls(content: object) -> Iterator[Doing]:
             yield Doing(text_at(block, "name") or "tool", subject_of(table_at(block, "input")))
 
 
-def _permissions(record: Record) -> Noted:
-    return Noted(permissions=PERMISSIONS.get(text_at(record, "permissionMode") or ""))
+def _permissions(record: Record) -> RunDetails:
+    return RunDetails(permissions=PERMISSIONS.get(text_at(record, "permissionMode") or ""))
 
 
 def _unwrapped(content: object) -> str:

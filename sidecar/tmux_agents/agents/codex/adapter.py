@@ -17,7 +17,7 @@ from tmux_agents.agents.codex.records import CodexRecords, thread_names
 from tmux_agents.agents.codex.rollout import open_thread, permissions_of
 from tmux_agents.agents.records import Launch, table_at, text_at
 from tmux_agents.agents.settings_file import read_settings
-from tmux_agents.core.conversation import Noted
+from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.identify import flag_values, last_value, options
 from tmux_agents.core.recipe import McpServer
@@ -35,7 +35,7 @@ class Codex(Adapter):
     def records(self, launch: Launch, table: ProcessTable, home: str) -> CodexRecords:
         return CodexRecords(launch, table, home)
 
-    def flagged(self, arguments: Sequence[str]) -> Noted:
+    def flagged(self, arguments: Sequence[str]) -> RunDetails:
         pairs = (value.partition("=") for value in flag_values(arguments, "-c", "--config"))
         settings = {key.strip(): value.strip(" \"'") for key, _, value in pairs}
         flags = {
@@ -50,7 +50,7 @@ class Codex(Adapter):
             settings |= {"approval_policy": "on-request", "approvals_reviewer": "auto"}
         return _noted(settings)
 
-    def configured(self, home: str, cwd: str | None) -> Noted:
+    def configured(self, home: str, cwd: str | None) -> RunDetails:
         settings: Record = {"approval_policy": "on-request"}
         with contextlib.suppress(Failure):
             own = read_settings(Path(home, "config.toml"), dict)
@@ -88,7 +88,7 @@ class Codex(Adapter):
             return None
         thread.file.read()
         name = thread_names(JsonLines(os.path.join(home, "session_index.jsonl"))).get(thread.id)
-        conversation = thread.file.conversation.after(Noted(title=name))
+        conversation = thread.file.conversation.after(RunDetails(title=name))
         return Past(thread.id, path, thread.cwd, conversation)
 
     def holder(
@@ -111,8 +111,8 @@ class Codex(Adapter):
         return [word for before, word in pairs if "-c" not in (before, word)]
 
 
-def _noted(settings: Record) -> Noted:
-    return Noted(
+def _noted(settings: Record) -> RunDetails:
+    return RunDetails(
         model=text_at(settings, "model"),
         effort=text_at(settings, "model_reasoning_effort"),
         permissions=permissions_of(settings, str(settings.get("sandbox_mode"))),

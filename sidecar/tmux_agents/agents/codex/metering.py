@@ -7,11 +7,11 @@ import os
 from collections.abc import Iterator
 
 from tmux_agents.agents.codex.rollout import is_subagent, open_thread, translate
-from tmux_agents.agents.ledger import Subagent
 from tmux_agents.agents.records import number_at, table_at, text_at, time_of
+from tmux_agents.agents.token_counter import Subagent
 from tmux_agents.core.conversation import Began, Ended
 from tmux_agents.core.text import headline
-from tmux_agents.core.tokens import Call, Usage
+from tmux_agents.core.tokens import ModelCall, Usage
 from tmux_agents.host.json_lines import Record, first_record
 
 _ID = slice(-len("01234567-0123-0123-0123-0123456789ab.jsonl"), -len(".jsonl"))
@@ -53,7 +53,7 @@ class _Meter:
         self._by_call = "ordinal" in first
         self._total = Usage()
 
-    def read(self, record: Record) -> Call | None:
+    def read(self, record: Record) -> ModelCall | None:
         payload = table_at(record, "payload")
         if payload.get("type") == "task_started":
             self._inherited &= (text_at(payload, "turn_id") or "") < self._thread
@@ -66,7 +66,7 @@ class _Meter:
         if record.get("type") == "token_usage_record":
             self._by_call, self._total = True, _usage(table_at(payload, "thread_token_usage"))
             own = payload.get("thread_id", self._thread) == self._thread
-            return Call(time_of(record), _usage(table_at(payload, "usage"))) if own else None
+            return ModelCall(time_of(record), _usage(table_at(payload, "usage"))) if own else None
         total = table_at(payload, "info", "total_token_usage")
         if payload.get("type") != "token_count" or not total or self._by_call:
             return None
@@ -74,7 +74,7 @@ class _Meter:
         before, self._total = self._total, _usage(total)
         rise = self._total - before
         counts = not self._inherited and min(rise.input, rise.output) >= 0
-        return Call(time_of(record), rise) if counts else None
+        return ModelCall(time_of(record), rise) if counts else None
 
 
 def _usage(counts: Record) -> Usage:

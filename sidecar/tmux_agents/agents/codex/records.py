@@ -7,7 +7,7 @@ import os
 from tmux_agents.agents.codex.daemon import daemon_pid, single_out
 from tmux_agents.agents.codex.rollout import Thread, open_thread, translate
 from tmux_agents.agents.records import Facts, Launch, Sight, text_at
-from tmux_agents.core.conversation import Noted
+from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.identify import flag_values, options
 from tmux_agents.core.states import State
 from tmux_agents.host.json_lines import JsonLines
@@ -48,7 +48,7 @@ class CodexRecords:
         conversation = current.file.since(self._launch.started)
         only_earlier = conversation.turn is None and current.file.conversation.turn is not None
         return Facts(
-            conversation=conversation.after(Noted(title=self._names.get(current.id))),
+            conversation=conversation.after(RunDetails(title=self._names.get(current.id))),
             conversation_id=current.id,
             record=current.path,
             # The daemon carries a turn on from one pane to the next.

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tmux_agents.agents.records import Followed, content_text, number_at, table_at, text_at, time_of
-from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Noted, Prompt
+from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Prompt, RunDetails
 from tmux_agents.core.states import Ending
 from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record, first_record, parse
@@ -87,7 +87,7 @@ def translate(record: Record) -> Iterator[Entry]:
         case "token_count":
             info = table_at(payload, "info")
             context = number_at(table_at(info, "last_token_usage"), "total_tokens")
-            yield Noted(context=context, window=number_at(info, "model_context_window"))
+            yield RunDetails(context=context, window=number_at(info, "model_context_window"))
         case "thread_settings_applied":
             yield _settings(table_at(payload, "thread_settings"))
 
@@ -110,13 +110,13 @@ def _completed(payload: Record, at: float) -> Ended:
     return Ended(at, Ending.FINISHED, reply=reply, doubtful=reply is None)
 
 
-def _settings(settings: Record) -> Noted:
+def _settings(settings: Record) -> RunDetails:
     sandbox = table_at(settings, "sandbox_policy").get("type")
     profile = table_at(settings, "active_permission_profile").get("id")
     if table_at(settings, "permission_profile").get("type") == "disabled":
         sandbox = "danger-full-access"
     mode = table_at(settings, "collaboration_mode", "settings")
-    return Noted(
+    return RunDetails(
         model=text_at(settings, "model"),
         effort=text_at(settings, "effort") or text_at(mode, "reasoning_effort"),
         permissions=permissions_of(settings, f"{sandbox} {profile}"),

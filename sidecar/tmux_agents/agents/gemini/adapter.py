@@ -12,7 +12,7 @@ from pathlib import Path
 from tmux_agents.agents.gemini.session import GeminiMetering, translate
 from tmux_agents.agents.records import text_at
 from tmux_agents.agents.tied import TiedAdapter
-from tmux_agents.core.conversation import Entry, Noted
+from tmux_agents.core.conversation import Entry, RunDetails
 from tmux_agents.core.identify import last_value, options
 from tmux_agents.host.json_lines import Record, first_record
 
@@ -45,8 +45,8 @@ class GeminiCli(TiedAdapter):
             if conversation == "*" or (first_record(path) or {}).get("sessionId") == conversation:
                 yield path
 
-    def flagged(self, arguments: Sequence[str]) -> Noted:
+    def flagged(self, arguments: Sequence[str]) -> RunDetails:
         skips = not {"-y", "--yolo"}.isdisjoint(options(arguments))
         mode = "yolo" if skips else last_value(arguments, "--approval-mode")
         model = last_value(arguments, "-m", "--model")
-        return Noted(model=model, permissions=_PERMISSIONS.get(mode or ""))
+        return RunDetails(model=model, permissions=_PERMISSIONS.get(mode or ""))

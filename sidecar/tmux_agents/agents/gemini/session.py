@@ -6,7 +6,6 @@ import glob
 import os
 from collections.abc import Iterator
 
-from tmux_agents.agents.ledger import Subagent
 from tmux_agents.agents.records import (
     content_text,
     number_at,
@@ -16,10 +15,11 @@ from tmux_agents.agents.records import (
     text_at,
     time_of,
 )
-from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Noted, Prompt
+from tmux_agents.agents.token_counter import Subagent
+from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Prompt, RunDetails
 from tmux_agents.core.states import Ending
 from tmux_agents.core.text import as_path
-from tmux_agents.core.tokens import Call, Usage
+from tmux_agents.core.tokens import ModelCall, Usage
 from tmux_agents.host.json_lines import Record, first_record
 
 
@@ -31,14 +31,14 @@ def translate(record: Record) -> Iterator[Entry]:
         yield Began(at, always=True)
         yield Prompt(text, at)
     elif kind == "gemini":
-        yield Noted(model=text_at(record, "model"), context=_usage(record).total)
+        yield RunDetails(model=text_at(record, "model"), context=_usage(record).total)
         yield from _reply(record, text, at)
     elif kind == "info" and text.startswith("Request cancelled"):
         yield Ended(at, Ending.INTERRUPTED)
     elif kind == "error" and text.startswith("[API Error"):
         yield Ended(at, Ending.FAILED, reason="usage_limit" if '"code":429' in text else None)
     else:
-        yield Noted(title=text_at(table_at(record, "$set"), "summary"))
+        yield RunDetails(title=text_at(table_at(record, "$set"), "summary"))
 
 
 def _reply(record: Record, text: str, at: float) -> Iterator[Entry]:
@@ -79,7 +79,7 @@ class _Meter:
         is_root = os.path.basename(path).startswith("session-")
         self.subagent = None if is_root else Subagent("subagent")
 
-    def read(self, record: Record) -> Call | None:
+    def read(self, record: Record) -> ModelCall | None:
         if record.get("type") != "gemini":
             return None
         if self.subagent:
@@ -88,4 +88,4 @@ class _Meter:
             )
             self.subagent.state = str(Ending.FINISHED) if done else "running"
             self.subagent.active_at = time_of(record)
-        return Call(time_of(record), _usage(record), text_at(record, "id"))
+        return ModelCall(time_of(record), _usage(record), text_at(record, "id"))

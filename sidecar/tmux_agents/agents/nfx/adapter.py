@@ -12,7 +12,7 @@ from typing import Literal
 from tmux_agents.agents.adapter import Adapter, Past
 from tmux_agents.agents.nfx import record
 from tmux_agents.agents.records import Facts, Followed, Launch, Sight, text_at
-from tmux_agents.core.conversation import Entry, Noted
+from tmux_agents.core.conversation import Entry, RunDetails
 from tmux_agents.core.evidence import Status
 from tmux_agents.core.identify import options
 from tmux_agents.core.states import State
@@ -70,9 +70,9 @@ class Nfx(Adapter):
     def records(self, launch: Launch, table: ProcessTable, home: str) -> NfxRecords:
         return NfxRecords(str(record.path_of(home, launch.pid, launch.born)))
 
-    def flagged(self, arguments: Sequence[str]) -> Noted:
+    def flagged(self, arguments: Sequence[str]) -> RunDetails:
         words = options(arguments)
-        return Noted(
+        return RunDetails(
             permissions="skip" if "--yolo" in words else "auto" if "--auto" in words else None
         )
 

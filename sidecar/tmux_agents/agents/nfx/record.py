@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tmux_agents.agents.records import moment_at, text_at
-from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Noted, Prompt
+from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Prompt, RunDetails
 from tmux_agents.core.states import Ending
 from tmux_agents.host.json_lines import Record
-from tmux_agents.host.places import make_private
+from tmux_agents.host.paths import make_private
 from tmux_agents.host.private_files import write_private
 from tmux_agents.host.processes import ProcessTable
 
@@ -87,7 +87,7 @@ def moment_of(record: Record) -> float:
 
 def translate(record: Record) -> Iterator[Entry]:
     at, text = moment_of(record), text_at(record, "text")
-    yield Noted(model=text_at(record, "model"), permissions=text_at(record, "permissions"))
+    yield RunDetails(model=text_at(record, "model"), permissions=text_at(record, "permissions"))
     match record.get("t"):
         case "prompt":
             yield Prompt(text or "", at)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 import psutil
 
-from tmux_agents.host.waiting import within
+from tmux_agents.host.timeouts import within
 
 _LONGEST_LINE = 16 << 20
 # A command that it left running can hold its pipes open for ever.

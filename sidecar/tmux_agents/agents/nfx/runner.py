@@ -12,14 +12,14 @@ import time
 from collections.abc import Sequence
 
 from tmux_agents.agents.nfx import record
-from tmux_agents.agents.nfx.command import Command, parse
+from tmux_agents.agents.nfx.command_line import NfxCommand, parse
 from tmux_agents.agents.nfx.console import Console
 from tmux_agents.agents.nfx.run import STDOUT, Run
-from tmux_agents.agents.nfx.stream import Outcome, Stream
+from tmux_agents.agents.nfx.stream import RunOutcome, Stream
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import Ending
 from tmux_agents.core.text import one_line, printable
-from tmux_agents.host.processes import process_table
+from tmux_agents.host.capabilities import process_table
 
 # On our way out, a run gets this long to answer SIGINT.
 _GRACE = 3.0
@@ -37,7 +37,7 @@ _REMEDIES = {
 
 
 class Runner:
-    def __init__(self, command: Command, recorder: record.Recorder) -> None:
+    def __init__(self, command: NfxCommand, recorder: record.Recorder) -> None:
         self._command, self._recorder = command, recorder
         self._console = Console(self._footer, self._submit, self._interrupt, self._leave)
         self._run: Run | None = None
@@ -123,7 +123,7 @@ class Runner:
             outcome = stream.outcome(status, signalled=run.signalled is not None)
         except (OSError, ValueError) as error:
             self._console.note(f"! cannot start nfx: {one_line(str(error))}")
-            outcome = Outcome(Ending.FAILED, "not_started")
+            outcome = RunOutcome(Ending.FAILED, "not_started")
         self._run, self._paused = None, outcome.ending is None
         if outcome.ending is None:
             self._recorder.write("pause")

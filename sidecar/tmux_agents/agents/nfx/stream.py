@@ -23,7 +23,7 @@ LONGEST_REPLY = 400_000
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunOutcome:
     # None where recovery has paused.
     ending: Ending | None
     reason: str | None = None
@@ -78,20 +78,20 @@ class Stream:
         if text := excerpt(line[:8000].decode(errors="replace")):
             self._note(f"! {text}")
 
-    def outcome(self, status: int, *, signalled: bool) -> Outcome:
+    def outcome(self, status: int, *, signalled: bool) -> RunOutcome:
         """The exit status decides; `run_end` only adds to it."""
         detail = table_at(self._end, "error_detail")
         code = text_at(detail, "code") or ""
         failed = bool(status or detail or number_at(self._end, "exit_code"))
         cut_short = signalled and (failed or not self._end)
         if cut_short or code == "interrupted" or status in (128 + signal.SIGINT, -signal.SIGINT):
-            return Outcome(Ending.INTERRUPTED)
+            return RunOutcome(Ending.INTERRUPTED)
         if self._paused:
-            return Outcome(None, "recovery")
+            return RunOutcome(None, "recovery")
         if not failed:
-            return Outcome(Ending.FINISHED)
+            return RunOutcome(Ending.FINISHED)
         unnamed = "killed" if status < 0 else "failed"
-        return Outcome(Ending.FAILED, code if _CODE.fullmatch(code) else unnamed)
+        return RunOutcome(Ending.FAILED, code if _CODE.fullmatch(code) else unnamed)
 
     def _stand(self, event: Record) -> None:
         recorder, session = self._recorder, text_at(event, "session_id") or ""

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from tmux_agents.agents.adapter import Additions
 from tmux_agents.agents.opencode.database import Messages, query, session_of
-from tmux_agents.agents.opencode.messages import OpenCodeMetering, translate
+from tmux_agents.agents.opencode.message_format import OpenCodeMetering, translate
 from tmux_agents.agents.records import table_at, text_at
 from tmux_agents.agents.tied import TiedAdapter
-from tmux_agents.core.conversation import Entry, Noted
+from tmux_agents.core.conversation import Entry, RunDetails
 from tmux_agents.core.identify import last_value, options
 from tmux_agents.core.recipe import McpServer
 from tmux_agents.host.installation import CONF
@@ -54,9 +54,9 @@ class OpenCode(TiedAdapter):
         for updated, name in query(database, _SESSIONS, conversation):
             yield updated / 1000, f"{database}#{name}"
 
-    def flagged(self, arguments: Sequence[str]) -> Noted:
+    def flagged(self, arguments: Sequence[str]) -> RunDetails:
         permissions = "skip" if "--auto" in options(arguments) else None
-        return Noted(model=last_value(arguments, "-m", "--model"), permissions=permissions)
+        return RunDetails(model=last_value(arguments, "-m", "--model"), permissions=permissions)
 
     def additions(
         self, servers: Mapping[str, McpServer], environment: Mapping[str, str]

@@ -12,7 +12,7 @@ from tmux_agents.agents.adapter import Additions
 from tmux_agents.agents.pi.session import PiMetering, translate
 from tmux_agents.agents.records import text_at
 from tmux_agents.agents.tied import TiedAdapter
-from tmux_agents.core.conversation import Entry, Noted
+from tmux_agents.core.conversation import Entry, RunDetails
 from tmux_agents.core.identify import last_value
 from tmux_agents.core.recipe import McpServer
 from tmux_agents.host.installation import CONF
@@ -40,13 +40,13 @@ class Pi(TiedAdapter):
         name = f"*_{conversation}.jsonl"
         return glob.iglob(os.path.join(glob.escape(home), "sessions", "*", name))
 
-    def flagged(self, arguments: Sequence[str]) -> Noted:
+    def flagged(self, arguments: Sequence[str]) -> RunDetails:
         model, effort = last_value(arguments, "--model"), last_value(arguments, "--thinking")
-        return Noted(model=model, effort=effort)
+        return RunDetails(model=model, effort=effort)
 
-    def configured(self, home: str, cwd: str | None) -> Noted:
+    def configured(self, home: str, cwd: str | None) -> RunDetails:
         """It runs every command unasked."""
-        return Noted(permissions="skip")
+        return RunDetails(permissions="skip")
 
     def allowed(
         self, tools: Sequence[str], servers: Mapping[str, McpServer]

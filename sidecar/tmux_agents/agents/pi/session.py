@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tmux_agents.agents.ledger import Subagent
 from tmux_agents.agents.records import (
     content_text,
     number_at,
@@ -14,9 +13,10 @@ from tmux_agents.agents.records import (
     text_at,
     time_of,
 )
-from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Noted, Prompt
+from tmux_agents.agents.token_counter import Subagent
+from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Prompt, RunDetails
 from tmux_agents.core.states import Ending
-from tmux_agents.core.tokens import Call, Usage
+from tmux_agents.core.tokens import ModelCall, Usage
 from tmux_agents.host.json_lines import Record
 
 _ENDINGS = {
@@ -35,7 +35,7 @@ def translate(record: Record) -> Iterator[Entry]:
             yield Began(at, always=True)
             yield Prompt(text, at)
         case "message", "assistant":
-            yield Noted(model=_model(message, "model"), context=_usage(message).total)
+            yield RunDetails(model=_model(message, "model"), context=_usage(message).total)
             if ending := _ENDINGS.get(text_at(message, "stopReason") or ""):
                 yield Ended(at, ending, text if ending is Ending.FINISHED else None)
             else:
@@ -46,11 +46,11 @@ def translate(record: Record) -> Iterator[Entry]:
                     subject = subject_of(table_at(block, "arguments"))
                     yield Doing(text_at(block, "name") or "tool", subject)
         case "model_change", _:
-            yield Noted(model=_model(record, "modelId"))
+            yield RunDetails(model=_model(record, "modelId"))
         case "thinking_level_change", _:
-            yield Noted(effort=text_at(record, "thinkingLevel"))
+            yield RunDetails(effort=text_at(record, "thinkingLevel"))
         case "session_info", _:
-            yield Noted(title=text_at(record, "name"))
+            yield RunDetails(title=text_at(record, "name"))
 
 
 def _model(record: Record, key: str) -> str | None:
@@ -77,10 +77,10 @@ class _Meter:
     needles: tuple[bytes, ...] = (b'"usage"',)
     subagent: Subagent | None = None
 
-    def read(self, record: Record) -> Call | None:
+    def read(self, record: Record) -> ModelCall | None:
         message = table_at(record, "message")
         if message.get("role") != "assistant":
             return None
         # A fork repeats the records, and their ids are short.
         key = f"{record.get('id')} {record.get('timestamp')}"
-        return Call(time_of(record), _usage(message), key)
+        return ModelCall(time_of(record), _usage(message), key)

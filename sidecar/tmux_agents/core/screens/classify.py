@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tmux_agents.core.screens.composer import Box, find_box
 from tmux_agents.core.screens.excerpt import Excerpt
-from tmux_agents.core.screens.last_turn import Turn, find_turn, reply_text
+from tmux_agents.core.screens.last_turn import LastTurn, find_turn, reply_text
 from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.screens.rules import DialogRules, Region, Rule, ScreenRules
 from tmux_agents.core.screens.screen import Screen
@@ -71,13 +71,13 @@ def _read(rules: ScreenRules, view: View) -> Reading:
     )
 
 
-def _ending(state: State, turn: Turn | None) -> Ending | None:
+def _ending(state: State, turn: LastTurn | None) -> Ending | None:
     if turn is None or state in _UNFINISHED:
         return None
     return Ending.FAILED if state is State.ERROR else turn.ending
 
 
-def _around(box: Box, turn: Turn | None) -> dict[Region, Excerpt]:
+def _around(box: Box, turn: LastTurn | None) -> dict[Region, Excerpt]:
     regions = {
         Region.COMPOSER: box.frame,
         Region.ABOVE: box.above,

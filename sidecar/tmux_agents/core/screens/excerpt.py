@@ -32,7 +32,7 @@ class Excerpt(NamedTuple):
     def since(self, start: int) -> Excerpt:
         return Excerpt(self.screen, start, self.end)
 
-    def first_of(self, patterns: Patterns) -> Found | None:
+    def first_of(self, patterns: Patterns) -> ExcerptMatch | None:
         """The lowest match of the first pattern that has one."""
         text = self.text
         for pattern in patterns:
@@ -40,12 +40,12 @@ class Excerpt(NamedTuple):
                 return found
         return None
 
-    def lowest_of(self, patterns: Patterns) -> Found | None:
+    def lowest_of(self, patterns: Patterns) -> ExcerptMatch | None:
         """The lowest match of any pattern."""
         text = self.text
         return lowest(self._lowest(pattern, text) for pattern in patterns)
 
-    def _lowest(self, pattern: Pattern, text: str) -> Found | None:
+    def _lowest(self, pattern: Pattern, text: str) -> ExcerptMatch | None:
         # Holding the GIL is cheaper than releasing it for a search of microseconds.
         matches = list(pattern.expression.finditer(text, concurrent=False, timeout=TIMEOUT_SECONDS))
         for match in reversed(matches):
@@ -54,11 +54,11 @@ class Excerpt(NamedTuple):
                 for group, style in pattern.styles
                 for start, end in match.spans(group)
             ):
-                return Found(self, match)
+                return ExcerptMatch(self, match)
         return None
 
 
-class Found(NamedTuple):
+class ExcerptMatch(NamedTuple):
     """A match. Its offsets count from the top of the screen."""
 
     within: Excerpt
@@ -84,5 +84,5 @@ class Found(NamedTuple):
         return self.group("text") or Excerpt(self.within.screen, self.start, self.end)
 
 
-def lowest(candidates: Iterable[Found | None]) -> Found | None:
+def lowest(candidates: Iterable[ExcerptMatch | None]) -> ExcerptMatch | None:
     return max(filter(None, candidates), key=lambda found: found.start, default=None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 from dataclasses import dataclass
 
-from tmux_agents.core.screens.excerpt import TIMEOUT_SECONDS, Excerpt, Found, lowest
+from tmux_agents.core.screens.excerpt import TIMEOUT_SECONDS, Excerpt, ExcerptMatch, lowest
 from tmux_agents.core.screens.rules import TurnRules
 from tmux_agents.core.states import Ending
 
@@ -14,7 +14,7 @@ _COMPARED_CHARACTERS = 120
 
 
 @dataclass(frozen=True)
-class Turn:
+class LastTurn:
     excerpt: Excerpt
     # None for a prompt that has no answer yet.
     ending: Ending | None
@@ -24,7 +24,7 @@ class Turn:
     row: int
 
 
-def find_turn(rules: TurnRules, above: Excerpt) -> Turn | None:
+def find_turn(rules: TurnRules, above: Excerpt) -> LastTurn | None:
     banner = above.lowest_of(rules.fresh)
     excerpt = above.since(banner.end) if banner else above
     prompt = excerpt.lowest_of(rules.prompt)
@@ -47,7 +47,7 @@ def find_turn(rules: TurnRules, above: Excerpt) -> Turn | None:
         prompt = None
     fingerprint = _fingerprint(prompt, reply, None if last is reply else last)
     row, _ = above.screen.place(max(found.end for found in (prompt, last) if found))
-    return Turn(excerpt, ending, fingerprint, reply.content if reply else None, row)
+    return LastTurn(excerpt, ending, fingerprint, reply.content if reply else None, row)
 
 
 def reply_text(rules: TurnRules, reply: Excerpt) -> str:
@@ -61,7 +61,7 @@ def reply_text(rules: TurnRules, reply: Excerpt) -> str:
     return "\n".join([first, *lines]).strip()
 
 
-def _fingerprint(*parts: Found | None) -> str:
+def _fingerprint(*parts: ExcerptMatch | None) -> str:
     # Spaces and line breaks move with the pane's width.
     words = "".join(part.content.text for part in parts if part)[-20 * _COMPARED_CHARACTERS :]
     tail = "".join(words.split())[-_COMPARED_CHARACTERS:]

@@ -13,14 +13,14 @@ from pathlib import Path
 import libtmux
 from libtmux.exc import LibTmuxException
 
-from tmux_agents.actions.setup import check_version
 from tmux_agents.core.errors import Failure
-from tmux_agents.host.places import Places
-from tmux_agents.host.stragglers import wait_until_unused
+from tmux_agents.features.plugin.setup import check_version
+from tmux_agents.host.paths import ServerPaths
 from tmux_agents.host.tmux import Tmux
+from tmux_agents.host.wait_for_exit import wait_until_unused
 from tmux_agents.ui.call import Call
+from tmux_agents.ui.cli.plugin_commands import load
 from tmux_agents.ui.demo.scene import FILES, SESSION, open_windows, write_files
-from tmux_agents.ui.plugin import load
 
 # The sidecar's socket goes under the demo's folder, and a socket's path is short.
 _LONGEST_TEMPORARY = 30
@@ -52,7 +52,7 @@ class _Demo:
         self._folder = folder
         self._tmux = Tmux(str(folder / "tmux"))
         check_version(self._tmux.call(["-V"]).stdout.decode().removeprefix("tmux ").strip())
-        self._users_places = Places(self._tmux.socket)
+        self._users_places = ServerPaths(self._tmux.socket)
         self._client: subprocess.Popen[bytes] | None = None
         self._cancelled = False
         for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
@@ -76,7 +76,7 @@ class _Demo:
         open_windows(server, program, folder, nested=nested)
         # Only now, so that the server, and every real agent in it, has the user's own folders.
         os.environ.update(private)
-        call = Call(Places(self._tmux.socket), as_json=False, server_named=True)
+        call = Call(ServerPaths(self._tmux.socket), as_json=False, server_named=True)
         # Asking starts the sidecar and waits for it, so that the first screen has its badges.
         call.sidecar.ask("status")
         load(call)

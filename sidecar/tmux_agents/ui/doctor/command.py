@@ -6,19 +6,19 @@ import platform
 
 from tmux_agents import __version__
 from tmux_agents.agents.config import Config, load_config
-from tmux_agents.core.findings import Finding, Level
 from tmux_agents.core.text import one_line
 from tmux_agents.ui.call import Call
-from tmux_agents.ui.doctor.agents import check_agents
-from tmux_agents.ui.doctor.hooks import check_hooks
+from tmux_agents.ui.doctor.agent_checks import check_agents
+from tmux_agents.ui.doctor.findings import Finding, Level
+from tmux_agents.ui.doctor.hook_checks import check_hooks
 from tmux_agents.ui.doctor.report import write_report
-from tmux_agents.ui.doctor.server import check_server
-from tmux_agents.ui.doctor.sidecar import examine
+from tmux_agents.ui.doctor.sidecar_checks import examine
+from tmux_agents.ui.doctor.tmux_checks import check_server
 
 
 def doctor(call: Call) -> int:
     config = load_config()
-    server = check_server(call.places.tmux_socket)
+    server = check_server(call.paths.tmux_socket)
     has_tmux = not any(each.check == "tmux" and each.level is Level.PROBLEM for each in server)
     sidecar = examine(call.sidecar, is_expected=has_tmux)
     findings = [
@@ -35,7 +35,7 @@ def doctor(call: Call) -> int:
     answer: dict[str, object] = {"ok": is_well, "findings": [vars(each) for each in findings]}
     lines = [_shown(finding) for finding in findings]
     if call.arguments["report"]:
-        answer["report"] = write_report(call.places, findings, sidecar.agents)
+        answer["report"] = write_report(call.paths, findings, sidecar.agents)
         lines.append(f"\nReport: {answer['report']}")
     call.show(answer, "\n".join(lines))
     return 0 if is_well else 1

@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tmux_agents.actions.hooks.files import UNPARSED
-from tmux_agents.core.findings import Finding, Level
 from tmux_agents.core.text import redact
-from tmux_agents.host.places import Places, make_private
+from tmux_agents.features.integrations.user_files import UNPARSED
+from tmux_agents.host.paths import ServerPaths, make_private
 from tmux_agents.host.private_files import write_private
-from tmux_agents.ui.doctor.sidecar import Running
+from tmux_agents.ui.doctor.findings import Finding, Level
+from tmux_agents.ui.doctor.sidecar_checks import Running
 
 _FRAME = re.compile(
     r'^  File "[^"\n]*/(tmux_agents/[\w/]+\.py)", line (\d+), in (\w+)$', re.MULTILINE
@@ -23,15 +23,15 @@ _FRAME = re.compile(
 _MOST_FRAMES = 60
 
 
-def write_report(places: Places, findings: Sequence[Finding], agents: Sequence[Running]) -> str:
+def write_report(paths: ServerPaths, findings: Sequence[Finding], agents: Sequence[Running]) -> str:
     bundle = {
         "system": f"{platform.system()} {platform.release()} {platform.machine()}",
         "findings": [_cleaned(_without_values(finding)) for finding in findings],
         "agents": [_cleaned(agent) for agent in agents],
-        "traceback_frames": _frames(places.log),
+        "traceback_frames": _frames(paths.log),
     }
-    make_private(places.state)
-    path = os.path.join(places.state, "doctor-report.json")
+    make_private(paths.state)
+    path = os.path.join(paths.state, "doctor-report.json")
     write_private(path, json.dumps(bundle, indent=2, ensure_ascii=False) + "\n")
     return path
 

@@ -17,9 +17,9 @@ from functools import partial
 # Imported now, since after a plugin update a later import would mix two releases.
 import tmux_agents.client.starting  # noqa: F401
 from tmux_agents import __version__
-from tmux_agents.client.sidecar import Sidecar
+from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.core.errors import Failure
-from tmux_agents.host.places import Places
+from tmux_agents.host.paths import ServerPaths
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.mcp.tools import BY_CONFIG, INSTRUCTIONS, TOOLS, Json, call_tool
 
@@ -35,7 +35,7 @@ _RECONNECT = (
 
 
 def serve(call: Call) -> int:
-    server = Server(call.places)
+    server = Server(call.paths)
     while line := sys.stdin.buffer.readline(_LONGEST_LINE):
         if len(line) < _LONGEST_LINE or line.endswith(b"\n"):
             server.take(line)
@@ -50,10 +50,10 @@ def serve(call: Call) -> int:
 
 
 class Server:
-    def __init__(self, places: Places) -> None:
-        self._places = places
+    def __init__(self, paths: ServerPaths) -> None:
+        self._paths = paths
         self._writing = threading.Lock()
-        self._calls: dict[str | int, tuple[threading.Thread, Sidecar]] = {}
+        self._calls: dict[str | int, tuple[threading.Thread, SidecarClient]] = {}
 
     def take(self, line: bytes) -> None:
         if not line.strip():
@@ -118,11 +118,11 @@ class Server:
             case _:
                 self.fail(request, _NO_METHOD, f"there is no method {method[:80]!r}")
 
-    def _in_thread(self, request: str | int, work: Callable[[Sidecar], Json]) -> None:
+    def _in_thread(self, request: str | int, work: Callable[[SidecarClient], Json]) -> None:
         if request in self._calls or len(self._calls) >= _MOST_CALLS:
             self.fail(request, _INVALID_REQUEST, "that id is in use, or too many calls are open")
             return
-        sidecar = Sidecar(self._places)
+        sidecar = SidecarClient(self._paths)
 
         def run() -> None:
             try:
@@ -154,7 +154,7 @@ def _greeting(version: object) -> Json:
     }
 
 
-def _list_tools(sidecar: Sidecar) -> Json:
+def _list_tools(sidecar: SidecarClient) -> Json:
     """This also tells the sidecar that the agent has its tools, and may get its first prompt."""
     try:
         may_spawn = sidecar.ask("tools_listed", timeout=3)["allow_spawn"]
@@ -164,7 +164,7 @@ def _list_tools(sidecar: Sidecar) -> Json:
     return {"tools": [{"name": name, **TOOLS[name]} for name in offered]}
 
 
-def _call(name: str, arguments: Json, thread: str, sidecar: Sidecar) -> Json:
+def _call(name: str, arguments: Json, thread: str, sidecar: SidecarClient) -> Json:
     def ask(op: str, fields: Json) -> Json:
         timeout = None if op in ("send", "wait", "spawn", "stop") else 15
         return sidecar.ask(op, {**fields, "via": "mcp", "thread": thread}, timeout=timeout)

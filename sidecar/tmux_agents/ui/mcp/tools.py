@@ -9,8 +9,8 @@ from typing import Any
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import LONGEST_WAIT, check_size
-from tmux_agents.core.wording import fate_of
-from tmux_agents.host.places import agents_folders
+from tmux_agents.features.messages.status_text import fate_of
+from tmux_agents.host.paths import agents_folders
 
 Json = dict[str, Any]
 Ask = Callable[[str, Json], Json]

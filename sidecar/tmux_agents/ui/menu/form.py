@@ -17,7 +17,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import without_controls
 from tmux_agents.core.recipe import PERMISSIONS
-from tmux_agents.ui.menu.errand import Errand
+from tmux_agents.ui.menu.detached_request import DetachedRequest
 from tmux_agents.ui.menu.form_view import Field, layout
 from tmux_agents.ui.menu.keypress import Keypress
 from tmux_agents.ui.tables import directory
@@ -147,16 +147,16 @@ class Form:
         if self._starting:
             return
         self._starting = True
-        errand = Errand(self._press, {"op": "spawn", "arguments": self._request()})
+        detached = DetachedRequest(self._press, {"op": "spawn", "arguments": self._request()})
 
         def ended(failure: str | None) -> None:
             if failure is None:
                 self._close()
             elif not self._app.is_done:
-                errand.dismiss()
+                detached.dismiss()
                 self._starting, self._failure = False, failure
 
-        self._meanwhile(errand.failure, ended)
+        self._meanwhile(detached.failure, ended)
 
     def _meanwhile(self, work: Callable[[], _T], then: Callable[[_T], None]) -> None:
         loop = asyncio.get_running_loop()

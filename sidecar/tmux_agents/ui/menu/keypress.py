@@ -6,13 +6,12 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from tmux_agents.actions.stage import Scene, scene_of
-from tmux_agents.actions.tell import tell
-from tmux_agents.core import menu
 from tmux_agents.core.text import width
+from tmux_agents.features.menu import tmux_menu
+from tmux_agents.features.menu.menu_context import MenuContext, read_menu_context
+from tmux_agents.host.display_message import display_message
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.ui.call import Call
-from tmux_agents.ui.keys import show_menu
 
 # Nobody closes a menu this soon.
 _DROPPED = 0.15
@@ -22,7 +21,7 @@ class Keypress:
     def __init__(self, call: Call, client: str, pane: str) -> None:
         self.call, self.client, self.pane = call, client, pane
         self.ask = call.sidecar.ask
-        self._tmux = Tmux(call.places.tmux_socket)
+        self._tmux = Tmux(call.paths.tmux_socket)
 
     @property
     def place(self) -> dict[str, object]:
@@ -31,30 +30,34 @@ class Keypress:
 
     @cached_property
     def directory(self) -> str:
-        return self._scene().directory
+        return self._context().directory
 
     def offer(
-        self, title: str, rows: Sequence[menu.Row], page: int, turn: Callable[[int], str]
+        self, title: str, rows: Sequence[tmux_menu.Row], page: int, turn: Callable[[int], str]
     ) -> None:
-        stage = self._scene().stage
-        show_menu(self.call, menu.display(stage, title, menu.paged(stage, rows, page, turn)))
+        client = self._context().menu_client
+        self._tmux.show_menu(
+            tmux_menu.display(client, title, tmux_menu.paged(client, rows, page, turn))
+        )
 
     def say(self, text: str) -> None:
-        tell(self._tmux, text, self.client, 2)
+        display_message(self._tmux, text, self.client, 2)
 
     def warn(self, texts: Sequence[str]) -> None:
         """On the status line if that holds it, else in a box that stays until it is closed."""
         if not texts:
             return
-        text, stage = "\n".join(texts), self._scene().stage
+        text, menu_client = "\n".join(texts), self._context().menu_client
         line = f"tmux-agents: {text}"
-        if "\n" in text or width(line) > stage.width:
+        if "\n" in text or width(line) > client.width:
             began = time.monotonic()
-            show_menu(self.call, menu.display(stage, "tmux-agents", menu.notice(stage, text)))
+            self._tmux.show_menu(
+                tmux_menu.display(client, "tmux-agents", tmux_menu.notice(client, text))
+            )
             # tmux drops a menu, without a word, while another or a popup is open.
             if time.monotonic() - began > _DROPPED:
                 return
-        tell(self._tmux, line, self.client, 8)
+        display_message(self._tmux, line, self.client, 8)
 
-    def _scene(self) -> Scene:
-        return scene_of(self._tmux, self.client, self.pane)
+    def _context(self) -> MenuContext:
+        return read_menu_context(self._tmux, self.client, self.pane)

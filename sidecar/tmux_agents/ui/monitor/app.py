@@ -13,13 +13,13 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tmux_agents.client.observer import Observer, Sighting
-from tmux_agents.core.agent import AgentInfo
+from tmux_agents.client.observer import Observer, OverviewRow
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line
-from tmux_agents.ui.monitor.feed import Feed, Snapshot
-from tmux_agents.ui.monitor.view import Page, View
+from tmux_agents.ui.monitor.feed import Feed, FeedUpdate
+from tmux_agents.ui.monitor.view import MonitorView, Page
 
 _FAR = 1 << 30
 _PAGES = {"enter": Page.DETAILS, "v": Page.SCREEN}
@@ -35,7 +35,7 @@ _STEPS = {
 
 
 class Heard(Message):
-    def __init__(self, news: Snapshot | Failure) -> None:
+    def __init__(self, news: FeedUpdate | Failure) -> None:
         super().__init__()
         self.news = news
 
@@ -49,7 +49,7 @@ class Went(Message):
 class Sheet(Widget):
     """Lays the view out once for a frame, however many keys and changes led to it."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: MonitorView) -> None:
         super().__init__()
         self._view = view
         self._lines: list[Text] | None = None
@@ -74,10 +74,10 @@ class Monitor(App[Failure], inherit_bindings=False):
     ALLOW_SELECT = False
     CSS = "Sheet { height: 100%; }"
 
-    def __init__(self, observer: Observer, sightings: list[Sighting], *, in_popup: bool) -> None:
+    def __init__(self, observer: Observer, updates: list[OverviewRow], *, in_popup: bool) -> None:
         super().__init__(ansi_color=True)
         self._observer, self._in_popup = observer, in_popup
-        self._view = View(Snapshot(sightings))
+        self._view = MonitorView(FeedUpdate(updates))
         self._sheet = Sheet(self._view)
         self._feed = Feed(observer, lambda news: self._post_from_thread(Heard(news)))
 
@@ -95,7 +95,7 @@ class Monitor(App[Failure], inherit_bindings=False):
         self._show()
 
     def on_heard(self, heard: Heard) -> None:
-        if isinstance(heard.news, Snapshot):
+        if isinstance(heard.news, FeedUpdate):
             self._view.take(heard.news)
         elif heard.news.code == "no_server":
             self.exit(heard.news)

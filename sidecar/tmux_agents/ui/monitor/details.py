@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from tmux_agents.client.observer import Details
-from tmux_agents.core.agent import AgentInfo
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import State
 from tmux_agents.core.text import duration, one_line
 from tmux_agents.ui.monitor.table import lifespan

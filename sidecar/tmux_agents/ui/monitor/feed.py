@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tmux_agents.client.observer import Details, Observer, Sighting
+from tmux_agents.client.observer import Details, Observer, OverviewRow
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import State
 
@@ -25,15 +25,17 @@ class Focus:
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    sightings: list[Sighting]
+class FeedUpdate:
+    updates: list[OverviewRow]
     focus: Focus = Focus()
     details: Details | None = None
     screen: str | None = None
 
 
 class Feed:
-    def __init__(self, observer: Observer, deliver: Callable[[Snapshot | Failure], object]) -> None:
+    def __init__(
+        self, observer: Observer, deliver: Callable[[FeedUpdate | Failure], object]
+    ) -> None:
         self._observer, self._deliver = observer, deliver
         self._focus = Focus()
         self._stale = threading.Event()
@@ -58,7 +60,7 @@ class Feed:
             time.sleep(_BUSY_SECONDS)
 
     def _refresh(self) -> None:
-        last = Snapshot([])
+        last = FeedUpdate([])
         while True:
             self._stale.clear()
             pause = _BUSY_SECONDS
@@ -74,21 +76,21 @@ class Feed:
             time.sleep(_BURST_SECONDS)
             self._stale.wait(pause - _BURST_SECONDS)
 
-    def _fetch(self, focus: Focus, last: Snapshot) -> Snapshot:
-        sightings = self._observer.overview()
+    def _fetch(self, focus: Focus, last: FeedUpdate) -> FeedUpdate:
+        updates = self._observer.overview()
         details = None
-        if agent := next((s.agent for s in sightings if s.agent.id == focus.details), None):
+        if agent := next((s.agent for s in updates if s.agent.id == focus.details), None):
             # An exited agent's details are read from its record, which no longer changes.
             settled = last.details and last.details.agent.state is State.EXITED
             known = settled and last.focus == focus and agent.state is State.EXITED
             details = last.details if known else self._observer.details(agent.id)
         screen = self._observer.screen(focus.screen) if focus.screen else None
-        return Snapshot(sightings, focus, details, screen)
+        return FeedUpdate(updates, focus, details, screen)
 
 
-def _pause_after(snapshot: Snapshot) -> float:
+def _pause_after(snapshot: FeedUpdate) -> float:
     if snapshot.focus.screen:
         return _SCREEN_SECONDS
-    agents = (sighting.agent for sighting in snapshot.sightings)
+    agents = (update.agent for update in snapshot.updates)
     busy = any(a.state in (State.RUNNING, State.BLOCKED) or a.background for a in agents)
     return _BUSY_SECONDS if busy else _QUIET_SECONDS

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from tmux_agents.client.observer import Sighting
-from tmux_agents.core.agent import AgentInfo
+from tmux_agents.client.observer import OverviewRow
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import State
 from tmux_agents.core.text import duration, one_line, shorten
 from tmux_agents.ui.tables import directory, tokens_of
@@ -34,8 +34,8 @@ _NARROWEST = {"NAME": 10, "CWD": 8, "MODEL": 7}
 _CURSOR = "> "
 
 
-def cells_of(sighting: Sighting) -> Cells:
-    agent = sighting.agent
+def cells_of(update: OverviewRow) -> Cells:
+    agent = update.agent
     exited = agent.state is State.EXITED
     seen = agent.state is State.COMPLETE and not agent.unseen
     mark = LOOKS[State.IDLE if seen else agent.state][0]
@@ -48,7 +48,7 @@ def cells_of(sighting: Sighting) -> Cells:
         tokens_of(agent.as_json()),
         _subagents(agent),
     )
-    now = f"{agent.id[:8]} {lifespan(agent)}" if exited else sighting.now
+    now = f"{agent.id[:8]} {lifespan(agent)}" if exited else update.now
     return (*(one_line(cell or "") or _UNAVAILABLE for cell in known), one_line(now or ""))
 
 
@@ -58,10 +58,10 @@ def lifespan(agent: AgentInfo) -> str:
     return f"{time.strftime('%b %d %H:%M', began)}–{time.strftime(until, ended)}"
 
 
-def matches(sighting: Sighting, wanted: str) -> bool:
-    agent = sighting.agent
+def matches(update: OverviewRow, wanted: str) -> bool:
+    agent = update.agent
     facts = (agent.name, agent.kind, agent.state, agent.reason, agent.branch, agent.model)
-    more = (directory(agent.cwd), agent.task, sighting.now)
+    more = (directory(agent.cwd), agent.task, update.now)
     text = " ".join(filter(None, (*facts, *more))).casefold()
     # Short words would turn up in ids by chance.
     return all(

@@ -8,12 +8,12 @@ from enum import Enum
 from rich.console import Console
 from rich.text import Text
 
-from tmux_agents.client.observer import Sighting
-from tmux_agents.core.agent import AgentInfo
+from tmux_agents.client.observer import OverviewRow
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.text import one_line
+from tmux_agents.ui.monitor.colored_screen import screen_lines
 from tmux_agents.ui.monitor.details import detail_lines
-from tmux_agents.ui.monitor.feed import Focus, Snapshot
-from tmux_agents.ui.monitor.screen import screen_lines
+from tmux_agents.ui.monitor.feed import FeedUpdate, Focus
 from tmux_agents.ui.monitor.table import LOOKS, Columns, cells_of, matches
 
 # From this height on, the details also show under the table.
@@ -29,15 +29,15 @@ class Page(Enum):
     SCREEN = "↑↓←→ scroll  Enter details  g go there  Esc back  q quit"
 
 
-class View:
-    def __init__(self, snapshot: Snapshot) -> None:
+class MonitorView:
+    def __init__(self, snapshot: FeedUpdate) -> None:
         self.page, self.width, self.height = Page.TABLE, 80, 24
         self.filter, self.typing = "", False
         # The answer to the last key, and why what is shown may be old.
         self.notice = self.trouble = ""
         self.selected: AgentInfo | None = None
         self._snapshot = snapshot
-        self._rows: list[Sighting] = []
+        self._rows: list[OverviewRow] = []
         self._index = self._top = self._left = 0
         # In the details, lines from the top. On a screen, from the bottom, where the work is.
         self._scrolled = 0
@@ -61,7 +61,7 @@ class View:
     def _split(self) -> bool:
         return self.height >= _TALL and bool(self._rows)
 
-    def take(self, snapshot: Snapshot) -> None:
+    def take(self, snapshot: FeedUpdate) -> None:
         self._snapshot, self.trouble = snapshot, ""
         self._choose()
 
@@ -103,7 +103,7 @@ class View:
         held = None if self.page is Page.TABLE else chosen
         self._rows = [
             each
-            for each in self._snapshot.sightings
+            for each in self._snapshot.updates
             if each.agent.id == held or matches(each, self.filter)
         ]
         ids = [each.agent.id for each in self._rows]
@@ -116,7 +116,7 @@ class View:
         self.selected = self._rows[self._index].agent if self._rows else None
 
     def _summary(self) -> Text:
-        counts = Counter(each.agent.state for each in self._snapshot.sightings)
+        counts = Counter(each.agent.state for each in self._snapshot.updates)
         line = Text.assemble((f"{self._index + bool(self._rows)} of {len(self._rows)}", "bold"))
         for state, (mark, style) in LOOKS.items():
             if counts[state]:

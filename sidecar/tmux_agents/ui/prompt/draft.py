@@ -9,7 +9,7 @@ import tempfile
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import without_controls
-from tmux_agents.host.places import make_private
+from tmux_agents.host.paths import make_private
 
 
 class Draft:

@@ -26,13 +26,13 @@ from tmux_agents.ui.call import Call
 from tmux_agents.ui.prompt.draft import Draft
 from tmux_agents.ui.prompt.folds import Folds
 from tmux_agents.ui.prompt.view import layout
-from tmux_agents.ui.targets import Choice, list_targets
+from tmux_agents.ui.recipients import Choice, list_targets
 
 _REFRESH_SECONDS = 1.0
 _KEEP_SECONDS = 0.5
 
 
-class Prompt:
+class PromptEditor:
     def __init__(
         self, call: Call, client: str, choice: Choice, draft: Draft, earlier: Sequence[str]
     ) -> None:

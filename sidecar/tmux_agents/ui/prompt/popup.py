@@ -8,7 +8,7 @@ import termios
 import tty
 from concurrent.futures import ThreadPoolExecutor
 
-from tmux_agents.core import early_keys
+from tmux_agents.features.plugin import early_keys
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.ui.call import Call
 
@@ -21,7 +21,7 @@ def run_prompt(call: Call, client: str, pane: str, first: str | None) -> None:
     """`first` is the id of the agent to start on."""
     tty.setcbreak(0, termios.TCSANOW)
     os.write(1, _BRACKET_PASTES)
-    from tmux_agents.ui.targets import Choice, list_targets
+    from tmux_agents.ui.recipients import Choice, list_targets
 
     # The imports take longest, so tmux and the sidecar answer meanwhile.
     with ThreadPoolExecutor(1) as pool:
@@ -29,11 +29,11 @@ def run_prompt(call: Call, client: str, pane: str, first: str | None) -> None:
         targets = pool.submit(list_targets, call)
         recall = pool.submit(call.sidecar.ask, "recall")
         from tmux_agents.ui.prompt.draft import Draft
-        from tmux_agents.ui.prompt.editor import Prompt
+        from tmux_agents.ui.prompt.editor import PromptEditor
 
     choice = Choice(targets.result(), [first, pane, recall.result()["last_target"]])
-    draft = Draft(call.places.state)
-    prompt = Prompt(call, client, choice, draft, recall.result()["texts"])
+    draft = Draft(call.paths.state)
+    prompt = PromptEditor(call, client, choice, draft, recall.result()["texts"])
     typed = (queued.result() + _waiting_keys()).decode(errors="replace")
     prompt.run(early_keys.as_meant(typed, after_draft=bool(draft.text)))
 
@@ -41,7 +41,7 @@ def run_prompt(call: Call, client: str, pane: str, first: str | None) -> None:
 def _queued_keys(call: Call) -> bytes:
     name = early_keys.VARIABLE
     commands = [f"show-environment -gh {name}", f"set-environment -gu {name}"]
-    return early_keys.collected(Tmux(call.places.tmux_socket).ask(commands)[0])
+    return early_keys.collected(Tmux(call.paths.tmux_socket).ask(commands)[0])
 
 
 def _waiting_keys() -> bytes:

@@ -10,8 +10,8 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.layout import BufferControl, FormattedTextControl, HSplit, Layout, Window
 
 from tmux_agents.core.text import one_line, shorten, width
+from tmux_agents.ui.recipients import Choice
 from tmux_agents.ui.tables import NO_AGENTS
-from tmux_agents.ui.targets import Choice
 
 _HINTS = ("Enter send", "Esc keep", "Tab agent", "^T mark", "^O all", "^J line", "^G editor")
 _RECALL_HINT = "Up recall"

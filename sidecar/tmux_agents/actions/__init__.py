@@ -1,1 +1,0 @@
-"""Everything that changes tmux or an agent."""

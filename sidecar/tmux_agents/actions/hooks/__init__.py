@@ -1,1 +1,0 @@
-"""`hooks install`, `uninstall` and `status`. They need no tmux server and no sidecar."""

@@ -1,0 +1,96 @@
+"""What OpenCode's messages say."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tmux_agents.agents.opencode.database import query, session_of
+from tmux_agents.agents.records import number_at, subject_of, table_at, tables_at, text_at
+from tmux_agents.agents.token_counter import Subagent
+from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Prompt, RunDetails
+from tmux_agents.core.states import Ending
+from tmux_agents.core.text import headline
+from tmux_agents.core.tokens import ModelCall, Usage
+from tmux_agents.host.json_lines import Record
+
+_REFUSED = ("The user rejected", "The user dismissed")
+_DESCENDANTS = """
+    WITH RECURSIVE family(id) AS (
+        SELECT id FROM session WHERE parent_id = ?
+        UNION SELECT session.id FROM session JOIN family ON session.parent_id = family.id
+    ) SELECT id FROM family
+"""
+
+
+def translate(record: Record) -> Iterator[Entry]:
+    parts, at = tables_at(record, "parts"), _time(record, "created")
+    texts = (part for part in parts if part.get("type") == "text" and not part.get("synthetic"))
+    text = "\n".join(text_at(part, "text") or "" for part in texts)
+    if record.get("role") == "user" and text:
+        yield Began(at, always=True)
+        yield Prompt(text, at)
+    elif record.get("role") == "assistant":
+        model = f"{record.get('providerID')}/{record.get('modelID')}"
+        yield RunDetails(
+            model=model if record.get("modelID") else None, context=_usage(record).total
+        )
+        yield Began(at)
+        for part in parts:
+            if tool := text_at(part, "tool"):
+                yield Doing(tool, subject_of(table_at(part, "state", "input")))
+        if ending := _ending(record):
+            reply = text if ending is Ending.FINISHED else None
+            yield Ended(_time(record, "completed"), ending, reply)
+    elif (title := text_at(record, "title")) and not title.startswith("New session - "):
+        yield RunDetails(title=title)
+
+
+def _ending(record: Record) -> Ending | None:
+    if not _time(record, "completed"):
+        return None
+    if error := text_at(table_at(record, "error"), "name"):
+        return Ending.INTERRUPTED if error == "MessageAbortedError" else Ending.FAILED
+    errors = (text_at(table_at(part, "state"), "error") for part in tables_at(record, "parts"))
+    if any(error.startswith(_REFUSED) for error in errors if error):
+        return Ending.INTERRUPTED
+    finish = record.get("finish")
+    return None if finish == "tool-calls" else Ending.FINISHED if finish else Ending.INTERRUPTED
+
+
+def _time(record: Record, key: str) -> float:
+    return number_at(table_at(record, "time"), key) / 1000
+
+
+def _usage(record: Record) -> Usage:
+    tokens, cache = table_at(record, "tokens"), table_at(record, "tokens", "cache")
+    given = number_at(tokens, "input") + number_at(cache, "read") + number_at(cache, "write")
+    made = number_at(tokens, "output") + number_at(tokens, "reasoning")
+    return Usage(given, number_at(cache, "read"), made)
+
+
+class OpenCodeMetering:
+    def meter(self, path: str) -> _Meter:
+        return _Meter(session_of(path))
+
+    def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
+        database, _, name = record.rpartition("#")
+        return (f"{database}#{child}" for (child,) in query(database, _DESCENDANTS, name))
+
+
+class _Meter:
+    needles: tuple[bytes, ...] = (b'"tokens"',)
+
+    def __init__(self, session: Record) -> None:
+        name = headline(text_at(session, "title") or "") or "subagent"
+        self.subagent = Subagent(name) if session.get("parent_id") else None
+
+    def read(self, record: Record) -> ModelCall | None:
+        if record.get("role") != "assistant":
+            return None
+        if self.subagent:
+            self.subagent.state = str(_ending(record) or "running")
+            self.subagent.active_at = _time(record, "created")
+        # A fork copies the messages under new ids, with their times.
+        key = f"{_time(record, 'created')} {record.get('agent')} {record.get('modelID')}"
+        own = text_at(record, "id") if self.subagent else key
+        return ModelCall(_time(record, "created"), _usage(record), own)

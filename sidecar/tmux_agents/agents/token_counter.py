@@ -1,0 +1,129 @@
+"""Counting an agent's tokens: every file of this launch, from its start, a slice at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from tmux_agents.core.tokens import ModelCall, Tally, Tokens, Usage
+from tmux_agents.host.json_lines import SLICE, JsonLines, Record
+
+_SEARCHED_AT_ONCE = 20
+# A few milliseconds of parsing, which is as long as a badge may have to wait for a backlog.
+_STEP = 1 << 17
+
+
+@dataclass
+class Subagent:
+    name: str
+    # `running`, or how its last turn ended.
+    state: str = "running"
+    active_at: float = 0.0
+
+
+class Meter(Protocol):
+    """Reads one file's records, in order."""
+
+    # Only lines that hold one of these are parsed.
+    needles: tuple[bytes, ...]
+    # None in the file of a conversation itself.
+    subagent: Subagent | None
+
+    def read(self, record: Record) -> ModelCall | None: ...
+
+
+class Metering(Protocol):
+    def meter(self, path: str) -> Meter: ...
+
+    def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
+        """The files of a conversation's descendants, with None for each other file that was opened.
+
+        `again` asks only for those that `Facts.relatives` would not name.
+        """
+
+
+@dataclass
+class _File:
+    lines: JsonLines
+    meter: Meter
+    tally: Tally
+    cut: bool = False
+
+
+class TokenCounter:
+    def __init__(
+        self, metering: Metering, home: str, launched: float, lines: type[JsonLines] = JsonLines
+    ) -> None:
+        self._metering, self._home, self._launched = metering, home, launched
+        self._lines = lines
+        self._seen: dict[int, Usage] = {}
+        self._files: dict[str, _File] = {}
+        self._roots: set[str] = set()
+        self._searches: dict[str, Iterator[str | None]] = {}
+        self._unread: dict[str, None] = {}
+
+    @property
+    def behind(self) -> bool:
+        return bool(self._unread or self._searches)
+
+    def follow(self, conversations: Iterable[str], others: Iterable[str] = ()) -> None:
+        """Any of its files may have grown, and these may be new."""
+        for record in conversations:
+            search = self._metering.relatives(self._home, record, again=record in self._roots)
+            self._searches.setdefault(record, search)
+            self._roots.add(record)
+        for path in (*self._roots, *others):
+            self._open(path)
+        self._unread |= dict.fromkeys(self._files)
+
+    def step(self) -> None:
+        """A bounded piece of the work that `follow` has left."""
+        for record, search in list(self._searches.items())[:1]:
+            for _ in range(_SEARCHED_AT_ONCE):
+                path = next(search, "")
+                if path == "":
+                    del self._searches[record]
+                    break
+                if path:
+                    self._open(path)
+        for path in list(self._unread):
+            grew = self._read(path)
+            if not self._files[path].lines.behind:
+                del self._unread[path]
+            if grew >= _STEP:
+                return
+
+    def tokens(self) -> Tokens:
+        files = self._files.values()
+        if not any(file.lines.offset for file in files):
+            return Tokens()
+        used = sum((file.tally.launch for file in files), Usage())
+        lifetime = sum(file.tally.lifetime.total for file in files)
+        partial = self.behind or any(file.cut or file.lines.incomplete for file in files)
+        return Tokens(used.input, used.cached, used.output, used.total, lifetime, partial)
+
+    def subagents(self) -> list[tuple[Subagent, Usage]]:
+        """Those of this launch, each with its own use."""
+        found = ((file.meter.subagent, file.tally.launch) for file in self._files.values())
+        return [(each, used) for each, used in found if each and each.active_at >= self._launched]
+
+    def _open(self, path: str) -> None:
+        if path not in self._files:
+            meter = self._metering.meter(path)
+            tally = Tally(self._launched, self._seen)
+            self._files[path] = _File(self._lines(path, 0, meter.needles), meter, tally)
+            self._unread[path] = None
+
+    def _read(self, path: str) -> int:
+        file = self._files[path]
+        before = file.lines.offset
+        records = file.lines.read(_STEP if file.lines.size - before > SLICE else SLICE)
+        if file.lines.restarted:
+            # Calls with keys are known again when they come; the others are counted afresh.
+            file.meter, file.cut = self._metering.meter(path), file.lines.size < before
+            file.tally = file.tally if self._seen else Tally(self._launched, self._seen)
+        for record in records:
+            if call := file.meter.read(record):
+                file.tally.add(call)
+        return abs(file.lines.offset - before)

@@ -1,0 +1,154 @@
+"""Asking the sidecar, and starting it where none runs. Every key press imports this."""
+
+from __future__ import annotations
+
+import errno
+import json
+import os
+import socket
+import time
+from collections.abc import Callable
+
+from tmux_agents.core.errors import Failure, sandboxed
+from tmux_agents.host.paths import ServerPaths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Answer = dict[str, Any]
+
+PATIENCE = 15.0
+_START_AGAIN = 1.5
+_BEGAN = time.time()
+
+
+class SidecarClient:
+    def __init__(self, paths: ServerPaths) -> None:
+        self.paths = paths
+        self.aborted = False
+        self._connection: socket.socket | None = None
+
+    def abort(self) -> None:
+        """From another thread: hang up, which ends the sidecar's work on a wait."""
+        self.aborted = True
+        try:
+            if self._connection:
+                self._connection.shutdown(socket.SHUT_RDWR)
+        except OSError:
+            return
+
+    def ask(
+        self,
+        op: str,
+        arguments: Answer | None = None,
+        *,
+        timeout: float | None = PATIENCE,
+        on_item: Callable[[Answer], None] | None = None,
+    ) -> Answer:
+        """If the sidecar dies before it answers, its successor gets the same request and id."""
+        request = _request(op, arguments)
+        for _ in range(5 if timeout else 1 << 30):
+            self._refuse_if_unloaded()
+            self._connection = self._connect() or self._start()
+            if self.aborted:
+                self._connection.close()
+                raise Failure("interrupted", "the call was cancelled")
+            answer = _exchange(self._connection, request, timeout, on_item)
+            if answer is not None:
+                return answer
+            time.sleep(0.1)
+        raise Failure("no_sidecar", f"the sidecar keeps ending; see {self.paths.log}")
+
+    def ask_if_running(
+        self, op: str, timeout: float = PATIENCE, arguments: Answer | None = None
+    ) -> Answer | None:
+        connection = self._connect()
+        return _exchange(connection, _request(op, arguments), timeout, None) if connection else None
+
+    def _refuse_if_unloaded(self) -> None:
+        """A `watch`, a monitor or an MCP server from before must not bring the plugin back."""
+        try:
+            unloaded = os.stat(self.paths.unloaded).st_mtime
+        except OSError:
+            return
+        if _BEGAN < unloaded <= time.time():
+            raise Failure("no_sidecar", "the plugin was unloaded; `tmux-agents load` loads it")
+
+    def _connect(self) -> socket.socket | None:
+        if connection := _open(self.paths.socket):
+            return connection
+        # A caller with other XDG variables looks in another folder, but tmux knows the way.
+        from tmux_agents.client.starting import published_socket
+
+        return _open(published_socket(self.paths))
+
+    def _start(self) -> socket.socket:
+        from tmux_agents.client.starting import expect_server, launch, raise_refusal
+
+        began = launched = time.monotonic()
+        expect_server(self.paths)
+        launch(self.paths)
+        while time.monotonic() - began < PATIENCE:
+            if connection := _open(self.paths.socket):
+                return connection
+            raise_refusal(self.paths)
+            # The last one may still have held the lock, on its way out.
+            if time.monotonic() - launched > _START_AGAIN:
+                if connection := self._connect():
+                    return connection
+                launched = time.monotonic()
+                expect_server(self.paths)
+                launch(self.paths)
+            time.sleep(0.02)
+        raise Failure("no_sidecar", f"the sidecar did not start; see {self.paths.log}")
+
+
+def _request(op: str, arguments: Answer | None) -> bytes:
+    request = {"id": os.urandom(16).hex(), "pid": os.getpid(), "op": op, "args": arguments or {}}
+    return json.dumps(request).encode() + b"\n"
+
+
+def _open(path: str) -> socket.socket | None:
+    connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(PATIENCE)
+    try:
+        if os.stat(path).st_uid == os.getuid():
+            connection.connect(path)
+            return connection
+    except OSError as error:
+        if error.errno == errno.EPERM:
+            connection.close()
+            raise sandboxed() from error
+    connection.close()
+    return None
+
+
+def _exchange(
+    connection: socket.socket,
+    request: bytes,
+    timeout: float | None,
+    on_item: Callable[[Answer], None] | None,
+) -> Answer | None:
+    """None if the sidecar hung up without an answer."""
+    with connection, connection.makefile("rb") as lines:
+        connection.settimeout(timeout)
+        while True:
+            try:
+                if request:
+                    connection.sendall(request)
+                request, line = b"", lines.readline()
+            except TimeoutError as error:
+                hint = "the sidecar does not answer; try `tmux-agents sidecar restart`"
+                raise Failure("no_sidecar", hint) from error
+            except ConnectionError:
+                return None
+            if not line.endswith(b"\n"):
+                return None
+            reply = json.loads(line)
+            if "failure" in reply:
+                raise Failure(*reply["failure"])
+            if "answer" in reply:
+                return dict(reply["answer"])
+            if on_item:
+                on_item(reply["item"])

@@ -1,1 +1,0 @@
-"""What the user is told about, when, and in which words."""

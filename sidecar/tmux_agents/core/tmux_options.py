@@ -1,0 +1,45 @@
+"""The tmux options that other tools write for us, and the command that sets any option."""
+
+from __future__ import annotations
+
+from tmux_agents.core.quoting import command
+
+# An option that holds the shell command for tmux-agents on this server.
+LAUNCHER = "@tmux-agents"
+# Where a person's keys queue up while a message is pasted.
+WAIT_TABLE = "agents-wait"
+REPORT = "@agent-report"
+REPORT_KIND = "@agent-report-kind"
+ATTENTION = "@agent-attention"
+SESSION_ATTENTION = "@agent-session-attention"
+JMUX_STATE = "@jmux-agent-state"
+JMUX_SINCE = "@jmux-agent-state-since"
+JMUX_KIND = "@jmux-agent-kind"
+JMUX_ATTENTION = "@jmux-attention"
+
+# Hidden variables of the server's environment. Unlike an option, setting one redraws nothing.
+HEARTBEAT = "TMUX_AGENTS_BEAT"
+SIDECAR_SOCKET = "TMUX_AGENTS_SOCKET"
+
+GLOBAL = "global"
+_SCOPES = {"%": ("-p",), "@": ("-w",), "$": ()}
+
+
+def scope(target: str) -> tuple[str, ...]:
+    """Only ids are targets: tmux takes an empty or unknown name to mean the active pane."""
+    return ("-g",) if target == GLOBAL else (*_SCOPES[target[0]], "-t", target)
+
+
+def assign(target: str, name: str, value: str | None) -> str:
+    """The command that sets an option of a pane, window or session, or with None unsets it."""
+    if value is None:
+        return command("set-option", "-qu", *scope(target), name)
+    return command("set-option", "-q", *scope(target), "--", name, value)
+
+
+def assign_hidden(name: str, value: str) -> str:
+    return command("set-environment", "-gh", name, value)
+
+
+def is_on(value: str) -> bool:
+    return value.strip().lower() not in ("", "off", "no", "false", "0", "none")

@@ -1,0 +1,85 @@
+"""What we remember of a file that we edited, so that it can be given back as it was."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tmux_agents.features.integrations import user_files
+from tmux_agents.host.paths import make_private, state_folder
+
+
+@dataclass(frozen=True)
+class Receipt:
+    # The backup of the file as it was without us. None if there was no file.
+    original: str | None
+    # A digest of what we wrote. None if anything else has changed since `original`.
+    written: str | None
+    time: float
+    # Those that we made.
+    folders: list[str] = field(default_factory=list)
+    # A digest of `original`, which a crash or an editor may have changed since.
+    kept: str | None = None
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()
+
+
+def load(path: str) -> Receipt | None:
+    try:
+        return Receipt(**json.loads(_file(path).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def has_ours(path: str) -> bool:
+    """As far as that can be told of a file that does not parse."""
+    content = b""
+    with contextlib.suppress(OSError):
+        content = Path(path).read_bytes() if os.path.isfile(path) else b""
+    return load(path) is not None or b"/scripts/hook'" in content or b"tmux_agents" in content
+
+
+def original_of(receipt: Receipt) -> str | None:
+    """None also if the backup is lost or damaged."""
+    with contextlib.suppress(OSError, ValueError):
+        text = user_files.read(receipt.original) if receipt.original else None
+        if text is not None and digest(text) == receipt.kept:
+            return text
+    return None
+
+
+def save(path: str, receipt: Receipt | None) -> None:
+    if receipt is None:
+        _file(path).unlink(missing_ok=True)
+    else:
+        make_private(_folder())
+        user_files.write(str(_file(path)), json.dumps(vars(receipt)))
+
+
+def back_up(path: str, kind: str, text: str) -> str:
+    """Not beside the file, which may be in a repository of dotfiles, and may hold keys."""
+    make_private(_folder())
+    descriptor, backup = tempfile.mkstemp(
+        f"-{os.path.basename(path)}", f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}-", _folder()
+    )
+    with open(descriptor, "wb") as file:
+        file.write(text.encode())
+        file.flush()
+        os.fsync(descriptor)
+    return backup
+
+
+def _folder() -> str:
+    return os.path.join(state_folder(), "backups")
+
+
+def _file(path: str) -> Path:
+    return Path(_folder(), f".{digest(os.path.realpath(path))[:16]}.json")

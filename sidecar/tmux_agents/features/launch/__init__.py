@@ -1,0 +1,1 @@
+"""Starting an agent, or resuming a past conversation."""

@@ -1,0 +1,169 @@
+"""Finding past conversations in the agents' config folders."""
+
+from __future__ import annotations
+
+import heapq
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from tmux_agents.agents.adapter import Past
+from tmux_agents.agents.config import Config
+from tmux_agents.agents.profiles import Profile
+from tmux_agents.core.conversation import Conversation
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.recipe import Recipe
+from tmux_agents.core.text import as_path
+from tmux_agents.store.agent_rows import StoredAgent
+
+# It becomes the value of a flag.
+_ANY_ID = re.compile(r"\w[\w.:-]{0,199}")
+
+
+@dataclass(frozen=True)
+class ConfigDir:
+    """One config folder of one kind of agent. `chosen` if it takes a variable to get there."""
+
+    profile: Profile
+    home: str
+    chosen: bool
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether a conversation that is not on it does not exist."""
+        return self.profile.adapter is not None and self.profile.adapter.reads_own_files
+
+
+@dataclass(frozen=True)
+class Resumable:
+    config_dir: ConfigDir
+    past: Past
+    updated: float
+    # The last agent of ours that had it.
+    agent: StoredAgent | None
+
+
+def find_config_dirs(
+    config: Config, environment: Mapping[str, str], exited: Sequence[StoredAgent]
+) -> list[ConfigDir]:
+    found: dict[tuple[str, str], ConfigDir] = {}
+    for profile in config.profiles.values():
+        if profile.adapter and profile.launch.resume:
+            variable, kind = profile.adapter.home_variable, profile.kind
+            recipes = [config.everywhere.agents.get(kind, Recipe()), *config.presets.values()]
+            homes = [environment.get(variable), None, *(r.env.get(variable) for r in recipes)]
+            homes += [row.origin.home for row in exited if row.info.kind == kind]
+            for home in homes:
+                folder = profile.home({**environment, variable: home or ""}, "/") or ""
+                found[kind, folder] = found.get((kind, folder)) or ConfigDir(
+                    profile, folder, bool(home)
+                )
+        elif profile.launch.resume:
+            found[profile.kind, ""] = ConfigDir(profile, "", chosen=False)
+    return list(found.values())
+
+
+def recent(config_dirs: Sequence[ConfigDir], exited: Sequence[StoredAgent]) -> Iterator[Resumable]:
+    """The latest first. Files are opened only as they are reached."""
+    files = [
+        (at, path, config_dir) for config_dir in config_dirs for at, path in _files(config_dir, "*")
+    ]
+    files.sort(key=lambda file: -file[0])
+    opened = filter(None, (_opened(config_dir, path, at, exited) for at, path, config_dir in files))
+    latest = {row.info.conversation_id: row for row in reversed(exited)}
+    unread = [_remembered(config_dirs, row) for row in latest.values()]
+    known = sorted(filter(None, unread), key=lambda found: -found.updated)
+    for found in heapq.merge(opened, known, key=lambda found: -found.updated):
+        # Read from its record where it has one, since that says what it was about.
+        is_on_disk = not found.past.path and any(_files(found.config_dir, found.past.id))
+        if not is_on_disk:
+            yield found
+
+
+def find(target: str, config_dirs: Sequence[ConfigDir], exited: Sequence[StoredAgent]) -> Resumable:
+    """By an exited agent's name or id, or by the conversation's own id."""
+    wanted = target.strip().lower()
+    agent = next((row for row in exited if wanted in (row.info.id, row.info.name.lower())), None)
+    if agent and agent.info.remote:
+        cause = f"{agent.info.name} ran behind {agent.info.remote}, where its conversation is"
+        raise Failure("not_found", f"{cause}; resume it there")
+    if agent and not agent.info.conversation_id:
+        raise Failure("not_found", f"{agent.info.name} had no conversation that we know of")
+    conversation = (agent and agent.info.conversation_id) or target.strip()
+    # A UUID may be typed in capitals, and other ids mix the cases.
+    spelled = [
+        (config_dir, name)
+        for config_dir in config_dirs
+        for name in dict.fromkeys((conversation, conversation.lower()))
+        if config_dir.profile.adapter and re.fullmatch(config_dir.profile.adapter.id_form, name)
+    ]
+    for config_dir, name in spelled:
+        for updated, path in _files(config_dir, name):
+            if found := _opened(config_dir, path, updated, [agent] if agent else exited):
+                return found
+    agent = agent or next((row for row in exited if row.info.conversation_id == conversation), None)
+    if agent and (found := _remembered(config_dirs, agent)):
+        return found
+    hint = "`list --all` shows the exited, and --kind takes an id that only its agent knows"
+    if not spelled:
+        raise Failure(
+            "not_found", f"{target!r} is no exited agent and no conversation's id; {hint}"
+        )
+    raise Failure(
+        "not_found", f"conversation {conversation} is not on disk; it may have had no turn"
+    )
+
+
+def find_of_kind(
+    target: str,
+    kind: str,
+    here: str,
+    config_dirs: Sequence[ConfigDir],
+    exited: Sequence[StoredAgent],
+) -> Resumable:
+    """Where we cannot know its conversations, an id is taken on trust, for the directory `here`."""
+    own = [config_dir for config_dir in config_dirs if config_dir.profile.kind == kind.lower()]
+    if not own:
+        kinds = ", ".join(dict.fromkeys(config_dir.profile.kind for config_dir in config_dirs))
+        raise Failure("not_found", f"{kind!r} is no kind that can be resumed; use one of {kinds}")
+    wanted = target.strip()
+    try:
+        return find(wanted, own, [row for row in exited if row.info.kind == kind.lower()])
+    except Failure:
+        is_agent = any(wanted.lower() in (row.info.id, row.info.name.lower()) for row in exited)
+        if is_agent or own[0].is_complete or not _ANY_ID.fullmatch(wanted):
+            raise
+    return Resumable(own[0], Past(wanted, "", here, Conversation()), 0, None)
+
+
+def _files(config_dir: ConfigDir, conversation: str) -> Iterator[tuple[float, str]]:
+    adapter = config_dir.profile.adapter
+    return adapter.conversations(config_dir.home, conversation) if adapter else iter(())
+
+
+def _remembered(config_dirs: Sequence[ConfigDir], agent: StoredAgent) -> Resumable | None:
+    """With no files to read, by the id that its launch line or a hook gave."""
+    info = agent.info
+    config_dir = next((each for each in config_dirs if each.profile.kind == info.kind), None)
+    conversation = info.conversation_id or ""
+    if (
+        config_dir is None
+        or config_dir.is_complete
+        or info.remote
+        or not _ANY_ID.fullmatch(conversation)
+    ):
+        return None
+    return Resumable(
+        config_dir, Past(conversation, "", info.cwd, Conversation()), info.since, agent
+    )
+
+
+def _opened(
+    config_dir: ConfigDir, path: str, updated: float, exited: Sequence[StoredAgent]
+) -> Resumable | None:
+    assert config_dir.profile.adapter is not None
+    past = config_dir.profile.adapter.past(config_dir.home, path)
+    if past is None:
+        return None
+    agent = next((row for row in exited if row.info.conversation_id == past.id), None)
+    return Resumable(config_dir, replace(past, cwd=as_path(past.cwd)), updated, agent)

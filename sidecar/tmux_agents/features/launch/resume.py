@@ -1,0 +1,109 @@
+"""Planning to open a past conversation again as it was."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tmux_agents.agents.config import Config
+from tmux_agents.core import launch_flags
+from tmux_agents.core.conversation import RunDetails
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.origin import Origin
+from tmux_agents.core.recipe import Recipe, filled, picked, value_in
+from tmux_agents.features.launch.conversations import (
+    Resumable,
+)
+from tmux_agents.features.launch.plan import Plan
+from tmux_agents.features.launch.planner import Planner
+from tmux_agents.host.processes import ProcessTable
+
+_STRICTNESS = ("skip", "auto", "ask")
+
+
+async def plan_resume(
+    planner: Planner, config: Config, table: ProcessTable, found: Resumable, caller_path: str | None
+) -> Plan:
+    profile, past, agent = found.config_dir.profile, found.past, found.agent
+    adapter, was = profile.adapter, agent.origin if agent else Origin()
+    holder = None
+    if adapter and past.path:
+        holder = await asyncio.to_thread(adapter.holder, found.config_dir.home, past, table)
+    if holder == "agent" or (holder and not agent):
+        raise Failure(
+            "conversation_open", f"conversation {past.id} is open elsewhere; end it there"
+        )
+    cwd = (agent and agent.info.cwd) or past.cwd
+    if not cwd:
+        raise Failure("not_found", f"conversation {past.id} does not say which directory it was in")
+    variables = (
+        {adapter.home_variable: found.config_dir.home}
+        if adapter and found.config_dir.chosen
+        else {}
+    )
+    asked = Recipe(cwd=cwd, role=was.role, env=variables)
+    what = was.preset if was.preset in config.presets else profile.kind
+    plan = await planner.outline(config, what or profile.kind, asked, "/", caller_path)
+    if adapter and plan.home != found.config_dir.home:
+        plan.set_variable(adapter.home_variable, found.config_dir.home)
+    noted = past.conversation.noted
+    if agent:
+        noted = RunDetails(None, agent.info.model, agent.info.effort, agent.info.permissions).over(
+            noted
+        )
+    # The record drops a suffix such as `[1m]`.
+    model = was.model if was.model and was.model.startswith(noted.model or "") else noted.model
+    configured_model = value_in([*plan.command, *plan.recipe.args], profile.launch.model)
+    if not profile.launch.model or (configured_model and not adapter):
+        model = None
+    plan.recipe = replace(
+        plan.recipe, model=model, effort=noted.effort, permissions=None, prompt=None, worktree=None
+    )
+    plan.origin = replace(
+        plan.origin, conversation=past.id, resumed_from=agent.info.id if agent else past.id
+    )
+    rules = profile.launch
+    # An agent may refuse a flag that comes twice.
+    configured = launch_flags.repeatable(rules, [*plan.command, *plan.recipe.args])
+    kept = [
+        *(word for flag in was.flags if flag not in configured for word in flag),
+        *picked(rules.limits, was.kept),
+        *_permissions(plan, noted.permissions, picked(rules.kept, was.kept)),
+    ]
+    await planner.complete(plan, config, [*filled(profile.launch.resume, past.id), *kept])
+    if agent and (missing := [f for f in was.withheld if f not in launch_flags.labels(plan.argv)]):
+        plan.warnings.append(f"{agent.info.name} had {', '.join(missing)}, which is not repeated")
+    if adapter and holder:
+        plan.arguments = adapter.through_daemon(plan.arguments)
+        plan.origin = replace(plan.origin, with_tools=False)
+        plan.warnings.append("the shared daemon still has this conversation, so it goes on there")
+    return plan
+
+
+def _permissions(plan: Plan, had: str | None, kept: Sequence[str]) -> Sequence[str]:
+    """Its own flags again if they still give what it last had, else the nearest of ours."""
+    configured = [*plan.command, *plan.recipe.args]
+    fixed = picked(plan.profile.launch.kept, configured)
+    theirs = plan.profile.flagged(configured).permissions
+    if fixed and set(fixed) != set(kept):
+        # Its own flags will be left out, so its settings decide.
+        theirs = plan.expected.permissions
+    flagged = plan.profile.flagged(kept).permissions
+    if theirs and had and _STRICTNESS.index(theirs) < _STRICTNESS.index(had):
+        hint = f"take that flag out of config.toml for {plan.profile.kind}, or resume it by hand"
+        raise Failure("config", f"it had the permissions `{had}`, and would get `{theirs}`; {hint}")
+    # An agent may refuse a flag that comes twice.
+    if theirs or fixed:
+        if not set(kept) <= set(fixed):
+            plan.warnings.append(f"the flags in config.toml take the place of {' '.join(kept)}")
+        return ()
+    if had is None or (flagged or plan.expected.permissions) == had:
+        return kept
+    if had == "auto" and plan.expected.permissions != "skip":
+        return () if flagged else kept
+    # No flag of ours gives `auto`, and the stricter neighbour is the safe one.
+    wanted = "ask" if had == "auto" else had
+    if getattr(plan.profile.launch, wanted):
+        plan.recipe = replace(plan.recipe, permissions=wanted)
+    return ()

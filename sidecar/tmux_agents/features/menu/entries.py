@@ -1,0 +1,129 @@
+"""What the `prefix + A` menu offers: the `@agents-menu` option, and each entry's key."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import shlex
+import string
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from tmux_agents.core.recipe import PERMISSIONS, SPAWN_FLAGS, LaunchChoice
+from tmux_agents.features.plugin import key_bindings
+
+OPTION = "@agents-menu"
+DEFAULT = "installed, form, resume, send, monitor, -, agents"
+INSTALLED, AGENTS, SEPARATOR = "installed", "agents", "-"
+# name: (label, key, tmux command). A new one also goes in DEFAULT.
+FIXED = {
+    "form": ("New agent…", "n", key_bindings.open_popup("form")),
+    "resume": ("Resume…", "r", key_bindings.open_popup("resume")),
+    "send": ("Send…", "s", key_bindings.open_prompt()),
+    "monitor": ("Monitor", "m", key_bindings.open_monitor()),
+}
+# tmux moves through a menu, and closes it, with the others.
+_SPARE_KEYS = [key for key in string.ascii_lowercase if key not in "gjkq"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    key: str = ""
+    flags: Mapping[str, str | bool] = field(default_factory=dict)
+    # None for an entry that spawns nothing.
+    offer: LaunchChoice | None = None
+
+    @property
+    def id(self) -> str:
+        return f"{zlib.crc32(ascii((self.name, self.flags)).encode()):08x}"
+
+    @property
+    def label(self) -> str:
+        if self.offer is None:
+            return FIXED[self.name][0]
+        notes = [self.offer.kind] if self.offer.preset else []
+        notes += [
+            flag if value is True else f"{flag} {value}" for flag, value in self.flags.items()
+        ]
+        return self.offer.label + (f": {', '.join(notes)}" if notes else "")
+
+
+def entries(option: str, offers: Sequence[LaunchChoice]) -> tuple[list[Entry], list[str]]:
+    """The entries, and what is wrong with the option. A wrong entry costs only itself."""
+    listed, problems = [], []
+    try:
+        phrases = _phrases(option)
+    except ValueError as error:
+        phrases, problems = [], [f"{OPTION}: {str(error).lower()}"]
+    for words in phrases:
+        try:
+            listed.append(_entry(words, offers))
+        except ValueError as error:
+            problems.append(f"{OPTION}: {error}")
+    listed = listed or [_entry(words, offers) for words in _phrases(DEFAULT)]
+    named = {entry.name for entry in listed if not entry.flags}
+    rest = [Entry(o.name, offer=o) for o in offers if o.installed and o.name not in named]
+    whole = [each for entry in listed for each in (rest if entry.name == INSTALLED else [entry])]
+    return _with_keys(whole), problems
+
+
+def _phrases(option: str) -> list[list[str]]:
+    words = shlex.shlex(option, posix=True, punctuation_chars=",")
+    words.whitespace_split, words.commenters = True, ""
+    groups = itertools.groupby(words, lambda word: set(word) == {","})
+    return [list(phrase) for comma, phrase in groups if not comma]
+
+
+def _entry(words: Sequence[str], offers: Sequence[LaunchChoice]) -> Entry:
+    key, _, name = words[0].rpartition("=")
+    name, own = name.lower(), (INSTALLED, AGENTS, SEPARATOR, *FIXED)
+    offer = next((each for each in offers if each.name == name and name not in own), None)
+    if offer is None and name not in own:
+        known = ", ".join([*(each.name for each in offers), *own])
+        raise ValueError(f"{name!r} is no entry; use one of {known}")
+    if key and not re.fullmatch(r"[A-Za-z0-9]", key):
+        raise ValueError(f"the key of {name} must be one letter or digit")
+    if (key and offer is None and name not in FIXED) or (words[1:] and offer is None):
+        raise ValueError(f"{name} takes no {'flags' if words[1:] else 'key'}")
+    return Entry(name, key, _flags(words[1:]), offer)
+
+
+def _flags(words: Sequence[str]) -> dict[str, str | bool]:
+    flags: dict[str, str | bool] = {}
+    rest = iter(words)
+    for word in rest:
+        flag, equals, value = word.removeprefix("--").partition("=")
+        if word == "--split":
+            flags[flag] = True
+        elif not word.startswith("--") or flag not in SPAWN_FLAGS:
+            known = ", ".join(f"--{each}" for each in (*SPAWN_FLAGS, "split"))
+            raise ValueError(f"{word!r} is no flag; put commas between entries, or use {known}")
+        elif not (value := value if equals else next(rest, "")):
+            raise ValueError(f"--{flag} needs a value")
+        elif flag == "permissions" and value not in PERMISSIONS:
+            raise ValueError(f"--permissions is {value!r}; use ask or skip")
+        else:
+            flags[flag] = value
+    return flags
+
+
+def _with_keys(listed: Sequence[Entry]) -> list[Entry]:
+    """The option's keys first, then presets', kinds' and ours; the rest get a free letter."""
+    keyed = {n: entry for n, entry in enumerate(listed) if entry.offer or entry.name in FIXED}
+    offers = {n: e.offer for n, e in keyed.items() if e.offer and not e.flags}
+    wishes = [
+        *((n, entry.key) for n, entry in keyed.items()),
+        *((n, offer.key) for n, offer in offers.items() if offer.preset),
+        *((n, offer.key) for n, offer in offers.items()),
+        *((n, FIXED[entry.name][1]) for n, entry in keyed.items() if not entry.offer),
+        *((n, entry.offer.key) for n, entry in keyed.items() if entry.offer),
+        *((n, key) for n, entry in keyed.items() for key in entry.name if key in _SPARE_KEYS),
+        *((n, key) for n in keyed for key in _SPARE_KEYS),
+    ]
+    given: dict[int, str] = {}
+    for n, key in wishes:
+        if key and n not in given and key not in given.values():
+            given[n] = key
+    return [replace(entry, key=given.get(n, "")) for n, entry in enumerate(listed)]

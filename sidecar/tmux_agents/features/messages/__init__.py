@@ -1,0 +1,1 @@
+"""Sending a message to an agent, and waiting for its reply."""

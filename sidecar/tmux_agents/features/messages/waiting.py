@@ -1,0 +1,142 @@
+"""Waiting for an agent: for a state, a marker, or the reply to one message."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from tmux_agents.core.message import WAITING, Progress, has_marker, to_type
+from tmux_agents.core.states import Ending, State
+from tmux_agents.features.messages.outbox import Outbox
+from tmux_agents.features.messages.trace import MessageTrace
+from tmux_agents.watcher.live_agent import LiveAgent
+
+_AT_REST = (State.IDLE, State.COMPLETE, State.ERROR)
+# A record that lacks a delivered message for this long after the turn is another thread's.
+_TRACE = 2.0
+
+
+@dataclass(frozen=True)
+class WaitOutcome:
+    """`word` is `done`, `blocked`, `error`, `exited` or `timeout`."""
+
+    word: str
+    reply: str | None = None
+    note: str | None = None
+
+
+async def until(
+    agent: LiveAgent, check: Callable[[], WaitOutcome | float | None], deadline: float | None
+) -> WaitOutcome:
+    """`check` gives an outcome, or how soon to ask again, or None to wait for a change."""
+    while True:
+        found = check()
+        if isinstance(found, WaitOutcome):
+            return found
+        if agent.gone:
+            return WaitOutcome("exited")
+        if agent.verdict.state is State.BLOCKED and agent.verdict.recheck is None:
+            return WaitOutcome("blocked")
+        left = None if deadline is None else deadline - time.time()
+        if left is not None and left <= 0:
+            return WaitOutcome("timeout")
+        await agent.changed(min((s for s in (found, left) if s is not None), default=None))
+
+
+async def for_agent(
+    agent: LiveAgent,
+    outbox: Outbox,
+    states: Collection[State],
+    marker: str | None,
+    deadline: float | None,
+) -> WaitOutcome:
+    """With neither states nor a marker: until its messages are answered and it no longer runs."""
+    turn_before, marked = agent.verdict.turn, False
+
+    def check() -> WaitOutcome | None:
+        nonlocal marked
+        verdict = agent.verdict
+        state = State.EXITED if agent.gone else verdict.state
+        settled = _rests(agent) and not outbox.waiting(agent.id)
+        # While more is to come, how an earlier turn ended is old news.
+        current = settled or verdict.turn != turn_before
+        if marker and current and verdict.state is not State.RUNNING:
+            marked |= has_marker(agent.last_reply(of_last_turn=True) or "", marker)
+        if marked and (not states or state in states):
+            return WaitOutcome("done")
+        if not marker and state in states:
+            return WaitOutcome("done")
+        if state is State.ERROR and current:
+            return WaitOutcome("error")
+        return WaitOutcome("done") if settled and not (marker or states or agent.gone) else None
+
+    return await until(agent, check, deadline)
+
+
+async def for_delivery(
+    agent: LiveAgent, outbox: Outbox, message_id: str, deadline: float | None = None
+) -> None:
+    """Until the message is in, or must wait."""
+    while line := outbox.waiting(agent.id):
+        left = 1.0 if deadline is None else deadline - time.time()
+        if line[0].id != message_id or line[0].reason or left <= 0:
+            return
+        await agent.changed(min(left, 1))
+
+
+async def for_reply(
+    agent: LiveAgent, outbox: Outbox, message_id: str, deadline: float | None
+) -> WaitOutcome:
+    trace: MessageTrace | None = None
+
+    def check() -> WaitOutcome | float | None:
+        nonlocal trace
+        message = outbox.rows.get(message_id)
+        assert message is not None
+        if message.status in WAITING:
+            return None
+        if message.status is not Progress.DELIVERED:
+            return (
+                None
+                if agent.gone
+                else WaitOutcome("error", note=f"the message is {message.status}")
+            )
+        if message.command:
+            return WaitOutcome("done") if _rests(agent) else None
+        trace = trace or MessageTrace(
+            agent, message, to_type(message, outbox.rows.text(message_id))
+        )
+        trace.read()
+        if trace.is_behind:
+            return 0.01
+        if trace.ended and (trace.closed or agent.gone or _rests(agent)):
+            doubted = trace.ended.doubtful and agent.verdict.state is State.ERROR
+            return _ended(Ending.FAILED if doubted else trace.ended.ending, trace.ended.reply)
+        if agent.gone or not _rests(agent) or agent.verdict.turn == message.turn_before:
+            return None
+        if trace.is_traced and (left := agent.verdict.since + _TRACE - time.time()) > 0:
+            return left
+        ending = {State.COMPLETE: Ending.FINISHED, State.ERROR: Ending.FAILED}
+        reply = None if trace.is_traced else agent.last_reply()
+        return _ended(ending.get(agent.verdict.state, Ending.INTERRUPTED), reply)
+
+    outcome = await until(agent, check, deadline)
+    if outcome.word == "exited":
+        # Let the courier say what became of the message.
+        await asyncio.sleep(0.05)
+    return outcome
+
+
+def _rests(agent: LiveAgent) -> bool:
+    verdict = agent.verdict
+    return (verdict.state in _AT_REST or verdict.reason == "goal") and verdict.recheck is None
+
+
+def _ended(ending: Ending, reply: str | None) -> WaitOutcome:
+    if ending is Ending.FINISHED:
+        return WaitOutcome("done", reply)
+    return WaitOutcome(
+        "error", note="the turn failed" if ending is Ending.FAILED else "it was interrupted"
+    )

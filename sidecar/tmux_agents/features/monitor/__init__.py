@@ -1,0 +1,1 @@
+"""The sidecar's answers to the monitor."""

@@ -1,0 +1,78 @@
+"""Answers for the monitor. They only read what the watcher already knows, and agents' records."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import asdict
+
+from tmux_agents.core.conversation import Conversation
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.rollup import by_need
+from tmux_agents.core.text import excerpt
+from tmux_agents.features.messages.outbox import Outbox
+from tmux_agents.features.monitor.activity import now_of
+from tmux_agents.host.tmux_snapshot import take_snapshot
+from tmux_agents.server.request_socket import Answer, Handler, Request
+from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.watcher import Watcher
+
+
+class ObserverRequests:
+    def __init__(self, watcher: Watcher, outbox: Outbox) -> None:
+        self._watcher, self._roster, self._outbox = watcher, watcher.roster, outbox
+        self.handlers: dict[str, Handler] = {
+            "overview": self._overview,
+            "details": self._details,
+            "screen": self._screen,
+        }
+
+    async def _overview(self, _request: Request) -> Answer:
+        """Live agents by need, then the exited. Each is an AGENT with `now`."""
+        agents = []
+        for info in by_need(self._roster.infos.values()) + self._roster.exited():
+            agent = self._roster.get(info.id)
+            now = now_of(agent.verdict, agent.facts.conversation) if agent else None
+            agents.append({**info.as_json(), "now": now})
+        return {"agents": agents}
+
+    async def _details(self, request: Request) -> Answer:
+        info, agent = self._roster.info_of(request["id"]), self._roster.get(request["id"])
+        conversation = agent.facts.conversation if agent else await self._past(info.id)
+        troubled = [m for m in self._outbox.troubled.values() if m.agent == info.id]
+        return {
+            "agent": {**info.as_json(), "task": info.task or conversation.task},
+            "now": now_of(agent.verdict, conversation) if agent else None,
+            "recent": [asdict(each) for each in reversed(conversation.recent)],
+            "result": excerpt((agent.last_reply() if agent else conversation.reply) or ""),
+            "context": {"used": conversation.noted.context, "window": agent and agent.window},
+            "subagents": _subagents(agent),
+            "messages": [m.as_json() for m in (*self._outbox.waiting(info.id), *troubled)],
+        }
+
+    async def _screen(self, request: Request) -> Answer:
+        """As `capture-pane -e` prints it; None for an agent whose pane is not read."""
+        agent = self._roster.get(request["id"])
+        if agent is None or agent.profile is None:
+            return {"screen": None}
+        found = await asyncio.to_thread(take_snapshot, self._watcher.tmux, [agent.pane.id])
+        capture = found.captures.get(agent.pane.id)
+        return {"screen": capture.view.screen if capture else None}
+
+    async def _past(self, agent_id: str) -> Conversation:
+        row = next((row for row in self._roster.exited_rows() if row.info.id == agent_id), None)
+        if row is None:
+            raise Failure("not_found", f"no agent has the id {agent_id}")
+        profile = self._watcher.config.profiles.get(row.info.kind)
+        if not (profile and profile.adapter and row.origin.records):
+            return Conversation()
+        past = await asyncio.to_thread(
+            profile.adapter.past, row.origin.home or "", row.origin.records[-1]
+        )
+        return past.conversation if past else Conversation()
+
+
+def _subagents(agent: LiveAgent | None) -> list[Answer]:
+    return [
+        {"name": each.name, "state": each.state, "tokens": used.total}
+        for each, used in (agent.token_counter.subagents() if agent and agent.token_counter else ())
+    ]

@@ -1,0 +1,1 @@
+"""Moving a client to an agent."""

@@ -1,0 +1,1 @@
+"""Telling the user what happened to agents that they are not looking at."""

@@ -1,0 +1,76 @@
+"""Reaching the user outside tmux: their terminal, their desktop, or a command of theirs."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import html
+import os
+import signal
+import tempfile
+from collections.abc import Collection, Mapping, Sequence
+
+from tmux_agents.host.timeouts import within
+
+TIMEOUT = 10.0
+
+
+def terminal_codes(ways: Collection[str], title: str, body: str) -> str:
+    """`title` and `body` must hold no control characters."""
+    codes = {
+        "bell": "\a",
+        # A text that starts with a number would be read as one of ConEmu's commands.
+        "terminal": f"\x1b]9;tmux-agents: {title} - {body}\a",
+        "terminal-777": f"\x1b]777;notify;{title.replace(';', ',')};{body.replace(';', ',')}\a",
+    }
+    return "".join(code for way, code in codes.items() if way in ways)
+
+
+def write_to_client(name: str, codes: str) -> None:
+    """Straight to its terminal: tmux passes such codes on only from a visible pane, if at all."""
+    # A client with no terminal is named `client-PID`.
+    if not name.startswith("/dev/"):
+        return
+    with contextlib.suppress(OSError):
+        terminal = os.open(name, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
+        try:
+            os.write(terminal, codes.encode())
+        finally:
+            os.close(terminal)
+
+
+def desktop_command(title: str, body: str) -> list[str]:
+    # notify-send reads backslash escapes in the body, and the desktop reads markup.
+    plain = html.escape(body, quote=False).replace("\\", "\\\\")
+    return ["notify-send", "--app-name=tmux-agents", "--", title, plain]
+
+
+async def run_alert(
+    argv: Sequence[str], data: str, environment: Mapping[str, str], timeout: float = TIMEOUT
+) -> str | None:
+    """Returns what went wrong. Files, unlike pipes, need no reader and outlast no child."""
+    try:
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
+            given.write(data.encode())
+            given.seek(0)
+            child = await asyncio.create_subprocess_exec(
+                *argv,
+                stdin=given,
+                stdout=asyncio.subprocess.DEVNULL,
+                stderr=errors,
+                env=environment,
+                start_new_session=True,
+            )
+            try:
+                if not await within(timeout, child.wait()):
+                    return f"did not finish within {timeout:g} s"
+            finally:
+                if child.returncode is None:
+                    with contextlib.suppress(ProcessLookupError):
+                        os.killpg(child.pid, signal.SIGKILL)
+                    await child.wait()
+            errors.seek(0)
+            said = errors.read(200).decode(errors="replace").strip()
+            return f"exit status {child.returncode} {said}".strip() if child.returncode else None
+    except OSError as error:
+        return error.strerror or str(error)

@@ -1,0 +1,78 @@
+"""News in words: as few as a narrow status line holds, or as many as a notification does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tmux_agents.core.text import one_line, place_of, shorten
+from tmux_agents.features.notifications.absence import Missed
+from tmux_agents.features.notifications.news import News
+
+_WORDS = {
+    "blocked": "blocked",
+    "error": "failed",
+    "complete": "done",
+    "context": "near full",
+    "exited": "exited",
+}
+_NAME_CELLS = 9
+_LISTED = 5
+
+
+def in_summary(waiting: Sequence[News], head: str | None) -> tuple[str, str]:
+    """A short and a long form. The summary already gives the name, state and place of `head`."""
+    others = [news for news in waiting if news.agent.id != head or news.kind == "context"]
+    if not others:
+        return "", ": ".join(filter(None, (_cause(waiting[0]), waiting[0].agent.task)))
+    first = others[0]
+    word = "/compact" if first.kind == "context" else _WORDS[first.kind]
+    more = f" (+{len(others) - 1})" if others[1:] else ""
+    short = f"{shorten(first.agent.name, _NAME_CELLS, keep_end=True)} {word}"
+    return short, f"{_what(first)}{more} {_about(first)}".strip()
+
+
+def in_notification(burst: Sequence[News]) -> tuple[str, str]:
+    """A title and a body, each on one line."""
+    if len(burst) == 1:
+        title, body = _what(burst[0]), _about(burst[0])
+    else:
+        title = _counted([(news.kind, news.agent.name) for news in burst])
+        body = ", ".join(map(_what, burst[:_LISTED])) + ", …" * (len(burst) > _LISTED)
+    return shorten(one_line(title), 80), shorten(one_line(body), 200)
+
+
+def after_absence(missed: Sequence[Missed]) -> tuple[str, str]:
+    """A short and a long form."""
+    groups = _grouped(missed)
+    word, names = groups[0]
+    rest = len(missed) - len(names)
+    short = f"away: {len(names)} {word}" + f" +{rest}" * bool(rest)
+    named = ", ".join(f"{' '.join(names)} {word}" for word, names in groups)
+    return short, f"while away: {named if len(missed) <= 2 else _counted(missed)}"
+
+
+def _grouped(happened: Sequence[Missed]) -> list[tuple[str, list[str]]]:
+    groups = ((_WORDS[kind], [name for k, name in happened if k == kind]) for kind in _WORDS)
+    return [(word, names) for word, names in groups if names]
+
+
+def _counted(happened: Sequence[Missed]) -> str:
+    return ", ".join(f"{len(names)} {word}" for word, names in _grouped(happened))
+
+
+def _what(news: News) -> str:
+    agent = news.agent
+    if news.kind == "context":
+        share = f"{agent.context_percent}%" if agent.context_percent else "nearly"
+        return f"{agent.name} context {share} full, try /compact"
+    reason = f" ({agent.reason})" if agent.reason else ""
+    return f"{agent.name} {'still ' * news.reminder}{_WORDS[news.kind]}{reason}"
+
+
+def _cause(news: News) -> str:
+    return ", ".join(filter(None, ("still waiting" * news.reminder, news.agent.reason)))
+
+
+def _about(news: News) -> str:
+    agent = news.agent
+    return ": ".join(filter(None, (place_of(agent.cwd, agent.branch), agent.task)))

@@ -1,0 +1,91 @@
+"""Following the user's settings: tmux options, the theme, config files and profiles."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import shlex
+import time
+
+from tmux_agents.agents.config import config_stamp, load_config
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.tmux_options import GLOBAL, HEARTBEAT, SIDECAR_SOCKET, assign, assign_hidden
+from tmux_agents.features.plugin.setup import arrange, definitions
+from tmux_agents.host.display_message import display_message
+from tmux_agents.host.paths import ServerPaths
+from tmux_agents.watcher.watcher import Watcher
+
+log = logging.getLogger(__name__)
+
+# A theme sets its options one by one; wait until it has finished.
+_THEME_SETTLES = 0.5
+# What was said is kept in tmux, so that a new sidecar does not say it again.
+_TOLD = "@agent-told"
+
+
+class ConfigReload:
+    def __init__(self, watcher: Watcher, paths: ServerPaths) -> None:
+        self._watcher, self._tmux, self._paths = watcher, watcher.tmux, paths
+        self._stamp = config_stamp()
+        self._settings: list[str] = []
+        self._changed = asyncio.Event()
+        self._untold = False
+        self._key_notices: list[str] = []
+        watcher.after_listing = self._listed
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self._watcher.config.problems, *self._key_notices]
+
+    async def install(self) -> None:
+        poke = f"umask 077; true 2>/dev/null >{shlex.quote(self._paths.spool)}/poke || true"
+        commands = [
+            assign(GLOBAL, "@agent-poke", poke),
+            assign_hidden(SIDECAR_SOCKET, self._paths.socket),
+            assign_hidden(HEARTBEAT, str(int(time.time()))),
+            *definitions(self._tmux),
+        ]
+        await asyncio.to_thread(self._tmux.batch, commands)
+
+    def reload(self) -> None:
+        """tmux.conf was read again. Plugins that come later in it are still to load."""
+        self.check_config()
+        self._changed.set()
+        asyncio.get_running_loop().call_later(3, self._changed.set)
+
+    def check_config(self) -> None:
+        stamp = config_stamp()
+        if stamp != self._stamp:
+            self._stamp, self._watcher.config = stamp, load_config()
+            self._changed.set()
+            for pane in self._watcher.panes:
+                self._watcher.schedule.look(pane)
+
+    async def run(self) -> None:
+        while True:
+            await self._changed.wait()
+            await asyncio.sleep(_THEME_SETTLES)
+            self._changed.clear()
+            try:
+                self._key_notices = await asyncio.to_thread(arrange, self._tmux)
+                await asyncio.to_thread(self._tell)
+            except Failure as failure:
+                log.warning("%s", failure)
+                self._settings = []
+
+    def _listed(self, settings: list[str]) -> None:
+        if settings != self._settings or (self._untold and self._watcher.clients):
+            self._settings = settings
+            self._changed.set()
+
+    def _tell(self) -> None:
+        warnings = self.warnings
+        self._untold = bool(warnings) and not self._watcher.clients
+        if self._untold:
+            return
+        told = self._tmux.run("show-options", "-gqv", _TOLD)
+        if news := [warning for warning in warnings if warning not in told]:
+            log.warning("%s", "; ".join(news))
+            display_message(self._tmux, "tmux-agents: " + "; ".join(news), seconds=10)
+        if told != " ".join(warnings):
+            self._tmux.batch([assign(GLOBAL, _TOLD, " ".join(warnings))])

@@ -1,0 +1,165 @@
+"""Which keys to bind, given what the user has bound and asked for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+
+from tmux_agents.core.quoting import command
+from tmux_agents.core.tmux_options import LAUNCHER, WAIT_TABLE, is_on
+from tmux_agents.features.plugin import early_keys
+
+# action: (default key, what `prefix + ?` says of it)
+ACTIONS = {
+    "next": ("N", "Go to the agent that needs you"),
+    "send": ("S", "Send a message to an agent"),
+    "spawn": ("A", "Start, resume or stop an agent"),
+    "monitor": ("off", "Open the agents' monitor"),
+}
+OPTIONS = (*(f"@agents-{action}-key" for action in ACTIONS), "@agents-choose-tree")
+LISTINGS = ("list-keys -T prefix", "list-keys -N -P '' -T prefix")
+# The start of an option that holds the command to give the user back a key that we took.
+DISPLACED = "@agent-displaced-"
+
+_BINDING = re.compile(r"^bind-key +(?:-r +)?-T prefix +(\S+) +(.*)$", re.MULTILINE)
+_PREFIXED = re.compile(r" -T prefix +(\S+) ")
+_OURS = re.compile(rf"{LAUNCHER}}}'? key ")
+_NOTE = re.compile(r"^ *(\S+) +(.*)$", re.MULTILINE)
+_TREE_FORMAT = ' -F "#{E:@agents-tree}"'
+
+
+def bind(options: Mapping[str, str], listing: str, notes: str) -> tuple[list[str], list[str]]:
+    """The tmux commands to run, and what to tell the user.
+
+    `listing` is from `list-keys`, and `notes` from `list-keys -N`.
+    """
+    bound = dict(_BINDING.findall(listing))
+    ours = [key for key, does in bound.items() if _OURS.search(does)]
+    commands = [f"unbind-key -T prefix {key}" for key in ours]
+    chosen = {action: options[f"@agents-{action}-key"].strip() for action in ACTIONS}
+    notices = []
+    for action, (default, note) in ACTIONS.items():
+        key = chosen[action] or default
+        taken = (key in bound and key not in ours) or key in chosen.values()
+        if not chosen[action] and taken and is_on(key):
+            notices.append(f"prefix + {key} is taken; set @agents-{action}-key to another key")
+        elif is_on(key) or key == "0":
+            popups = {"send": open_prompt(), "monitor": open_monitor()}
+            does = popups.get(action) or on_key(action)
+            commands.append(command("bind-key", "-N", note, "--", key, does))
+    with_badges = is_on(options["@agents-choose-tree"])
+    return commands + _trees(bound, dict(_NOTE.findall(notes)), wanted=with_badges), notices
+
+
+def is_any_chosen(options: Mapping[str, str]) -> bool:
+    return any(options[f"@agents-{action}-key"] for action in ACTIONS)
+
+
+def remember_displaced(before: str, notes: str, after: str) -> list[str]:
+    """The commands that keep, for `unbind`, the bindings that ours have replaced."""
+    ours = {key for key, does in _BINDING.findall(after) if _OURS.search(does)}
+    noted, commands = dict(_NOTE.findall(notes)), []
+    for binding in _BINDING.finditer(before):
+        key, does = binding.groups()
+        if key in ours and not _OURS.search(does):
+            again = _bind_key(key, noted) + binding[0].removeprefix("bind-key")
+            commands.append(command("set-option", "-g", DISPLACED + key.encode().hex(), again))
+    return commands
+
+
+def unbind(listing: str, notes: str, displaced: Iterable[str]) -> list[str]:
+    """The commands that undo `bind`. A key that the user has bound again since stays as it is."""
+    bound = dict(_BINDING.findall(listing))
+    theirs = {key for key, does in bound.items() if not _OURS.search(does)}
+    return [
+        *(f"unbind-key -T prefix {key}" for key in bound.keys() - theirs),
+        *(f"unbind-key -aq -T {table}" for table in (early_keys.TABLE, WAIT_TABLE)),
+        *(again for again in displaced if theirs.isdisjoint(_PREFIXED.findall(again)[:1])),
+        *_trees(bound, dict(_NOTE.findall(notes)), wanted=False),
+    ]
+
+
+def rebound(options: Mapping[str, str], listing: str) -> dict[str, str]:
+    """By action, the keys that the user chose for us and that now do something else."""
+    theirs = {key for key, does in _BINDING.findall(listing) if not _OURS.search(does)}
+    chosen = {action: options[f"@agents-{action}-key"].strip() for action in ACTIONS}
+    return {action: key for action, key in chosen.items() if key in theirs}
+
+
+def explain(complaint: str, options: Mapping[str, str]) -> str:
+    """tmux's complaint about one of our commands, with the option to blame."""
+    for action in ACTIONS:
+        option = f"@agents-{action}-key"
+        if complaint.endswith(f"unknown key: {options[option].strip()}"):
+            return f"{complaint}; set {option} to a key such as N or M-n"
+    return f"{complaint}; check your @agents-* options"
+
+
+def on_key(action: str, *words: str) -> str:
+    """The tmux command that has us act for the client that pressed a key. `words` are ids."""
+    # Any output or failure would put the pane in view mode.
+    arguments = " ".join(("key", action, "#{q:client_name}", "#{pane_id}", *words))
+    return command("run-shell", "-b", f"#{{{LAUNCHER}}} {arguments} >/dev/null 2>&1 || true")
+
+
+def open_popup(action: str) -> str:
+    """The tmux command, for a menu entry, that runs `action` in a popup."""
+    size = "-w #{?#{e|>:#{client_width},100},96,100%} -h #{?#{e|>:#{client_height},19},16,100%}"
+    return _popup(action, size)
+
+
+def open_monitor() -> str:
+    size = "-w #{?#{e|>:#{client_width},100},94%,100%} -h #{?#{e|>:#{client_height},35},90%,100%}"
+    return _popup("monitor", size)
+
+
+def _popup(action: str, size: str) -> str:
+    program = (
+        "'stty -icanon -icrnl -isig -echo; exec '"
+        f"#{{q:{LAUNCHER}}}' key {action} #{{client_name}} #{{pane_id}}'"
+    )
+    return command("run-shell", "-b", "-C", f"display-popup -E {size} {program}")
+
+
+def open_prompt(first: str = "") -> str:
+    """The tmux commands, for a key or a menu entry, that open the prompt. `first` is an agent id.
+
+    tmux opens the popup itself: while Python started, keys would go to the pane.
+    """
+    size = "-w #{?#{e|>:#{client_width},100},96,100%} -h #{?#{e|>:#{client_height},23},20,90%}"
+    # In cooked mode, a terminal drops the end of a long line.
+    program = (
+        "'stty -icanon -icrnl -isig -echo; exec '"
+        f"#{{q:{LAUNCHER}}}' key send #{{client_name}} #{{pane_id}} {first}'"
+    )
+    popup = (
+        "#{?pane_input_off,,select-pane -e -t '#{pane_id}' ; }"
+        "set-option -u -t '#{session_id}' assume-paste-time ; switch-client -T '#{key-table}' ; "
+        f"display-popup -E {size} {program}"
+    )
+    steps = (
+        # The timer puts the popup behind every key that tmux has read, for the table to collect.
+        command("run-shell", "-b", "-d", "0.001", "-C", popup),
+        command("set-environment", "-gh", early_keys.VARIABLE, ""),
+        # Keys in a burst would pass for a paste, which skips key tables.
+        "set-option assume-paste-time 0",
+        f"switch-client -T {early_keys.TABLE}",
+    )
+    return " ; ".join(steps)
+
+
+def _trees(bound: Mapping[str, str], notes: Mapping[str, str], *, wanted: bool) -> list[str]:
+    """Only plain `choose-tree` bindings are touched; one with the user's own format is not."""
+    commands = []
+    for key, does in bound.items():
+        plain = does.replace(_TREE_FORMAT, "")
+        new = plain + _TREE_FORMAT * wanted
+        if re.fullmatch(r"choose-tree( -[GNrswZ]+)*", plain) and new != does:
+            commands.append(f"{_bind_key(key, notes)} -T prefix {key} {new}")
+    return commands
+
+
+def _bind_key(key: str, notes: Mapping[str, str]) -> str:
+    # `list-keys` quotes a key such as `#` or `M-{`, and `list-keys -N` does not.
+    note = notes.get(key) or notes.get(re.sub(r"""^\\(.)$|^["'](.+)["']$""", r"\1\2", key))
+    return command("bind-key", "-N", note) if note else "bind-key"

@@ -1,0 +1,81 @@
+"""Taking the plugin out of a tmux server. It must work once the plugin's files have gone."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+from tmux_agents.core.quoting import command
+from tmux_agents.core.tmux_options import GLOBAL, LAUNCHER, SIDECAR_SOCKET, assign, scope
+from tmux_agents.features.plugin import badge_placement, key_bindings, own_settings
+from tmux_agents.features.plugin.setup import ask_exactly, conf_text
+from tmux_agents.features.restore import resurrect
+from tmux_agents.host.hook_events import close_to_hooks
+from tmux_agents.host.paths import ServerPaths
+from tmux_agents.host.tmux import Tmux, show
+
+_DEFAULTS = own_settings.defaults_in(conf_text("defaults.conf"))
+
+
+def keep_sidecar_down(paths: ServerPaths) -> None:
+    """Until a command that begins after this starts one."""
+    with contextlib.suppress(OSError):
+        Path(paths.unloaded).touch(0o600)
+
+
+def remove(tmux: Tmux, paths: ServerPaths) -> list[str]:
+    """No sidecar may be running. Returns tmux's complaints."""
+    *hooks, variables, socket = tmux.ask(
+        ["show-hooks -g", "show-hooks -gw", "show-environment -gh", show(f"#{{{SIDECAR_SOCKET}}}")]
+    )
+    # The hooks go first, or the other changes would set them off.
+    commands = own_settings.unset_hooks("".join(hooks))
+    commands += [*_keys(tmux), *_users_options(tmux), *_our_options(tmux)]
+    complaints = tmux.batch(commands + own_settings.unset_variables(variables))
+    close_to_hooks(paths)
+    # A sidecar that had other XDG variables used another folder of the same name.
+    for folder in (paths.runtime, os.path.dirname(socket.strip())):
+        if os.path.basename(folder) == os.path.basename(paths.runtime):
+            shutil.rmtree(folder, ignore_errors=True)
+    return complaints
+
+
+def _keys(tmux: Tmux) -> list[str]:
+    bindings, notes, options = ask_exactly(tmux, [*key_bindings.LISTINGS, "show-options -g"])
+    names = [
+        name for name in own_settings.options_in(options) if name.startswith(key_bindings.DISPLACED)
+    ]
+    return key_bindings.unbind(bindings, notes, _values(tmux, names).values())
+
+
+def _users_options(tmux: Tmux) -> list[str]:
+    """Those that hold something of ours, and the defaults that we filled in."""
+    hooks = (resurrect.SAVED, resurrect.RESTORED)
+    now = _values(tmux, [*badge_placement.OPTIONS, *hooks, *_DEFAULTS, own_settings.USERS_OWN])
+    new: dict[str, str | None] = {**badge_placement.taken_out(now)}
+    for name in hooks:
+        if (theirs := resurrect.chained(now[name], None)) != now[name]:
+            new[name] = theirs or None
+    # Without a launcher nothing was loaded, so all of them are the user's.
+    if tmux.run("show-options", "-gqv", LAUNCHER):
+        filled = _DEFAULTS.keys() - now[own_settings.USERS_OWN].split()
+        new |= {name: None for name in filled if now[name] == _DEFAULTS[name]}
+    return [assign(GLOBAL, name, value) for name, value in new.items()]
+
+
+def _our_options(tmux: Tmux) -> list[str]:
+    ids = tmux.run("list-panes", "-aF", "#{session_id} #{window_id} #{pane_id}").split()
+    targets = [GLOBAL, *sorted(set(ids))]
+    listings = tmux.ask([command("show-options", *scope(target)) for target in targets])
+    return [
+        assign(target, name, None)
+        for target, listing in zip(targets, listings, strict=True)
+        for name in own_settings.options_in(listing)
+    ]
+
+
+def _values(tmux: Tmux, names: list[str]) -> dict[str, str]:
+    values = ask_exactly(tmux, [f"show-options -gqv {name}" for name in names])
+    return dict(zip(names, values, strict=True))

@@ -1,0 +1,1 @@
+"""Bringing back the agents that were lost with their tmux server."""

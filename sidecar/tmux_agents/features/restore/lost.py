@@ -1,0 +1,51 @@
+"""Which agents are still lost: nobody has continued them, and the user has not moved on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tmux_agents.core.states import State
+from tmux_agents.store.agent_rows import StoredAgent
+
+# A server whose agents worked for this long was no false start.
+_MOVED_ON = 3600
+
+
+def still_lost(rows: Sequence[StoredAgent], server: str) -> list[StoredAgent]:
+    """The oldest first. `rows` are the live and the exited; `server` is the one that runs."""
+    worked = [
+        row.info.started
+        for row in rows
+        if row.server != server
+        and (row.origin.last_seen or row.info.since) - row.info.started > _MOVED_ON
+    ]
+    lost = [
+        row
+        for row in rows
+        if row.info.reason == "lost"
+        and not row.info.remote
+        and not any(_continues(other, row) for other in rows)
+        and not any(started >= row.info.since for started in worked)
+    ]
+    return sorted(lost, key=lambda row: (row.info.started, row.born))
+
+
+def heir_of(agent_id: str, rows: Sequence[StoredAgent]) -> str:
+    """The latest agent to continue this one. A save can be older than the last restore."""
+    current = next((row for row in rows if row.info.id == agent_id), None)
+    for row in sorted(rows, key=lambda row: (row.info.state is State.EXITED, row.verdict.since)):
+        if current and row.info.state is State.EXITED and _continues(row, current):
+            current = row
+    return current.info.id if current else agent_id
+
+
+def _continues(later: StoredAgent, row: StoredAgent) -> bool:
+    ended_before = later.info.state is State.EXITED and later.verdict.since <= row.verdict.since
+    if later.server == row.server or ended_before:
+        return False
+    conversation = row.info.conversation_id
+    # Its records tell of a conversation that it has left since, with /clear or /new.
+    had = (later.info.conversation_id or "", *later.origin.records)
+    return later.origin.resumed_from == row.info.id or bool(
+        conversation and any(conversation in each for each in had)
+    )

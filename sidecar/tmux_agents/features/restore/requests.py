@@ -1,0 +1,119 @@
+"""Answers to `restore`, and to tmux-resurrect's hooks."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.features.launch.launcher import PaneTarget
+from tmux_agents.features.launch.pane_target import target_near
+from tmux_agents.features.plugin.config_reload import ConfigReload
+from tmux_agents.features.restore.lost import heir_of
+from tmux_agents.features.restore.restorer import Restorer, RestoreResult
+from tmux_agents.features.restore.resurrect import SavedPane
+from tmux_agents.features.teamwork.callers import caller_of
+from tmux_agents.host import panes
+from tmux_agents.host.shells import is_idle_shell
+from tmux_agents.server.request_socket import Answer, Handler, Request
+from tmux_agents.store.agent_rows import StoredAgent
+from tmux_agents.watcher.badges import Notice
+from tmux_agents.watcher.watcher import Watcher
+
+log = logging.getLogger(__name__)
+
+# A new shell runs its start-up files, and then whatever was typed ahead.
+_STEADY, _SHELL_STARTS = 1.0, 6.0
+_NOTICE, _NOTICE_SECONDS = "not restored", 600
+
+
+class RestoreRequests:
+    def __init__(self, watcher: Watcher, config_reload: ConfigReload, restorer: Restorer) -> None:
+        self._watcher, self._roster = watcher, watcher.roster
+        self._config_reload, self._restorer = config_reload, restorer
+        self.handlers: dict[str, Handler] = {
+            "restore": self._restore,
+            "seats": self._seats,
+            "reseat": self._reseat,
+        }
+
+    async def _restore(self, request: Request) -> Answer:
+        await self._admit(request)
+        target, dry_run = target_near(self._watcher, request, split=False), bool(request["dry_run"])
+
+        async def new_window(_row: StoredAgent) -> PaneTarget:
+            return target
+
+        job = self._restorer.restore(
+            new_window, request["variables"] or {}, request["path"], dry_run=dry_run
+        )
+        returns = await asyncio.shield(self._watcher.in_background(job))
+        if not dry_run:
+            self._watcher.show_notice(_NOTICE, None)
+        warnings = dict.fromkeys(warning for each in returns for warning in each.warnings)
+        return {"agents": [self._as_json(each) for each in returns], "warnings": list(warnings)}
+
+    async def _seats(self, _request: Request) -> Answer:
+        await self._watcher.observe(rescan=True)
+        saved_panes = []
+        for place, pane in (await asyncio.to_thread(panes.positions, self._watcher.tmux)).items():
+            agent = next((each for each in self._roster.in_pane(pane) if each.found), None)
+            if agent and agent.found and not agent.remote:
+                saved_panes.append(
+                    SavedPane(*place, agent.id, agent.found.launcher != agent.pane.pid)
+                )
+        return {"seats": saved_panes}
+
+    async def _reseat(self, request: Request) -> Answer:
+        await self._admit(request)
+        rows = self._roster.rows()
+        positions = await asyncio.to_thread(panes.positions, self._watcher.tmux)
+        saved_panes = (SavedPane(*fields) for fields in reversed(request["seats"]))
+        targets = {
+            heir_of(saved_pane.agent, rows): PaneTarget(
+                positions[saved_pane.place], inside=True, shell=saved_pane.shell
+            )
+            for saved_pane in saved_panes
+            if saved_pane.place in positions
+        }
+
+        async def own_pane(row: StoredAgent) -> PaneTarget | None:
+            target = targets.get(row.info.id)
+            return target if target and await self._falls_idle(target.beside) else None
+
+        job = self._restorer.restore(own_pane, request["variables"] or {}, None)
+        returns = await asyncio.shield(self._watcher.in_background(job))
+        for each in returns:
+            # The other lines are the agent's last screen, which can show its conversation.
+            reason = (each.reason or "").partition("\n")[0]
+            log.info("restore %s: %s %s", each.row.info.name, each.status, reason)
+        lost = {row.info.id for row in self._restorer.lost()}
+        left = [e.row.info for e in returns if e.status != "open" and e.row.info.id in lost]
+        if left:
+            detail = f"{', '.join(info.name for info in left[:3])}: run tmux-agents restore"
+            self._watcher.show_notice(_NOTICE, Notice(_NOTICE, detail, urgent=False))
+            later = asyncio.get_running_loop().call_later
+            later(_NOTICE_SECONDS, self._watcher.show_notice, _NOTICE, None)
+        return {}
+
+    async def _admit(self, request: Request) -> None:
+        self._config_reload.check_config()
+        await self._watcher.observe(rescan=True)
+        if await caller_of(self._watcher, request):
+            raise Failure("not_permitted", "no setting lets an agent restore agents; ask the user")
+
+    async def _falls_idle(self, pane_id: str) -> bool:
+        began = busy_at = time.monotonic()
+        while busy_at - began < _SHELL_STARTS and (pane := self._watcher.panes.get(pane_id)):
+            if not is_idle_shell(self._watcher.table, pane.pid):
+                busy_at = time.monotonic()
+            elif time.monotonic() - busy_at >= _STEADY:
+                return True
+            await asyncio.sleep(0.1)
+        return False
+
+    def _as_json(self, each: RestoreResult) -> Answer:
+        agent = self._roster.info_of(each.agent).as_json() if each.agent else None
+        lost = each.row.info.as_json()
+        return {"lost": lost, "status": each.status, "reason": each.reason, "agent": agent}

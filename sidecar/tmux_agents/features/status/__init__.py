@@ -1,0 +1,1 @@
+"""Listing, watching, renaming and explaining agents."""

@@ -1,0 +1,1 @@
+"""Interrupting an agent's turn, and ending an agent."""

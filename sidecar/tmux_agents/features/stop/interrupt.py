@@ -1,0 +1,72 @@
+"""Ending an agent's turn with its own keys."""
+
+from __future__ import annotations
+
+from tmux_agents.core.action_rules import StopRules
+from tmux_agents.core.decide import IN_A_TURN
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.states import Composer, Source, State
+from tmux_agents.features.stop.keystrokes import LAST_KEY, NEXT_KEY, press_when, until
+from tmux_agents.watcher.guarded_input import Fleet, check_vouched_for
+from tmux_agents.watcher.live_agent import LiveAgent
+
+
+async def interrupt(fleet: Fleet, agent: LiveAgent) -> bool:
+    """False for an agent that was in no turn, which is left alone."""
+    stop_rules(agent)
+    async with agent.acting:
+        await fleet.look(agent)
+        # Some screens show an interrupted turn just as a finished one.
+        agent.interrupting = agent.verdict.state is State.RUNNING
+        try:
+            return await end_turn(fleet, agent)
+        finally:
+            agent.interrupting = False
+
+
+def stop_rules(agent: LiveAgent) -> StopRules:
+    if agent.profile is None:
+        raise Failure("not_permitted", f"{agent.name} only reports a state; end it yourself")
+    check_vouched_for(agent)
+    return agent.profile.stop
+
+
+async def end_turn(fleet: Fleet, agent: LiveAgent) -> bool:
+    rules, began = stop_rules(agent), agent.facts.conversation.began
+    _refuse_unless_reachable(agent)
+    if agent.verdict.state is not State.RUNNING:
+        return False
+
+    def is_over() -> bool:
+        # What waited in its own queue may begin the next turn at once.
+        next_turn = began is not None and agent.facts.conversation.began != began
+        return agent.verdict.state not in IN_A_TURN or next_turn
+
+    keys = [key for key in rules.interrupt if not (agent.facts.shared and key in rules.harsh)]
+    for number, key in enumerate(keys, 1):
+
+        def may_press(key: str = key) -> bool:
+            _refuse_unless_reachable(agent)
+            if key in rules.harsh and agent.reading.composer is not Composer.EMPTY:
+                raise Failure("blocked", f"{key} would clear the draft in {agent.name}'s composer")
+            # At rest, the same key may open a dialog or quit.
+            reading = agent.reading
+            # Some agents have no composer during a turn. A title alone does not show who has keys.
+            bare = reading.composer is Composer.ABSENT and reading.source is Source.SCREEN
+            return (reading.takes_keys or bare) and reading.state is State.RUNNING
+
+        await press_when(fleet, agent, key, may_press, is_over)
+        if await until(fleet, agent, is_over, LAST_KEY if number == len(keys) else NEXT_KEY):
+            return True
+    raise Failure("timeout", f"{agent.name} is still in its turn; `stop` ends the agent")
+
+
+def _refuse_unless_reachable(agent: LiveAgent) -> None:
+    if agent.verdict.state is State.BLOCKED:
+        raise Failure(
+            "blocked", f"{agent.name} waits in a dialog ({agent.verdict.reason}); answer it"
+        )
+    if agent.process.stopped:
+        raise Failure("blocked", f"{agent.name} is suspended; bring it back with `fg`")
+    if agent.capture.deaf and agent.verdict.state is State.RUNNING:
+        raise Failure("blocked", f"{agent.name}'s pane is in copy mode; leave that first")

@@ -1,0 +1,1 @@
+"""Telling which agent makes a request, and what agents may do to each other."""

@@ -1,0 +1,177 @@
+"""Reading tmux: its panes, clients and screens, all in one call."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from tmux_agents.core import tmux_options
+from tmux_agents.core.layout import Client, Pane, Session
+from tmux_agents.core.quoting import command, quoted
+from tmux_agents.core.screens.reading import View
+from tmux_agents.host.tmux import Tmux, scrubbed, show, version_of
+
+
+def _fields(*names: str) -> str:
+    return "\t".join(name if name.startswith("#") else f"#{{{name}}}" for name in names)
+
+
+# A substitution is the dearest part of a listing, so those that are rarely needed share a test.
+_CLAIMS = (
+    tmux_options.REPORT,
+    tmux_options.JMUX_STATE,
+    tmux_options.ATTENTION,
+    tmux_options.JMUX_ATTENTION,
+)
+_ANY_CLAIM = "".join(f"#{{{name}}}" for name in _CLAIMS)
+_CLAIMED = " ".join(map(scrubbed, (*_CLAIMS, tmux_options.JMUX_SINCE, tmux_options.REPORT_KIND)))
+_PANES = "list-panes -a -F " + quoted(
+    _fields(
+        "pane_id",
+        "window_id",
+        "session_id",
+        "pane_pid",
+        "pane_tty",
+        "window_activity",
+        "#{pane_dead}#{pane_active}#{window_active}#{window_zoomed_flag}"
+        "#{?@agent-ignore,#{?#{m/ri:^(off|no|false)$,#{@agent-ignore}},0,1},0}",
+        f"#{{?{_ANY_CLAIM},{_CLAIMED},}}",
+    )
+)
+_SESSIONS = "list-sessions -F " + quoted(
+    _fields("session_id", "#{?@agent-session-attention,1,0}", scrubbed("session_name"))
+)
+_CLIENTS = "list-clients -F " + quoted(
+    _fields(
+        *("client_name", "session_id", "window_id", "pane_id", "window_zoomed_flag"),
+        *("client_activity", "client_width", "client_height", "client_key_table"),
+        *("client_flags", "version"),
+    )
+)
+_VIEW = _fields(
+    "pane_id",
+    "cursor_x",
+    "cursor_y",
+    "cursor_flag",
+    "#{?#{||:#{pane_in_mode},#{pane_input_off}},1,0}",
+    "#{pane_width}x#{pane_height}",
+    "history_size",
+    "#{s/[^A-Za-z0-9]//:pane_current_command}",
+    scrubbed("pane_title"),
+)
+
+
+@dataclass(frozen=True)
+class Capture:
+    view: View
+    # In copy mode, or with its input switched off: a paste would be mangled or dropped.
+    deaf: bool
+    size: str = ""
+    # The letters and digits of the name of the program in the foreground.
+    command: str = ""
+    # The lines that have scrolled off the top.
+    history: int = 0
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    clients: list[Client]
+    captures: dict[str, Capture]
+    # Empty unless the layout was asked for.
+    panes: dict[str, Pane] = field(default_factory=dict)
+    sessions: dict[str, Session] = field(default_factory=dict)
+    extra: list[str] = field(default_factory=list)
+
+
+def take_snapshot(
+    tmux: Tmux, capture: Sequence[str] = (), *, layout: bool = False, extra: Sequence[str] = ()
+) -> Snapshot:
+    """`extra` are further commands for the same call; their outputs come back in order."""
+    looks = [f"{show(_VIEW, pane)} ; capture-pane -e -p -t {pane}" for pane in capture]
+    answers = iter(tmux.ask([_CLIENTS, *looks, *([_PANES, _SESSIONS] if layout else []), *extra]))
+    clients = [_client(row) for row in _rows(next(answers))]
+    captures = {pane: found for pane in capture if (found := _capture(pane, next(answers)))}
+    panes = _panes(next(answers)) if layout else {}
+    sessions = _sessions(next(answers)) if layout else {}
+    return Snapshot(clients, captures, panes, sessions, list(answers))
+
+
+def own_options(tmux: Tmux, targets: Sequence[str], names: Sequence[str]) -> list[dict[str, str]]:
+    """What is set on each pane or session itself, without what it inherits."""
+    answers = iter(
+        tmux.ask(
+            [
+                command("show-options", "-qv", *tmux_options.scope(target), name)
+                for target in targets
+                for name in names
+            ]
+        )
+    )
+    return [{name: next(answers).strip() for name in names} for _ in targets]
+
+
+def _rows(answer: str) -> list[str]:
+    return answer.split("\n")[:-1]
+
+
+def _panes(answer: str) -> dict[str, Pane]:
+    panes: dict[str, Pane] = {}
+    for pane in map(_pane, _rows(answer)):
+        first = panes.get(pane.id)
+        panes[pane.id] = replace(first, sessions=first.sessions + pane.sessions) if first else pane
+    return panes
+
+
+@lru_cache(maxsize=1024)
+def _pane(row: str) -> Pane:
+    pane, window, session, pid, tty, activity, flags, reported = row.split("\t")
+    dead, active, window_active, zoomed, ignored = (flag == "1" for flag in flags)
+    return Pane(
+        id=pane,
+        window=window,
+        sessions=(session,),
+        pid=int(pid),
+        tty=tty,
+        dead=dead,
+        active=active,
+        window_active=window_active,
+        zoomed=zoomed,
+        activity=int(activity or 0),
+        ignored=ignored,
+        reported=reported,
+    )
+
+
+def _sessions(answer: str) -> dict[str, Session]:
+    rows = (row.split("\t") for row in _rows(answer))
+    return {session: Session(session, name, flag == "1") for session, flag, name in rows}
+
+
+def _client(row: str) -> Client:
+    name, session, window, pane, zoomed, activity, width, height, table, flags, version = row.split(
+        "\t"
+    )
+    return Client(
+        name=name,
+        session=session,
+        window=window,
+        pane=pane,
+        zoomed=zoomed == "1",
+        # tmux 3.2a does not say.
+        focused="focused" in flags.split(",") or version_of(version) < (3, 3),
+        activity=int(activity or 0),
+        width=int(width or 0),
+        height=int(height or 0),
+        key_table=table,
+    )
+
+
+def _capture(pane: str, answer: str) -> Capture | None:
+    head, _, screen = answer.partition("\n")
+    # For a pane that has gone, tmux answers about another, or with empty fields.
+    if not head.startswith(f"{pane}\t") or not screen:
+        return None
+    _, x, y, visible, deaf, size, history, program, title = head.split("\t")
+    view = View(screen, title, (int(x), int(y)), visible == "1")
+    return Capture(view, deaf == "1", size, program, int(history))

@@ -1,0 +1,1 @@
+"""The sidecar process: its wiring, its socket and its periodic jobs."""

@@ -1,0 +1,31 @@
+"""The sidecar's periodic checks, for what no alarm tells of."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from tmux_agents.host.timeouts import within
+from tmux_agents.watcher.watcher import Watcher
+
+_SWEEP = 20.0
+_POLL = 1.0
+
+
+async def run_periodic_checks(
+    watcher: Watcher, each_round: Callable[[], None], each_sweep: Callable[[], None]
+) -> None:
+    """A round every second while anything cannot be watched, and else only with each sweep."""
+    swept = time.monotonic()
+    while True:
+        left = swept + _SWEEP - time.monotonic()
+        if watcher.is_blind or await within(left, watcher.schedule.blinded.wait()):
+            await asyncio.sleep(_POLL)
+        watcher.schedule.blinded.clear()
+        watcher.poll()
+        each_round()
+        if time.monotonic() - swept >= _SWEEP - _POLL:
+            swept = time.monotonic()
+            watcher.sweep()
+            each_sweep()

@@ -1,0 +1,82 @@
+"""Agents, live and exited. No text from a conversation is kept."""
+
+from __future__ import annotations
+
+import json
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.evidence import Verdict
+from tmux_agents.core.origin import Origin
+from tmux_agents.core.states import Source, State
+from tmux_agents.core.tokens import Tokens
+from tmux_agents.store.history import KEPT
+from tmux_agents.store.store import Store
+
+_REMEMBERED = ("since", "turn", "interrupted_at", "resting_screen", "cleared_at")
+
+
+@dataclass(frozen=True)
+class StoredAgent:
+    info: AgentInfo
+    # Pane ids and pids repeat, so a row names its tmux server and its process's start.
+    server: str
+    born: int
+    verdict: Verdict
+    origin: Origin
+
+
+class AgentRows:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def save(self, agent: StoredAgent) -> None:
+        """An exited agent counts as live until it is known why it exited."""
+        info = replace(agent.info, task=None)
+        live = info.state is not State.EXITED or info.reason is None
+        exited = agent.verdict.since if info.state is State.EXITED else None
+        memory = {name: getattr(agent.verdict, name) for name in _REMEMBERED}
+        texts = map(
+            json.dumps, ({**vars(info), "tokens": vars(info.tokens)}, memory, vars(agent.origin))
+        )
+        row = (info.id, agent.server, live, exited, agent.born, *texts)
+        self._store.pin("agents", info.id, wanted=False)
+        self._store.write(("INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row))
+        self._store.pin("agents", info.id, wanted=live)
+
+    def delete(self, agent_id: str) -> None:
+        self._store.pin("agents", agent_id, wanted=False)
+        self._store.write(("DELETE FROM agents WHERE id = ?", (agent_id,)))
+
+    def live(self) -> list[StoredAgent]:
+        return self._select("live")
+
+    def exited(self) -> list[StoredAgent]:
+        """The latest to exit comes first."""
+        return self._select(f"exited >= {time.time() - KEPT} ORDER BY exited DESC")
+
+    def get(self, agent_id: str) -> StoredAgent | None:
+        return next(iter(self._select("id = ?", agent_id)), None)
+
+    def _select(self, condition: str, *values: str) -> list[StoredAgent]:
+        columns = "server, born, info, memory, origin"
+        return self._store.read("agents", columns, condition, values, _agent)
+
+
+def origin_of(fields: dict[str, Any]) -> Origin:
+    words = {key: tuple(fields.get(key, ())) for key in ("kept", "records", "withheld")}
+    return Origin(**{**fields, **words, "flags": tuple(map(tuple, fields.get("flags", ())))})
+
+
+def _agent(
+    server: str, born: int, info_json: str, memory_json: str, origin_json: str
+) -> StoredAgent:
+    fields = json.loads(info_json)
+    state, source = State(fields["state"]), Source(fields["source"])
+    info = AgentInfo(
+        **{**fields, "state": state, "source": source, "tokens": Tokens(**fields["tokens"])}
+    )
+    verdict = Verdict(state, source, info.reason, **json.loads(memory_json))
+    return StoredAgent(info, server, born, verdict, origin_of(json.loads(origin_json)))

@@ -1,0 +1,72 @@
+"""Messages, in the order in which they were sent."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Sequence
+
+from tmux_agents.core.clock_changes import is_ahead
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.message import WAITING, Message, Progress
+from tmux_agents.store.history import KEPT
+from tmux_agents.store.store import Store
+
+_DAY = 24 * 3600
+
+
+class MessageRows:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        for message in self.having(WAITING):
+            self._pin(message, "messages", "texts")
+
+    def add(self, message: Message, text: str) -> None:
+        """A message that is added again goes to the end of the line."""
+        insert = "INSERT OR REPLACE INTO messages (id, status, created, fields) VALUES (?, ?, ?, ?)"
+        self.store.write(
+            ("INSERT OR REPLACE INTO texts VALUES (?, ?)", (message.id, text)),
+            (insert, (message.id, message.status, message.created, json.dumps(vars(message)))),
+            durable=True,
+        )
+        self._pin(message, "messages", "texts")
+
+    def update(self, message: Message, *, durable: bool = False) -> None:
+        """However long it has waited, it is kept for another day, to show what became of it."""
+        row = (message.status, json.dumps(vars(message)), time.time() - KEPT + _DAY, message.id)
+        changes = "status = ?, fields = ?, created = max(created, ?)"
+        self.store.write((f"UPDATE messages SET {changes} WHERE id = ?", row), durable=durable)
+        self._pin(message, "messages")
+        if message.status not in WAITING:
+            self._pin(message, "texts")
+
+    def get(self, message_id: str) -> Message | None:
+        return next(iter(self._select("id = ?", [message_id])), None)
+
+    def having(self, statuses: Sequence[Progress] = tuple(Progress)) -> list[Message]:
+        return self._select(f"status IN ({', '.join('?' * len(statuses))})", statuses)
+
+    def since(self, moment: float) -> list[Message]:
+        found, now = self._select("created >= ?", [moment]), time.time()
+        return [message for message in found if not is_ahead(message.created, now)]
+
+    def text(self, message_id: str) -> str:
+        for text in self.store.read("texts", "text", "id = ?", [message_id], str):
+            return text
+        raise Failure("not_found", f"the text of message {message_id} was in a damaged store")
+
+    def has_text(self, message_id: str) -> bool:
+        return bool(self.store.read("texts", "length(text)", "id = ?", [message_id], int))
+
+    def _pin(self, message: Message, *tables: str) -> None:
+        for table in tables:
+            self.store.pin(table, message.id, wanted=message.status in WAITING)
+
+    def _select(self, condition: str, values: Sequence[object]) -> list[Message]:
+        ordered = f"{condition} ORDER BY place"
+        return self.store.read("messages", "fields", ordered, values, _message)
+
+
+def _message(text: str) -> Message:
+    fields = json.loads(text)
+    return Message(**{**fields, "status": Progress(fields["status"])})

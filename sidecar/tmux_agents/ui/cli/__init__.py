@@ -1,0 +1,1 @@
+"""The `tmux-agents` command."""

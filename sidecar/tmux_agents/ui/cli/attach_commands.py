@@ -1,0 +1,108 @@
+"""`run` and `attach`: going to an agent, from inside tmux or from outside."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from typing import NoReturn
+
+from tmux_agents.client.sidecar_client import SidecarClient
+from tmux_agents.core.errors import Failure
+from tmux_agents.features.plugin.setup import arrange, definitions
+from tmux_agents.host.installation import CONF
+from tmux_agents.host.paths import ServerPaths, server_socket
+from tmux_agents.host.tmux import Tmux
+from tmux_agents.ui.call import Call, own_pane, surroundings
+from tmux_agents.ui.cli.launch_commands import show_started
+
+OWN_SERVER = "agents"
+
+
+def run(call: Call) -> int:
+    inside = own_pane(call) is not None
+    tmux = _server(call, inside=inside)
+    placeholder = None if _answers(tmux) else _start_server(tmux)
+    request = {
+        **surroundings(call),
+        "what": call.arguments["kind"],
+        "args": call.arguments["agent_args"],
+        "go": inside,
+    }
+    try:
+        answer = call.sidecar.ask("spawn", request, timeout=None)
+    finally:
+        # With no agent beside it, the server ends too.
+        if placeholder:
+            tmux.batch([f"kill-pane -t {placeholder}"])
+    show_started(call, answer)
+    return 0 if inside else _attach(tmux, answer["agent"]["pane"])
+
+
+def attach(call: Call) -> int:
+    inside, target = own_pane(call) is not None, call.arguments["target"]
+    tmux = _server(call, inside=inside)
+    if target is None:
+        agents = call.sidecar.ask("list")["agents"]
+        if inside and not agents:
+            raise Failure("not_found", "no agent is running; start one with `tmux-agents run KIND`")
+        target = agents[0]["id"] if agents else None
+    if inside:
+        return call.show(call.sidecar.ask("go", {"target": target}))
+    answer = call.sidecar.ask("find", {"target": target}) if target else {"agent": None}
+    call.show(answer)
+    return _attach(tmux, answer["agent"] and answer["agent"]["pane"])
+
+
+def _server(call: Call, *, inside: bool) -> Tmux:
+    """The user's server if one runs, else our own."""
+    if not inside and not sys.stdin.isatty():
+        raise Failure("usage", "attaching needs a terminal; in a script, use `spawn`")
+    if not (call.server_named or _answers(Tmux(call.paths.tmux_socket))):
+        call.paths = ServerPaths(server_socket(OWN_SERVER))
+        call.sidecar = SidecarClient(call.paths)
+    return Tmux(call.paths.tmux_socket)
+
+
+def _answers(tmux: Tmux) -> bool:
+    try:
+        tmux.run("display-message", "-p", "")
+    except Failure as failure:
+        if failure.code != "no_server":
+            raise
+        return False
+    return True
+
+
+def _start_server(tmux: Tmux) -> str:
+    """Returns the pane that keeps it alive. The user's config could restore their sessions here."""
+    os.makedirs(os.path.dirname(tmux.socket), mode=0o700, exist_ok=True)
+    columns, lines = shutil.get_terminal_size()
+    session = [
+        "new-session",
+        "-dP",
+        "-F",
+        "#{pane_id}",
+        "-s",
+        OWN_SERVER,
+        "-x",
+        str(columns),
+        "-y",
+        str(lines),
+    ]
+    started = tmux.call(
+        ["-f", os.path.join(CONF, "standalone.conf"), *session, "/bin/sh", "-c", "read -r _"]
+    )
+    if started.returncode:
+        raise Failure("no_server", f"tmux did not start: {os.fsdecode(started.stderr).strip()}")
+    tmux.batch(definitions(tmux))
+    arrange(tmux)
+    return os.fsdecode(started.stdout).strip()
+
+
+def _attach(tmux: Tmux, pane: str | None) -> NoReturn:
+    sys.stdout.flush()
+    words = ["attach-session", "-t", pane] if pane else ["attach-session"]
+    # The terminal's own locale decides whether it takes UTF-8.
+    argv = [word for word in tmux.argv if word != "-u"]
+    os.execve(argv[0], [*argv, *words], {k: v for k, v in os.environ.items() if k != "TMUX"})

@@ -1,0 +1,195 @@
+"""Every command and flag, as data: the parser, `help` and `help --json` are all made from it."""
+
+from __future__ import annotations
+
+# The agent's own arguments: those after `--`, or all after the kind.
+PASSED_ON = ("[-- AGENT_ARGS]", "[AGENT_ARGS...]")
+
+
+class Argument:
+    """`name` is `--flag`, `WORD`, `[WORD]` if optional, `[WORD...]`, or one of `PASSED_ON`."""
+
+    def __init__(
+        self, name: str, summary: str, value: str | None = None, choices: tuple[str, ...] = ()
+    ) -> None:
+        self.name, self.summary, self.value, self.choices = name, summary, value, choices
+
+
+class Command:
+    """`handler` is `module.function` under `ui`, imported only when the command runs."""
+
+    def __init__(self, handler: str, summary: str, *arguments: Argument) -> None:
+        self.handler, self.summary, self.arguments = handler, summary, arguments
+
+
+_TARGET = Argument("TARGET", "an agent's name, its id or a pane id")
+_TIMEOUT = Argument("--timeout", "stop waiting after this many seconds; nothing is cancelled", "S")
+_NAME = Argument("--name", "the agent's name (default: KIND-N)", "N")
+_SPLIT = Argument("--split", "beside this pane, instead of in a new window")
+
+COMMANDS = {
+    "list": Command(
+        "cli.status_commands.list_agents",
+        "show the agents, those who need you first",
+        Argument("--all", "also those that have exited"),
+        Argument("--sessions", "one row for each tmux session"),
+        Argument("--session", "only this session, by name or id", "S"),
+    ),
+    "watch": Command(
+        "cli.status_commands.watch", "print every agent, then one JSON line for each change"
+    ),
+    "monitor": Command("open_monitor.monitor", "see what each agent is doing and has used, live"),
+    "send": Command(
+        "cli.message_commands.send",
+        "send an agent a message, as soon as that is safe",
+        Argument("[TARGET]", "an agent's name, its id or a pane id (default: choose from a list)"),
+        Argument("[TEXT]", "the message (default, or `-`: stdin)"),
+        Argument("--now", "during a turn, put it in the agent's own queue"),
+        Argument("--command", "it is a slash command, such as /compact"),
+        Argument("--wait", "wait for the reply, and print it"),
+        _TIMEOUT,
+    ),
+    "outbox": Command(
+        "cli.message_commands.outbox",
+        "list the messages; `outbox cancel ID`; `outbox resend ID`",
+        Argument("[TARGET]", "only this agent's; or `cancel` or `resend`"),
+        Argument("[ID]", "the message to cancel or resend"),
+        Argument("--to", "resend it to this agent instead", "TARGET"),
+    ),
+    "wait": Command(
+        "cli.message_commands.wait",
+        "wait until an agent has answered its messages and no longer runs",
+        _TARGET,
+        Argument("--until", "wait for one of these states instead", "STATE,…"),
+        Argument("--marker", "wait for a reply with this word on a line of its own", "WORD"),
+        _TIMEOUT,
+    ),
+    "read": Command(
+        "cli.message_commands.read",
+        "print an agent's last reply",
+        _TARGET,
+        Argument("--screen", "print what its pane shows instead"),
+    ),
+    "spawn": Command(
+        "cli.launch_commands.spawn",
+        "start an agent in a new window, in the background",
+        Argument("KIND_OR_PRESET", "such as claude or codex, or a preset in config.toml"),
+        Argument("--cwd", "the directory to start in (default: this one)", "D"),
+        _NAME,
+        Argument("--model", "the model", "M"),
+        Argument("--effort", "the reasoning effort", "E"),
+        Argument("--permissions", "force prompts, or bypass them", choices=("ask", "skip")),
+        Argument("--prompt", "its first message", "T"),
+        Argument("--wait", "wait for the reply to --prompt, and print it"),
+        _TIMEOUT,
+        Argument("--role", "a role in config.toml", "R"),
+        Argument("--worktree", "start in this branch's git worktree, made if need be", "BRANCH"),
+        _SPLIT,
+        Argument("[-- AGENT_ARGS]", "passed to the agent unchanged"),
+    ),
+    "run": Command(
+        "cli.attach_commands.run",
+        "start an agent and go there, starting tmux if need be",
+        Argument("KIND", "a kind or a preset"),
+        Argument("[AGENT_ARGS...]", "passed to the agent unchanged"),
+    ),
+    "attach": Command(
+        "cli.attach_commands.attach",
+        "go to an agent, from inside tmux or outside",
+        Argument("[TARGET]", "an agent (default: the one that most needs you)"),
+    ),
+    "resume": Command(
+        "cli.launch_commands.resume",
+        "open a past conversation again, as it was",
+        Argument("[TARGET_OR_CONVERSATION_ID]", "an exited agent, or an id (default: choose)"),
+        Argument("--kind", "whose id it is, for an agent whose files are not read", "K"),
+        _NAME,
+        _SPLIT,
+    ),
+    "restore": Command(
+        "cli.restore_command.restore",
+        "bring back the agents that were lost with the last tmux server",
+        Argument("--dry-run", "only say what would come back"),
+    ),
+    "interrupt": Command("cli.stop_commands.interrupt", "end an agent's turn", _TARGET),
+    "stop": Command(
+        "cli.stop_commands.stop",
+        "end an agent",
+        _TARGET,
+        Argument("--force", "kill it, and the commands that it started"),
+    ),
+    "next": Command("cli.status_commands.go_to_next", "go to the agent that most needs you"),
+    "rename": Command(
+        "cli.status_commands.rename",
+        "give an agent another name",
+        _TARGET,
+        Argument("NAME", "the new name"),
+    ),
+    "adopt": Command(
+        "cli.status_commands.adopt",
+        "let an agent behind ssh or in a container take messages",
+        Argument("PANE", "a pane id, such as %3"),
+        Argument("--kind", "which agent it is (default: the one that its badge names)", "K"),
+    ),
+    "report": Command(
+        "cli.status_commands.report",
+        "give a pane a badge, from any tool",
+        Argument("STATE", "a state, `waiting` for blocked, or `clear`"),
+        Argument("--kind", "what to call the tool (default: agent)", "K"),
+        Argument("--pane", "a pane id (default: the caller's pane)", "P"),
+    ),
+    "attention": Command(
+        "cli.status_commands.attention",
+        "raise a ! until the user goes there",
+        Argument("[TARGET]", "an agent, a pane id or a session (default: the caller's pane)"),
+        Argument("--clear", "lower it instead"),
+    ),
+    "explain": Command("cli.status_commands.explain", "say why an agent is in its state", _TARGET),
+    "classify": Command(
+        "cli.classify_command.classify_screens", "judge screens, given as JSON lines on stdin"
+    ),
+    "mcp": Command(
+        "mcp.server.serve", "the MCP server, on stdio, through which agents work together"
+    ),
+    "load": Command("cli.plugin_commands.load", "set up formats and keys, and start the sidecar"),
+    "unload": Command(
+        "cli.unload_command.unload", "stop the sidecar, and take all of ours out of tmux"
+    ),
+    "link": Command("cli.plugin_commands.link", "put this command in ~/.local/bin"),
+    "completions": Command(
+        "cli.completions.completions",
+        "print a shell's script for completing this command",
+        Argument("SHELL", "the shell", choices=("bash", "zsh", "fish")),
+    ),
+    "demo": Command("demo.command.demo", "try the plugin in a private tmux, with stand-in agents"),
+    "sidecar": Command(
+        "cli.plugin_commands.sidecar",
+        "look at, stop or restart the sidecar",
+        Argument("ACTION", "what to do", choices=("status", "stop", "restart")),
+    ),
+    "hooks": Command(
+        "cli.hooks_command.hooks",
+        "add, remove or check the optional hooks in the agents' own settings",
+        Argument("ACTION", "what to do", choices=("install", "uninstall", "status")),
+        Argument("[KIND...]", "kinds of agent (default: all that are on this machine)"),
+        Argument("--mcp", "install: also the MCP server; uninstall: only that"),
+        Argument("--skill", "install: also the skill; uninstall: only that"),
+    ),
+    "doctor": Command(
+        "doctor.command.doctor",
+        "check the set-up, and say how to mend what is wrong",
+        Argument("--report", "also write a redacted file for a bug report"),
+    ),
+    "help": Command(
+        "cli.help.show_help",
+        "list the commands, or describe one",
+        Argument("[COMMAND]", "a command"),
+    ),
+}
+
+EVENTS = {
+    "state": "an agent appeared, changed or exited; `agent` is the whole AGENT",
+    "message": "a message was stored, or its status changed; `message` is the whole MESSAGE",
+    "rate_limited": "a message between two agents was refused; `from` and `to`",
+    "attention": "a flag was raised or lowered; `pane` or `session`, and `raised`",
+}

@@ -1,0 +1,170 @@
+"""Shell completion. The shells' scripts only pass the line on, so they outlast every update."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from tmux_agents.client.sidecar_client import SidecarClient
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.states import State
+from tmux_agents.core.text import one_line
+from tmux_agents.host.installation import CONF
+from tmux_agents.host.paths import ServerPaths, server_socket
+from tmux_agents.ui.call import Call
+from tmux_agents.ui.cli.commands import COMMANDS, PASSED_ON, Argument
+
+# Each word that fits, with what to say of it.
+Offers = dict[str, str]
+# The scripts leave these to the shell.
+_FILES, _DIRECTORIES = "<files>", "<directories>"
+_EVERYWHERE = (Argument("--json", "print one JSON object"), Argument("--help", "say how to use it"))
+_BEFORE_COMMAND = (
+    Argument("-L", "the tmux server with this socket name", "SOCKET_NAME"),
+    Argument("-S", "the tmux server at this socket", "PATH"),
+    Argument("--version", "print the version"),
+)
+
+
+def completions(call: Call) -> int:
+    path = os.path.join(CONF, "completions", f"tmux-agents.{call.arguments['shell']}")
+    with open(path, encoding="utf-8") as file:
+        script = file.read()
+    return call.show({"script": script}, script.rstrip())
+
+
+def complete(words: Sequence[str]) -> int:
+    """Prints a line for each word that could replace the last: the word, a tab, its summary."""
+    *before, current = words
+    # bash makes three words of `--flag=value`; the others leave it as one.
+    before = [part for word in before if word != "=" for part in _split(word)]
+    *flag, current = _split("" if current == "=" else current)
+    line = _Line([*before, *flag])
+    argument = line.awaiting or line.next_argument
+    kept = "".join(f"{name}=" for name in flag)
+    if line.is_passed_on:
+        return 0
+    if current.startswith("-") and not line.awaiting:
+        offers = {name: each.summary for name, each in line.flags.items()}
+    else:
+        offers = _values(line, argument) if argument else {}
+    if line.awaiting and line.awaiting.name == "--until":
+        done, comma, current = current.rpartition(",")
+        kept += done + comma
+    for word, summary in offers.items():
+        if word in (_FILES, _DIRECTORIES):
+            print(word)
+        elif word.startswith(current):
+            print(f"{kept}{word}\t{one_line(summary)}")
+    return 0
+
+
+def _split(word: str) -> list[str]:
+    return word.split("=", 1) if word.startswith("--") else [word]
+
+
+class _Line:
+    """The words before the cursor, read without complaint."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.given: list[str] = []
+        self.values: dict[str, str] = {}
+        # The flag whose value comes next.
+        self.awaiting: Argument | None = None
+        self.is_passed_on = "--" in words
+        for word in words:
+            if self.awaiting:
+                self.values[self.awaiting.name], self.awaiting = word, None
+            elif flag := self.flags.get(word):
+                self.awaiting = flag if flag.value or flag.choices else None
+            elif not self.given and word.startswith(("-L", "-S")):
+                self.values[word[:2]] = word[2:]
+            else:
+                self.given.append(word)
+        following = self.next_argument
+        self.is_passed_on |= following is not None and following.name == PASSED_ON[1]
+
+    @property
+    def _arguments(self) -> Sequence[Argument]:
+        if not self.given:
+            return _BEFORE_COMMAND
+        return COMMANDS[self.given[0]].arguments if self.given[0] in COMMANDS else ()
+
+    @property
+    def flags(self) -> dict[str, Argument]:
+        return {a.name: a for a in (*self._arguments, *_EVERYWHERE) if a.name.startswith("-")}
+
+    @property
+    def next_argument(self) -> Argument | None:
+        if not self.given:
+            return Argument("COMMAND", "")
+        plain = [each for each in self._arguments if not each.name.startswith("-")]
+        repeated = [each for each in plain if each.name.endswith("...]")]
+        return next(iter(plain[len(self.given) - 1 :] + repeated), None)
+
+    def ask(self, op: str, key: str, **arguments: object) -> list[dict[str, Any]]:
+        """Nothing where no sidecar answers at once. None is started."""
+        path = self.values.get("-S")
+        paths = ServerPaths(server_socket(self.values.get("-L"), path and os.path.expanduser(path)))
+        with contextlib.suppress(Failure):
+            return list((SidecarClient(paths).ask_if_running(op, 2, arguments) or {}).get(key, ()))
+        return []
+
+
+def _values(line: _Line, argument: Argument) -> Offers:
+    command = line.given[0] if line.given else ""
+    match command, argument.name.strip("[.]"):
+        case _, "COMMAND":
+            return {name: each.summary for name, each in COMMANDS.items()}
+        case _, "-S" | "--cwd" as flag:
+            return {_FILES if flag == "-S" else _DIRECTORIES: ""}
+        case _, "--until":
+            return dict.fromkeys(State, "")
+        case _, "STATE":
+            return dict.fromkeys([*(s for s in State if s is not State.EXITED), "clear"], "")
+        case "hooks", "KIND":
+            from tmux_agents.features.integrations.catalog import INTEGRATIONS
+
+            return dict.fromkeys(INTEGRATIONS, "")
+        case _, "KIND" | "KIND_OR_PRESET" | "--kind" | "--role" | "--effort" as name:
+            return _configured(line, name)
+        case _, name:
+            return dict.fromkeys(argument.choices, "") or _live(line, command, name)
+    return {}
+
+
+def _configured(line: _Line, name: str) -> Offers:
+    from tmux_agents.agents.config import load_config
+
+    config = load_config()
+    kinds = {kind: profile.label for kind, profile in config.profiles.items()}
+    if name == "--role":
+        return dict.fromkeys(config.roles, "")
+    if name == "--effort":
+        what = "".join(line.given[1:2]).lower()
+        kind = config.presets[what].kind if what in config.presets else what
+        return dict.fromkeys(config.profiles[kind].launch.efforts if kind in kinds else (), "")
+    presets = {preset: f"a preset for {each.kind}" for preset, each in config.presets.items()}
+    return kinds if name == "--kind" else kinds | presets
+
+
+def _live(line: _Line, command: str, name: str) -> Offers:
+    match name:
+        case "TARGET" | "--to":
+            offers = {a["name"]: a["state"] for a in line.ask("list", "agents")}
+            if (command, name) == ("outbox", "TARGET"):
+                offers |= {"cancel": "cancel a message", "resend": "send a message again"}
+            return offers
+        case "TARGET_OR_CONVERSATION_ID":
+            agents = line.ask("list", "agents", all=True)
+            return {a["name"]: a["cwd"] or "" for a in agents if a["state"] == State.EXITED}
+        case "PANE" | "--pane":
+            return {a["pane"]: a["name"] for a in line.ask("list", "agents")}
+        case "--session":
+            return {s["name"]: "" for s in line.ask("list", "sessions", sessions=True)}
+        case "ID" if line.given[1] in ("cancel", "resend"):
+            open_ones = (m for m in line.ask("outbox", "messages") if m["status"] != "delivered")
+            return {m["id"]: f"{m['status']}, to {m['to']}" for m in open_ones}
+    return {}

@@ -1,0 +1,49 @@
+"""The commands that start agents."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.features.messages.status_text import fate_of
+from tmux_agents.ui.call import Call, surroundings
+from tmux_agents.ui.cli.message_commands import deadline_of, show_reply
+from tmux_agents.ui.tables import about, state_of
+
+
+def spawn(call: Call) -> int:
+    arguments = call.arguments
+    if arguments["timeout"] is not None and not arguments["wait"]:
+        raise Failure("usage", "--timeout goes with --wait")
+    request = {
+        **arguments,
+        **surroundings(call),
+        "what": arguments["kind_or_preset"],
+        "args": arguments["agent_args"],
+        "cwd": arguments["cwd"] and os.path.expanduser(arguments["cwd"]),
+        "deadline": deadline_of(call),
+    }
+    answer = call.sidecar.ask("spawn", request, timeout=None)
+    return show_reply(call, answer) if arguments["wait"] else show_started(call, answer)
+
+
+def resume(call: Call) -> int:
+    request = {**call.arguments, **surroundings(call)}
+    if request["target_or_conversation_id"] is None:
+        if request["kind"] is not None:
+            raise Failure("usage", "--kind goes with a conversation's id")
+        from tmux_agents.ui.resume_picker import pick_and_resume
+
+        return show_started(call, pick_and_resume(call, request))
+    request["target"] = request["target_or_conversation_id"]
+    return show_started(call, call.sidecar.ask("resume", request, timeout=None))
+
+
+def show_started(call: Call, answer: Mapping[str, Any]) -> int:
+    agent = answer["agent"]
+    lines = [f"{about(agent)} is {state_of(agent)}, in pane {agent['pane']}"]
+    if "message" in answer:
+        lines.append(fate_of(answer["message"]))
+    return call.show(answer, "\n".join(lines))

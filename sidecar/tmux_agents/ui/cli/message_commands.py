@@ -1,0 +1,126 @@
+"""The commands that send messages and wait for answers."""
+
+from __future__ import annotations
+
+import math
+import sys
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.limits import MESSAGE_BYTES, check_size
+from tmux_agents.features.messages.status_text import fate_of
+from tmux_agents.ui.call import Call
+
+_DELIVERED_SHOWN = 10
+
+
+def send(call: Call) -> int:
+    arguments = call.arguments
+    if arguments["timeout"] is not None and not arguments["wait"]:
+        raise Failure("usage", "--timeout goes with --wait")
+    deadline_of(call)
+    if arguments["target"] is None:
+        from tmux_agents.ui.picker import pick_target
+
+        arguments["target"] = pick_target(call)
+    text = _typed_or_piped() if arguments["text"] in (None, "-") else arguments["text"]
+    check_size(text)
+    request = {**arguments, "text": text, "deadline": deadline_of(call)}
+    answer = call.sidecar.ask("send", request, timeout=None if arguments["wait"] else 60)
+    return show_reply(call, answer) if arguments["wait"] else _show_fate(call, answer)
+
+
+def outbox(call: Call) -> int:
+    action, message_id = call.arguments["target"], call.arguments["id"]
+    if message_id is None and action in ("cancel", "resend"):
+        raise Failure("usage", f"which message? Run `tmux-agents outbox {action} ID`")
+    if message_id is not None and action not in ("cancel", "resend"):
+        raise Failure("usage", f"{action!r} is neither cancel nor resend")
+    if call.arguments["to"] and action != "resend":
+        raise Failure("usage", "--to goes with `outbox resend ID`")
+    if message_id is not None:
+        request = {**call.arguments, "asked_at": time.time()}
+        return _show_fate(call, call.sidecar.ask(action, request, timeout=60))
+    answer = call.sidecar.ask("outbox", call.arguments)
+    return call.show(answer, _table(answer["messages"]) if answer["messages"] else "No messages.")
+
+
+def wait(call: Call) -> int:
+    deadline, marker = deadline_of(call), call.arguments["marker"]
+    if marker is not None and len(marker.split()) != 1:
+        raise Failure("usage", "--marker takes one word, such as REVIEW_DONE")
+    # Resolved once, so that a retry cannot find another agent under the same name.
+    agent = call.sidecar.ask("find", call.arguments)["agent"]
+    request = {**call.arguments, "target": agent["id"], "deadline": deadline}
+    answer = call.sidecar.ask("wait", request, timeout=None)
+    call.show(answer, _how_it_ended(answer))
+    return int(answer["outcome"] != "done")
+
+
+def read(call: Call) -> int:
+    answer = call.sidecar.ask("read", call.arguments)
+    if answer["reply"] is None:
+        call.warn([f"{call.arguments['target']} has not replied yet"])
+    return call.show(answer, _harmless(answer["reply"]))
+
+
+def show_reply(call: Call, answer: Mapping[str, Any]) -> int:
+    if answer["outcome"] != "done":
+        call.warn([_how_it_ended(answer), fate_of(answer["message"])])
+    call.show(answer, _harmless(answer["reply"]))
+    return int(answer["outcome"] != "done")
+
+
+def deadline_of(call: Call) -> float | None:
+    text = call.arguments["timeout"]
+    try:
+        seconds = 0.0 if text is None else float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 <= seconds < math.inf:
+        raise Failure("usage", f"--timeout takes seconds, such as 90 or 0.5, not {text!r}")
+    return None if text is None else time.time() + seconds
+
+
+def _typed_or_piped() -> str:
+    if sys.stdin.isatty():
+        print("Type the message, then Ctrl-D on an empty line:", file=sys.stderr)
+    # No more is read than it takes to know that it is too much.
+    return sys.stdin.buffer.read(MESSAGE_BYTES + 8).decode("utf-8-sig", "surrogateescape")
+
+
+def _show_fate(call: Call, answer: Mapping[str, Any]) -> int:
+    message = answer["message"]
+    lost = message["status"] in ("failed", "unconfirmed")
+    hint = f"; `tmux-agents outbox resend {message['id']}` sends it again" if lost else ""
+    call.show(answer, f"{fate_of(message)} [{message['id']}]{hint}")
+    return int(lost)
+
+
+def _how_it_ended(answer: Mapping[str, Any]) -> str:
+    from tmux_agents.ui.tables import state_of
+
+    agent = answer["agent"]
+    return f"{answer['outcome']}: {agent['name']} is {state_of(agent)}"
+
+
+def _harmless(reply: str | None) -> str:
+    from tmux_agents.core.message import without_controls
+
+    return without_controls(reply or "")
+
+
+def _table(messages: list[dict[str, Any]]) -> str:
+    from tmux_agents.ui.tables import age, table
+
+    over = [m["id"] for m in messages if m["status"] in ("delivered", "cancelled")]
+    hidden = set(over[:-_DELIVERED_SHOWN])
+    rows = [
+        (m["id"], m["to"], m["from"], m["status"], m["reason"], age(m["created"]), m["preview"])
+        for m in messages
+        if m["id"] not in hidden
+    ]
+    text = table(("ID", "TO", "FROM", "STATUS", "REASON", "AGE", "TEXT"), rows, ["TEXT"])
+    return text + f"\n{len(hidden)} older ones are over; --json lists them." * bool(hidden)

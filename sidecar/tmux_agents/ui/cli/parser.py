@@ -1,0 +1,60 @@
+"""One command's words, parsed."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any, NoReturn
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.ui.cli.commands import COMMANDS, PASSED_ON, Command
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Failure("usage", f"{message}; see `{self.prog} --help`")
+
+
+def command_named(name: str) -> Command:
+    if name not in COMMANDS:
+        import difflib
+
+        close = difflib.get_close_matches(name.lower(), COMMANDS, 1)
+        hint = f"did you mean `{close[0]}`?" if close else "`tmux-agents help` lists them"
+        raise Failure("usage", f"{name!r} is no command; {hint}")
+    return COMMANDS[name]
+
+
+def parser_for(name: str) -> argparse.ArgumentParser:
+    command = command_named(name)
+    parser = _Parser(prog=f"tmux-agents {name}", description=command.summary, allow_abbrev=False)
+    for argument in command.arguments:
+        word = argument.name.strip("[]")
+        settings: dict[str, Any] = {"help": argument.summary.replace("%", "%%")}
+        if argument.choices:
+            settings |= {"choices": argument.choices, "type": str.lower}
+        if argument.name in PASSED_ON:
+            parser.epilog = f"{word}: {argument.summary}"
+        elif word.endswith("..."):
+            word = word.removesuffix("...")
+            parser.add_argument(word.lower(), metavar=word, nargs="*", default=[], **settings)
+        elif not word.startswith("-"):
+            settings |= {"nargs": "?" if word != argument.name else None}
+            parser.add_argument(
+                word.lower(), metavar=None if argument.choices else word, **settings
+            )
+        elif argument.value or argument.choices:
+            parser.add_argument(word, metavar=argument.value, **settings)
+        else:
+            parser.add_argument(word, action="store_true", **settings)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    return parser
+
+
+def parse(name: str, words: list[str]) -> dict[str, Any]:
+    names = [argument.name for argument in command_named(name).arguments]
+    theirs: list[str] = []
+    if PASSED_ON[0] in names and "--" in words:
+        words, theirs = words[: words.index("--")], words[words.index("--") + 1 :]
+    elif PASSED_ON[1] in names:
+        words, theirs = words[:1], words[1 + (words[1:2] == ["--"]) :]
+    return {**vars(parser_for(name).parse_intermixed_args(words)), "agent_args": theirs}

@@ -1,0 +1,25 @@
+"""The `restore` command."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from tmux_agents.core.text import one_line
+from tmux_agents.ui.call import Call, surroundings
+
+
+def restore(call: Call) -> int:
+    answer = call.sidecar.ask("restore", {**call.arguments, **surroundings(call)}, timeout=None)
+    lines = [one_line(_line(each)) for each in answer["agents"]]
+    call.show(answer, "\n".join(lines) or "No agent is lost.")
+    return int(any(each["status"] == "failed" for each in answer["agents"]))
+
+
+def _line(each: Mapping[str, Any]) -> str:
+    lost, agent = each["lost"], each["agent"]
+    if agent:
+        return f"Restored {agent['name']}, in pane {agent['pane']}"
+    if each["status"] == "planned":
+        return f"Would restore {lost['name']}, in {lost['cwd']}"
+    return f"Not restored: {lost['name']} ({each['reason']})"

@@ -1,0 +1,143 @@
+"""What the entries of the `prefix + A` menu do. Their arguments are ids."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.names import is_name
+from tmux_agents.features.menu.tmux_menu import RULE, Row, dismissal
+from tmux_agents.features.plugin.key_bindings import on_key, open_prompt
+from tmux_agents.ui.menu.detached_request import DetachedRequest, run_detached
+from tmux_agents.ui.menu.keypress import Keypress
+from tmux_agents.ui.tables import about, directory, state_of
+
+
+def choose(press: Keypress, action: str, words: list[str]) -> None:
+    try:
+        _ACTIONS[action](press, *words)
+    except Failure as failure:
+        if action in ("form", "resume"):
+            # tmux shows no menu until this popup has closed.
+            DetachedRequest(press, {"warnings": [str(failure)]})
+        else:
+            press.warn([str(failure)])
+
+
+def _start(press: Keypress, entry: str, page: str = "0") -> None:
+    label, request = _spawn_of(press, entry)
+    found = press.ask("efforts", request, timeout=60)
+    efforts = list(filter(is_name, found["efforts"])) if found["ask"] else []
+    if not efforts:
+        press.warn(press.ask("spawn", request, timeout=None)["warnings"])
+        return
+    rows, taken = [], {"d"}
+    for effort in efforts:
+        key = next((c for c in effort if c.isascii() and c.isalpha() and c not in taken), "")
+        taken.add(key)
+        rows.append(Row(effort, key, on_key("start-with", entry, effort)))
+    rows += [RULE, Row("Its default", "d", on_key("start-with", entry))]
+    press.offer(f"{label}: effort", rows, int(page), lambda n: on_key("start", entry, str(n)))
+
+
+def _start_with(press: Keypress, entry: str, effort: str | None = None) -> None:
+    request = {**_spawn_of(press, entry)[1], "effort": effort}
+    press.warn(press.ask("spawn", request, timeout=None)["warnings"])
+
+
+def _spawn_of(press: Keypress, entry: str) -> tuple[str, dict[str, Any]]:
+    found = press.ask("menu_entry", {**press.place, "entry": entry})
+    request = {**found["spawn"], **press.place}
+    if "cwd" in request:
+        request["cwd"] = os.path.expanduser(request["cwd"])
+    return found["label"], request
+
+
+def _agent(press: Keypress, agent_id: str, page: str = "0") -> None:
+    agent = _find(press, agent_id)
+    rows = [Row("Go to", "g", on_key("go", agent_id))]
+    if agent["source"] != "report":
+        rows.append(Row("Send…", "s", open_prompt(agent_id)))
+    rows.append(Row("Interrupt", "i", on_key("interrupt", agent_id)))
+    rows.append(Row("Stop", "x", on_key("stop", agent_id)))
+    rows += [RULE, *_details(agent)]
+    press.offer(agent["name"], rows, int(page), lambda n: on_key("agent", agent_id, str(n)))
+
+
+def _go(press: Keypress, agent_id: str) -> None:
+    press.ask("go", {"target": _find(press, agent_id)["id"], "client": press.client})
+
+
+def _interrupt(press: Keypress, agent_id: str) -> None:
+    answer = press.ask("interrupt", {"target": _find(press, agent_id)["id"]}, timeout=60)
+    if answer["interrupted"]:
+        press.say(f"Interrupted {about(answer['agent'])}")
+    press.warn(answer["warnings"])
+
+
+def _stop(press: Keypress, agent_id: str, page: str = "0") -> None:
+    agent = _find(press, agent_id)
+    if agent["state"] not in ("running", "blocked") and not agent["background"]:
+        _stop_anyway(press, agent_id)
+        return
+    rows = [dismissal("Leave it", "n"), Row("Stop it", "y", on_key("stop-anyway", agent_id))]
+    rows += [RULE, *_details(agent)]
+    title = f"Stop {agent['name']}?"
+    press.offer(title, rows, int(page), lambda n: on_key("stop", agent_id, str(n)))
+
+
+def _stop_anyway(press: Keypress, agent_id: str) -> None:
+    answer = press.ask("stop", {"target": agent_id}, timeout=90)
+    press.say(f"Stopped {about(answer['agent'])}")
+    press.warn(answer["warnings"])
+
+
+def _problems(press: Keypress) -> None:
+    press.warn(press.ask("menu_problems", press.place)["warnings"])
+
+
+def _form(press: Keypress) -> None:
+    from tmux_agents.ui.menu.form import Form
+
+    Form(press).run()
+
+
+def _resume(press: Keypress) -> None:
+    from tmux_agents.ui.resume_picker import pick_resumption
+
+    try:
+        chosen = pick_resumption(press.call, {**press.place, "here": press.directory})
+    except KeyboardInterrupt:
+        return
+    DetachedRequest(press, {"op": chosen.op, "arguments": chosen.arguments})
+
+
+def _find(press: Keypress, agent_id: str) -> dict[str, Any]:
+    try:
+        return dict(press.ask("find", {"target": agent_id})["agent"])
+    except Failure as failure:
+        if failure.code == "not_found":
+            raise Failure("agent_exited", "that agent has exited") from None
+        raise
+
+
+def _details(agent: Mapping[str, Any]) -> list[Row]:
+    facts = (state_of(agent), directory(agent["cwd"]), agent["branch"], agent["task"])
+    return [Row(fact) for fact in facts if fact]
+
+
+_ACTIONS: dict[str, Callable[..., None]] = {
+    "start": _start,
+    "start-with": _start_with,
+    "agent": _agent,
+    "go": _go,
+    "interrupt": _interrupt,
+    "stop": _stop,
+    "stop-anyway": _stop_anyway,
+    "problems": _problems,
+    "form": _form,
+    "resume": _resume,
+    "errand": run_detached,
+}

@@ -1,0 +1,83 @@
+"""The agents that can take a message, and which of them a person has chosen."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.text import one_line, place_of
+from tmux_agents.ui.call import Call
+from tmux_agents.ui.tables import NO_AGENTS, directory, state_of
+
+
+@dataclass(frozen=True)
+class Recipient:
+    """Its text is fit to show."""
+
+    id: str
+    pane: str
+    name: str
+    state: str
+    place: str
+    directory: str
+    branch: str
+    task: str
+
+
+def list_targets(call: Call) -> list[Recipient]:
+    return [
+        Recipient(
+            id=agent["id"],
+            pane=agent["pane"],
+            name=one_line(agent["name"]),
+            state=one_line(state_of(agent)),
+            place=one_line(place_of(agent["cwd"], agent["branch"])),
+            directory=one_line(directory(agent["cwd"])),
+            branch=one_line(agent["branch"] or ""),
+            task=one_line(agent["task"] or ""),
+        )
+        for agent in call.sidecar.ask("list")["agents"]
+        if agent["source"] != "report" and agent["state"] != "exited"
+    ]
+
+
+class Choice:
+    """Rows keep their places and outlast their agents, so that no message changes its target."""
+
+    def __init__(self, targets: Sequence[Recipient], preferred: Sequence[str | None]) -> None:
+        """`preferred` holds agent ids and pane ids; the first that is found is the start."""
+        self.rows = list(targets)
+        self.marked: set[str] = set()
+        self.exited: set[str] = set()
+        found = (n for each in preferred for n, t in enumerate(targets) if each in (t.id, t.pane))
+        self.index = next(found, 0)
+
+    @property
+    def recipients(self) -> list[Recipient]:
+        marked = [row for row in self.rows if row.id in self.marked]
+        return marked or self.rows[self.index : self.index + 1]
+
+    def refresh(self, targets: Sequence[Recipient]) -> None:
+        live = {target.id: target for target in targets}
+        self.exited = {row.id for row in self.rows} - set(live)
+        self.rows = [live.pop(row.id, row) for row in self.rows] + list(live.values())
+
+    def move(self, steps: int) -> None:
+        self.index = (self.index + steps) % max(1, len(self.rows))
+
+    def mark(self) -> None:
+        if self.rows:
+            self.marked ^= {self.rows[self.index].id}
+
+    def mark_all(self) -> None:
+        live = {row.id for row in self.rows} - self.exited
+        self.marked = set() if self.marked == live else live
+
+    def ids(self) -> list[str]:
+        if not self.rows:
+            raise Failure("not_found", NO_AGENTS)
+        for target in self.recipients:
+            if target.id in self.exited:
+                raise Failure("agent_exited", f"{target.name} has exited; choose another agent")
+        return [target.id for target in self.recipients]

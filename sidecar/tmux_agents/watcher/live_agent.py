@@ -1,0 +1,314 @@
+"""One live agent: who it is, and the evidence gathered about it."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+
+from tmux_agents.agents.discovery import FoundAgent
+from tmux_agents.agents.profiles import Profile
+from tmux_agents.agents.records import Facts, Launch, Records, Sight
+from tmux_agents.agents.token_counter import TokenCounter
+from tmux_agents.core.conversation import RunDetails
+from tmux_agents.core.decide import REDRAW, SETTLED, decide
+from tmux_agents.core.evidence import Evidence, Report, Turn, Verdict
+from tmux_agents.core.hook_reports import HookReport, Tie
+from tmux_agents.core.layout import Pane
+from tmux_agents.core.origin import Origin
+from tmux_agents.core.recipe import picked, value_in
+from tmux_agents.core.screens.classify import last_reply
+from tmux_agents.core.screens.reading import Reading
+from tmux_agents.core.states import Source, State
+from tmux_agents.core.tokens import Tokens
+from tmux_agents.host.processes import Process, ProcessTable, lineage
+from tmux_agents.host.tmux_snapshot import Capture
+from tmux_agents.watcher.screen_history import ScreenHistory
+
+log = logging.getLogger(__name__)
+
+_TOOLS_WAIT = 5.0
+# Nothing tells when an agent has taken in the list that it asked for.
+_TOOLS_TAKEN_IN = 0.7
+
+
+class LiveAgent:
+    """With no profile it is a job that some tool reports on, and its screen is never read."""
+
+    def __init__(
+        self, agent_id: str, name: str, kind: str, pane: Pane, process: Process, table: ProcessTable
+    ) -> None:
+        self.id, self.name, self.kind = agent_id, name, kind
+        self.pane, self.process = pane, process
+        self.started = table.started(process)
+        self.found: FoundAgent | None = None
+        self.origin = Origin()
+        self.last_conversation: str | None = None
+        # What its launch line sets, and what its own settings give otherwise.
+        self._flagged = self._configured = RunDetails()
+        self.records: Records | None = None
+        self.token_counter: TokenCounter | None = None
+        self._unreadable = False
+        self.report: Report | None = None
+        self.heard: Turn | None = None
+        self.screen_history = ScreenHistory()
+        self.facts = Facts()
+        self.verdict = Verdict(State.STARTING, Source.PROCESS, since=self.started)
+        self.unseen = False
+        self.attention = False
+        self.in_foreground = True
+        self.gone = self.stopping = self.interrupting = False
+        self._cwd: str | None = None
+        self.queued = 0
+        self.was_suspended = False
+        # Whether its own settings name our MCP server. None until that has mattered.
+        self.registered: bool | None = None
+        # When it asked our MCP server for its tools.
+        self.tools_at: float | None = None
+        # Keys pressed up to this second were meant for the plugin, not for the agent.
+        self.excused_until = 0
+        # Actions on one agent take turns.
+        self.acting = asyncio.Lock()
+        self._waiters: set[asyncio.Future[None]] = set()
+        self._table = table
+
+    @property
+    def profile(self) -> Profile | None:
+        return self.found.profile if self.found else None
+
+    @property
+    def capture(self) -> Capture:
+        return self.screen_history.capture
+
+    @property
+    def reading(self) -> Reading:
+        return self.screen_history.reading
+
+    @property
+    def cwd(self) -> str | None:
+        # A process on its way out has no directory, and its history needs the last one.
+        self._cwd = self.facts.cwd or self._table.cwd(self.process.pid) or self._cwd
+        return None if self.remote else self._cwd
+
+    @property
+    def environment(self) -> Mapping[str, str]:
+        return self._table.environment(self.process.pid)
+
+    @property
+    def remote(self) -> str | None:
+        return self.found.remote if self.found else None
+
+    @property
+    def takes_messages(self) -> bool:
+        """Anything can draw an agent's screen, so for a remote one somebody must vouch."""
+        vouched_for = self.origin.launched or self.origin.adopted
+        return self.found is not None and (vouched_for or not self.remote)
+
+    @property
+    def conversation_id(self) -> str | None:
+        """Until its files or its hooks say, the one that it was launched with."""
+        if self.records is None:
+            return self.origin.tied or self.last_conversation or self.origin.conversation
+        known = self.facts.conversation_id
+        return known or (None if self.verdict.turn else self.origin.conversation)
+
+    @property
+    def noted(self) -> RunDetails:
+        """A resumed record describes an earlier launch, until this one has had a turn."""
+        conversation = self.facts.conversation
+        if conversation.turn or self.verdict.turn:
+            return conversation.noted.over(self._flagged).over(self._configured)
+        return self._flagged.over(conversation.noted).over(self._configured)
+
+    @property
+    def window(self) -> int | None:
+        """How many tokens its context holds. A record names the model without a flag's suffix."""
+        noted, flagged = self.noted, self._flagged.model or ""
+        model = flagged if flagged.startswith(noted.model or "") else noted.model or ""
+        return noted.window or (self.profile.window_of(model) if self.profile else None)
+
+    @property
+    def tokens(self) -> Tokens:
+        return self.token_counter.tokens() if self.token_counter else Tokens()
+
+    @property
+    def warning(self) -> str | None:
+        if self._unreadable:
+            return "its files could not be read, so figures are missing; see the sidecar's log"
+        return self.profile.caveat(self.facts.version) if self.profile else None
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(
+            started=self.started,
+            suspended=self.process.stopped,
+            reading=self.reading if self.found else None,
+            changed_at=self.screen_history.changed_at,
+            reading_since=self.screen_history.reading_since,
+            resized_at=self.screen_history.resized_at,
+            recorded=self.facts.record is not None,
+            loading=self.facts.loading,
+            resumed=self.facts.resumed,
+            status=self.facts.status,
+            turn=self.facts.conversation.turn if self.records else self.heard,
+            heard=self.heard,
+            subagents=self.facts.subagents or 0,
+            report=self.report,
+        )
+
+    def identify(self, found: FoundAgent) -> None:
+        """Tie it to a profile and a process; again when a launcher has started the program."""
+        if self.found is None or self.found.program != found.program:
+            self._open_records(found)
+        if self.profile is not found.profile:
+            self.screen_history.forget()
+        self.found, self.process = found, found.process
+
+    def _open_records(self, found: FoundAgent) -> None:
+        pid, arguments, profile = found.process.pid, found.invocation.arguments, found.profile
+        environment, cwd = self._table.environment(pid), self._table.cwd(pid)
+        adapter, home = profile.adapter, profile.home(environment, cwd)
+        self.records, self.token_counter, self._unreadable = None, None, False
+        if adapter and home:
+            launch = Launch(pid, found.process.born, self.started, arguments, cwd)
+            self.records = adapter.records(launch, self._table, home)
+            if adapter.metering:
+                self.token_counter = TokenCounter(
+                    adapter.metering, home, self.started, adapter.lines
+                )
+            self._flagged = adapter.flagged(arguments)
+            self._configured = adapter.configured(home, cwd)
+            chosen = home if environment.get(adapter.home_variable) else None
+            self.origin = replace(self.origin, home=chosen, model=self._flagged.model)
+        else:
+            self._flagged = profile.flagged(arguments)
+            resumed = value_in(arguments, profile.launch.resume)
+            self.origin = replace(self.origin, conversation=resumed or self.origin.conversation)
+        self.origin = replace(
+            self.origin, kept=picked(profile.launch.kept + profile.launch.limits, arguments)
+        )
+
+    def check_process(self) -> bool:
+        """Whether the same process still runs in its pane."""
+        chain: list[Process] = []
+        for process in lineage(self._table, self.process.pid):
+            chain.append(process)
+            if process.pid == self.pane.pid:
+                break
+        else:
+            return False
+        if chain[0].born != self.process.born:
+            return False
+        self.process = chain[0]
+        self.was_suspended |= self.process.stopped
+        # Under `script` and the like there are two terminals, and it must lead on both.
+        self.in_foreground = chain[0].group == chain[0].foreground and any(
+            process.group == chain[-1].foreground for process in chain
+        )
+        return True
+
+    def see(self, capture: Capture, now: float) -> None:
+        before, profile = self.reading, self.profile
+        if profile is None:
+            self.screen_history.capture = capture
+            return
+        counts = self.records is None
+        self.screen_history.see(
+            capture,
+            profile.screen,
+            now,
+            self.verdict,
+            remote=bool(self.remote),
+            counts=counts,
+            interrupting=self.interrupting,
+        )
+        moved_on = self.reading.state is State.RUNNING or self.reading.last_turn != before.last_turn
+        if self.heard and self.heard.ending and moved_on and now > self.heard.at + SETTLED:
+            # A turn that no hook has told of: they may have been removed.
+            self.heard = None
+
+    def hear(self, heard: HookReport) -> None:
+        if heard.tie and heard.tie.conversation != self.origin.tied:
+            self.heard = None
+        if heard.tie:
+            tie = heard.tie
+            self.origin = replace(self.origin, tied=tie.conversation, tied_path=tie.path)
+        self.heard = heard.turn or self.heard
+
+    def read_records(self, now: float) -> bool:
+        """Whether they say anything new about its state."""
+        if self.records is None:
+            return False
+        before = self.evidence
+        redrawing = now - self.screen_history.resized_at < REDRAW
+        tie = Tie(self.origin.tied, self.origin.tied_path) if self.origin.tied else None
+        sight = Sight(
+            self.capture.view, self.reading, self.screen_history.activity, now, redrawing, tie
+        )
+        try:
+            self.facts = self.records.read(sight)
+        except Exception as fault:
+            # The reader may have lost a turn's end. From here on the screen and hooks decide.
+            self._give_up_counting(fault)
+            known, self.records = self.facts, None
+            self.facts = Facts(
+                cwd=known.cwd, version=known.version, shared=known.shared, threads=known.threads
+            )
+        self.last_conversation = self.facts.conversation_id or self.last_conversation
+        if self.facts.untied and self.reading.state is State.RUNNING:
+            self.last_conversation = None
+        return self.evidence != before
+
+    def count_tokens(self, *, backlog_only: bool = False) -> bool:
+        """Whether there is more to count than one step could."""
+        record, earlier = self.facts.record, self.origin.records
+        if record and earlier[-1:] != (record,):
+            records = (*(path for path in earlier if path != record), record)
+            self.origin = replace(self.origin, records=records)
+        if self.token_counter is None or not self.origin.records:
+            return False
+        try:
+            if not backlog_only:
+                self.token_counter.follow(self.origin.records, self.facts.relatives)
+            self.token_counter.step()
+        except Exception as fault:
+            self._give_up_counting(fault)
+            return False
+        return self.token_counter.behind
+
+    def _give_up_counting(self, fault: Exception) -> None:
+        """A fault in a reader must not freeze the badge, or keep the agent from being retired."""
+        log.error("cannot read the files of %s", self.name, exc_info=fault)
+        self.token_counter, self._unreadable = None, True
+
+    def decide(self, now: float) -> None:
+        before, self.verdict = self.verdict, decide(self.evidence, self.verdict, now)
+        if self.verdict.turn != before.turn:
+            self.unseen = self.verdict.state is State.COMPLETE
+
+    async def changed(self, timeout: float | None = None) -> None:
+        """Wait until it has been looked at again, or its messages have changed, or it has gone."""
+        waiter = asyncio.Future[None]()
+        self._waiters.add(waiter)
+        try:
+            await asyncio.wait([waiter], timeout=0.01 if self.gone else timeout)
+        finally:
+            self._waiters.discard(waiter)
+
+    def may_lack_tools(self, now: float) -> bool:
+        """A first prompt that comes before its MCP server would run without our tools."""
+        fresh = self.verdict.state is State.IDLE and not self.verdict.turn
+        just_ready = 0 <= now - self.verdict.since < _TOOLS_WAIT
+        has_tools = self.tools_at is not None and not 0 <= now - self.tools_at < _TOOLS_TAKEN_IN
+        return not has_tools and fresh and just_ready
+
+    def wake_waiters(self) -> None:
+        while self._waiters:
+            self._waiters.pop().set_result(None)
+
+    def last_reply(self, *, of_last_turn: bool = False) -> str | None:
+        conversation = self.facts.conversation
+        if self.facts.record:
+            return conversation.reply if conversation.replied or not of_last_turn else None
+        return last_reply(self.profile.screen, self.capture.view) if self.profile else None
