@@ -1,1 +1,1 @@
-"""What scripts/bench measures. docs/performance.md gives the method."""
+"""What scripts/bench measures. docs/development/performance.md gives the method."""

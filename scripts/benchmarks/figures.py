@@ -19,7 +19,7 @@ class Figure:
 
 
 def table(figures: Iterable[Figure]) -> str:
-    """In Markdown, to go into docs/performance.md as it is."""
+    """In Markdown, to go into docs/development/performance.md as it is."""
     rows = [("Figure", "Measured", "Target", "Met"), *map(_cells, figures)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows]
