@@ -47,7 +47,9 @@ def test_each_named_test_exists():
 
 def test_the_page_has_each_kind_with_one_of_its_tests():
     rows = re.findall(
-        r"^\| (\d+) \| (.*?) \|.*`(\w+)` \|$", text_of("docs/development/known-faults.md"), re.MULTILINE
+        r"^\| (\d+) \| (.*?) \|.*`(\w+)` \|$",
+        text_of("docs/development/known-faults.md"),
+        re.MULTILINE,
     )
     assert [(int(row[0]), row[1]) for row in rows] == [(k["number"], k["name"]) for k in KINDS]
     for (_, _, name), kind in zip(rows, KINDS, strict=True):

@@ -47,7 +47,7 @@ class Keypress:
         """On the status line if that holds it, else in a box that stays until it is closed."""
         if not texts:
             return
-        text, menu_client = "\n".join(texts), self._context().menu_client
+        text, client = "\n".join(texts), self._context().menu_client
         line = f"tmux-agents: {text}"
         if "\n" in text or width(line) > client.width:
             began = time.monotonic()
