@@ -126,3 +126,8 @@ def _encode(commands: Iterable[str]) -> bytes:
 
 def _decode(data: bytes) -> str:
     return data.decode(errors="replace")
+
+
+def check_version(version: str) -> None:
+    if version_of(version) < (3, 2) or version == "3.2":
+        raise Failure("version_mismatch", f"tmux {version} is too old; install 3.2a or later")

@@ -1,4 +1,4 @@
-"""The sidecar's periodic checks, for what no alarm tells of."""
+"""The sidecar's periodic checks, which catch what the kernel does not announce."""
 
 from __future__ import annotations
 
@@ -16,13 +16,12 @@ _POLL = 1.0
 async def run_periodic_checks(
     watcher: Watcher, each_round: Callable[[], None], each_sweep: Callable[[], None]
 ) -> None:
-    """A round every second while anything cannot be watched, and else only with each sweep."""
+    """Poll every second while anything cannot be watched, and otherwise only with each sweep."""
     swept = time.monotonic()
     while True:
         left = swept + _SWEEP - time.monotonic()
         if watcher.is_blind or await within(left, watcher.schedule.blinded.wait()):
             await asyncio.sleep(_POLL)
-        watcher.schedule.blinded.clear()
         watcher.poll()
         each_round()
         if time.monotonic() - swept >= _SWEEP - _POLL:

@@ -9,39 +9,22 @@ import logging
 import os
 import socket
 import sys
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.protocol import Answer, Handlers
+from tmux_agents.server.request_parser import parse_request
 
 log = logging.getLogger(__name__)
 
-Answer = dict[str, Any]
 _LONGEST_REQUEST = 4 << 20
 # A reader that has fallen this far behind is dropped, rather than kept up with in memory.
 _BACKLOG = 8 << 20
 _ENDED = (OSError, ValueError, asyncio.CancelledError)
 
 
-@dataclass(frozen=True)
-class Request:
-    # The same for each retry, so that what must happen once can be keyed on it.
-    id: str
-    pid: int
-    arguments: Mapping[str, Any]
-    # Sends a line ahead of the answer.
-    stream: Callable[[Answer], None]
-
-    def __getitem__(self, name: str) -> Any:
-        return self.arguments.get(name)
-
-
-Handler = Callable[[Request], Awaitable[Answer]]
-
-
-def _peer(writer: asyncio.StreamWriter) -> int | None:
-    """The caller's pid from the kernel, where it tells: who is asking must not be a claim."""
+def _peer_pid(writer: asyncio.StreamWriter) -> int | None:
+    """Ask the kernel for the caller's pid where it can tell, rather than trust the caller."""
     if not hasattr(socket, "SO_PEERCRED"):
         return None
     connection = writer.get_extra_info("socket")
@@ -51,7 +34,7 @@ def _peer(writer: asyncio.StreamWriter) -> int | None:
 
 
 class RequestSocket:
-    def __init__(self, path: str, handlers: Mapping[str, Handler], ready: Callable[[], bool]):
+    def __init__(self, path: str, handlers: Handlers, ready: Callable[[], bool]):
         self._path, self._handlers, self._ready = path, handlers, ready
         self._server: asyncio.Server | None = None
 
@@ -79,7 +62,7 @@ class RequestSocket:
             # Hanging up unanswered makes the caller try again, with whoever listens then.
             if not line or not self._ready():
                 return
-            answering = asyncio.ensure_future(self._answer(line, _peer(writer), send))
+            answering = asyncio.ensure_future(self._answer(line, _peer_pid(writer), send))
             hung_up = asyncio.ensure_future(reader.read(1))
             try:
                 await asyncio.wait([answering, hung_up], return_when=asyncio.FIRST_COMPLETED)
@@ -89,19 +72,10 @@ class RequestSocket:
             if hung_up.done() and not hung_up.cancelled():
                 hung_up.exception()
 
-    async def _answer(self, line: bytes, peer: int | None, send: Callable[[Answer], None]) -> None:
+    async def _answer(self, line: bytes, pid: int | None, send: Callable[[Answer], None]) -> None:
         try:
-            message = json.loads(line)
-            handler = self._handlers.get(message["op"])
-            if handler is None:
-                raise Failure("version_mismatch", "run `tmux-agents sidecar restart`, then retry")
-            request = Request(
-                message["id"],
-                peer or message["pid"],
-                message["args"],
-                lambda item: send({"item": item}),
-            )
-            send({"answer": await handler(request)})
+            handle = parse_request(line, self._handlers, pid, lambda item: send({"item": item}))
+            send({"answer": await handle()})
         except Failure as failure:
             send({"failure": [failure.code, str(failure)]})
         except Exception as error:

@@ -1,4 +1,4 @@
-"""The sidecar's parts, put together. It ends with its server, and makes way for updates."""
+"""The sidecar's life: it starts its jobs, ends with its server, and makes way for updates."""
 
 from __future__ import annotations
 
@@ -13,40 +13,24 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from tmux_agents import __version__
-from tmux_agents.agents.config import load_config
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.protocol import Answer, Request
 from tmux_agents.core.tmux_options import GLOBAL, HEARTBEAT, assign, assign_hidden
-from tmux_agents.features.launch.choices import OfferRequests
-from tmux_agents.features.launch.requests import LaunchRequests
-from tmux_agents.features.launch.shell_environment import ShellEnvironment
-from tmux_agents.features.menu.requests import MenuRequests
-from tmux_agents.features.messages.outbox_status import OutboxStatus
-from tmux_agents.features.messages.requests import MessageRequests
-from tmux_agents.features.monitor.requests import ObserverRequests
-from tmux_agents.features.notifications.notifier import Notifier
-from tmux_agents.features.plugin.config_reload import ConfigReload
-from tmux_agents.features.plugin.setup import check_version
-from tmux_agents.features.restore.requests import RestoreRequests
-from tmux_agents.features.status.requests import BadgeRequests
-from tmux_agents.features.stop.requests import StopRequests
-from tmux_agents.features.teamwork.policy_checks import PolicyChecks
 from tmux_agents.host import installation
 from tmux_agents.host.capabilities import must_poll, process_table
-from tmux_agents.host.clock import Clock
 from tmux_agents.host.file_watch import terminals_can_be_watched
 from tmux_agents.host.hook_events import close_to_hooks
 from tmux_agents.host.paths import ServerPaths
 from tmux_agents.host.pidfds import open_pidfd
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.server.periodic import run_periodic_checks
-from tmux_agents.server.request_socket import Answer, Request, RequestSocket
+from tmux_agents.server.request_socket import RequestSocket
 from tmux_agents.server.store_health import StoreHealth
+from tmux_agents.server.wiring import Features
 from tmux_agents.store.history import prune
-from tmux_agents.store.message_rows import MessageRows
 from tmux_agents.store.store import Store
-from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.hook_receiver import HookReceiver
-from tmux_agents.watcher.roster import Roster
+from tmux_agents.watcher.tmux_server import identify_server
 from tmux_agents.watcher.watcher import Watcher
 
 log = logging.getLogger(__name__)
@@ -54,7 +38,6 @@ log = logging.getLogger(__name__)
 # Exit statuses that scripts/supervise knows.
 DONE, _REPLACE_ME = 0, 75
 _PRUNING = 3600.0
-_LAST_DELIVERIES = 5.0
 # pip's upgrade, or a fresh clone, takes all the files away for a moment.
 _REINSTALLING = 5.0
 
@@ -64,62 +47,36 @@ class Sidecar:
         self._paths, self._store = paths, store
         self._code = installation.fingerprint()
         self._tmux = Tmux(paths.tmux_socket)
-        about = self._tmux.run("display-message", "-p", "#{pid} #{start_time} #{version}")
-        pid, start_time, version = about.split(maxsplit=2)
-        check_version(version)
-        self._table = process_table()
-        self._server = self._table.get(int(pid))
-        if self._server is None:
-            raise Failure("no_server", "the tmux server's process cannot be seen from here")
-        events = Events()
-        roster = Roster(store, f"{pid}-{start_time}", self._table, events)
+        table = process_table()
+        server = identify_server(self._tmux, table)
         polling = must_poll() or not terminals_can_be_watched()
-        self._watcher = Watcher(
-            self._tmux, self._table, roster, events, load_config(), polling=polling
-        )
-        self._config_reload = ConfigReload(self._watcher, paths)
-        self._listener = HookReceiver(self._watcher, paths)
-        self._notifier = Notifier(self._watcher)
-        self._post = OutboxStatus(self._watcher, MessageRows(store), paths.state)
-        policy = PolicyChecks(self._watcher, self._post.outbox.rows, self._config_reload)
-        messages = MessageRequests(self._watcher, self._post.outbox, policy)
-        shell = ShellEnvironment(self._tmux, paths.state)
-        offers = OfferRequests(self._watcher, self._config_reload, shell)
-        self._launches = LaunchRequests(self._watcher, self._config_reload, messages, policy, shell)
-        handlers = {
-            **messages.handlers,
-            **ObserverRequests(self._watcher, self._post.outbox).handlers,
-            **offers.handlers,
-            **self._launches.handlers,
-            **StopRequests(self._watcher, policy).handlers,
-            **RestoreRequests(self._watcher, self._config_reload, self._launches.restorer).handlers,
-            **MenuRequests(self._watcher, offers.handlers["choices"]).handlers,
-            **BadgeRequests(self._watcher, self._config_reload).handlers,
-            "status": self._status,
-            "load": self._load,
-        }
-        self._service = RequestSocket(paths.socket, handlers, self._is_serving)
+        self._watcher = Watcher(self._tmux, server, table, store, polling=polling)
+        self._hooks = HookReceiver(self._watcher, paths)
+        self._features = Features(self._watcher, store, paths)
+        self._config_reload = self._features.config_reload
+        handlers = {**self._features.handlers, "status": self._status, "load": self._load}
+        self._socket = RequestSocket(paths.socket, handlers, self._is_serving)
         self._ending: asyncio.Future[int] = asyncio.Future()
         self._check_update = asyncio.Event()
-        self._clock = Clock()
-        self._watcher.before_looking = self._before_looking
+        self._watcher.events.server_ended.subscribe(lambda: self._end(DONE))
+        # Every time that is kept in memory then lies in the future. A successor has none.
+        self._watcher.events.clock_set_back.subscribe(lambda: self._end(_REPLACE_ME))
 
     async def run(self) -> int:
         loop = asyncio.get_running_loop()
         # A menu or a popup holds its thread for as long as it is open.
         loop.set_default_executor(ThreadPoolExecutor(32))
         loop.add_signal_handler(signal.SIGTERM, self._end, DONE)
-        if self._server and not self._watcher.polling:
+        if not self._watcher.polling:
             # If it has just ended, the first word to it will say so.
             with contextlib.suppress(ProcessLookupError):
-                loop.add_reader(open_pidfd(self._server.pid), self._end, DONE)
+                loop.add_reader(open_pidfd(self._watcher.server.process.pid), self._end, DONE)
         log.info("started: pid %d, version %s", os.getpid(), __version__)
         await self._config_reload.install()
         await self._watcher.start(self._paths.spool)
-        self._listener.open()
-        self._post.open()
-        self._launches.launcher.recover()
-        await self._service.listen()
+        self._hooks.open()
+        self._features.recover()
+        await self._socket.listen()
         self._config_reload.reload()
         jobs = (
             self._watcher.run,
@@ -133,9 +90,9 @@ class Sidecar:
         try:
             done, _ = await asyncio.wait([self._ending, *tasks], return_when="FIRST_COMPLETED")
             if self._server_lives():
-                await self._post.outbox.finish(_LAST_DELIVERIES)
+                await self._features.finish()
         finally:
-            self._service.close()
+            self._socket.close()
         for finished in done:
             finished.result()
         if self._ending.result() == DONE:
@@ -154,8 +111,7 @@ class Sidecar:
             self._ending.set_result(status)
 
     def _server_lives(self) -> bool:
-        now = self._table.get(self._server.pid) if self._server else None
-        return bool(self._server and now and now.born == self._server.born)
+        return self._watcher.server.lives(self._watcher.table)
 
     def _is_serving(self) -> bool:
         if not self._server_lives():
@@ -165,37 +121,26 @@ class Sidecar:
     def _each_round(self) -> None:
         if not self._is_serving():
             return
-        self._listener.collect()
+        self._hooks.collect()
         paths = self._paths
         if not all(map(os.path.exists, (paths.socket, paths.spool, paths.events))):
             # A logout can take the runtime folder away. A successor chooses anew.
             self._end(_REPLACE_ME)
 
     def _each_sweep(self) -> None:
-        self._config_reload.check_config()
+        self._watcher.check_config()
         self._store.mend()
         self._check_update.set()
 
-    def _before_looking(self) -> None:
-        if not self._server_lives():
-            # Another may have its socket by now, and the same pane ids.
-            self._end(DONE)
-            raise Failure("no_server", "the tmux server has ended")
-        if seconds := self._clock.set_back_by():
-            log.warning("the clock was set back by %d s", seconds)
-            self._watcher.roster.follow_clock(seconds)
-            # Every time that is kept in memory now lies ahead. A successor has none.
-            self._end(_REPLACE_ME)
-
     def _next_server_waits(self) -> bool:
-        """One that loaded the plugin while we still held the lock has no sidecar."""
+        """Whether a new server loaded the plugin while we held the lock, and so has no sidecar."""
         with contextlib.suppress(Failure):
             return bool(self._tmux.run("display-message", "-p", f"#{{{HEARTBEAT}}}"))
         return False
 
     async def _prune(self) -> None:
         while True:
-            self._post.forget(prune(self._store, time.time()))
+            self._features.forget_messages(prune(self._store, time.time()))
             for profile in list(self._watcher.config.profiles.values()):
                 if profile.adapter and (home := profile.home(os.environ, "/")):
                     profile.adapter.prune(home, self._watcher.table, time.time())
@@ -218,7 +163,7 @@ class Sidecar:
                 if await asyncio.to_thread(_new_code_runs):
                     self._end(_REPLACE_ME)
 
-    async def _status(self, _request: Request) -> Answer:
+    async def _status(self, request: Request) -> Answer:
         return {
             "pid": os.getpid(),
             "version": __version__,
@@ -229,14 +174,14 @@ class Sidecar:
             "warnings": self._config_reload.warnings + self._store.warnings,
         }
 
-    async def _load(self, _request: Request) -> Answer:
+    async def _load(self, request: Request) -> Answer:
         self._config_reload.reload()
         self._check_update.set()
         return {"warnings": self._watcher.config.problems}
 
 
 def _new_code_runs() -> bool:
-    """This also builds the new code's environment, if its pins have changed."""
+    """Try the updated code. This also builds its environment, if the pins have changed."""
     try:
         check = [*installation.launcher(), "sidecar", "check"]
         done = subprocess.run(check, capture_output=True, timeout=600, check=False)

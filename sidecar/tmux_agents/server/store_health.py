@@ -17,10 +17,10 @@ class StoreHealth:
     def __init__(self, watcher: Watcher, store: Store) -> None:
         self._watcher, self._store = watcher, store
         self._changed = asyncio.Event()
-        store.changed = self._changed.set
+        store.changed.subscribe(self._changed.set)
 
     async def run(self) -> None:
-        store, show, told = self._store, self._watcher.show_notice, 0
+        store, show, told = self._store, self._watcher.publisher.show_notice, 0
         while True:
             self._changed.clear()
             if store.times_damaged > told:

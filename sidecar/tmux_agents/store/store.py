@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.subscribers import Subscribers
 from tmux_agents.host.paths import make_private
 from tmux_agents.store import salvage
 from tmux_agents.store.migrations import is_damage, open_file, open_memory
@@ -31,8 +32,8 @@ class Store:
         # Why the file is not in use, while it is not.
         self.trouble: str | None = None
         self.times_damaged = 0
-        # Called when either of those has changed.
-        self.changed: Callable[[], None] = lambda: None
+        # Announced when either of those has changed.
+        self.changed: Subscribers[[]] = Subscribers()
         self._damaged = False
         self._pinned: dict[tuple[str, str], Sequence[object]] = {}
         # Of the file that the rows come from. Any other in its place is never overwritten.
@@ -184,7 +185,7 @@ class Store:
             log.warning("%s is damaged, and was set aside: %s", self.path, cause)
             self._damaged = False
             self.times_damaged += 1
-            self.changed()
+            self.changed.announce()
 
     def _try_file(self, cause: str) -> None:
         before, self.trouble = self.trouble, None
@@ -199,7 +200,7 @@ class Store:
             self.trouble = str(error)
         if bool(before) != bool(self.trouble):
             log.warning("%s", self.complaint if self.trouble else "the store is written again")
-            self.changed()
+            self.changed.announce()
 
     def _write_file(self) -> sqlite3.Connection:
         def give_up_if_locked(status: int, _left: int, _pages: int) -> None:

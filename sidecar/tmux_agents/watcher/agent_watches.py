@@ -41,7 +41,7 @@ class AgentWatches:
         self._exits.watch(agent.id, agent.process.pid)
         self._followed.add(agent.id)
         if self._files.unwatched:
-            self._schedule.blinded.set()
+            self._schedule.ask_for_polling()
 
     def release_the_gone(self) -> None:
         for owner in self._followed - self._roster.infos.keys():
@@ -53,7 +53,7 @@ class AgentWatches:
         if owner == _POKE:
             self._schedule.rescan()
             if self.is_blind:
-                self._schedule.blinded.set()
+                self._schedule.ask_for_polling()
         elif (agent := self._roster.get(owner)) and agent.read_records(time.time()):
             self._schedule.look(agent.pane.id, 0.01)
         elif agent:

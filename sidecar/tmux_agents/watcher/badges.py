@@ -80,7 +80,7 @@ class Badges:
         self._appearance = ""
 
     def distrust(self, targets: Iterable[str]) -> None:
-        """These may hold anything: write or unset all their options next time."""
+        """Write or unset all options of these targets next time, since they may hold anything."""
         for target in (GLOBAL, *targets, *self._written, *self._before):
             unknown = dict.fromkeys(_NAMES[target[0]], "\0")
             self._written[target] = self._written.get(target, {}) | unknown
@@ -149,7 +149,7 @@ def _pane_options(values: Mapping[str, object]) -> dict[str, str]:
 
 
 def _said(notices: Sequence[Notice]) -> dict[str, object]:
-    """For each width of client. A long form has room only where no other notice needs it."""
+    """Word the notices for each width of client. A long form shows only if it is alone."""
     plain = [notice for notice in notices if not (notice.long or notice.awaits_visit)]
     notices = plain or notices
     text = ", ".join(notice.text for notice in notices if notice.text)

@@ -18,7 +18,8 @@ def describe(agent: LiveAgent) -> AgentInfo:
     window = agent.window
     subagents = [each for each, _ in agent.token_counter.subagents()] if agent.token_counter else []
     counted = agent.token_counter is not None and not facts.untied
-    at_work = sum(each.state == "running" for each in subagents) * (verdict.state in IN_A_TURN)
+    running = [each for each in subagents if each.state == "running"]
+    at_work = len(running) if verdict.state in IN_A_TURN else 0
     return AgentInfo(
         id=agent.id,
         name=agent.name,

@@ -1,30 +1,41 @@
-"""The stream of changes that `watch` prints."""
+"""What the watcher announces. Any number of features can subscribe to each event."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
 
-Event = dict[str, object]
+from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.subscribers import Subscribers
 
 
-def event(kind: str, **fields: object) -> Event:
-    return {"t": kind, "time": round(time.time(), 3), **fields}
+@dataclass(frozen=True)
+class AgentChange:
+    """An agent has appeared, changed or exited. Any of its fields may be what changed.
+
+    An agent that ends by itself is announced as exited twice: at once with no reason, and with
+    the reason `quit` when the tmux server has outlived it by a few seconds.
+    """
+
+    # This is None for an agent that has just appeared.
+    before: AgentInfo | None
+    after: AgentInfo
+
+
+@dataclass(frozen=True)
+class AttentionChange:
+    # The id of the pane or the session that has the flag.
+    holder: str
+    raised: bool
 
 
 class Events:
     def __init__(self) -> None:
-        self._listeners: list[Callable[[Event], None]] = []
-
-    def emit(self, kind: str, **fields: object) -> None:
-        for listener in list(self._listeners):
-            listener(event(kind, **fields))
-
-    @contextmanager
-    def heard_by(self, listener: Callable[[Event], None]) -> Iterator[None]:
-        self._listeners.append(listener)
-        try:
-            yield
-        finally:
-            self._listeners.remove(listener)
+        self.agent_changed: Subscribers[[AgentChange]] = Subscribers()
+        self.attention_changed: Subscribers[[AttentionChange]] = Subscribers()
+        # A look is over. What a subscriber shows now goes out with the badges, in one redraw.
+        self.looked: Subscribers[[]] = Subscribers()
+        # config.toml or a profile has been saved, and `Watcher.config` has the new values.
+        self.config_changed: Subscribers[[]] = Subscribers()
+        self.server_ended: Subscribers[[]] = Subscribers()
+        # The agents' timers have been corrected. Other times in memory now lie in the future.
+        self.clock_set_back: Subscribers[[]] = Subscribers()

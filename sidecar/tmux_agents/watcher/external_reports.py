@@ -47,7 +47,7 @@ class ExternalReports:
     async def refresh(
         self, panes: Mapping[str, Pane], sessions: Mapping[str, Session], now: float
     ) -> set[str]:
-        """Returns the panes whose claims changed.
+        """Read the options that have changed, and return the panes that they belong to.
 
         A session's option shows through in all its panes, so a listing cannot say who holds it.
         """
@@ -80,7 +80,7 @@ class ExternalReports:
         self._withdraw(holder, (*_FLAGS, tmux_options.SESSION_ATTENTION))
 
     def take_withdrawals(self) -> list[str]:
-        """The tmux commands that unset what has ended."""
+        """Hand over the tmux commands that unset the reports and flags that have ended."""
         commands, self._withdrawals = self._withdrawals, []
         return commands
 

@@ -35,7 +35,7 @@ class HookReceiver:
         if self._watches:
             self._watches.watch("hooks", [self._paths.events])
             if self._watches.unwatched:
-                self._watcher.schedule.blinded.set()
+                self._watcher.schedule.ask_for_polling()
         if events := take_events(self._paths.events):
             self._watcher.in_background(self._hand_out(events))
 
@@ -60,7 +60,10 @@ class HookReceiver:
         return next((pane for pane in panes if not self._watcher.roster.in_pane(pane)), None)
 
     def _subject(self, event: HookEvent, heard: HookReport) -> LiveAgent | None:
-        """By its process, or under a shared daemon by its thread. Never one that it started."""
+        """Find the agent by its process, or under a shared daemon by its thread.
+
+        An event from another agent that it started as a command is not about it.
+        """
         table = self._watcher.table
         caller, called = table.get(event.caller), invocation(table.argv(event.caller))
         for agent in self._watcher.roster:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
 from tmux_agents.agents.discovery import FoundAgent
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.agents.records import Facts, Launch, Records, Sight
 from tmux_agents.agents.token_counter import TokenCounter
+from tmux_agents.core.clock_changes import set_back
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.decide import REDRAW, SETTLED, decide
 from tmux_agents.core.evidence import Evidence, Report, Turn, Verdict
@@ -24,17 +26,20 @@ from tmux_agents.core.states import Source, State
 from tmux_agents.core.tokens import Tokens
 from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.tmux_snapshot import Capture
+from tmux_agents.store.agent_rows import StoredAgent
 from tmux_agents.watcher.screen_history import ScreenHistory
 
 log = logging.getLogger(__name__)
 
-_TOOLS_WAIT = 5.0
-# Nothing tells when an agent has taken in the list that it asked for.
-_TOOLS_TAKEN_IN = 0.7
+# A start time that has moved back by more than this means that the clock was set back.
+_SET_BACK = 5.0
 
 
 class LiveAgent:
-    """With no profile it is a job that some tool reports on, and its screen is never read."""
+    """Only its own methods change it. `Roster.update` then stores and announces the change.
+
+    An agent with no profile is a job that some tool reports on, and its screen is never read.
+    """
 
     def __init__(
         self, agent_id: str, name: str, kind: str, pane: Pane, process: Process, table: ProcessTable
@@ -62,10 +67,6 @@ class LiveAgent:
         self._cwd: str | None = None
         self.queued = 0
         self.was_suspended = False
-        # Whether its own settings name our MCP server. None until that has mattered.
-        self.registered: bool | None = None
-        # When it asked our MCP server for its tools.
-        self.tools_at: float | None = None
         # Keys pressed up to this second were meant for the plugin, not for the agent.
         self.excused_until = 0
         # Actions on one agent take turns.
@@ -101,13 +102,13 @@ class LiveAgent:
 
     @property
     def takes_messages(self) -> bool:
-        """Anything can draw an agent's screen, so for a remote one somebody must vouch."""
+        """Any program can imitate an agent's screen, so a remote one must be vouched for."""
         vouched_for = self.origin.launched or self.origin.adopted
         return self.found is not None and (vouched_for or not self.remote)
 
     @property
     def conversation_id(self) -> str | None:
-        """Until its files or its hooks say, the one that it was launched with."""
+        """The id in its files or hooks, or until they give one, the id that it started with."""
         if self.records is None:
             return self.origin.tied or self.last_conversation or self.origin.conversation
         known = self.facts.conversation_id
@@ -157,8 +158,73 @@ class LiveAgent:
             report=self.report,
         )
 
+    def continue_from(self, row: StoredAgent) -> None:
+        """Take over the state and the timers that an earlier sidecar stored."""
+        self.verdict, self.unseen = row.verdict, row.info.unseen
+        self.origin = replace(row.origin, ending=False)
+        # A start time is worked out from the clock, so it moves when the clock is set.
+        moved = self.started - row.info.started - 0.5
+        if moved < -_SET_BACK:
+            self.verdict = set_back(row.verdict, -moved)
+        elif abs(moved) > 0.5:
+            self.started = row.info.started
+
+    def restart_timers(self, now: float) -> None:
+        self.started, self.verdict = now, replace(self.verdict, since=now)
+
+    def follow_clock(self, set_back_by: float) -> None:
+        self.started -= set_back_by
+        self.verdict = set_back(self.verdict, set_back_by)
+
+    def set_name(self, name: str) -> None:
+        self.name = name
+
+    def set_pane(self, pane: Pane) -> None:
+        self.pane = pane
+
+    def set_origin(self, origin: Origin) -> None:
+        self.origin = origin
+
+    def set_report(self, report: Report | None) -> None:
+        self.report = report
+
+    def set_queued(self, count: int) -> None:
+        self.queued = count
+
+    def set_attention(self, *, raised: bool) -> None:
+        self.attention = raised
+
+    def excuse_keys_until(self, second: int) -> None:
+        self.excused_until = second
+
+    def mark_seen(self) -> None:
+        self.unseen = False
+
+    def mark_gone(self) -> None:
+        self.gone = True
+        self.wake_waiters()
+
+    @contextmanager
+    def being_stopped(self) -> Iterator[None]:
+        """Inside this block it gets no message, and an exit is recorded as `stopped`."""
+        self.stopping = True
+        try:
+            yield
+        finally:
+            self.stopping = False
+            self.wake_waiters()
+
+    @contextmanager
+    def being_interrupted(self) -> Iterator[None]:
+        """Count a turn that ends in this block as interrupted, since some screens do not say."""
+        self.interrupting = self.verdict.state is State.RUNNING
+        try:
+            yield
+        finally:
+            self.interrupting = False
+
     def identify(self, found: FoundAgent) -> None:
-        """Tie it to a profile and a process; again when a launcher has started the program."""
+        """Tie it to a profile and a process. This is repeated when a wrapper starts the program."""
         if self.found is None or self.found.program != found.program:
             self._open_records(found)
         if self.profile is not found.profile:
@@ -190,7 +256,7 @@ class LiveAgent:
         )
 
     def check_process(self) -> bool:
-        """Whether the same process still runs in its pane."""
+        """Read its process again, and return whether that still runs in its pane."""
         chain: list[Process] = []
         for process in lineage(self._table, self.process.pid):
             chain.append(process)
@@ -211,7 +277,7 @@ class LiveAgent:
     def see(self, capture: Capture, now: float) -> None:
         before, profile = self.reading, self.profile
         if profile is None:
-            self.screen_history.capture = capture
+            self.screen_history.keep_unread(capture)
             return
         counts = self.records is None
         self.screen_history.see(
@@ -237,7 +303,7 @@ class LiveAgent:
         self.heard = heard.turn or self.heard
 
     def read_records(self, now: float) -> bool:
-        """Whether they say anything new about its state."""
+        """Read its files, and return whether they say anything new about its state."""
         if self.records is None:
             return False
         before = self.evidence
@@ -261,7 +327,7 @@ class LiveAgent:
         return self.evidence != before
 
     def count_tokens(self, *, backlog_only: bool = False) -> bool:
-        """Whether there is more to count than one step could."""
+        """Count one slice of its records, and return whether more is left."""
         record, earlier = self.facts.record, self.origin.records
         if record and earlier[-1:] != (record,):
             records = (*(path for path in earlier if path != record), record)
@@ -295,13 +361,6 @@ class LiveAgent:
             await asyncio.wait([waiter], timeout=0.01 if self.gone else timeout)
         finally:
             self._waiters.discard(waiter)
-
-    def may_lack_tools(self, now: float) -> bool:
-        """A first prompt that comes before its MCP server would run without our tools."""
-        fresh = self.verdict.state is State.IDLE and not self.verdict.turn
-        just_ready = 0 <= now - self.verdict.since < _TOOLS_WAIT
-        has_tools = self.tools_at is not None and not 0 <= now - self.tools_at < _TOOLS_TAKEN_IN
-        return not has_tools and fresh and just_ready
 
     def wake_waiters(self) -> None:
         while self._waiters:

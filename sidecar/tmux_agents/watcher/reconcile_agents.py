@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from tmux_agents.agents.discovery import FoundAgent, find_agents, rebound
 from tmux_agents.agents.profiles import Profile
@@ -23,16 +24,16 @@ class Reconciler:
         # The pane that each session's own report was given to.
         self._stand_for: dict[str, str] = {}
         # Commands that only pass a report on, and so are not the job that it is about.
-        self.reporters: set[int] = set()
+        self._reporters: set[int] = set()
 
-    def count(self, pane: Pane, profiles: Mapping[str, Profile]) -> None:
+    def reconcile(self, pane: Pane, profiles: Mapping[str, Profile]) -> None:
         if pane.dead or pane.ignored:
             self.vacate(pane.id)
             return
         local = find_agents(self._table, profiles.values(), pane.pid)
         found = {each.launcher: each for each in local}
         for agent in self._roster.in_pane(pane.id):
-            agent.pane = pane
+            agent.set_pane(pane)
             if not self._still_runs(agent, found, profiles):
                 self.retire(agent)
         for each in found.values():
@@ -40,14 +41,23 @@ class Reconciler:
                 agent = self._roster.admit(each.profile.kind, pane, each.process)
                 agent.identify(each)
                 agent.check_process()
-        self.remotes.count(pane, profiles)
+        self.remotes.reconcile(pane, profiles)
         self._apply_report(pane)
+
+    @contextmanager
+    def reported_through(self, pid: int) -> Iterator[None]:
+        """Inside this block, do not take that process for the job that its report is about."""
+        self._reporters.add(pid)
+        try:
+            yield
+        finally:
+            self._reporters.discard(pid)
 
     def vacate(self, pane: str) -> None:
         for agent in self._roster.in_pane(pane):
             self.retire(agent)
         self._spent.pop(pane, None)
-        self.remotes.vacant.pop(pane, None)
+        self.remotes.forget_pane(pane)
 
     def _still_runs(
         self, agent: LiveAgent, found: dict[int, FoundAgent], profiles: Mapping[str, Profile]
@@ -81,16 +91,16 @@ class Reconciler:
         recognised = any(agent.found for agent in agents)
         for agent in agents:
             if agent.found:
-                agent.report = external.report if external else None
+                agent.set_report(external.report if external else None)
             elif recognised:
                 self.retire(agent)
                 external = None
             elif external is None or external.kind not in (agent.kind, "agent"):
                 self._roster.retire(agent)
             else:
-                agent.report = external.report
+                agent.set_report(external.report)
         if external and not self._roster.in_pane(pane.id) and (job := self._job(pane)):
-            self._roster.admit(external.kind, pane, job).report = external.report
+            self._roster.admit(external.kind, pane, job).set_report(external.report)
 
     def _report_on(self, pane: Pane) -> ExternalReport | None:
         """A session's report goes to the pane that was active when it came, not to all."""
@@ -107,10 +117,10 @@ class Reconciler:
         return own or (shared if self._stand_for.get(session) == pane.id else None)
 
     def _job(self, pane: Pane) -> Process | None:
-        """What a report is about, and ends with: the foreground job, else the shell."""
+        """Find the process that a report ends with: the foreground job, or else the shell."""
         shell = self._table.get(pane.pid)
         leader = self._table.get(shell.foreground) if shell and shell.foreground else None
-        if leader is None or leader.pid in self.reporters:
+        if leader is None or leader.pid in self._reporters:
             return shell
         program = "".join(self._table.argv(leader.pid)[:1]).rpartition("/")[2]
         return shell if program in ("", "tmux") else leader

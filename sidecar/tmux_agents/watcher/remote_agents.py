@@ -31,7 +31,7 @@ class RemoteAgents:
         self._deadlines: dict[str, float] = {}
         self._profiles: Mapping[str, Profile] = {}
 
-    def count(self, pane: Pane, profiles: Mapping[str, Profile]) -> None:
+    def reconcile(self, pane: Pane, profiles: Mapping[str, Profile]) -> None:
         """Note the pane's connection. One that we launched or knew before has its agent at once."""
         self._profiles = profiles
         self.vacant.pop(pane.id, None)
@@ -48,12 +48,12 @@ class RemoteAgents:
             self.vacant[pane.id] = gateway
 
     def sight(self, pane: Pane, view: View) -> LiveAgent | None:
-        """The agent that a vacant connection's screen shows beyond doubt."""
+        """Admit the agent that a connection's screen shows, if there is no doubt about it."""
         kind = recognised({kind: each.screen for kind, each in self._profiles.items()}, view)
         return self._admit(pane, self.vacant[pane.id], self._profiles[kind]) if kind else None
 
     def adopt(self, pane: Pane, profile: Profile, view: View) -> LiveAgent | None:
-        """None while the screen is not that agent's."""
+        """Let the agent in this pane take messages. Return None if the screen is not its own."""
         shown = (a for a in self._roster.in_pane(pane.id) if a.found and a.in_foreground)
         agent = next(shown, None)
         if agent and not agent.remote:
@@ -75,7 +75,7 @@ class RemoteAgents:
         return agent
 
     def time_left(self, agent: LiveAgent, now: float) -> float:
-        """Until it counts as gone. Call after each look at its screen."""
+        """Return the seconds until it counts as gone. Call this after each look at its screen."""
         deadline = self._deadlines.get(agent.id, math.inf)
         if agent.reading.rule is None:
             self._deadlines[agent.id] = deadline = min(deadline, now + _patience(agent))
@@ -86,6 +86,9 @@ class RemoteAgents:
 
     def forget(self, agent: LiveAgent) -> None:
         self._deadlines.pop(agent.id, None)
+
+    def forget_pane(self, pane: str) -> None:
+        self.vacant.pop(pane, None)
 
     def is_unchanged(self, pane: str) -> bool:
         """Nothing starts behind a connection without a write to the terminal."""
@@ -108,11 +111,10 @@ class RemoteAgents:
         agent = self._roster.admit(profile.kind, pane, gateway.process)
         if not (is_known or agent.origin.launched):
             # The connection may be far older.
-            agent.started = time.time()
-            agent.verdict = replace(agent.verdict, since=agent.started)
+            agent.restart_timers(time.time())
         # A launcher of the user's may have hidden from `spawn` that it leads elsewhere.
-        agent.origin = replace(
-            agent.origin, remote=gateway.name, conversation=None, with_tools=False
+        agent.set_origin(
+            replace(agent.origin, remote=gateway.name, conversation=None, with_tools=False)
         )
         agent.identify(behind(gateway, profile))
         agent.check_process()

@@ -1,4 +1,4 @@
-"""The live agents: their coming, naming, changing and going."""
+"""The list of live agents. It names them, and stores and announces each change to them."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from dataclasses import replace
 
 from tmux_agents.core import launch_flags, names
 from tmux_agents.core.agent_info import AgentInfo
-from tmux_agents.core.clock_changes import set_back
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.origin import Origin, PendingLaunch
@@ -21,14 +20,13 @@ from tmux_agents.store.agent_rows import AgentRows, StoredAgent
 from tmux_agents.store.pending_launches import PendingLaunches
 from tmux_agents.store.store import Store
 from tmux_agents.watcher.description import describe
-from tmux_agents.watcher.events import Events
+from tmux_agents.watcher.events import AgentChange, Events
 from tmux_agents.watcher.live_agent import LiveAgent
 
 log = logging.getLogger(__name__)
 
 # A server that goes down takes its agents with it, some of them first.
 _OUTLIVED = 5.0
-_SET_BACK = 5.0
 
 
 class Roster:
@@ -58,7 +56,7 @@ class Roster:
         return self._agents.get(agent_id)
 
     def in_pane(self, pane: str) -> list[LiveAgent]:
-        """The one that the pane shows comes first. Any others are suspended behind it."""
+        """List a pane's agents. The one that it shows comes first, and the rest are suspended."""
         return sorted(self._by_pane.get(pane, ()), key=lambda a: (not a.in_foreground, -a.started))
 
     def resolve(self, target: str) -> LiveAgent:
@@ -77,7 +75,7 @@ class Roster:
         return self._rows.exited()
 
     def rows(self) -> list[StoredAgent]:
-        """The live and the exited."""
+        """Return the live agents and the exited ones, as they are stored."""
         return [*(self._row(agent, describe(agent)) for agent in self), *self._rows.exited()]
 
     def is_free(self, name: str) -> bool:
@@ -85,7 +83,7 @@ class Roster:
 
     def reserve(self, agent_id: str, kind: str, name: str | None, origin: Origin) -> PendingLaunch:
         """Hold a name and a conversation for an agent that has no pane yet."""
-        held = {b.origin.conversation: b.name for b in self.pending_launches.held.values()}
+        held = {each.origin.conversation: each.name for each in self.pending_launches.held.values()}
         held |= {agent.conversation_id: agent.name for agent in self}
         if origin.conversation and origin.conversation in held:
             raise Failure(
@@ -100,13 +98,13 @@ class Roster:
         return pending
 
     def forget(self, agent_id: str) -> None:
-        """An agent that never came up leaves no record."""
+        """Delete the record of an agent that never came up."""
         if timer := self._exit_timers.pop(agent_id, None):
             timer.cancel()
         self._rows.delete(agent_id)
 
     def info_of(self, agent_id: str) -> AgentInfo:
-        """Of a live or an exited agent."""
+        """Describe the live or exited agent that has this id."""
         if agent := self.get(agent_id):
             return describe(agent)
         if row := self._rows.get(agent_id):
@@ -114,22 +112,15 @@ class Roster:
         raise Failure("not_found", f"no agent has the id {agent_id}")
 
     def admit(self, kind: str, pane: Pane, process: Process) -> LiveAgent:
-        """An agent that an earlier sidecar knew keeps its id, name and timer."""
+        """Add an agent. One that an earlier sidecar knew keeps its id, name and timer."""
         row = self._remembered.pop((process.pid, process.born), None)
         if row:
             agent = LiveAgent(row.info.id, row.info.name, kind, pane, process, self._table)
-            agent.verdict, agent.unseen = row.verdict, row.info.unseen
-            agent.origin = replace(row.origin, ending=False)
-            # Worked out from the clock, so it moves when that is set.
-            moved = agent.started - row.info.started - 0.5
-            if moved < -_SET_BACK:
-                agent.verdict = set_back(row.verdict, -moved)
-            elif abs(moved) > 0.5:
-                agent.started = row.info.started
+            agent.continue_from(row)
         elif (pending := self.pending_launches.at(pane.id)) and self._is_for(pending, kind):
             self.forget(pending.id)
             agent = LiveAgent(pending.id, pending.name, kind, pane, process, self._table)
-            agent.origin = pending.origin
+            agent.set_origin(pending.origin)
         else:
             name = names.lowest_free(kind, self._names())
             agent = LiveAgent(str(uuid.uuid4()), name, kind, pane, process, self._table)
@@ -138,11 +129,11 @@ class Roster:
         return agent
 
     def remembered_in(self, pane: str) -> list[AgentInfo]:
-        """Those that an earlier sidecar knew there, and that have not been admitted again."""
+        """List the agents that an earlier sidecar knew in this pane, and this one does not yet."""
         return [row.info for row in self._remembered.values() if row.info.pane == pane]
 
     def has_had(self, agent_id: str) -> bool:
-        """Whether it is live, or went only just now."""
+        """Whether this agent is live, or exited only a few seconds ago."""
         return agent_id in self._agents or agent_id in self._exit_timers
 
     def gone_meanwhile(self) -> list[AgentInfo]:
@@ -154,13 +145,14 @@ class Roster:
                 gone.append(self._record_exit(self._remembered.pop((pid, born)), "quit"))
         return gone
 
-    def forget_unclaimed(self) -> None:
+    def close_unmatched(self) -> None:
+        """Close the rows of an earlier sidecar's agents that the first look did not find."""
         while self._remembered:
             self._record_exit(self._remembered.popitem()[1], "quit")
 
     def rename(self, agent: LiveAgent, name: str) -> None:
         names.check_free(name, set(self._names()) - {agent.name})
-        agent.name = name
+        agent.set_name(name)
         self.update(agent)
 
     def update(self, agent: LiveAgent) -> None:
@@ -172,13 +164,12 @@ class Roster:
         if before is None or (before.state, before.reason) != (info.state, info.reason):
             log.info("%s %s %s: %s", info.pane, info.name, info.state, agent.verdict.why)
         self.infos[agent.id] = info
-        self._announce(self._row(agent, info))
+        self._announce(before, self._row(agent, info))
 
     def follow_clock(self, set_back_by: float) -> None:
-        """Timers keep their readings."""
+        """Keep every timer at its reading after the clock has been set back."""
         for agent in self:
-            agent.started -= set_back_by
-            agent.verdict = set_back(agent.verdict, set_back_by)
+            agent.follow_clock(set_back_by)
             self.update(agent)
 
     def expect_end(self, agent: LiveAgent, *, expected: bool) -> None:
@@ -186,18 +177,18 @@ class Roster:
         self.set_origin(agent, replace(agent.origin, ending=expected))
 
     def set_origin(self, agent: LiveAgent, origin: Origin) -> None:
-        agent.origin = origin
+        agent.set_origin(origin)
         if info := self.infos.get(agent.id):
             self._rows.save(self._row(agent, info))
 
     def retire(self, agent: LiveAgent) -> None:
         del self._agents[agent.id]
-        agent.gone = True
-        agent.wake_waiters()
+        agent.mark_gone()
         self._by_pane[agent.pane.id].remove(agent)
         if not self._by_pane[agent.pane.id]:
             del self._by_pane[agent.pane.id]
-        info = self.infos.pop(agent.id, None) or describe(agent)
+        before = self.infos.pop(agent.id, None)
+        info = before or describe(agent)
         if agent.token_counter and agent.origin.records:
             agent.count_tokens()
             info = replace(info, tokens=agent.tokens, warning=agent.warning)
@@ -205,7 +196,7 @@ class Roster:
         info = replace(info, conversation_id=info.conversation_id or agent.last_conversation)
         log.info("%s %s exited", info.pane, info.name)
         row = _exited(self._row(agent, info), "stopped" if agent.stopping else None)
-        self._announce(row)
+        self._announce(before, row)
         if not agent.stopping:
             later = asyncio.get_running_loop().call_later
             self._exit_timers[agent.id] = later(_OUTLIVED, self._record_exit, row, "quit")
@@ -228,19 +219,19 @@ class Roster:
 
     def _record_exit(self, row: StoredAgent, reason: str) -> AgentInfo:
         self._exit_timers.pop(row.info.id, None)
-        row = _exited(row, reason)
-        self._announce(row)
-        return row.info
+        exited = _exited(row, reason)
+        self._announce(row.info, exited)
+        return exited.info
 
-    def _announce(self, row: StoredAgent) -> None:
+    def _announce(self, before: AgentInfo | None, row: StoredAgent) -> None:
         self.revision += 1
         self._rows.save(row)
-        self._events.emit("state", agent=row.info.as_json())
+        self._events.agent_changed.announce(AgentChange(before, row.info))
 
     def _names(self) -> list[str]:
         remembered = (row.info for row in self._remembered.values())
-        booked = [pending.name for pending in self.pending_launches.held.values()]
-        return [agent.name for agent in self] + [info.name for info in remembered] + booked
+        reserved = [pending.name for pending in self.pending_launches.held.values()]
+        return [agent.name for agent in self] + [info.name for info in remembered] + reserved
 
 
 def _last_known(row: StoredAgent) -> StoredAgent:

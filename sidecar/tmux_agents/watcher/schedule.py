@@ -1,4 +1,4 @@
-"""When to look at which pane: soon after it writes, and never when it does not."""
+"""Deciding when to look at a pane: soon after it writes, and never while it is silent."""
 
 from __future__ import annotations
 
@@ -41,24 +41,31 @@ class Schedule:
         self.blinded = asyncio.Event()
 
     def rescan(self) -> None:
-        """Panes may have come, gone or moved, or their options changed."""
+        """List the panes again, because they or their options may have changed."""
         self._rescan = True
         self._wake.set()
 
     def publish(self) -> None:
-        """There is something new to show, though nothing to read."""
+        """Publish again without reading any pane, because there is something new to show."""
         self._publish = True
         self._wake.set()
+
+    def ask_for_polling(self) -> None:
+        """Something cannot be watched, so the periodic checks must start polling."""
+        self.blinded.set()
+
+    def note_polled(self) -> None:
+        self.blinded.clear()
 
     def look(self, pane: str, after: float = 0.0) -> None:
         self._look_at(pane, self._loop.time() + after)
 
     def be_patient(self, pane: str, seconds: float) -> None:
-        """Output alone is no reason to read this pane again so soon."""
+        """For this many seconds, do not read the pane merely because it has written."""
         self._not_before[pane] = math.ceil(self._loop.time() + seconds) if seconds else 0.0
 
     def expect_output(self, pane: str, *, expected: bool) -> None:
-        """In a turn, output is no news: it is the silence that tells."""
+        """Read a pane less often during a turn, when only the end of its output is news."""
         (self._in_a_turn.add if expected else self._in_a_turn.discard)(pane)
 
     def forget(self, pane: str) -> None:
@@ -85,7 +92,7 @@ class Schedule:
             await self._wake.wait()
 
     def arm(self, panes: Iterable[Pane]) -> None:
-        """Call before reading, so that a write during the read brings another."""
+        """Watch these panes again. Call it before reading, so that no later write is missed."""
         if self._watches is None:
             return
         self._hear()
@@ -135,7 +142,7 @@ class Schedule:
             self.unwatched.discard(pane)
         elif pane not in self.unwatched:
             self.unwatched.add(pane)
-            self.blinded.set()
+            self.ask_for_polling()
             self.rescan()
 
     def _written(self, pane: str) -> None:

@@ -10,7 +10,7 @@ from tmux_agents.core.screens.classify import classify
 from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.screens.remote import read_remote
 from tmux_agents.core.screens.rules import ScreenRules
-from tmux_agents.core.screens.turn_count import TurnCount
+from tmux_agents.core.turn_count import TurnCount
 from tmux_agents.host.tmux_snapshot import Capture
 
 # Changes to the screen that are closer than this count as one span of activity.
@@ -31,8 +31,12 @@ class ScreenHistory:
         return self.activity[-1][1] if self.activity else 0.0
 
     def forget(self) -> None:
-        """The next capture is read afresh. Until it comes, this one may still guard a key."""
+        """Read the next capture afresh. Until it comes, the present one may still guard a key."""
         self._is_stale = True
+
+    def keep_unread(self, capture: Capture) -> None:
+        """Keep a capture that there are no rules to read."""
+        self.capture = capture
 
     def see(
         self,

@@ -1,11 +1,11 @@
-"""What ends when the user goes there: attention flags, and `unseen`."""
+"""Lowering attention flags and `unseen` when the user goes to their pane or session."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from tmux_agents.core.layout import Client, Pane
-from tmux_agents.watcher.events import Events
+from tmux_agents.watcher.events import AttentionChange, Events
 from tmux_agents.watcher.external_reports import ExternalReports
 from tmux_agents.watcher.roster import Roster
 
@@ -27,12 +27,14 @@ class SeenFlags:
                 for holder in reports.flagged & {client.pane, client.session}:
                     reports.lower_flag(holder)
         for holder in sorted(reports.flagged ^ self.flagged):
-            place = {"pane" if holder[0] == "%" else "session": holder}
-            self._events.emit("attention", **place, raised=holder in reports.flagged)
+            change = AttentionChange(holder, raised=holder in reports.flagged)
+            self._events.attention_changed.announce(change)
         self.flagged = set(reports.flagged)
         for agent in self._roster:
             seen = agent.unseen and is_watched(agent.pane, clients, now)
             attention = agent.pane.id in self.flagged
+            if seen:
+                agent.mark_seen()
             if seen or attention != agent.attention:
-                agent.unseen, agent.attention = agent.unseen and not seen, attention
+                agent.set_attention(raised=attention)
                 self._roster.update(agent)

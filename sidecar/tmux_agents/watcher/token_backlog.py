@@ -18,7 +18,7 @@ class TokenBacklog:
         self._task: asyncio.Task[None] | None = None
 
     def catch_up(self, agent: LiveAgent) -> None:
-        """A little is counted at once, and a backlog in the background."""
+        """Count one slice at once, and any more in the background."""
         if agent.count_tokens():
             self._behind[agent.id] = agent
             if self._task is None or self._task.done():

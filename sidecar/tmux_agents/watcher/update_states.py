@@ -1,4 +1,4 @@
-"""One look at some panes: who is there, in what state, and when to look again."""
+"""One look at some panes. It finds their agents, decides each state and plans the next look."""
 
 from __future__ import annotations
 
@@ -41,13 +41,13 @@ class StateUpdater:
     async def look(
         self, panes: Sequence[Pane], profiles: Mapping[str, Profile]
     ) -> list[Client] | None:
-        """Returns the clients, if there was a reason to ask tmux."""
+        """Update these panes' agents. Return the clients, if tmux had to be asked anything."""
         self._schedule.arm(pane for pane in panes if not (pane.dead or pane.ignored))
         for pane in panes:
             if pane.dead or pane.ignored:
                 self._schedule.forget(pane.id)
             with _contained(pane):
-                self._reconciler.count(pane, profiles)
+                self._reconciler.reconcile(pane, profiles)
         remotes = self._reconciler.remotes
         agents = [agent for pane in panes for agent in self._roster.in_pane(pane.id)]
         vacant = [pane for pane in panes if pane.id in remotes.vacant]
@@ -78,7 +78,8 @@ class StateUpdater:
         agent.read_records(now)
         agent.decide(now)
         self._token_backlog.catch_up(agent)
-        agent.unseen &= not is_watched(pane, found.clients, now)
+        if is_watched(pane, found.clients, now):
+            agent.mark_seen()
         self._roster.update(agent)
         self._plan_next_look(agent)
 
@@ -97,7 +98,7 @@ class StateUpdater:
         # Spinners and blinking dialogs write without end. A status file will say when that is over.
         told = verdict.state in (State.RUNNING, State.BLOCKED) and agent.facts.status is not None
         waiting = verdict.state is State.BLOCKED and verdict.source is not Source.REPORT
-        patience = 3 if told and self._watches else 0.2 * waiting
+        patience = 3 if told and self._watches else 0.2 if waiting else 0
         schedule.be_patient(pane.id, 0 if agent.queued else patience)
         schedule.expect_output(pane.id, expected=verdict.state is State.RUNNING)
         if self._watches:
@@ -106,7 +107,7 @@ class StateUpdater:
 
 @contextlib.contextmanager
 def _contained(pane: Pane) -> Iterator[None]:
-    """Whatever one pane holds, the others keep their badges."""
+    """Log a fault in reading one pane, so that the other panes keep their badges."""
     try:
         yield
     except Exception:

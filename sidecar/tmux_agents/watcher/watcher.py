@@ -1,33 +1,37 @@
-"""The watch loop: discover, observe, decide, publish."""
+"""The watch loop: it lists the panes, looks at those that are due, and publishes the badges."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
+import itertools
 import logging
 import time
-from collections.abc import Callable, Collection, Coroutine, Iterable
+from collections.abc import Collection, Coroutine, Iterable, Sequence
 from typing import Any, TypeVar
 
-from tmux_agents.agents.config import Config
+from tmux_agents.agents.config import config_stamp, load_config
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Client, Pane, Session
+from tmux_agents.core.subscribers import Subscribers
 from tmux_agents.core.tmux_options import HEARTBEAT, assign_hidden
-from tmux_agents.features.notifications.notify_options import NOTIFY_OPTIONS
-from tmux_agents.features.plugin.setup import SETTINGS
+from tmux_agents.host.clock import Clock
 from tmux_agents.host.processes import ProcessTable
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.host.tmux_snapshot import take_snapshot
+from tmux_agents.store.store import Store
 from tmux_agents.watcher.agent_watches import AgentWatches
-from tmux_agents.watcher.badges import APPEARANCE, LEFT_OVER, Badges, Notice, wanted_options
+from tmux_agents.watcher.badges import APPEARANCE, LEFT_OVER
 from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.external_reports import ExternalReports
 from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.publisher import Publisher
 from tmux_agents.watcher.reconcile_agents import Reconciler
 from tmux_agents.watcher.roster import Roster
 from tmux_agents.watcher.schedule import Schedule
 from tmux_agents.watcher.seen_flags import SeenFlags, is_watched
+from tmux_agents.watcher.tmux_server import TmuxServer
 from tmux_agents.watcher.token_backlog import TokenBacklog
 from tmux_agents.watcher.update_states import StateUpdater
 
@@ -38,58 +42,49 @@ _RETRY = 1.0
 
 
 class Watcher:
+    """Features read its attributes, call its methods and subscribe to its `events`.
+
+    They never assign to its attributes, and it knows none of them.
+    """
+
     def __init__(
-        self,
-        tmux: Tmux,
-        table: ProcessTable,
-        roster: Roster,
-        events: Events,
-        config: Config,
-        *,
-        polling: bool,
+        self, tmux: Tmux, server: TmuxServer, table: ProcessTable, store: Store, *, polling: bool
     ) -> None:
-        self.tmux, self.table, self.roster, self.events = tmux, table, roster, events
-        self.config, self.polling = config, polling
+        self.tmux, self.server, self.table, self.polling = tmux, server, table, polling
+        self.events = Events()
+        self.roster = roster = Roster(store, server.id, table, self.events)
+        self._config_stamp, self.config = config_stamp(), load_config()
         self.schedule = Schedule(polling=polling)
         self.reports = ExternalReports(tmux)
         self.reconciler = Reconciler(roster, self.reports, table)
+        self.publisher = Publisher(tmux, roster, self.reports, self.schedule)
         self.panes: dict[str, Pane] = {}
         self.sessions: dict[str, Session] = {}
         self.clients: list[Client] = []
-        # Called with the user's settings, each time the panes have been listed.
-        self.after_listing: Callable[[list[str]], None] = lambda _: None
-        self.before_looking: Callable[[], None] = lambda: None
-        # Called after each look, so that what it adds goes out with the badges, in one redraw.
-        self.before_publishing: Callable[[], None] = lambda: None
-        self.with_next_badges: list[str] = []
-        self.notify_options = ""
-        # The ids of the agents whose badges carry the context warning.
-        self.nearly_full: frozenset[str] = frozenset()
-        self._badges = Badges()
         self._watches = None if polling else AgentWatches(roster, self.schedule)
-        self._seen_flags = SeenFlags(roster, self.reports, events)
+        self._seen_flags = SeenFlags(roster, self.reports, self.events)
         self._turn = asyncio.Lock()
         token_backlog = TokenBacklog(roster, self._turn)
         self._updater = StateUpdater(
             tmux, roster, self.reconciler, self.schedule, token_backlog, self._watches
         )
+        self._clock = Clock()
         self._jobs: set[asyncio.Task[Any]] = set()
+        self._questions: list[tuple[Sequence[str], Subscribers[[list[str]]]]] = []
         self._appearance = ""
-        self._notices: dict[str, Notice] = {}
         self._looked_at: dict[str, float] = {}
-        self._published: object = None
 
     async def start(self, spool: str) -> None:
-        """The first look at everything, picking up where an earlier sidecar left off."""
+        """Take the first look at everything, and go on where an earlier sidecar left off."""
         if self._watches:
             self._watches.listen_for_pokes(spool)
         found = await asyncio.to_thread(take_snapshot, self.tmux, layout=True, extra=[LEFT_OVER])
-        self._badges.distrust(found.extra[0].split())
+        self.publisher.rewrite(found.extra[0].split())
         await self.reports.refresh(found.panes, found.sessions, time.time())
         for info in self.roster.gone_meanwhile():
             self.reports.end_report(info.pane)
         await self.observe(rescan=True)
-        self.roster.forget_unclaimed()
+        self.roster.close_unmatched()
 
     async def run(self) -> None:
         while True:
@@ -103,7 +98,7 @@ class Watcher:
         await asyncio.shield(self.in_background(self._observe(panes, rescan=rescan)))
 
     def in_background(self, job: Coroutine[Any, Any, _T]) -> asyncio.Task[_T]:
-        """Run it to its end, whoever waits for it."""
+        """Run a job to its end, even if nobody waits for it, and log its failure."""
         task = asyncio.ensure_future(job)
         self._jobs.add(task)
         task.add_done_callback(self._job_ended)
@@ -116,66 +111,100 @@ class Watcher:
 
     async def _observe(self, panes: Collection[str], *, rescan: bool) -> None:
         async with self._turn:
-            self.before_looking()
+            self._check_server_and_clock()
             try:
                 due = set(panes) | (await self._list() if rescan else set())
                 await self._look([self.panes[pane] for pane in _in_order(due & self.panes.keys())])
                 self._seen_flags.notice(self.clients, time.time())
-                self.before_publishing()
-                await self._publish()
+                self.events.looked.announce()
+                if self._watches:
+                    self._watches.release_the_gone()
+                await self.publisher.publish(self.panes, self._seen_flags.flagged, self._appearance)
             except Failure:
                 # A failed listing never means that the agents have gone. Start afresh, shortly.
-                self._badges.distrust(())
-                self._published = None
+                self.publisher.rewrite()
                 self._looked_at.clear()
                 asyncio.get_running_loop().call_later(_RETRY, self.schedule.rescan)
                 raise
 
+    def _check_server_and_clock(self) -> None:
+        if not self.server.lives(self.table):
+            self.events.server_ended.announce()
+            raise Failure("no_server", "the tmux server has ended")
+        if seconds := self._clock.set_back_by():
+            log.warning("the clock was set back by %d s", seconds)
+            self.roster.follow_clock(seconds)
+            self.events.clock_set_back.announce()
+
     async def find(self, target: str) -> LiveAgent:
-        """The live agent that a user means, freshly looked at."""
+        """Find the live agent that a user means, and take a fresh look at it."""
         await self.observe(rescan=True)
         await self.observe([self.roster.resolve(target).pane.id])
         return self.roster.resolve(target)
 
     async def look(self, agent: LiveAgent) -> None:
+        """Read this agent's process, screen and records afresh."""
         await self.observe([agent.pane.id])
 
     async def adopt(self, pane: Pane, profile: Profile) -> LiveAgent | None:
-        """None while the pane does not show such an agent."""
+        """Vouch for the remote agent in this pane. Return None if its screen shows none."""
         async with self._turn:
-            capture = (await asyncio.to_thread(take_snapshot, self.tmux, [pane.id])).captures.get(
-                pane.id
-            )
+            found = await asyncio.to_thread(take_snapshot, self.tmux, [pane.id])
+            capture = found.captures.get(pane.id)
             agent = self.reconciler.remotes.adopt(pane, profile, capture.view) if capture else None
         await self.observe([pane.id])
         return agent
 
-    def show_notice(self, topic: str, notice: Notice | None) -> None:
-        """Also publishes whatever else has changed."""
-        self._notices.pop(topic, None)
-        if notice:
-            self._notices[topic] = notice
-        self.schedule.publish()
+    def check_config(self) -> None:
+        """Load config.toml and the profiles again, if any of them has been saved since."""
+        stamp = config_stamp()
+        if stamp != self._config_stamp:
+            self._config_stamp, self.config = stamp, load_config()
+            self.events.config_changed.announce()
+            for pane in self.panes:
+                self.schedule.look(pane)
+
+    def ask_with_each_listing(self, commands: Sequence[str]) -> Subscribers[[list[str]]]:
+        """Add tmux commands to every listing, which costs no extra process.
+
+        Subscribers to the result get one answer for each command. Call this before `start`.
+        """
+        answered: Subscribers[[list[str]]] = Subscribers()
+        self._questions.append((commands, answered))
+        return answered
+
+    def set_queued(self, agent: LiveAgent, count: int) -> None:
+        """Show how many messages wait for an agent, and read its next output without delay."""
+        agent.set_queued(count)
+        self.roster.update(agent)
+        self.schedule.be_patient(agent.pane.id, 0)
 
     def excuse_keys(self, agent: LiveAgent, client: str) -> None:
-        """This client's keys so far went to one of our menus, so they are no typing in the pane."""
+        """Do not count this client's keys so far as typing, since they went to our own popup."""
         activity = (each.activity for each in self.clients if each.name == client)
-        agent.excused_until = max(activity, default=agent.excused_until)
+        agent.excuse_keys_until(max(activity, default=agent.excused_until))
 
     def client(self, name: str | None) -> Client:
-        """The client of that name, else the one last used."""
+        """Return the client of that name, or with no name the one that was used last."""
         clients = [client for client in self.clients if name in (None, client.name)]
         if not clients:
             raise Failure("not_found", "no client is attached to this tmux server; attach first")
         return max(clients, key=lambda client: client.activity)
 
+    def session(self, target: str) -> Session:
+        for session in self.sessions.values():
+            if target in (session.id, session.name):
+                return session
+        raise Failure("not_found", f"there is no session {target!r}")
+
     @property
     def is_blind(self) -> bool:
-        """Whether anything has to be polled, for want of an alarm."""
+        """Whether anything has to be polled, because the kernel cannot watch it for us."""
         unwatched = self.schedule.unwatched or self.schedule.blinded.is_set()
         return self._watches is None or self._watches.is_blind or bool(unwatched)
 
     def poll(self) -> None:
+        self.schedule.note_polled()
         if self._watches:
             self._watches.poll()
         else:
@@ -194,17 +223,19 @@ class Watcher:
         self.schedule.rescan()
 
     async def _list(self) -> set[str]:
-        """Take in the layout. Returns the panes that need a look because of it."""
+        """Read the layout from tmux, and return the panes that need a look because of it."""
         now = time.time()
         beat = assign_hidden(HEARTBEAT, str(int(now)))
-        extra = [APPEARANCE, NOTIFY_OPTIONS, *SETTINGS, beat]
+        asked = [command for commands, _ in self._questions for command in commands]
+        extra = [APPEARANCE, *asked, beat]
         found = await asyncio.to_thread(take_snapshot, self.tmux, layout=True, extra=extra)
-        self._appearance, self.notify_options, *settings, _ = found.extra
+        answers = iter(found.extra)
+        self._appearance = next(answers)
         before, self.panes = self.panes, found.panes
         self.sessions, self.clients = found.sessions, found.clients
         if _arrangement(before) != _arrangement(self.panes):
             # Linking a window or swapping two panes changes roll-ups and marks, and no agent.
-            self._published = None
+            self.publisher.recompute()
         for pane in before.keys() - self.panes.keys():
             self.reconciler.vacate(pane)
             self.schedule.forget(pane)
@@ -213,7 +244,8 @@ class Watcher:
         due.update(pane.id for pane in self.panes.values() if self._moved(pane, before))
         # Copy mode can end, or the user leave, without a byte to the pane's terminal.
         due.update(agent.pane.id for agent in self.roster if agent.queued)
-        self.after_listing(settings)
+        for commands, subscribers in self._questions:
+            subscribers.announce(list(itertools.islice(answers, len(commands))))
         return due
 
     def _moved(self, pane: Pane, before: dict[str, Pane]) -> bool:
@@ -232,33 +264,11 @@ class Watcher:
     def is_watched(self, pane: Pane, now: float) -> bool:
         return is_watched(pane, self.clients, now)
 
-    async def _publish(self) -> None:
-        # Kept until tmux has taken them.
-        self.with_next_badges += self.reports.take_withdrawals()
-        commands = list(self.with_next_badges)
-        carried = len(commands)
-        flagged = {holder: self.panes.get(holder) for holder in self._seen_flags.flagged}
-        by_jmux = set(self.reports.flagged_by_jmux)
-        notices = list(self._notices.values())
-        full = self.nearly_full
-        revision = (self.roster.revision, flagged, by_jmux, notices, full, self._appearance)
-        if revision != self._published:
-            self._published = revision
-            infos = self.roster.infos.values()
-            shown = {self.roster.in_pane(info.pane)[0].id for info in infos}
-            wanted = wanted_options(infos, shown, self.panes, flagged, by_jmux, notices, full)
-            commands += self._badges.changes(wanted, self._appearance)
-            if self._watches:
-                self._watches.release_the_gone()
-        if commands:
-            await asyncio.to_thread(self.tmux.batch, commands)
-        del self.with_next_badges[:carried]
-
 
 def _arrangement(panes: dict[str, Pane]) -> list[object]:
     return [(pane.id, pane.window, pane.sessions) for pane in panes.values()]
 
 
 def _in_order(panes: Iterable[str]) -> list[str]:
-    """Oldest first, so that agents found together are numbered as they were started."""
+    """Sort the oldest first, so that agents found together are numbered as they were started."""
     return sorted(panes, key=lambda pane: int(pane[1:]))

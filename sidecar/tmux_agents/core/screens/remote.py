@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import posixpath
 import re
 import shlex
 from collections.abc import Mapping, Sequence
@@ -27,7 +27,7 @@ _SSH_ESCAPE = re.compile(r"^(?=~[~.#&?BCIRVv])", re.MULTILINE)
 
 def gateway_of(called: Invocation | None) -> str | None:
     """The way by which this command leads elsewhere: ssh, mosh, docker, podman or kubectl."""
-    name = os.path.basename(called.path) if called else ""
+    name = posixpath.basename(called.path) if called else ""
     if called and name in _ENGINES and not _ENTERING.isdisjoint(called.arguments):
         return name.removesuffix("-compose")
     return _LOGINS.get(name)
@@ -35,7 +35,7 @@ def gateway_of(called: Invocation | None) -> str | None:
 
 def gateway_in(command: Sequence[str]) -> str | None:
     """The same for a command that is to be launched, perhaps behind `sudo` or the like."""
-    starts = range(len(command) if os.path.basename(command[0]) in _PREFIXES else 1)
+    starts = range(len(command) if posixpath.basename(command[0]) in _PREFIXES else 1)
     calls = (Invocation(command[n], tuple(command[n + 1 :]), interpreted=False) for n in starts)
     return next(filter(None, map(gateway_of, calls)), None)
 

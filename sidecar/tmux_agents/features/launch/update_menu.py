@@ -8,8 +8,9 @@ import time
 from tmux_agents.core.screens.excerpt import TIMEOUT_SECONDS
 from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.states import State
-from tmux_agents.watcher.guarded_input import Fleet, press
+from tmux_agents.watcher.guarded_input import press
 from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.watcher import Watcher
 
 _MOST_MOVES = 6
 # A key that has shown no effect for this long was dropped, as it is while the menu opens.
@@ -34,7 +35,7 @@ def highlighted(agent: LiveAgent) -> tuple[int, str] | None:
     return text.count("\n", 0, found.start("selected")), found["selected"]
 
 
-async def skip_update(fleet: Fleet, agent: LiveAgent) -> None:
+async def skip_update(watcher: Watcher, agent: LiveAgent) -> None:
     """Move, read again, and press Enter only on the wanted row. In any doubt it stays blocked."""
     assert agent.profile is not None
     moves, moved_from, moved_at = 0, None, 0.0
@@ -42,26 +43,26 @@ async def skip_update(fleet: Fleet, agent: LiveAgent) -> None:
     deadline = time.monotonic() + _PATIENCE
     async with agent.acting:
         while not (agent.gone or agent.stopping) and time.monotonic() < deadline:
-            await fleet.look(agent)
+            await watcher.look(agent)
             now, row = time.monotonic(), highlighted(agent)
             if row != seen:
                 seen, seen_at = row, now
             if agent.verdict.state is not State.BLOCKED or (row is None and now - seen_at > 1):
                 return
             if row and row[1] == agent.profile.launch.update_choice:
-                if now - seen_at >= _RESTED and await press(fleet, agent, "Enter", row[0]):
-                    await _gone_from_screen(fleet, agent)
+                if now - seen_at >= _RESTED and await press(watcher, agent, "Enter", row[0]):
+                    await _gone_from_screen(watcher, agent)
                     return
             elif row and (row != moved_from or now - moved_at > _DROPPED):
                 if moves == _MOST_MOVES:
                     return
-                if await press(fleet, agent, "Down", row[0]):
+                if await press(watcher, agent, "Down", row[0]):
                     moves, moved_from, moved_at = moves + 1, row, now
             await asyncio.sleep(0.04)
 
 
-async def _gone_from_screen(fleet: Fleet, agent: LiveAgent) -> None:
+async def _gone_from_screen(watcher: Watcher, agent: LiveAgent) -> None:
     deadline = time.monotonic() + _PATIENCE
     while agent.verdict.reason == "update_menu" and not agent.gone and time.monotonic() < deadline:
         await asyncio.sleep(0.05)
-        await fleet.look(agent)
+        await watcher.look(agent)

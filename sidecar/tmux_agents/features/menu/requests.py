@@ -3,37 +3,50 @@
 from __future__ import annotations
 
 import asyncio
-from dataclasses import replace
+from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.protocol import Answer, Handlers, Request
 from tmux_agents.core.recipe import LaunchChoice
 from tmux_agents.core.rollup import by_need
+from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.menu import tmux_menu
 from tmux_agents.features.menu.entries import Entry, entries
 from tmux_agents.features.menu.menu_context import MenuContext, read_menu_context
 from tmux_agents.features.menu.rows import main_rows
 from tmux_agents.features.plugin.key_bindings import on_key
-from tmux_agents.server.request_socket import Answer, Handler, Request
 from tmux_agents.watcher.watcher import Watcher
 
 # Long enough for the menu to be drawn before a shell competes with it.
 _BEFORE_PROBING = 0.15
 
 
+@dataclass(frozen=True, kw_only=True)
+class MenuRequest(Request):
+    client: str
+    pane: str
+    page: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class MenuEntryRequest(MenuRequest):
+    entry: str
+
+
 class MenuRequests:
-    def __init__(self, watcher: Watcher, choices: Handler) -> None:
+    def __init__(self, watcher: Watcher, choices: LaunchChoices) -> None:
         self._watcher, self._choices = watcher, choices
         self._offers: list[LaunchChoice] = []
         self._probing = False
         self._next_probe: asyncio.Task[None] | None = None
-        self.handlers: dict[str, Handler] = {
+        self.handlers: Handlers = {
             "menu": self._menu,
             "menu_entry": self._entry,
             "menu_problems": self._problems,
         }
 
-    async def _menu(self, request: Request) -> Answer:
-        """The tmux command that shows one page."""
+    async def _menu(self, request: MenuRequest) -> Answer:
+        """Give the tmux command that shows one page."""
         context, listed, problems = await self._read(request)
         agents, menu_client = by_need(self._watcher.roster.infos.values()), context.menu_client
         rows = main_rows(listed, agents, problems, menu_client.columns)
@@ -43,46 +56,39 @@ class MenuRequests:
             rows.append(tmux_menu.dismissal("Close", "q"))
         missing = not all(offer.installed for offer in self._offers)
         if missing and (self._next_probe is None or self._next_probe.done()):
-            self._next_probe = self._watcher.in_background(self._probe(request, context))
-        page = tmux_menu.paged(
-            menu_client, rows, request["page"], lambda n: on_key("spawn", str(n))
-        )
+            self._next_probe = self._watcher.in_background(self._probe(context))
+        page = tmux_menu.paged(menu_client, rows, request.page, lambda n: on_key("spawn", str(n)))
         return {"command": tmux_menu.display(menu_client, "Agents", page)}
 
-    async def _entry(self, request: Request) -> Answer:
-        """What an entry asks of `spawn`."""
+    async def _entry(self, request: MenuEntryRequest) -> Answer:
+        """Give the arguments of the `spawn` request that an entry stands for."""
         context, listed, _ = await self._read(request)
         for entry in listed:
-            if entry.offer and entry.id == request["entry"]:
+            if entry.offer and entry.id == request.entry:
                 spawn = {**entry.flags, "what": entry.name, "here": context.directory}
                 return {"label": entry.offer.label, "spawn": spawn}
         raise Failure("not_found", "that entry is no longer in the menu; open it again")
 
-    async def _problems(self, request: Request) -> Answer:
+    async def _problems(self, request: MenuRequest) -> Answer:
         return {"warnings": (await self._read(request))[2]}
 
-    async def _read(self, request: Request) -> tuple[MenuContext, list[Entry], list[str]]:
+    async def _read(self, request: MenuRequest) -> tuple[MenuContext, list[Entry], list[str]]:
         tmux = self._watcher.tmux
-        context = await asyncio.to_thread(
-            read_menu_context, tmux, request["client"], request["pane"]
-        )
+        context = await asyncio.to_thread(read_menu_context, tmux, request.client, request.pane)
         # A shell can take seconds to start, and meanwhile the last answer will do.
         if not self._probing:
-            await self._find_offers(request, context, again=False)
+            await self._find_offers(context, again=False)
         listed, problems = entries(context.option, self._offers)
         return context, listed, [*problems, *self._watcher.config.problems]
 
-    async def _probe(self, request: Request, context: MenuContext) -> None:
+    async def _probe(self, context: MenuContext) -> None:
         """An installer may have added to the shell's PATH, which the next menu should know."""
         await asyncio.sleep(_BEFORE_PROBING)
         self._probing = True
         try:
-            await self._find_offers(request, context, again=True)
+            await self._find_offers(context, again=True)
         finally:
             self._probing = False
 
-    async def _find_offers(self, request: Request, context: MenuContext, *, again: bool) -> None:
-        asked = replace(request, arguments={"here": context.directory, "again": again})
-        self._offers = [
-            LaunchChoice(**choice) for choice in (await self._choices(asked))["choices"]
-        ]
+    async def _find_offers(self, context: MenuContext, *, again: bool) -> None:
+        self._offers = await self._choices.kinds_and_presets(context.directory or "/", again=again)

@@ -24,12 +24,13 @@ from tmux_agents.features.messages.composer_text import (
     is_end_of,
     is_text_of,
 )
-from tmux_agents.features.messages.gate import Hold, obstacle
+from tmux_agents.features.messages.gate import Hold, Situation, obstacle
 from tmux_agents.features.messages.trace import MessageTrace
 from tmux_agents.host import keyboard
 from tmux_agents.host.terminal import bracket_pastes
-from tmux_agents.watcher.guarded_input import Fleet, clients_at, guard_for, situation_of
+from tmux_agents.watcher.guarded_input import clients_at, guard_for
 from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.watcher import Watcher
 
 log = logging.getLogger(__name__)
 
@@ -47,18 +48,18 @@ _COVERED = (State.BLOCKED, State.PAUSED)
 
 
 class Delivery:
-    """It can also take up a message that a dead sidecar left `sending`."""
+    """One attempt to deliver a message. It can also finish one that a dead sidecar began."""
 
     def __init__(
         self,
-        fleet: Fleet,
+        watcher: Watcher,
         agent: LiveAgent,
         message: Message,
         text: str,
         save: Callable[[Message], None],
     ) -> None:
         assert agent.profile is not None
-        self._fleet, self._agent, self._save = fleet, agent, save
+        self._watcher, self._agent, self._save = watcher, agent, save
         self._rules = agent.profile.send
         self.message, self._typed = message, to_type(message, text)
         if message.command and self._rules.bare_commands and len(text.split()) == 1:
@@ -74,10 +75,10 @@ class Delivery:
         # on any client may have gone to this pane.
         since = int(message.pasted_at or 0)
         taken_up = message.status is Progress.SENDING
-        self._touched = taken_up and any(client.activity >= since for client in fleet.clients)
+        self._touched = taken_up and any(client.activity >= since for client in watcher.clients)
 
     async def paste(self) -> bool:
-        """Call with the gate open, straight after a look. False if nothing was typed."""
+        """Paste the text, straight after a look. Return False if the guard let nothing through."""
         agent, waiting = self._agent, self.message
         if agent.was_suspended:
             bracket_pastes(agent.pane)
@@ -95,29 +96,29 @@ class Delivery:
         )
         self.trace = MessageTrace(agent, self.message, self._typed)
         text = without_escapes(self._typed) if agent.remote else self._typed
-        if await self._type(text, self._key * self._at_once):
+        if await self._type(text, self._key if self._at_once else ""):
             return True
         self.message = waiting
         self._save(waiting)
         return False
 
     async def confirm(self) -> None:
-        """Ends with the message `delivered` or `unconfirmed`."""
+        """Submit the paste and look for a receipt, until it is `delivered` or `unconfirmed`."""
         agent = self._agent
         began = signal = time.monotonic()
         lying_since: float | None = None
         limit = _RECEIPT + len(self._typed) / _TAKEN_IN
         while not agent.gone and time.monotonic() - signal < limit:
             await agent.changed(0.05 if time.monotonic() - began < 1 else 0.25)
-            await self._fleet.look(agent)
+            await self._watcher.look(agent)
             self.trace.read()
-            typed_at = situation_of(self._fleet, agent).typed_at or 0
+            typed_at = situation_of(self._watcher, agent).typed_at or 0
             self._touched |= typed_at >= int(self.message.pasted_at or 0)
             now = time.monotonic()
             if self.trace.received or self._screen_confirms(now - began):
                 if agent.verdict.state is not State.RUNNING:
                     # The record may be newer than the look, and `wait` would see an agent at rest.
-                    await self._fleet.look(agent)
+                    await self._watcher.look(agent)
                 break
             if not self._is_in_composer():
                 lying_since = None
@@ -156,7 +157,7 @@ class Delivery:
         return "draft" if has_text_of(reading.draft, self._typed) else None
 
     def _obstacle(self) -> Hold | None:
-        situation = situation_of(self._fleet, self._agent)
+        situation = situation_of(self._watcher, self._agent)
         if situation.verdict.state is State.RUNNING and not situation.queues:
             return Hold("busy")
         return obstacle(situation, time.time())
@@ -169,7 +170,7 @@ class Delivery:
         if self._submits >= _MOST_SUBMITS:
             return False
         async with self._agent.acting:
-            await self._fleet.look(self._agent)
+            await self._watcher.look(self._agent)
             if self._obstacle() or not self._is_in_composer():
                 return False
             before = (self._agent.reading.last_turn, self._times_shown())
@@ -180,25 +181,25 @@ class Delivery:
         return pressed
 
     async def _type(self, text: str, key: str) -> bool:
-        """True also where it is not known: a message must rather go missing than go twice."""
-        agent, tmux = self._agent, self._fleet.tmux
+        """Return whether it was typed. In doubt that is True, so that it is never typed twice."""
+        agent, tmux = self._agent, self._watcher.tmux
         if agent.gone or agent.stopping or not (agent.check_process() and agent.in_foreground):
             return False
-        watchers = [c for c in clients_at(self._fleet, agent) if c.key_table != "prefix"]
+        viewers = [c for c in clients_at(self._watcher, agent) if c.key_table != "prefix"]
         pause = 0.25 + len(text) / 500_000
         guard = guard_for(agent, time.time())
         try:
-            typed = await asyncio.to_thread(keyboard.paste, tmux, guard, text, key, watchers, pause)
+            typed = await asyncio.to_thread(keyboard.paste, tmux, guard, text, key, viewers, pause)
         except Failure as failure:
             log.warning("message %s: %s", self.message.id, failure)
             typed = True
-        if watchers and typed:
-            self._fleet.in_background(self._release(watchers, pause))
+        if viewers and typed:
+            self._watcher.in_background(self._release(viewers, pause))
         return typed
 
-    async def _release(self, watchers: list[Client], pause: float) -> None:
+    async def _release(self, viewers: list[Client], pause: float) -> None:
         await asyncio.sleep(pause)
-        await asyncio.to_thread(keyboard.release, self._fleet.tmux, watchers)
+        await asyncio.to_thread(keyboard.release, self._watcher.tmux, viewers)
 
     def _is_in_composer(self) -> bool:
         draft = self._agent.reading.draft
@@ -234,3 +235,16 @@ class Delivery:
         if changed != self.message:
             self._save(changed)
             self.message = changed
+
+
+def situation_of(watcher: Watcher, agent: LiveAgent) -> Situation:
+    keys = [client.activity for client in clients_at(watcher, agent)]
+    return Situation(
+        verdict=agent.verdict,
+        reading=agent.reading,
+        reading_since=agent.evidence.reading_since,
+        in_foreground=agent.in_foreground,
+        deaf=agent.capture.deaf,
+        typed_at=max((at for at in keys if at > agent.excused_until), default=None),
+        queues=bool(agent.profile and agent.profile.send.queue),
+    )

@@ -46,7 +46,7 @@ def awaits_command(verdict: Verdict) -> bool:
 
 
 def obstacle(situation: Situation, now: float) -> Hold | None:
-    """What forbids any key at all, whatever the composer holds."""
+    """Find what forbids any key at all, whatever the composer holds."""
     verdict, reading = situation.verdict, situation.reading
     if verdict.state is State.PAUSED and verdict.reason not in ("goal", "recovery"):
         return Hold("paused")
@@ -63,7 +63,7 @@ def obstacle(situation: Situation, now: float) -> Hold | None:
 
 
 def hold(message: Message, situation: Situation, now: float) -> Hold | None:
-    """None if the message may be pasted now."""
+    """Say why the message must wait, or return None if it may be pasted now."""
     verdict, reading = situation.verdict, situation.reading
     running = verdict.state is State.RUNNING
     if running and not (message.now and situation.queues):

@@ -12,14 +12,16 @@ from dataclasses import replace
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import WAITING_MESSAGES
 from tmux_agents.core.message import TROUBLED, WAITING, Message, Progress
+from tmux_agents.core.subscribers import Subscribers
 from tmux_agents.core.text import headline
 from tmux_agents.features.messages.composer_text import goes_by_file
-from tmux_agents.features.messages.delivery import Delivery
+from tmux_agents.features.messages.delivery import Delivery, situation_of
 from tmux_agents.features.messages.gate import Hold, awaits_command, hold
 from tmux_agents.features.messages.message_files import MessageFiles
 from tmux_agents.store.message_rows import MessageRows
-from tmux_agents.watcher.guarded_input import Fleet, check_vouched_for, situation_of
+from tmux_agents.watcher.guarded_input import check_vouched_for
 from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.watcher import Watcher
 
 log = logging.getLogger(__name__)
 
@@ -35,13 +37,16 @@ _FIRST_RETRY, _LAST_RETRY = 0.025, 1.0
 class Outbox:
     def __init__(
         self,
-        fleet: Fleet,
+        watcher: Watcher,
         rows: MessageRows,
         files: MessageFiles,
-        changed: Callable[[Message], None],
+        awaits_tools: Callable[[LiveAgent, float], bool],
     ) -> None:
-        self._fleet, self.rows, self._files, self._changed = fleet, rows, files, changed
-        # For each agent, by message id, in order.
+        self._watcher, self.rows, self._files = watcher, rows, files
+        self._awaits_tools = awaits_tools
+        # A message was stored, or its status or reason has changed.
+        self.changed: Subscribers[[Message]] = Subscribers()
+        # The waiting messages of each agent, by their ids, in the order in which they go.
         self._lines: dict[str, dict[str, Message]] = {}
         self._senders: dict[str, asyncio.Task[None]] = {}
         self._paused = False
@@ -62,7 +67,7 @@ class Outbox:
         return list(self._lines.get(agent_id, {}).values())
 
     def heads(self) -> list[tuple[Message, int]]:
-        """For each agent with messages waiting, the first of them and their number."""
+        """Give each agent's first waiting message, with the number that wait for that agent."""
         return [(next(iter(line.values())), len(line)) for line in self._lines.values() if line]
 
     def check_room(self, agent: LiveAgent) -> None:
@@ -95,10 +100,16 @@ class Outbox:
         return message
 
     def cancel(self, message: Message) -> None:
-        """Also dismisses one that failed."""
+        """Cancel a waiting message, or dismiss one that has failed."""
         if message.status in (Progress.SENDING, Progress.DELIVERED):
             raise Failure("not_permitted", f"message {message.id} has already been typed")
         self._save(replace(message, status=Progress.CANCELLED, reason=None))
+
+    def forget(self, pruned: Iterable[str]) -> None:
+        """Drop what is left of the messages that the store has pruned."""
+        for message_id in pruned:
+            self.troubled.pop(message_id, None)
+            self._files.remove(message_id)
 
     async def finish(self, patience: float) -> None:
         """Begin no more deliveries, and let those under way end."""
@@ -118,8 +129,8 @@ class Outbox:
                 if not other.command and other.status is not Progress.SENDING:
                     line[other.id] = line.pop(other.id)
         if agent.id not in self._senders:
-            self._senders[agent.id] = asyncio.ensure_future(self._carry(agent))
-        self._changed(message)
+            self._senders[agent.id] = asyncio.ensure_future(self._deliver_in_order(agent))
+        self.changed.announce(message)
 
     def _save(self, message: Message) -> None:
         """Every change to a message is stored and announced here."""
@@ -137,14 +148,14 @@ class Outbox:
         if message.status in TROUBLED:
             self.troubled[message.id] = message
         log.info("message %s to %s: %s %s", message.id, message.to, message.status, message.reason)
-        self._changed(message)
+        self.changed.announce(message)
 
     def _abandon(self, message: Message, reason: str = "agent_exited") -> None:
         status = Progress.UNCONFIRMED if message.status is Progress.SENDING else Progress.FAILED
         self._save(replace(message, status=status, reason=reason))
 
-    async def _carry(self, agent: LiveAgent) -> None:
-        """One agent's courier. It lives while messages wait for that agent."""
+    async def _deliver_in_order(self, agent: LiveAgent) -> None:
+        """Deliver one agent's messages, one after another, until none waits."""
         line = self._lines[agent.id]
         while line:
             try:
@@ -163,7 +174,7 @@ class Outbox:
         del self._senders[agent.id], self._lines[agent.id]
 
     async def _begin(self, agent: LiveAgent, message_id: str) -> Delivery | None:
-        """Wait for the gate, and paste. None if it was overtaken, or it or its agent has gone."""
+        """Wait for the gate, and paste. Return None if the message is no longer the next one."""
         line, began = self._lines[agent.id], time.monotonic()
         found: Hold | None = None
         pause = _FIRST_RETRY
@@ -175,7 +186,7 @@ class Outbox:
             # What the watcher last saw is enough to go on waiting, but never to type.
             if found is None or found.retry or not self._hold(agent, message):
                 async with agent.acting:
-                    await self._fleet.look(agent)
+                    await self._watcher.look(agent)
                     if not (message := line.get(message_id)) or agent.gone:
                         return None
                     if not self._hold(agent, message):
@@ -195,16 +206,16 @@ class Outbox:
     def _hold(self, agent: LiveAgent, message: Message) -> Hold | None:
         if self._paused or agent.stopping:
             return Hold("busy")
-        if agent.may_lack_tools(time.time()) and _gets_tools(agent):
+        if self._awaits_tools(agent, time.time()):
             return Hold("starting", 0.04, brief=True)
-        found = hold(message, situation_of(self._fleet, agent), time.time())
+        found = hold(message, situation_of(self._watcher, agent), time.time())
         return found or (Hold("storage", 1.0) if self.rows.store.trouble else None)
 
     def _delivery(self, agent: LiveAgent, message: Message) -> Delivery:
-        return Delivery(self._fleet, agent, message, self.rows.text(message.id), self._save)
+        return Delivery(self._watcher, agent, message, self.rows.text(message.id), self._save)
 
     async def _await_late_receipt(self, agent: LiveAgent, delivery: Delivery) -> None:
-        """Only until another message comes, which may have the same text."""
+        """Go on looking for a receipt, but only until the next message, which may be the same."""
         deadline, message = time.monotonic() + _LATE, delivery.message
         while (
             self.troubled.get(message.id) == message and (left := deadline - time.monotonic()) > 0
@@ -216,17 +227,3 @@ class Outbox:
                 return
             else:
                 await agent.changed(left)
-
-
-def _gets_tools(agent: LiveAgent) -> bool:
-    if agent.origin.with_tools:
-        return True
-    # Under a shared daemon or on another machine, nothing would tell us that they have come.
-    if agent.profile is None or agent.remote or agent.facts.shared:
-        return False
-    if agent.registered is None:
-        # Most sidecars never need these modules, which take 1 MiB.
-        from tmux_agents.features.integrations.install_status import has_server
-
-        agent.registered = has_server(agent.profile, agent.environment)
-    return agent.registered

@@ -52,7 +52,7 @@ async def for_agent(
     marker: str | None,
     deadline: float | None,
 ) -> WaitOutcome:
-    """With neither states nor a marker: until its messages are answered and it no longer runs."""
+    """Wait for a state or a marker, or with neither, until it rests and no message waits."""
     turn_before, marked = agent.verdict.turn, False
 
     def check() -> WaitOutcome | None:
@@ -78,7 +78,7 @@ async def for_agent(
 async def for_delivery(
     agent: LiveAgent, outbox: Outbox, message_id: str, deadline: float | None = None
 ) -> None:
-    """Until the message is in, or must wait."""
+    """Wait until the message has been delivered, or is being held."""
     while line := outbox.waiting(agent.id):
         left = 1.0 if deadline is None else deadline - time.time()
         if line[0].id != message_id or line[0].reason or left <= 0:
@@ -124,7 +124,7 @@ async def for_reply(
 
     outcome = await until(agent, check, deadline)
     if outcome.word == "exited":
-        # Let the courier say what became of the message.
+        # Let the outbox record what became of the message.
         await asyncio.sleep(0.05)
     return outcome
 

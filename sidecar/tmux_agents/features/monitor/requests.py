@@ -1,33 +1,38 @@
-"""Answers for the monitor. They only read what the watcher already knows, and agents' records."""
+"""The monitor's requests. They only read what the watcher knows, and the agents' records."""
 
 from __future__ import annotations
 
 import asyncio
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 from tmux_agents.core.conversation import Conversation
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.protocol import Answer, Handlers, Request
 from tmux_agents.core.rollup import by_need
 from tmux_agents.core.text import excerpt
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.monitor.activity import now_of
 from tmux_agents.host.tmux_snapshot import take_snapshot
-from tmux_agents.server.request_socket import Answer, Handler, Request
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
 
-class ObserverRequests:
+@dataclass(frozen=True, kw_only=True)
+class AgentIdRequest(Request):
+    id: str
+
+
+class MonitorRequests:
     def __init__(self, watcher: Watcher, outbox: Outbox) -> None:
         self._watcher, self._roster, self._outbox = watcher, watcher.roster, outbox
-        self.handlers: dict[str, Handler] = {
+        self.handlers: Handlers = {
             "overview": self._overview,
             "details": self._details,
             "screen": self._screen,
         }
 
-    async def _overview(self, _request: Request) -> Answer:
-        """Live agents by need, then the exited. Each is an AGENT with `now`."""
+    async def _overview(self, request: Request) -> Answer:
+        """List the live agents by need and then the exited ones, each with what it does `now`."""
         agents = []
         for info in by_need(self._roster.infos.values()) + self._roster.exited():
             agent = self._roster.get(info.id)
@@ -35,8 +40,8 @@ class ObserverRequests:
             agents.append({**info.as_json(), "now": now})
         return {"agents": agents}
 
-    async def _details(self, request: Request) -> Answer:
-        info, agent = self._roster.info_of(request["id"]), self._roster.get(request["id"])
+    async def _details(self, request: AgentIdRequest) -> Answer:
+        info, agent = self._roster.info_of(request.id), self._roster.get(request.id)
         conversation = agent.facts.conversation if agent else await self._past(info.id)
         troubled = [m for m in self._outbox.troubled.values() if m.agent == info.id]
         return {
@@ -49,9 +54,9 @@ class ObserverRequests:
             "messages": [m.as_json() for m in (*self._outbox.waiting(info.id), *troubled)],
         }
 
-    async def _screen(self, request: Request) -> Answer:
-        """As `capture-pane -e` prints it; None for an agent whose pane is not read."""
-        agent = self._roster.get(request["id"])
+    async def _screen(self, request: AgentIdRequest) -> Answer:
+        """Give the screen with its colours, or None for an agent whose pane is never read."""
+        agent = self._roster.get(request.id)
         if agent is None or agent.profile is None:
             return {"screen": None}
         found = await asyncio.to_thread(take_snapshot, self._watcher.tmux, [agent.pane.id])

@@ -9,6 +9,7 @@ import os
 import time
 from collections.abc import Sequence
 
+from tmux_agents.core.json_events import json_event
 from tmux_agents.core.rollup import by_need
 from tmux_agents.core.states import Source
 from tmux_agents.core.text import shorten
@@ -21,11 +22,14 @@ from tmux_agents.features.notifications.alerts import (
     write_to_client,
 )
 from tmux_agents.features.notifications.news import AgentUpdate, News, NewsTracker
-from tmux_agents.features.notifications.notify_options import WARNED, read_notify_options
+from tmux_agents.features.notifications.notify_options import (
+    NOTIFY_OPTIONS,
+    WARNED,
+    read_notify_options,
+)
 from tmux_agents.features.notifications.settings import NotifySettings
 from tmux_agents.features.notifications.wording import after_absence, in_notification, in_summary
 from tmux_agents.watcher.badges import ROOMY, Notice
-from tmux_agents.watcher.events import event
 from tmux_agents.watcher.watcher import Watcher
 
 log = logging.getLogger(__name__)
@@ -47,11 +51,13 @@ class Notifier:
         self._notice: Notice | None = None
         self._due: float | None = None
         self._timer: asyncio.TimerHandle | None = None
-        watcher.before_publishing = self._review
+        # The ids of the agents whose badges carry the context warning.
+        self._warned: frozenset[str] = frozenset()
+        watcher.ask_with_each_listing([NOTIFY_OPTIONS]).subscribe(self._follow_options)
+        watcher.events.looked.subscribe(self._review)
 
     def _review(self) -> None:
         watcher, now = self._watcher, time.time()
-        self._follow_options()
         clients = [(c.name, c.pane, c.zoomed, c.width, c.is_present(now)) for c in watcher.clients]
         seen = (watcher.roster.revision, clients, self._settings)
         if seen == self._reviewed and (self._due is None or now < self._due):
@@ -71,22 +77,23 @@ class Notifier:
         notice = self._summary() if "summary" in self._settings.ways else None
         if notice != self._notice:
             self._notice = notice
-            watcher.show_notice("news", notice)
+            watcher.publisher.show_notice("news", notice)
         self._set_timer(now)
 
-    def _follow_options(self) -> None:
-        options = self._watcher.notify_options
+    def _follow_options(self, answers: list[str]) -> None:
+        [options] = answers
         if options == self._options:
             return
         self._settings, warned = read_notify_options(options)
         if self._options is None:
-            self._tracker, self._watcher.nearly_full = NewsTracker(warned), frozenset(warned)
+            self._tracker, self._warned = NewsTracker(warned), frozenset(warned)
+            self._watcher.publisher.mark_nearly_full(warned)
         self._options = options
         problem = "; ".join(self._settings.problems)
         if problem:
             log.warning("%s", problem)
         notice = Notice("bad option", problem, urgent=True) if problem else None
-        self._watcher.show_notice("notify options", notice)
+        self._watcher.publisher.show_notice("notify options", notice)
 
     def _exits(self) -> list[Missed]:
         infos, before = self._watcher.roster.infos, self._names
@@ -94,10 +101,11 @@ class Notifier:
         return [("exited", name) for agent_id, name in before.items() if agent_id not in infos]
 
     def _mark_contexts(self) -> None:
-        watcher, warned = self._watcher, frozenset(self._tracker.warned)
-        if warned != watcher.nearly_full:
-            watcher.nearly_full = warned
-            watcher.with_next_badges.append(assign_hidden(WARNED, " ".join(warned)))
+        warned = frozenset(self._tracker.warned)
+        if warned != self._warned:
+            self._warned = warned
+            self._watcher.publisher.mark_nearly_full(warned)
+            self._watcher.publisher.send_with_badges(assign_hidden(WARNED, " ".join(warned)))
 
     def _summary(self) -> Notice | None:
         waiting = self._tracker.waiting
@@ -136,7 +144,7 @@ class Notifier:
                 {"event": news.kind, "reminder": news.reminder, "agent": news.agent.as_json()}
                 for news in burst
             ]
-            told = {"v": 1, **event("notification", title=title, body=body, events=events)}
+            told = {"v": 1, **json_event("notification", title=title, body=body, events=events)}
             argv = ["/bin/sh", "-c", settings.command]
             watcher.in_background(self._run("command", argv, json.dumps(told) + "\n"))
 
@@ -146,6 +154,6 @@ class Notifier:
         environment.pop("TMUX_PANE", None)
         if problem := await run_alert(argv, data, environment):
             log.warning("cannot notify: %s: %s", what, problem)
-            show = self._watcher.show_notice
+            show = self._watcher.publisher.show_notice
             show("notify", Notice("notify failed", f"{what}: {problem}", urgent=True))
             asyncio.get_running_loop().call_later(_COMPLAINT_LASTS, show, "notify", None)

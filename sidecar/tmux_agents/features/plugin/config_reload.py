@@ -1,4 +1,4 @@
-"""Following the user's settings: tmux options, the theme, config files and profiles."""
+"""Binding keys, placing badges and showing warnings again whenever the user's settings change."""
 
 from __future__ import annotations
 
@@ -7,10 +7,9 @@ import logging
 import shlex
 import time
 
-from tmux_agents.agents.config import config_stamp, load_config
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.tmux_options import GLOBAL, HEARTBEAT, SIDECAR_SOCKET, assign, assign_hidden
-from tmux_agents.features.plugin.setup import arrange, definitions
+from tmux_agents.features.plugin.setup import SETTINGS, arrange, definitions
 from tmux_agents.host.display_message import display_message
 from tmux_agents.host.paths import ServerPaths
 from tmux_agents.watcher.watcher import Watcher
@@ -26,12 +25,12 @@ _TOLD = "@agent-told"
 class ConfigReload:
     def __init__(self, watcher: Watcher, paths: ServerPaths) -> None:
         self._watcher, self._tmux, self._paths = watcher, watcher.tmux, paths
-        self._stamp = config_stamp()
         self._settings: list[str] = []
         self._changed = asyncio.Event()
         self._untold = False
         self._key_notices: list[str] = []
-        watcher.after_listing = self._listed
+        watcher.ask_with_each_listing(SETTINGS).subscribe(self._listed)
+        watcher.events.config_changed.subscribe(self._changed.set)
 
     @property
     def warnings(self) -> list[str]:
@@ -48,18 +47,10 @@ class ConfigReload:
         await asyncio.to_thread(self._tmux.batch, commands)
 
     def reload(self) -> None:
-        """tmux.conf was read again. Plugins that come later in it are still to load."""
-        self.check_config()
+        """Follow a reload of tmux.conf now, and again when the plugins after ours have loaded."""
+        self._watcher.check_config()
         self._changed.set()
         asyncio.get_running_loop().call_later(3, self._changed.set)
-
-    def check_config(self) -> None:
-        stamp = config_stamp()
-        if stamp != self._stamp:
-            self._stamp, self._watcher.config = stamp, load_config()
-            self._changed.set()
-            for pane in self._watcher.panes:
-                self._watcher.schedule.look(pane)
 
     async def run(self) -> None:
         while True:

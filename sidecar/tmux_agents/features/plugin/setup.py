@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 import shlex
 
-from tmux_agents.core.errors import Failure
 from tmux_agents.core.quoting import command, quoted
 from tmux_agents.core.tmux_options import LAUNCHER
 from tmux_agents.features.plugin import badge_placement, early_keys, key_bindings, own_settings
 from tmux_agents.host.installation import CONF, launcher
-from tmux_agents.host.tmux import Tmux, as_stored, show, version_of
+from tmux_agents.host.tmux import Tmux, as_stored, check_version, show
 
 _OPTIONS = (*badge_placement.OPTIONS, *key_bindings.OPTIONS)
 # Their answers change whenever `arrange` may have something new to do.
@@ -22,11 +21,6 @@ _FOLLOW_RESURRECT = (
     "'#{m/r:^@(resurrect-(hook-post-|restore-script-path)|agents-resurrect),#{hook_argument_0}}' "
     f"{{ run-shell -b '#{{{LAUNCHER}}} resurrect changed - >/dev/null 2>&1 || true' }} }}"
 )
-
-
-def check_version(version: str) -> None:
-    if version_of(version) < (3, 2) or version == "3.2":
-        raise Failure("version_mismatch", f"tmux {version} is too old; install 3.2a or later")
 
 
 def definitions(tmux: Tmux) -> list[str]:

@@ -1,22 +1,22 @@
-"""Answers to `restore`, and to tmux-resurrect's hooks."""
+"""The requests behind `restore` and behind tmux-resurrect's hooks."""
 
 from __future__ import annotations
 
 import asyncio
 import logging
 import time
+from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.protocol import Answer, Handlers, Request
 from tmux_agents.features.launch.launcher import PaneTarget
-from tmux_agents.features.launch.pane_target import target_near
-from tmux_agents.features.plugin.config_reload import ConfigReload
+from tmux_agents.features.launch.surroundings import LaunchRequest, target_near
 from tmux_agents.features.restore.lost import heir_of
 from tmux_agents.features.restore.restorer import Restorer, RestoreResult
 from tmux_agents.features.restore.resurrect import SavedPane
 from tmux_agents.features.teamwork.callers import caller_of
 from tmux_agents.host import panes
 from tmux_agents.host.shells import is_idle_shell
-from tmux_agents.server.request_socket import Answer, Handler, Request
 from tmux_agents.store.agent_rows import StoredAgent
 from tmux_agents.watcher.badges import Notice
 from tmux_agents.watcher.watcher import Watcher
@@ -28,33 +28,44 @@ _STEADY, _SHELL_STARTS = 1.0, 6.0
 _NOTICE, _NOTICE_SECONDS = "not restored", 600
 
 
+@dataclass(frozen=True, kw_only=True)
+class RestoreRequest(LaunchRequest):
+    dry_run: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedPanesRequest(LaunchRequest):
+    seats: tuple[SavedPane, ...]
+
+
 class RestoreRequests:
-    def __init__(self, watcher: Watcher, config_reload: ConfigReload, restorer: Restorer) -> None:
+    def __init__(self, watcher: Watcher, restorer: Restorer) -> None:
         self._watcher, self._roster = watcher, watcher.roster
-        self._config_reload, self._restorer = config_reload, restorer
-        self.handlers: dict[str, Handler] = {
+        self._restorer = restorer
+        self.handlers: Handlers = {
             "restore": self._restore,
-            "seats": self._seats,
-            "reseat": self._reseat,
+            "seats": self._saved_panes,
+            "reseat": self._restore_in_place,
         }
 
-    async def _restore(self, request: Request) -> Answer:
-        await self._admit(request)
-        target, dry_run = target_near(self._watcher, request, split=False), bool(request["dry_run"])
+    async def _restore(self, request: RestoreRequest) -> Answer:
+        await self._check_caller(request)
+        target = target_near(self._watcher, request.surroundings(self._watcher), split=False)
 
         async def new_window(_row: StoredAgent) -> PaneTarget:
             return target
 
         job = self._restorer.restore(
-            new_window, request["variables"] or {}, request["path"], dry_run=dry_run
+            new_window, request.variables, request.path, dry_run=request.dry_run
         )
-        returns = await asyncio.shield(self._watcher.in_background(job))
-        if not dry_run:
-            self._watcher.show_notice(_NOTICE, None)
-        warnings = dict.fromkeys(warning for each in returns for warning in each.warnings)
-        return {"agents": [self._as_json(each) for each in returns], "warnings": list(warnings)}
+        results = await asyncio.shield(self._watcher.in_background(job))
+        if not request.dry_run:
+            self._watcher.publisher.show_notice(_NOTICE, None)
+        warnings = dict.fromkeys(warning for each in results for warning in each.warnings)
+        return {"agents": [self._as_json(each) for each in results], "warnings": list(warnings)}
 
-    async def _seats(self, _request: Request) -> Answer:
+    async def _saved_panes(self, request: Request) -> Answer:
+        """List the agents' panes, for the file that tmux-resurrect is saving."""
         await self._watcher.observe(rescan=True)
         saved_panes = []
         for place, pane in (await asyncio.to_thread(panes.positions, self._watcher.tmux)).items():
@@ -65,16 +76,16 @@ class RestoreRequests:
                 )
         return {"seats": saved_panes}
 
-    async def _reseat(self, request: Request) -> Answer:
-        await self._admit(request)
+    async def _restore_in_place(self, request: SavedPanesRequest) -> Answer:
+        """Resume each lost agent in the pane that tmux-resurrect has made again for it."""
+        await self._check_caller(request)
         rows = self._roster.rows()
         positions = await asyncio.to_thread(panes.positions, self._watcher.tmux)
-        saved_panes = (SavedPane(*fields) for fields in reversed(request["seats"]))
         targets = {
             heir_of(saved_pane.agent, rows): PaneTarget(
                 positions[saved_pane.place], inside=True, shell=saved_pane.shell
             )
-            for saved_pane in saved_panes
+            for saved_pane in reversed(request.seats)
             if saved_pane.place in positions
         }
 
@@ -82,25 +93,25 @@ class RestoreRequests:
             target = targets.get(row.info.id)
             return target if target and await self._falls_idle(target.beside) else None
 
-        job = self._restorer.restore(own_pane, request["variables"] or {}, None)
-        returns = await asyncio.shield(self._watcher.in_background(job))
-        for each in returns:
+        job = self._restorer.restore(own_pane, request.variables, None)
+        results = await asyncio.shield(self._watcher.in_background(job))
+        for each in results:
             # The other lines are the agent's last screen, which can show its conversation.
             reason = (each.reason or "").partition("\n")[0]
             log.info("restore %s: %s %s", each.row.info.name, each.status, reason)
         lost = {row.info.id for row in self._restorer.lost()}
-        left = [e.row.info for e in returns if e.status != "open" and e.row.info.id in lost]
+        left = [e.row.info for e in results if e.status != "open" and e.row.info.id in lost]
         if left:
             detail = f"{', '.join(info.name for info in left[:3])}: run tmux-agents restore"
-            self._watcher.show_notice(_NOTICE, Notice(_NOTICE, detail, urgent=False))
+            self._watcher.publisher.show_notice(_NOTICE, Notice(_NOTICE, detail, urgent=False))
             later = asyncio.get_running_loop().call_later
-            later(_NOTICE_SECONDS, self._watcher.show_notice, _NOTICE, None)
+            later(_NOTICE_SECONDS, self._watcher.publisher.show_notice, _NOTICE, None)
         return {}
 
-    async def _admit(self, request: Request) -> None:
-        self._config_reload.check_config()
+    async def _check_caller(self, request: Request) -> None:
+        self._watcher.check_config()
         await self._watcher.observe(rescan=True)
-        if await caller_of(self._watcher, request):
+        if await caller_of(self._watcher, request.peer):
             raise Failure("not_permitted", "no setting lets an agent restore agents; ask the user")
 
     async def _falls_idle(self, pane_id: str) -> bool:

@@ -54,22 +54,22 @@ class Restorer:
         *,
         dry_run: bool = False,
     ) -> list[RestoreResult]:
-        """Those for whom `site_for` has no place stay lost."""
+        """Resume the lost agents. One for which `target_for` has no place stays lost."""
         async with self._turn:
             await self._watcher.observe([a.pane.id for a in self._roster], rescan=True)
-            returns = [RestoreResult(row) for row in self.lost()]
-            if not returns:
+            results = [RestoreResult(row) for row in self.lost()]
+            if not results:
                 return []
             environment = await self._shell.whole(await self._shell.variables(None))
-            rows = [each.row for each in returns]
+            rows = [each.row for each in results]
             config_dirs = conversations.find_config_dirs(
                 self._watcher.config, {**environment, **variables}, rows
             )
             targets = await asyncio.gather(*map(target_for, rows))
-            plans = await asyncio.gather(*(self._plan(each, config_dirs, path) for each in returns))
+            plans = await asyncio.gather(*(self._plan(each, config_dirs, path) for each in results))
             ready = [
                 (each, plan, target)
-                for each, plan, target in zip(returns, plans, targets, strict=True)
+                for each, plan, target in zip(results, plans, targets, strict=True)
                 if plan and target and not dry_run
             ]
             # Whoever needs a new name must not take one that another is about to get back.
@@ -81,7 +81,7 @@ class Restorer:
                 if (pending := self._reserve(each, plan))
             ]
             await asyncio.gather(*launches)
-            return returns
+            return results
 
     def _keeps_name(self, each: RestoreResult, names: Mapping[str, RestoreResult]) -> bool:
         name = each.row.info.name

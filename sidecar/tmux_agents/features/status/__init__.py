@@ -1,1 +1,1 @@
-"""Listing, watching, renaming and explaining agents."""
+"""Listing the agents, following their changes, explaining their states and renaming them."""

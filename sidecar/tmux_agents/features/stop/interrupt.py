@@ -7,21 +7,18 @@ from tmux_agents.core.decide import IN_A_TURN
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import Composer, Source, State
 from tmux_agents.features.stop.keystrokes import LAST_KEY, NEXT_KEY, press_when, until
-from tmux_agents.watcher.guarded_input import Fleet, check_vouched_for
+from tmux_agents.watcher.guarded_input import check_vouched_for
 from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.watcher import Watcher
 
 
-async def interrupt(fleet: Fleet, agent: LiveAgent) -> bool:
-    """False for an agent that was in no turn, which is left alone."""
+async def interrupt(watcher: Watcher, agent: LiveAgent) -> bool:
+    """End the agent's turn. If it is in none, leave it alone and return False."""
     stop_rules(agent)
     async with agent.acting:
-        await fleet.look(agent)
-        # Some screens show an interrupted turn just as a finished one.
-        agent.interrupting = agent.verdict.state is State.RUNNING
-        try:
-            return await end_turn(fleet, agent)
-        finally:
-            agent.interrupting = False
+        await watcher.look(agent)
+        with agent.being_interrupted():
+            return await end_turn(watcher, agent)
 
 
 def stop_rules(agent: LiveAgent) -> StopRules:
@@ -31,7 +28,7 @@ def stop_rules(agent: LiveAgent) -> StopRules:
     return agent.profile.stop
 
 
-async def end_turn(fleet: Fleet, agent: LiveAgent) -> bool:
+async def end_turn(watcher: Watcher, agent: LiveAgent) -> bool:
     rules, began = stop_rules(agent), agent.facts.conversation.began
     _refuse_unless_reachable(agent)
     if agent.verdict.state is not State.RUNNING:
@@ -55,8 +52,8 @@ async def end_turn(fleet: Fleet, agent: LiveAgent) -> bool:
             bare = reading.composer is Composer.ABSENT and reading.source is Source.SCREEN
             return (reading.takes_keys or bare) and reading.state is State.RUNNING
 
-        await press_when(fleet, agent, key, may_press, is_over)
-        if await until(fleet, agent, is_over, LAST_KEY if number == len(keys) else NEXT_KEY):
+        await press_when(watcher, agent, key, may_press, is_over)
+        if await until(watcher, agent, is_over, LAST_KEY if number == len(keys) else NEXT_KEY):
             return True
     raise Failure("timeout", f"{agent.name} is still in its turn; `stop` ends the agent")
 

@@ -12,31 +12,31 @@ from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.shells import is_shell
 from tmux_agents.host.signals import send_signal
 from tmux_agents.host.terminal import restore_modes
-from tmux_agents.watcher.guarded_input import Fleet
 from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.watcher import Watcher
 
 # Codex takes 5 s to exit when it is offline.
 EXIT = 8.0
 
 
-async def terminate(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> list[str]:
+async def terminate(watcher: Watcher, agent: LiveAgent, rules: StopRules) -> list[str]:
     was_shown = agent.in_foreground
-    _signal(fleet.table, agent.process, signal.SIGTERM)
-    wake(fleet.table, agent)
-    await until(fleet, agent, lambda: False, EXIT if was_shown else NEXT_KEY)
+    _signal(watcher.table, agent.process, signal.SIGTERM)
+    wake(watcher.table, agent)
+    await until(watcher, agent, lambda: False, EXIT if was_shown else NEXT_KEY)
     # In the background, the kernel stops it again when it tidies the terminal on its way out.
     is_stuck = not agent.gone and agent.process.stopped
     if is_stuck:
-        await kill(fleet, agent, rules)
+        await kill(watcher, agent, rules)
     else:
-        await _tidy_up(fleet, agent, was_shown=was_shown)
-    return ["it was suspended and could not finish exiting, so it was killed"] * is_stuck
+        await _tidy_up(watcher, agent, was_shown=was_shown)
+    return ["it was suspended and could not finish exiting, so it was killed"] if is_stuck else []
 
 
-async def _tidy_up(fleet: Fleet, agent: LiveAgent, *, was_shown: bool) -> None:
+async def _tidy_up(watcher: Watcher, agent: LiveAgent, *, was_shown: bool) -> None:
     """It may draw until its last moment, even if it was woken in the background."""
-    if agent.gone and (was_shown or _shell_has_keys(fleet.table, agent)):
-        await asyncio.to_thread(restore_modes, fleet.tmux, agent.pane, before_exit=False)
+    if agent.gone and (was_shown or _shell_has_keys(watcher.table, agent)):
+        await asyncio.to_thread(restore_modes, watcher.tmux, agent.pane, before_exit=False)
 
 
 def _shell_has_keys(table: ProcessTable, agent: LiveAgent) -> bool:
@@ -44,18 +44,18 @@ def _shell_has_keys(table: ProcessTable, agent: LiveAgent) -> bool:
     return bool(top and top.foreground and is_shell(table, top.foreground))
 
 
-async def kill(fleet: Fleet, agent: LiveAgent, rules: StopRules) -> None:
-    table = fleet.table
+async def kill(watcher: Watcher, agent: LiveAgent, rules: StopRules) -> None:
+    table = watcher.table
     check_identity(table, agent.process)
     was_shown = agent.in_foreground and not agent.gone
     if was_shown:
-        await asyncio.to_thread(restore_modes, fleet.tmux, agent.pane, before_exit=True)
+        await asyncio.to_thread(restore_modes, watcher.tmux, agent.pane, before_exit=True)
     # Children outlive their parent, and are then no longer known as its own.
     for process in _family(table, agent.process, rules.spare):
         send_signal(table, process.pid, process.born, signal.SIGKILL)
     wake(table, agent)
-    await until(fleet, agent, lambda: False, NEXT_KEY)
-    await _tidy_up(fleet, agent, was_shown=was_shown)
+    await until(watcher, agent, lambda: False, NEXT_KEY)
+    await _tidy_up(watcher, agent, was_shown=was_shown)
 
 
 def _family(table: ProcessTable, root: Process, spare: tuple[str, ...]) -> list[Process]:

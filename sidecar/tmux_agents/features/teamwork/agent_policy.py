@@ -12,15 +12,20 @@ from tmux_agents.core.message import Message
 
 @dataclass(frozen=True)
 class Caller:
-    """An agent that asks for something. A person needs no permit, and has no Caller."""
+    """An agent that asks for something. A person needs no permission, and has no Caller."""
 
     id: str
     name: str
     skips: bool = False
 
 
+def check_other(caller: Caller, target_id: str, target: str) -> None:
+    if caller.id == target_id:
+        raise Failure("usage", f"you are {target}; choose another agent")
+
+
 def check_reach(policy: AgentPolicy, caller: Caller, target: str, *, target_skips: bool) -> None:
-    """An agent that must ask for permission could have one that need not do the work."""
+    """Keep an agent that must ask for permission from handing work to one that need not."""
     if target_skips and not (caller.skips or policy.allow_escalation):
         raise _refusal(f"{target} skips permission prompts, and you do not", "allow_escalation")
 

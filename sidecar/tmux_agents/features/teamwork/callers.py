@@ -1,13 +1,16 @@
-"""Who is asking. It follows from the caller's process or thread, never from what it says."""
+"""Telling who makes a request, from the caller's process or thread and not from what it says."""
 
 from __future__ import annotations
 
 import asyncio
+import re
 
+from tmux_agents.core.errors import Failure
 from tmux_agents.core.identify import invocation
+from tmux_agents.core.layout import Pane
+from tmux_agents.core.protocol import Peer
 from tmux_agents.features.teamwork.agent_policy import Caller
 from tmux_agents.host.processes import lineage
-from tmux_agents.server.request_socket import Request
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -15,9 +18,9 @@ from tmux_agents.watcher.watcher import Watcher
 _TRIES, _PAUSE = 15, 0.2
 
 
-async def caller_of(watcher: Watcher, request: Request) -> Caller | None:
-    """None for a person, or a person's script."""
-    agent, thread = _nearest(watcher, request)
+async def caller_of(watcher: Watcher, peer: Peer) -> Caller | None:
+    """Return the agent that is asking, or None for a person or a person's script."""
+    agent, thread = _nearest(watcher, peer)
     for _ in range(_TRIES if thread else 0):
         sharing = [each for each in watcher.roster if each.facts.shared]
         await watcher.observe([each.pane.id for each in sharing])
@@ -27,34 +30,47 @@ async def caller_of(watcher: Watcher, request: Request) -> Caller | None:
         await asyncio.sleep(_PAUSE)
     if agent:
         return Caller(agent.id, agent.name, agent.noted.permissions == "skip")
-    # An agent all the same, in another tmux server or in none.
-    if thread is not None or request["via"] == "mcp":
-        return Caller(f"outside-{thread or request.pid}", "outside-agent")
+    # It is an agent all the same, in another tmux server or in none.
+    if thread is not None or peer.via == "mcp":
+        return Caller(f"outside-{thread or peer.pid}", "outside-agent")
     return None
 
 
-def ancestor_of(watcher: Watcher, request: Request) -> LiveAgent | None:
-    return _nearest(watcher, request)[0]
+def ancestor_of(watcher: Watcher, peer: Peer) -> LiveAgent | None:
+    return _nearest(watcher, peer)[0]
 
 
-def pane_of(watcher: Watcher, request: Request) -> str | None:
-    """The pane that the caller runs in. Its TMUX_PANE can be another's, so that comes second."""
-    agent, thread = _nearest(watcher, request)
+def pane_of(watcher: Watcher, peer: Peer) -> str | None:
+    """Find the caller's pane. Its TMUX_PANE can name another, so that is the last resort."""
+    agent, thread = _nearest(watcher, peer)
     if thread is not None:
         agent = next((each for each in watcher.roster if thread in each.facts.threads), None)
         return agent.pane.id if agent else None
     by_pid = {pane.pid: pane.id for pane in watcher.panes.values()}
-    above = (by_pid.get(process.pid) for process in lineage(watcher.table, request.pid))
-    return next(filter(None, above), None) or request["own_pane"]
+    above = (by_pid.get(process.pid) for process in lineage(watcher.table, peer.pid))
+    return next(filter(None, above), None) or peer.own_pane
 
 
-def _nearest(watcher: Watcher, request: Request) -> tuple[LiveAgent | None, str | None]:
-    """The nearest ancestor that is an agent; or, if a shared daemon comes first, the thread.
+async def named_or_own_pane(watcher: Watcher, named: str | None, peer: Peer) -> Pane:
+    await watcher.observe(rescan=True)
+    if named is None:
+        named = pane_of(watcher, peer)
+    if named is None:
+        raise Failure("usage", "this is not running in a pane; name one, such as %3")
+    if not re.fullmatch(r"%\d+", named):
+        raise Failure("usage", f"{named!r} is no pane id; they look like %3")
+    if named not in watcher.panes:
+        raise Failure("not_found", f"there is no pane {named}")
+    return watcher.panes[named]
+
+
+def _nearest(watcher: Watcher, peer: Peer) -> tuple[LiveAgent | None, str | None]:
+    """Find the nearest ancestor that is an agent, or the thread if a shared daemon comes first.
 
     That daemon is a child of whichever agent started it, and runs every pane's commands.
     """
     agents = {agent.process.pid: agent for agent in watcher.roster if agent.profile}
-    for process in lineage(watcher.table, request.pid):
+    for process in lineage(watcher.table, peer.pid):
         if process.pid in agents:
             return agents[process.pid], None
         called = invocation(watcher.table.argv(process.pid))
@@ -62,6 +78,6 @@ def _nearest(watcher: Watcher, request: Request) -> tuple[LiveAgent | None, str 
             variable = profile.adapter.thread_variable if profile.adapter else None
             shared = called and not set(called.arguments[:1]).isdisjoint(profile.stop.spare)
             if variable and called and shared and called.is_of(profile.process):
-                own = watcher.table.environment(request.pid).get(variable)
-                return None, request["thread"] or own or ""
+                own = watcher.table.environment(peer.pid).get(variable)
+                return None, peer.thread or own or ""
     return None, None

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Coroutine
-from typing import Any, TypeVar
 
+from tmux_agents.agents.profiles import Profile
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.mcp import AgentPolicy
-from tmux_agents.features.launch.plan import Plan
-from tmux_agents.features.plugin.config_reload import ConfigReload
+from tmux_agents.core.subscribers import Subscribers
 from tmux_agents.features.teamwork import agent_policy
 from tmux_agents.features.teamwork.agent_policy import Caller
 from tmux_agents.store.message_rows import MessageRows
@@ -18,19 +16,16 @@ from tmux_agents.watcher.badges import Notice
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
-_T = TypeVar("_T")
 _NOTICE, _NOTICE_SECONDS = "rate limit", 600
 
 
 class PolicyChecks:
-    """Each check passes at once for a person, whose `caller` is None."""
+    """A person's `caller` is None, and a check that takes None always lets a person pass."""
 
-    def __init__(
-        self, watcher: Watcher, messages: MessageRows, config_reload: ConfigReload
-    ) -> None:
-        self._watcher, self._messages, self._config_reload = watcher, messages, config_reload
-        # Who waits for whom, by a future that ends that wait.
-        self._waits: dict[asyncio.Future[Failure], tuple[Caller, LiveAgent]] = {}
+    def __init__(self, watcher: Watcher, messages: MessageRows) -> None:
+        self._watcher, self._messages = watcher, messages
+        # Subscribers get the names of the sender and the recipient of the refused message.
+        self.rate_limited: Subscribers[[str, str]] = Subscribers()
         # The two agents that the notice names, and the timer that takes it down.
         self._cut_off: tuple[set[str], asyncio.TimerHandle] | None = None
 
@@ -43,7 +38,7 @@ class PolicyChecks:
             raise Failure(
                 "not_permitted", "no setting lets an agent send a slash command; ask the user"
             )
-        _check_other(caller, target)
+        agent_policy.check_other(caller, target.id, target.name)
         rules = self._rules()
         agent_policy.check_reach(
             rules, caller, target.name, target_skips=target.noted.permissions == "skip"
@@ -59,19 +54,26 @@ class PolicyChecks:
         if caller:
             roster = self._watcher.roster
             spawned = {agent.id for agent in roster if agent.origin.parent}
-            spawned |= {b.id for b in roster.pending_launches.held.values() if b.origin.parent}
+            pending = roster.pending_launches.held.values()
+            spawned |= {each.id for each in pending if each.origin.parent}
             agent_policy.check_spawn(self._rules(), len(spawned))
 
-    def check_launch(self, caller: Caller | None, plan: Plan, *, own_arguments: bool) -> None:
-        if caller is None:
-            return
+    def check_launch(
+        self,
+        caller: Caller,
+        profile: Profile,
+        *,
+        skips: bool,
+        own_arguments: bool,
+        has_effort: bool,
+    ) -> None:
+        """`skips` says whether the new agent would run without permission prompts."""
         self.check_may_launch(caller)
-        rules, profile = self._rules(), plan.profile
-        skips = plan.expected.permissions == "skip"
+        rules = self._rules()
         agent_policy.check_reach(rules, caller, f"that {profile.kind}", target_skips=skips)
         if own_arguments:
             agent_policy.check_arguments(rules, caller)
-        if profile.launch.asks_effort and not (plan.recipe.effort or plan.origin.resumed_from):
+        if profile.launch.asks_effort and not has_effort:
             efforts = ", ".join(profile.launch.efforts[:4])
             raise Failure("effort_required", f"{profile.label} needs an effort, such as {efforts}")
 
@@ -79,81 +81,21 @@ class PolicyChecks:
         if caller:
             agent_policy.check_stop(self._rules(), caller, target.name, target.origin.parent)
 
-    async def wait(
-        self, caller: Caller | None, target: LiveAgent, job: Coroutine[Any, Any, _T]
-    ) -> _T:
-        """Await `job`, unless that makes agents wait for each other. Then all of them are told."""
-        if caller is None:
-            return await job
-        broken = asyncio.Future[Failure]()
-        task = asyncio.ensure_future(job)
-        try:
-            # A wait that is over at its first look holds nobody up.
-            await asyncio.sleep(0)
-            if task.done():
-                return task.result()
-            _check_other(caller, target)
-            self._break_ring(caller, target)
-            self._waits[broken] = (caller, target)
-            either: list[asyncio.Future[Any]] = [task, broken]
-            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-            if not task.done():
-                raise broken.result()
-            return task.result()
-        finally:
-            task.cancel()
-            self._waits.pop(broken, None)
-
     def _rules(self) -> AgentPolicy:
-        """Read afresh, since the user may just have changed the setting that a refusal named."""
-        self._config_reload.check_config()
+        """Read the rules afresh, since the user may have just changed one after a refusal."""
+        self._watcher.check_config()
         return self._watcher.config.policy
-
-    def _break_ring(self, caller: Caller, target: LiveAgent) -> None:
-        """Whoever would close a ring of waits gives way, and the others may wait again."""
-        ring = self._path(target.id, caller.id, set())
-        if not ring:
-            return
-        names = [caller.name, *(self._waits[wait][0].name for wait in ring)]
-        for wait in ring:
-            advice = f"{caller.name} has been told to finish its turn. Wait again; do not resend"
-            wait.set_result(_deadlock(self._waits[wait][0].name, names, advice))
-        advice = "Do not wait: give your answer and end your turn. What you sent stays queued"
-        raise _deadlock(caller.name, names, advice)
-
-    def _path(
-        self, start: str, goal: str, seen: set[asyncio.Future[Failure]]
-    ) -> list[asyncio.Future[Failure]] | None:
-        """The waits that lead from one agent to another."""
-        if start == goal:
-            return []
-        for wait, (caller, target) in self._waits.items():
-            if caller.id == start and wait not in seen and not wait.done():
-                rest = self._path(target.id, goal, seen | {wait})
-                if rest is not None:
-                    return [wait, *rest]
-        return None
 
     def _tell_of_limit(self, caller: Caller, target: LiveAgent) -> None:
         self._end_notice()
         detail = f"{caller.name} and {target.name} were cut off"
-        self._watcher.show_notice(_NOTICE, Notice(_NOTICE, detail, urgent=True))
+        self._watcher.publisher.show_notice(_NOTICE, Notice(_NOTICE, detail, urgent=True))
         timer = asyncio.get_running_loop().call_later(_NOTICE_SECONDS, self._end_notice)
         self._cut_off = ({caller.id, target.id}, timer)
-        self._watcher.events.emit("rate_limited", **{"from": caller.name, "to": target.name})
+        self.rate_limited.announce(caller.name, target.name)
 
     def _end_notice(self) -> None:
         if self._cut_off:
             self._cut_off[1].cancel()
             self._cut_off = None
-            self._watcher.show_notice(_NOTICE, None)
-
-
-def _check_other(caller: Caller, target: LiveAgent) -> None:
-    if caller.id == target.id:
-        raise Failure("usage", f"you are {target.name}; choose another agent")
-
-
-def _deadlock(you: str, ring: list[str], advice: str) -> Failure:
-    others = " and ".join(name for name in ring if name != you)
-    return Failure("deadlock", f"you and {others} are waiting for each other. {advice}")
+            self._watcher.publisher.show_notice(_NOTICE, None)

@@ -14,9 +14,8 @@ import libtmux
 from libtmux.exc import LibTmuxException
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.plugin.setup import check_version
 from tmux_agents.host.paths import ServerPaths
-from tmux_agents.host.tmux import Tmux
+from tmux_agents.host.tmux import Tmux, check_version
 from tmux_agents.host.wait_for_exit import wait_until_unused
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.cli.plugin_commands import load

@@ -8,8 +8,8 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.quoting import command
 from tmux_agents.core.tmux_options import LAUNCHER, is_on
 from tmux_agents.features.plugin import badge_placement, key_bindings
-from tmux_agents.features.plugin.setup import SETTINGS, check_version
-from tmux_agents.host.tmux import Tmux, show
+from tmux_agents.features.plugin.setup import SETTINGS
+from tmux_agents.host.tmux import Tmux, check_version, show
 from tmux_agents.ui.doctor.findings import Finding, Level
 
 # badge: (what users call it, the options that can hold it)

@@ -1,0 +1,197 @@
+"""Sending messages and waiting for answers. Other features send through this class."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.message import TROUBLED, USER, Message, Progress, checked
+from tmux_agents.core.protocol import Answer
+from tmux_agents.core.states import State
+from tmux_agents.features.messages import waiting
+from tmux_agents.features.messages.outbox import Outbox
+from tmux_agents.features.messages.status_text import fate_of
+from tmux_agents.features.messages.waiting import WaitOutcome
+from tmux_agents.features.teamwork.agent_policy import Caller
+from tmux_agents.features.teamwork.deadlocks import AgentWaits
+from tmux_agents.features.teamwork.policy_checks import PolicyChecks
+from tmux_agents.host.display_message import display_message
+from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.watcher import Watcher
+
+_ID_LENGTH = 12
+
+
+def message_ids(key: str, count: int) -> list[str]:
+    """Make ids that are the same each time for the same key, so that a retry sends nothing new."""
+    start = key[:_ID_LENGTH]
+    return [start] if count == 1 else [f"{start}-{number}" for number in range(1, count + 1)]
+
+
+@dataclass(frozen=True)
+class Waited:
+    """How a wait ended, and the agent as it was then."""
+
+    agent: AgentInfo
+    outcome: WaitOutcome
+
+    def as_json(self) -> Answer:
+        warnings = [self.outcome.note] if self.outcome.note else []
+        return {"agent": self.agent.as_json(), "outcome": self.outcome.word, "warnings": warnings}
+
+
+@dataclass(frozen=True)
+class Sent:
+    message: Message
+    # This is None unless the sender waited for the reply.
+    waited: Waited | None = None
+
+    def as_json(self) -> Answer:
+        answer: Answer = {"message": self.message.as_json()}
+        if self.waited:
+            answer |= {**self.waited.as_json(), "reply": self.waited.outcome.reply}
+        return answer
+
+
+class Messenger:
+    """In each method, `caller` is the agent that asks, or None for a person."""
+
+    def __init__(self, watcher: Watcher, outbox: Outbox, policy: PolicyChecks) -> None:
+        self._watcher, self._roster = watcher, watcher.roster
+        self._outbox, self._policy = outbox, policy
+        self._waits = AgentWaits()
+
+    def send(
+        self,
+        caller: Caller | None,
+        agent: LiveAgent,
+        text: str,
+        message_id: str,
+        *,
+        now: bool = False,
+        command: bool = False,
+    ) -> Message:
+        """Check that the caller may write to this agent, and put the text in the outbox."""
+        self._policy.check_message(caller, agent, command=command)
+        return self.post(caller, agent, text, message_id, now=now, command=command)
+
+    def post(
+        self,
+        caller: Caller | None,
+        agent: LiveAgent,
+        text: str,
+        message_id: str,
+        *,
+        now: bool = False,
+        command: bool = False,
+    ) -> Message:
+        """Put the text in the outbox, once for each id. The policy for agents is not checked."""
+        text = checked(text, command=command)
+        message = Message(
+            id=message_id,
+            agent=agent.id,
+            to=agent.name,
+            sender=caller.name if caller else USER,
+            sender_id=caller.id if caller else None,
+            created=time.time(),
+            now=now,
+            command=command,
+        )
+        return self._outbox.rows.get(message_id) or self._outbox.post(agent, message, text)
+
+    async def follow(
+        self,
+        caller: Caller | None,
+        message: Message,
+        *,
+        wait: bool = False,
+        deadline: float | None = None,
+    ) -> Sent:
+        """Return once the message is delivered or held, or with `wait` once it is answered."""
+        agent, waited = self._roster.get(message.agent), None
+        if agent:
+            await waiting.for_delivery(agent, self._outbox, message.id, deadline)
+        if wait:
+            outcome = WaitOutcome("exited")
+            if agent:
+                reply = waiting.for_reply(agent, self._outbox, message.id, deadline)
+                outcome = await self._waits.wait(caller, agent, reply)
+            waited = Waited(self._roster.info_of(message.agent), outcome)
+        return Sent(self.message(message.id), waited)
+
+    async def wait(
+        self,
+        caller: Caller | None,
+        agent: LiveAgent,
+        states: Collection[State] = (),
+        marker: str | None = None,
+        deadline: float | None = None,
+    ) -> Waited:
+        job = waiting.for_agent(agent, self._outbox, states, marker, deadline)
+        outcome = await self._waits.wait(caller, agent, job)
+        return Waited(self._roster.info_of(agent.id), outcome)
+
+    def send_from_popup(
+        self, client: str, agents: Sequence[LiveAgent], text: str, key: str, *, now: bool
+    ) -> list[Message]:
+        """The popup closes at once, so tmux tells the client later what became of the text."""
+        for agent in agents:
+            self._outbox.check_room(agent)
+            self._policy.check_message(None, agent, command=False)
+        for agent in agents:
+            self._watcher.excuse_keys(agent, client)
+        posted = [
+            self.post(None, agent, text, message_id, now=now)
+            for agent, message_id in zip(agents, message_ids(key, len(agents)), strict=True)
+        ]
+        self._watcher.in_background(self._tell_result(agents, posted, client))
+        return posted
+
+    async def cancel(self, caller: Caller | None, message_id: str) -> Message:
+        self._outbox.cancel(self.own_message(caller, message_id))
+        await self._watcher.observe()
+        return self.message(message_id)
+
+    async def resend(self, caller: Caller | None, message_id: str, to: str | None) -> Message:
+        """Put a lost or cancelled message back in the outbox, for its own agent or another."""
+        old = self.own_message(caller, message_id)
+        agent = await self._watcher.find(
+            to or (old.agent if self._roster.get(old.agent) else old.to)
+        )
+        old = self.message(old.id)
+        if old.status not in (*TROUBLED, Progress.CANCELLED):
+            raise Failure("not_permitted", f"message {old.id} is {old.status}, and not lost")
+        self._policy.check_message(caller, agent, command=old.command)
+        fresh = Message(old.id, agent.id, agent.name, old.sender, time.time())
+        fresh = replace(fresh, sender_id=old.sender_id, now=old.now, command=old.command)
+        return self._outbox.post(agent, fresh, self._outbox.rows.text(old.id))
+
+    def own_message(self, caller: Caller | None, message_id: str) -> Message:
+        message = self.message(message_id)
+        if caller and message.sender_id != caller.id:
+            raise Failure("not_permitted", "an agent may cancel or resend only its own messages")
+        return message
+
+    def message(self, message_id: str) -> Message:
+        message = self._outbox.rows.get(message_id.strip().lower())
+        if message is None:
+            raise Failure("not_found", f"no message has the id {message_id!r}; see `outbox`")
+        return message
+
+    async def _tell_result(
+        self, agents: Sequence[LiveAgent], posted: Sequence[Message], client: str
+    ) -> None:
+        for agent, message in zip(agents, posted, strict=True):
+            await waiting.for_delivery(agent, self._outbox, message.id)
+        messages = [self.message(message.id) for message in posted]
+        said = "; ".join(fate_of(message.as_json()) for message in messages)
+        all_in = all(message.status is Progress.DELIVERED for message in messages)
+        with contextlib.suppress(Failure):
+            await asyncio.to_thread(
+                display_message, self._watcher.tmux, said, client, 1 if all_in else 3
+            )

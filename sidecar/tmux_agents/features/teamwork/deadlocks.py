@@ -1,0 +1,74 @@
+"""Keeping agents from waiting for each other for ever."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.features.teamwork.agent_policy import Caller, check_other
+from tmux_agents.watcher.live_agent import LiveAgent
+
+_T = TypeVar("_T")
+
+
+class AgentWaits:
+    def __init__(self) -> None:
+        # Who waits for whom. The key is a future that ends that wait.
+        self._waits: dict[asyncio.Future[Failure], tuple[Caller, LiveAgent]] = {}
+
+    async def wait(
+        self, caller: Caller | None, target: LiveAgent, job: Coroutine[Any, Any, _T]
+    ) -> _T:
+        """Await `job`, unless that makes agents wait for each other. Then all of them are told."""
+        if caller is None:
+            return await job
+        broken = asyncio.Future[Failure]()
+        task = asyncio.ensure_future(job)
+        try:
+            # A wait that is over at its first look holds nobody up.
+            await asyncio.sleep(0)
+            if task.done():
+                return task.result()
+            check_other(caller, target.id, target.name)
+            self._break_ring(caller, target)
+            self._waits[broken] = (caller, target)
+            either: list[asyncio.Future[Any]] = [task, broken]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            if not task.done():
+                raise broken.result()
+            return task.result()
+        finally:
+            task.cancel()
+            self._waits.pop(broken, None)
+
+    def _break_ring(self, caller: Caller, target: LiveAgent) -> None:
+        """Whoever would close a ring of waits gives way, and the others may wait again."""
+        ring = self._path(target.id, caller.id, set())
+        if not ring:
+            return
+        names = [caller.name, *(self._waits[wait][0].name for wait in ring)]
+        for wait in ring:
+            advice = f"{caller.name} has been told to finish its turn. Wait again; do not resend"
+            wait.set_result(_deadlock(self._waits[wait][0].name, names, advice))
+        advice = "Do not wait: give your answer and end your turn. What you sent stays queued"
+        raise _deadlock(caller.name, names, advice)
+
+    def _path(
+        self, start: str, goal: str, seen: set[asyncio.Future[Failure]]
+    ) -> list[asyncio.Future[Failure]] | None:
+        """Find the waits that lead from one agent to another."""
+        if start == goal:
+            return []
+        for wait, (caller, target) in self._waits.items():
+            if caller.id == start and wait not in seen and not wait.done():
+                rest = self._path(target.id, goal, seen | {wait})
+                if rest is not None:
+                    return [wait, *rest]
+        return None
+
+
+def _deadlock(you: str, ring: list[str], advice: str) -> Failure:
+    others = " and ".join(name for name in ring if name != you)
+    return Failure("deadlock", f"you and {others} are waiting for each other. {advice}")

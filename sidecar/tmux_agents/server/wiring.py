@@ -1,0 +1,91 @@
+"""Every feature is made here, and given the watcher and the other features that it uses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tmux_agents.core.protocol import Handlers
+from tmux_agents.features.adopt.requests import AdoptRequests
+from tmux_agents.features.launch.choices import LaunchChoices
+from tmux_agents.features.launch.launcher import Launcher
+from tmux_agents.features.launch.launches import Launches
+from tmux_agents.features.launch.planner import Planner
+from tmux_agents.features.launch.requests import ChoiceRequests, LaunchRequests
+from tmux_agents.features.launch.shell_environment import ShellEnvironment
+from tmux_agents.features.menu.requests import MenuRequests
+from tmux_agents.features.messages.message_files import MessageFiles
+from tmux_agents.features.messages.messenger import Messenger
+from tmux_agents.features.messages.outbox import Outbox
+from tmux_agents.features.messages.outbox_status import OutboxStatus
+from tmux_agents.features.messages.requests import MessageRequests
+from tmux_agents.features.monitor.requests import MonitorRequests
+from tmux_agents.features.navigation.requests import NavigationRequests
+from tmux_agents.features.notifications.notifier import Notifier
+from tmux_agents.features.plugin.config_reload import ConfigReload
+from tmux_agents.features.reports.requests import ReportRequests
+from tmux_agents.features.restore.requests import RestoreRequests
+from tmux_agents.features.restore.restorer import Restorer
+from tmux_agents.features.status.requests import StatusRequests
+from tmux_agents.features.status.watch_stream import WatchStream
+from tmux_agents.features.stop.requests import StopRequests
+from tmux_agents.features.teamwork.policy_checks import PolicyChecks
+from tmux_agents.features.teamwork.tool_readiness import ToolReadiness
+from tmux_agents.host.paths import ServerPaths
+from tmux_agents.store.message_rows import MessageRows
+from tmux_agents.store.store import Store
+from tmux_agents.watcher.watcher import Watcher
+
+_LAST_DELIVERIES = 5.0
+
+
+class Features:
+    def __init__(self, watcher: Watcher, store: Store, paths: ServerPaths) -> None:
+        self._watcher = watcher
+        self.config_reload = ConfigReload(watcher, paths)
+        # A feature that only reacts to events subscribes to them when it is made.
+        Notifier(watcher)
+
+        rows = MessageRows(store)
+        policy, tools = PolicyChecks(watcher, rows), ToolReadiness(watcher)
+        self._outbox = outbox = Outbox(watcher, rows, MessageFiles(paths.state), tools.awaits_tools)
+        # This subscribes first, so that `watch` prints a message before the count that it changes.
+        watch = WatchStream(watcher, outbox, policy)
+        self._outbox_status = OutboxStatus(watcher, outbox)
+        messenger = Messenger(watcher, outbox, policy)
+
+        shell = ShellEnvironment(watcher.tmux, paths.state)
+        planner = Planner(watcher.tmux, shell)
+        self._launcher = launcher = Launcher(watcher)
+        choices = LaunchChoices(watcher, planner, shell)
+        launches = Launches(watcher, planner, launcher, choices, messenger, policy)
+        restorer = Restorer(watcher, planner, shell, launcher)
+
+        self.handlers: Handlers = {
+            **AdoptRequests(watcher).handlers,
+            **ChoiceRequests(watcher, choices, planner, shell).handlers,
+            **LaunchRequests(watcher, launches, messenger).handlers,
+            **MenuRequests(watcher, choices).handlers,
+            **MessageRequests(watcher, messenger, rows).handlers,
+            **MonitorRequests(watcher, outbox).handlers,
+            **NavigationRequests(watcher).handlers,
+            **ReportRequests(watcher).handlers,
+            **RestoreRequests(watcher, restorer).handlers,
+            **StatusRequests(watcher).handlers,
+            **StopRequests(watcher, policy).handlers,
+            **tools.handlers,
+            **watch.handlers,
+        }
+
+    def recover(self) -> None:
+        """Take up the work that an earlier sidecar left. The watcher has had its first look."""
+        self._outbox.recover(self._watcher.roster)
+        self._outbox_status.show()
+        self._launcher.recover()
+
+    def forget_messages(self, pruned: Iterable[str]) -> None:
+        self._outbox.forget(pruned)
+        self._outbox_status.show()
+
+    async def finish(self) -> None:
+        """Let the work that is under way end, before the sidecar does."""
+        await self._outbox.finish(_LAST_DELIVERIES)

@@ -1,0 +1,71 @@
+"""Sending the badges and the notices to tmux, in one batch after each look."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Collection, Iterable, Mapping
+
+from tmux_agents.core.layout import Pane
+from tmux_agents.host.tmux import Tmux
+from tmux_agents.watcher.badges import Badges, Notice, wanted_options
+from tmux_agents.watcher.external_reports import ExternalReports
+from tmux_agents.watcher.roster import Roster
+from tmux_agents.watcher.schedule import Schedule
+
+
+class Publisher:
+    def __init__(
+        self, tmux: Tmux, roster: Roster, reports: ExternalReports, schedule: Schedule
+    ) -> None:
+        self._tmux, self._roster, self._reports, self._schedule = tmux, roster, reports, schedule
+        self._badges = Badges()
+        self._notices: dict[str, Notice] = {}
+        self._nearly_full: frozenset[str] = frozenset()
+        self._unsent: list[str] = []
+        # Everything that the last batch was computed from. None makes the next one start anew.
+        self._published: object = None
+
+    def show_notice(self, topic: str, notice: Notice | None) -> None:
+        """Replace this topic's notice in the summary. None takes it down."""
+        self._notices.pop(topic, None)
+        if notice:
+            self._notices[topic] = notice
+        self._schedule.publish()
+
+    def mark_nearly_full(self, agent_ids: Iterable[str]) -> None:
+        """Put the context warning on the badges of these agents, and on no others."""
+        self._nearly_full = frozenset(agent_ids)
+
+    def send_with_badges(self, command: str) -> None:
+        """Add a tmux command to the next batch, so that it causes no redraw of its own."""
+        self._unsent.append(command)
+
+    def recompute(self) -> None:
+        """Work out every badge again next time, although no agent has changed."""
+        self._published = None
+
+    def rewrite(self, leftovers: Iterable[str] = ()) -> None:
+        """Write every option again next time, also on these panes, windows and sessions."""
+        self._badges.distrust(leftovers)
+        self.recompute()
+
+    async def publish(
+        self, panes: Mapping[str, Pane], flags: Collection[str], appearance: str
+    ) -> None:
+        # These are kept until tmux has taken them.
+        self._unsent += self._reports.take_withdrawals()
+        commands = list(self._unsent)
+        carried = len(commands)
+        flagged = {holder: panes.get(holder) for holder in flags}
+        by_jmux = set(self._reports.flagged_by_jmux)
+        notices, full = list(self._notices.values()), self._nearly_full
+        revision = (self._roster.revision, flagged, by_jmux, notices, full, appearance)
+        if revision != self._published:
+            self._published = revision
+            infos = self._roster.infos.values()
+            shown = {self._roster.in_pane(info.pane)[0].id for info in infos}
+            wanted = wanted_options(infos, shown, panes, flagged, by_jmux, notices, full)
+            commands += self._badges.changes(wanted, appearance)
+        if commands:
+            await asyncio.to_thread(self._tmux.batch, commands)
+        del self._unsent[:carried]
