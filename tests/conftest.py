@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 import pytest
 from hypothesis import HealthCheck, settings
 
-from harness import ROOT, Lab, Server
+from harness import ROOT, Lab, Server, selection
 from harness.faults import boot_confined
 from harness.lab import in_sandbox
 from harness.tmux import run
+from tmux_agents.host.tmux import Tmux
 
 settings.register_profile(
     "quick",
@@ -29,6 +30,17 @@ def pytest_addoption(parser):
     parser.addoption(
         "--one-version", action="store_true", help="run most real-agent tests on one version each"
     )
+    parser.addoption("--storm", type=int, default=12, help="messages in a round of the storm test")
+    parser.addoption("--storm-seed", type=int, default=1, help="another seed gives another round")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        selection.mark(item)
+    yield  # pytest applies -m and -k here.
+    if config.getoption("--one-version"):
+        selection.keep_one_version(config, items)
 
 
 @pytest.fixture(scope="session")
@@ -57,6 +69,14 @@ def server(new_server: Callable[..., Server]) -> Server:
 
 
 @pytest.fixture
+def tmux(server: Server, monkeypatch: pytest.MonkeyPatch) -> Tmux:
+    """The plugin's own connection to `server`, for tests that run no sidecar."""
+    monkeypatch.setenv("PATH", server.env["PATH"])
+    monkeypatch.setenv("LC_ALL", "C")
+    return Tmux(str(server.socket))
+
+
+@pytest.fixture
 def confined(_plugin_environment: None) -> Iterator[Server]:
     """A server in its own user and mount namespaces, where `faults.inside` runs commands."""
     if subprocess.run(["unshare", "-Urm", "true"], check=False).returncode:
@@ -70,7 +90,7 @@ def confined(_plugin_environment: None) -> Iterator[Server]:
 def lab() -> Iterator[Lab]:
     """A server with the real agents on PATH, on which the plugin is not loaded yet."""
     if not in_sandbox():
-        pytest.skip("real agents run only in the sandbox; use scripts/test tests/real")
+        pytest.skip("real agents run only in the sandbox; use scripts/test PATH")
     with contextlib.closing(Lab()) as lab:
         lab.boot()
         yield lab

@@ -89,7 +89,7 @@ class Model:
 class Lab(Server):
     def __init__(self) -> None:
         if not in_sandbox():
-            raise RuntimeError("real agents run only in the sandbox; use scripts/test tests/real")
+            raise RuntimeError("real agents run only in the sandbox; use scripts/test PATH")
         super().__init__()
         self.model = Model(self.folder / "model.jsonl")
 

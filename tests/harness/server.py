@@ -20,6 +20,7 @@ from harness.waiting import wait_for
 
 ROOT = Path(__file__).resolve().parents[2]
 LAUNCHER = ROOT / "scripts" / "tmux-agents"
+RECORDINGS = ROOT / "tests" / "recordings"
 WIDTH, HEIGHT = 120, 40
 
 
@@ -120,6 +121,13 @@ class Server:
         file = self.home / ".config/tmux-agents/config.toml"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
+
+    def add_profile(self, kind: str, text: str) -> Path:
+        """Write a profile of the user's, and return the folder that holds it."""
+        file = self.home / f".config/tmux-agents/agents/{kind}.toml"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+        return file.parent
 
     def window(self, command: str | None = None, cwd: Path | str | None = None) -> str:
         """Open a background window and return its pane: a ready shell, unless given a command."""

@@ -1,4 +1,4 @@
-"""tests/unit/test_store.py has each kind of damage. Here, what the user sees of it."""
+"""tests/store/test_store.py has each kind of damage. Here, what the user sees of it."""
 
 import contextlib
 import sqlite3

@@ -1,17 +1,17 @@
 import csv
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
+from harness import RECORDINGS
 from tmux_agents.agents.claude.metering import ClaudeMetering
 from tmux_agents.agents.codex.metering import CodexMetering
 from tmux_agents.agents.records import time_of
 from tmux_agents.agents.token_counter import TokenCounter
 from tmux_agents.core.tokens import Tokens
 
-RECORDS = Path(__file__).parents[1] / "recordings" / "records"
+RECORDS = RECORDINGS / "records"
 
 
 def rows(pattern):

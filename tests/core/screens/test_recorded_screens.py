@@ -3,17 +3,16 @@
 import csv
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 import tomli
 
+from harness import ROOT
 from tmux_agents.agents.screen_rules import parse
 from tmux_agents.core.screens.classify import classify, last_reply
 from tmux_agents.core.screens.reading import View
 from tmux_agents.core.text import width
 
-ROOT = Path(__file__).parents[2]
 SCREENS = ROOT / "tests/recordings/screens"
 RULES = {
     kind: parse(tomli.loads((ROOT / f"conf/agents/{kind}.toml").read_text("utf-8"))["screen"])

@@ -235,7 +235,7 @@ def test_damaged_mcp_request_gets_one_answer_and_never_an_internal_error(request
     server = mcp.Server(ServerPaths(os.devnull))
     absent = Failure("not_found", "no such agent")
     with (
-        mock.patch.object(mcp.Sidecar, "ask", side_effect=absent),
+        mock.patch.object(mcp.SidecarClient, "ask", side_effect=absent),
         mock.patch.object(mcp.threading.Thread, "start", mcp.threading.Thread.run),
         mock.patch.object(server, "_write", answers.append),
     ):

@@ -1,18 +1,22 @@
+"""The markers that collection sets, by which scripts/test chooses tests."""
+
 import zlib
 from collections import defaultdict
+
+import pytest
 
 from harness.lab import AGENTS, kind_of
 
 
-def pytest_addoption(parser):
-    parser.addoption("--storm", type=int, default=12, help="messages in a round of the storm test")
-    parser.addoption("--storm-seed", type=int, default=1, help="another seed gives another round")
+def mark(item: pytest.Function) -> None:
+    if item.path.name.startswith("test_real_"):
+        item.add_marker("real")
+    elif {"new_server", "confined"} & set(item.fixturenames):
+        item.add_marker("tmux")
 
 
-def pytest_collection_modifyitems(config, items):
+def keep_one_version(config: pytest.Config, items: list[pytest.Function]) -> None:
     """Where a case runs on several versions of one agent, its name picks the one that stays."""
-    if not config.getoption("--one-version"):
-        return
     versions = defaultdict(list)
     for item in items:
         if (case := _case(item)) and not item.get_closest_marker("every_version"):
@@ -29,4 +33,8 @@ def _case(item):
     values = list(item.callspec.params.values()) if hasattr(item, "callspec") else []
     agents = [value for value in values if value in (*AGENTS, "codex")]
     rest = [value for value in values if value not in agents]
-    return agents and f"{item.originalname} {kind_of(agents[0])} {rest}"
+    return (
+        item.get_closest_marker("real")
+        and agents
+        and f"{item.originalname} {kind_of(agents[0])} {rest}"
+    )

@@ -1,10 +1,10 @@
 import csv
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
+from harness import RECORDINGS
 from tmux_agents.agents.claude.records import ClaudeRecords
 from tmux_agents.agents.claude.transcript import translate
 from tmux_agents.agents.codex.rollout import open_thread
@@ -14,7 +14,7 @@ from tmux_agents.core.states import Ending, State
 from tmux_agents.host import json_lines
 from tmux_agents.host.json_lines import JsonLines
 
-RECORDS = Path(__file__).parents[1] / "recordings" / "records"
+RECORDS = RECORDINGS / "records"
 
 
 def indexed(pattern):

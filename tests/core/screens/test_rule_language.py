@@ -2,11 +2,11 @@
 
 import random
 import re
-from pathlib import Path
 
 import pytest
 import tomli
 
+from harness import ROOT
 from tmux_agents.agents.screen_rules import parse
 from tmux_agents.core.errors import BadSetting
 from tmux_agents.core.screens.classify import classify, last_reply
@@ -131,7 +131,7 @@ def test_a_wrong_setting_says_where_it_is(table, where):
 
 
 def test_the_documented_example_works():
-    page = (Path(__file__).parents[2] / "docs/profiles.md").read_text("utf-8")
+    page = (ROOT / "docs/profiles.md").read_text("utf-8")
     example = re.search(r"```toml\n(\[screen\.composer\].*?)```", page, re.DOTALL)[1]
     rules = parse(tomli.loads(example)["screen"])
     box = "\n────────\n> \n────────\n  main"

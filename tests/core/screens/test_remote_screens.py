@@ -2,17 +2,17 @@
 
 import csv
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
+from harness import RECORDINGS
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.core.screens.classify import classify
 from tmux_agents.core.screens.reading import View
 from tmux_agents.core.screens.remote import gateway_in, read_remote, recognised, without_escapes
 from tmux_agents.core.screens.screen import Screen
 
-SCREENS = Path(__file__).parents[1] / "recordings/screens"
+SCREENS = RECORDINGS / "screens"
 KINDS = {kind: each.screen for kind, each in load_profiles(SCREENS)[0].items()}
 ROWS = list(csv.DictReader((SCREENS / "index.tsv").read_text().splitlines(), delimiter="\t"))
 RECORDED = ("claude", "codex", "gemini", "opencode", "pi")

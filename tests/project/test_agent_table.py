@@ -76,7 +76,7 @@ def test_table_has_each_profile_as_it_is():
 
 @pytest.mark.slow
 def test_each_claim_has_its_test():
-    collect = [sys.executable, "-m", "pytest", "--collect-only", "-q", "tests/real", "tests/tmux"]
+    collect = [sys.executable, "-m", "pytest", "--collect-only", "-q", "-m", "real or tmux"]
     tests = subprocess.run(collect, cwd=ROOT, capture_output=True, text=True, check=True).stdout
 
     for kind, row in table().items():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import RECORDINGS
 from tmux_agents.agents.gemini.adapter import GeminiCli
 from tmux_agents.agents.opencode.adapter import OpenCode
 from tmux_agents.agents.pi.adapter import Pi
@@ -19,7 +20,7 @@ from tmux_agents.core.recipe import McpServer
 from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.states import Ending, State
 
-RECORDS = Path(__file__).parents[1] / "recordings" / "records"
+RECORDS = RECORDINGS / "records"
 GEMINI = "50ea9fcf-6066-4985-8394-d30b7c609eae"
 OPENCODE = "ses_d5321d009ffelpP5SzAwh1a0Zr"
 SHOWN = Reading(State.IDLE, rule="composer", ready=True, last_turn="a")

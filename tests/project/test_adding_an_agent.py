@@ -2,17 +2,16 @@
 
 import csv
 import re
-from pathlib import Path
 
 import pytest
 
+from harness import ROOT
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.core.identify import invocation
 from tmux_agents.core.screens.classify import classify, last_reply
 from tmux_agents.core.screens.reading import View
 from tmux_agents.core.screens.remote import read_remote
 
-ROOT = Path(__file__).parents[2]
 SCREENS = ROOT / "tests/recordings/aider"
 VIEWS = {
     row["path"].removesuffix(".ansi"): View(
