@@ -27,20 +27,22 @@ settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="make a skipped test a failure")
     parser.addoption(
-        "--one-version", action="store_true", help="run most real-agent tests on one version each"
+        "--claude-and-codex", action="store_true", help="leave out the other real agents"
     )
     parser.addoption("--storm", type=int, default=12, help="messages in a round of the storm test")
     parser.addoption("--storm-seed", type=int, default=1, help="another seed gives another round")
 
 
-@pytest.hookimpl(wrapper=True)
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    """This runs before pytest applies -m."""
     for item in items:
         selection.mark(item)
-    yield  # pytest applies -m and -k here.
-    if config.getoption("--one-version"):
-        selection.keep_one_version(config, items)
+    if config.getoption("--claude-and-codex"):
+        items[:] = [item for item in items if not selection.needs_another_agent(item)]
+    items.sort(key=selection.longest_first)
 
 
 @pytest.fixture(scope="session")
@@ -79,7 +81,7 @@ def tmux(server: Server, monkeypatch: pytest.MonkeyPatch) -> Tmux:
 @pytest.fixture
 def confined(_plugin_environment: None) -> Iterator[Server]:
     """A server in its own user and mount namespaces, where `faults.inside` runs commands."""
-    if subprocess.run(["unshare", "-Urm", "true"], check=False).returncode:
+    if subprocess.run(["sh", "-c", "unshare -Urm true"], check=False).returncode:
         pytest.skip("this needs user namespaces (unshare)")
     with contextlib.closing(Server()) as server:
         boot_confined(server)
@@ -98,7 +100,7 @@ def lab() -> Iterator[Lab]:
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item):
-    report = _forbid_skip_in_ci((yield))
+    report = _forbid_skip(item.config, (yield))
     if report.failed:
         for value in (item.funcargs or {}).values():
             if isinstance(value, Server):
@@ -109,12 +111,12 @@ def pytest_runtest_makereport(item):
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_make_collect_report():
-    return _forbid_skip_in_ci((yield))
+def pytest_make_collect_report(collector):
+    return _forbid_skip(collector.config, (yield))
 
 
-def _forbid_skip_in_ci(report):
-    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+def _forbid_skip(config, report):
+    if config.getoption("--no-skips") and report.skipped and not hasattr(report, "wasxfail"):
         report.outcome = "failed"
-        report.longrepr = f"CI allows no skip. {report.longrepr[-1]}"
+        report.longrepr = f"--no-skips allows no skip. {report.longrepr[-1]}"
     return report

@@ -5,11 +5,8 @@ import os
 import stat
 
 import psutil
-import pytest
 
 from harness import nfx, wait_for
-
-pytestmark = pytest.mark.slow
 
 
 def spawn(server, *flags):

@@ -22,7 +22,6 @@ def expect(lab, target, calls, lifetime):
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-@pytest.mark.every_version
 def test_tokens_equal_the_models_log_through_subagents_clear_restart_and_resume(lab, agent):
     lab.configure(f'[agents.{agent.partition("-")[0]}]\ncommand = "{AGENTS[agent].split()[0]}"')
     pane = lab.ready(agent)

@@ -17,7 +17,6 @@ def reply(server, target, text):
     return server.json("send", target, text, "--wait", "--timeout", 30)["reply"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "first", "skip", "resume"),
     [
@@ -57,7 +56,6 @@ def test_launch_messages_interrupt_stop_and_resume(server, kind, first, skip, re
     ]
 
 
-@pytest.mark.slow
 def test_agy_gets_its_role_once_and_a_draft_never_gets_the_quit_command(server):
     install(server, "agy")
     server.configure('[roles.critic]\nprompt = "Review."\ntools = ["Read"]\n')
@@ -77,7 +75,6 @@ def test_agy_gets_its_role_once_and_a_draft_never_gets_the_quit_command(server):
     ]
 
 
-@pytest.mark.slow
 def test_agy_turns_are_counted_when_they_are_alike_and_fill_the_pane(server):
     install(server, "agy")
     server.load()
@@ -88,7 +85,6 @@ def test_agy_turns_are_counted_when_they_are_alike_and_fill_the_pane(server):
     assert [reply(server, pane, "again") for _ in range(4)] == ["Got again"] * 4
 
 
-@pytest.mark.slow
 def test_file_of_a_long_text_is_private_and_is_pruned_with_its_message(server):
     install(server, "agy")
     server.cli("spawn", "agy", "--prompt", LONG, "--wait")
@@ -102,7 +98,6 @@ def test_file_of_a_long_text_is_private_and_is_pruned_with_its_message(server):
     wait_for(lambda: not file.exists())
 
 
-@pytest.mark.slow
 def test_cursor_resumes_a_known_id_and_gets_the_auto_model_unless_one_is_named(server):
     install(server, "cursor")
     server.cli("spawn", "cursor", "--", "--model=mine")

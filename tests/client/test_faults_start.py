@@ -2,12 +2,8 @@
 
 import shlex
 
-import pytest
-
 from harness import ROOT, wait_for
 from harness.plugin import Plugin
-
-pytestmark = pytest.mark.slow
 
 
 def wrap_tmux(server, lines):

@@ -14,6 +14,8 @@ from tmux_agents.core.text import one_line
 from tmux_agents.core.tmux_options import GLOBAL, assign
 from tmux_agents.host.tmux import Tmux
 
+pytestmark = pytest.mark.every_tmux
+
 # No argument of any program can hold a NUL.
 ANY = st.tuples(TEXTS, st.sampled_from(["", "\udcff", "\udce6"]), TEXTS).map(
     lambda parts: "".join(parts).replace("\0", "")

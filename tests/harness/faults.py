@@ -58,7 +58,7 @@ class Stake:
 
 
 def wait_badge(server: Server, pane: str, state: str) -> None:
-    """Sooner than the sweep, which would cover for a missing alarm."""
+    """Sooner than the sweep, which would cover for a missed file event."""
     __tracebackhide__ = True
     wait_for(lambda: server.option(pane, "@agent-state") == state, 10, lambda: server.screen(pane))
 

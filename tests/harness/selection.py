@@ -1,40 +1,31 @@
-"""The markers that collection sets, by which scripts/test chooses tests."""
-
-import zlib
-from collections import defaultdict
+"""The markers by which scripts/test chooses tests, and the order in which they run."""
 
 import pytest
 
-from harness.lab import AGENTS, kind_of
+from harness.lab import AGENTS
+from harness.server import ROOT
+
+# The lab's programs that `tests/lab/install --claude-and-codex` leaves out.
+_OTHER_AGENTS = [agent for agent in AGENTS if AGENTS[agent].split()[0] not in ("claude", "codex")]
 
 
 def mark(item: pytest.Function) -> None:
+    """Add the markers that follow from a test's file and fixtures."""
     if item.path.name.startswith("test_real_"):
         item.add_marker("real")
     elif {"new_server", "confined"} & set(item.fixturenames):
         item.add_marker("tmux")
+    for folder in ("install", "upgrade"):
+        if item.path.is_relative_to(ROOT / "tests" / folder):
+            item.add_marker(folder)
 
 
-def keep_one_version(config: pytest.Config, items: list[pytest.Function]) -> None:
-    """Where a case runs on several versions of one agent, its name picks the one that stays."""
-    versions = defaultdict(list)
-    for item in items:
-        if (case := _case(item)) and not item.get_closest_marker("every_version"):
-            versions[case].append(item)
-    others = []
-    for case, group in versions.items():
-        group.pop(zlib.crc32(case.encode()) % len(group))
-        others += group
-    config.hook.pytest_deselected(items=others)
-    items[:] = [item for item in items if item not in others]
+def needs_another_agent(item: pytest.Function) -> bool:
+    """Whether this case runs an agent other than the current Claude Code and Codex."""
+    values = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    return any(value in _OTHER_AGENTS for value in values)
 
 
-def _case(item):
-    values = list(item.callspec.params.values()) if hasattr(item, "callspec") else []
-    agents = [value for value in values if value in (*AGENTS, "codex")]
-    rest = [value for value in values if value not in agents]
-    return (
-        item.get_closest_marker("real")
-        and agents
-        and f"{item.originalname} {kind_of(agents[0])} {rest}"
-    )
+def longest_first(item: pytest.Function) -> tuple[bool, bool]:
+    """A sort key. With the short tests last, all workers finish at about the same time."""
+    return not item.get_closest_marker("slow"), not item.get_closest_marker("tmux")

@@ -5,9 +5,11 @@ import json
 import os
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
+import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -16,7 +18,7 @@ import psutil
 
 from harness.terminal import Terminal
 from harness.tmux import Tmux, run
-from harness.waiting import wait_for
+from harness.waiting import PATIENCE, wait_for
 
 ROOT = Path(__file__).resolve().parents[2]
 LAUNCHER = ROOT / "scripts" / "tmux-agents"
@@ -166,7 +168,20 @@ class Server:
         return self.tmux("display-message", "-p", "-t", pane or "main:", fmt)
 
     def agent(self, pane: str) -> dict[str, Any] | None:
-        return next((a for a in self.json("list")["agents"] if a["pane"] == pane), None)
+        listed = self._list_by_socket() or self.json("list")
+        return next((a for a in listed["agents"] if a["pane"] == pane), None)
+
+    def _list_by_socket(self) -> dict[str, Any] | None:
+        """Ask a running sidecar what `list` asks. Starting the command costs 20 times the CPU."""
+        arguments = {"all": False, "sessions": False, "session": None}
+        request = {"id": uuid.uuid4().hex, "pid": os.getpid(), "op": "list", "args": arguments}
+        with socket.socket(socket.AF_UNIX) as connection, contextlib.suppress(OSError, ValueError):
+            connection.settimeout(15 * PATIENCE)
+            connection.connect(self.tmux("display", "-p", "#{TMUX_AGENTS_SOCKET}", check=False))
+            connection.sendall(json.dumps(request).encode() + b"\n")
+            with connection.makefile("rb") as lines:
+                return json.loads(lines.readline()).get("answer")
+        return None
 
     def wait_state(
         self, pane: str, state: str, *, timeout: float = 20, **fields: object
@@ -176,7 +191,7 @@ class Server:
         wanted = {"state": state, **fields}
 
         def matching() -> dict[str, Any] | None:
-            # The option is far cheaper to poll than a Python command.
+            # The badge comes first, since `list` would make the sidecar look at the pane.
             if self.option(pane, "@agent-state") != state:
                 return None
             agent = self.agent(pane)
@@ -192,19 +207,25 @@ class Server:
     def attach(self, width: int = 80, height: int = 24, session: str = "main") -> Terminal:
         # Otherwise keys that arrive in a burst count as a paste, and skip their bindings.
         self.tmux("set-option", "-g", "assume-paste-time", "0")
-        socket = self.folder / f"terminal-{len(self._terminals)}"
-        terminal = Terminal(self.tmux, socket, width, height, session)
+        outer = self.folder / f"terminal-{len(self._terminals)}"
+        terminal = Terminal(self.tmux, outer, width, height, session)
         self._terminals.append(terminal)
         wait_for(terminal.is_attached)
         return terminal
 
     def processes(self) -> list[psutil.Process]:
         """What this test started, known by the scratch home, since daemons leave the tree."""
-        return [
-            process
-            for process in psutil.process_iter(["environ", "cmdline"])
-            if (process.info["environ"] or {}).get("HOME") == str(self.home)
-        ]
+        mark, found = os.fsencode(f"\0HOME={self.home}\0"), []
+        for pid in psutil.pids():
+            # psutil.process_iter would parse the environment of every process on the machine.
+            with contextlib.suppress(OSError, psutil.NoSuchProcess):
+                with open(f"/proc/{pid}/environ", "rb", buffering=0) as environ:
+                    if mark not in b"\0" + environ.read():
+                        continue
+                process = psutil.Process(pid)
+                process.info = process.as_dict(["cmdline"])
+                found.append(process)
+        return found
 
     def plugin_processes(self) -> list[psutil.Process]:
         """The sidecar, its supervisor, and any command or set-up that still runs."""

@@ -14,6 +14,8 @@ from tmux_agents.host.tmux import Tmux
 from tmux_agents.host.tmux_snapshot import take_snapshot
 from tmux_agents.watcher.screen_history import ScreenHistory
 
+pytestmark = pytest.mark.main_flow
+
 
 def open_dialog(server, pane):
     server.type(pane, "deploy")

@@ -1,10 +1,14 @@
 """The bytes that reach a pane, and the panes that must get none."""
 
+import pytest
+
 from harness import wait_for
 from harness.keyboard import guard_of
 from tmux_agents.host.keyboard import paste, press
 from tmux_agents.host.panes import open_pane
 from tmux_agents.host.tmux import show
+
+pytestmark = pytest.mark.every_tmux
 
 
 def recorder(server, name, beside=None):

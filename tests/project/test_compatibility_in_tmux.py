@@ -17,8 +17,6 @@ from harness.compatibility import SAVED, assert_kept, shape
 from harness.puppet import Puppet, install
 from tmux_agents.store.migrations import VERSION
 
-pytestmark = pytest.mark.slow
-
 FORMATS = {
     "#{E:@agents-summary}": "✗1",
     "#{E:@agents-pane-badge}": "build-1 error",

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 
@@ -11,8 +12,6 @@ from harness import LAUNCHER, ROOT, wait_for
 from harness.manual import blocks
 from harness.puppet import Puppet, install
 from harness.tmux import run
-
-pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -49,6 +48,7 @@ def test_tmux_examples_are_sourced_and_draw_no_complaint(server):
     assert server.json("list").get("warnings", []) == []
 
 
+@pytest.mark.skipif(not shutil.which("jq", path="/usr/bin:/bin"), reason="the examples need jq")
 def test_examples_of_messages_and_scripts_run(server, env):
     Puppet(server, "claude-1")
     codex = Puppet(server, "codex-1")

@@ -10,8 +10,6 @@ from harness import ROOT, wait_for
 from harness.lab import AGENTS
 from harness.tmux import run
 
-pytestmark = pytest.mark.slow
-
 
 def recipe(lab, heading, *arguments, cwd=None, check=True):
     section = (ROOT / "docs/teamwork.md").read_text().split(f"# {heading}\n")[1]

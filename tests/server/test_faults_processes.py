@@ -7,13 +7,10 @@ import signal
 from pathlib import Path
 
 import psutil
-import pytest
 
 from harness import ROOT, composer, stand_in, wait_for
 from harness.faults import Stake, restart, sidecar_pid, summary, wait_badge
 from harness.plugin import SHIPPED
-
-pytestmark = pytest.mark.slow
 
 
 @contextlib.contextmanager

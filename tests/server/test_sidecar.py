@@ -23,7 +23,6 @@ def store_of(server):
     return next(server.home.glob(".local/state/tmux-agents/*/store.sqlite"))
 
 
-@pytest.mark.slow
 def test_status_starts_nothing_and_any_other_command_starts_one_sidecar(server):
     assert sidecar_pid(server) is None
     assert not server.plugin_processes()
@@ -58,7 +57,6 @@ def test_killed_sidecar_comes_back_with_names_and_timers(server):
     assert any(json.loads(line)["agent"]["state"] == "blocked" for line in watch.stdout)
 
 
-@pytest.mark.slow
 def test_hung_sidecar_can_be_restarted(server):
     server.cli("list")
     pid = sidecar_pid(server)
@@ -67,7 +65,6 @@ def test_hung_sidecar_can_be_restarted(server):
     assert server.json("sidecar", "restart")["pid"] not in (pid, None)
 
 
-@pytest.mark.slow
 def test_caller_with_other_xdg_variables_reaches_the_same_sidecar(server):
     server.cli("list")
     elsewhere = {name: str(server.work) for name in ("XDG_RUNTIME_DIR", "XDG_STATE_HOME")}
@@ -92,7 +89,6 @@ def test_agents_of_a_dead_server_are_lost_and_their_names_free(server):
     assert (gone["id"], gone["state"], gone["reason"]) == (old["id"], "exited", "lost")
 
 
-@pytest.mark.slow
 def test_agent_that_the_server_outlives_has_quit(server):
     server.load()
     server.keys(stand_in.start(server), "C-c")
@@ -100,7 +96,6 @@ def test_agent_that_the_server_outlives_has_quit(server):
     wait_for(lambda: server.json("list", "--all")["agents"][0]["reason"] == "quit")
 
 
-@pytest.mark.slow
 def test_sidecar_replaces_itself_only_with_code_that_imports(server):
     plugin = server.folder / "plugin"
     plugin.mkdir()
@@ -129,7 +124,6 @@ def test_sidecar_replaces_itself_only_with_code_that_imports(server):
     assert server.json("list")["agents"] == [before]
 
 
-@pytest.mark.slow
 def test_store_from_a_newer_release_is_refused_untouched(server):
     server.cli("list")
     server.cli("sidecar", "stop")
@@ -145,7 +139,6 @@ def test_store_from_a_newer_release_is_refused_untouched(server):
     wait_for(lambda: not server.plugin_processes())
 
 
-@pytest.mark.slow
 def test_files_and_sockets_are_private(server):
     server.cli("list")
     folders = [store_of(server).parent, *server.folder.glob("run/tmux-agents/*")]
@@ -153,7 +146,6 @@ def test_files_and_sockets_are_private(server):
     assert [stat.S_IMODE(folder.stat().st_mode) for folder in folders] == [0o700, 0o700]
 
 
-@pytest.mark.slow
 def test_sidecar_sleeps_while_nothing_happens(server):
     server.load()
     stand_in.start(server)
@@ -168,7 +160,6 @@ def test_sidecar_sleeps_while_nothing_happens(server):
     wait_for(stays_asleep, 30)
 
 
-@pytest.mark.slow
 def test_broken_profile_is_named_and_the_default_goes_on_working(server):
     profile = server.home / ".config/tmux-agents/agents/codex.toml"
     profile.parent.mkdir(parents=True)
@@ -182,7 +173,6 @@ def test_broken_profile_is_named_and_the_default_goes_on_working(server):
     assert server.cli("list").stderr == ""
 
 
-@pytest.mark.slow
 def test_sidecar_is_replaced_when_its_runtime_folder_goes(server):
     server.load()
     pane = stand_in.start(server)
@@ -194,7 +184,6 @@ def test_sidecar_is_replaced_when_its_runtime_folder_goes(server):
     stand_in.show(server, pane, "blocked")
 
 
-@pytest.mark.slow
 def test_damaged_git_file_stops_no_badge(server):
     (server.work / ".git").write_bytes(bytes(40))
     server.load()

@@ -5,7 +5,6 @@ import pytest
 from harness import stand_in, wait_for
 from harness.faults import Stake, inside, restart, sidecar_pid, summary
 
-pytestmark = pytest.mark.slow
 STATE = '"$XDG_STATE_HOME"'
 
 

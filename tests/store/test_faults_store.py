@@ -3,12 +3,8 @@
 import contextlib
 import sqlite3
 
-import pytest
-
 from harness import wait_for
 from harness.faults import Stake, restart, sidecar_pid, summary
-
-pytestmark = pytest.mark.slow
 
 
 def store_of(server):

@@ -15,6 +15,8 @@ from harness.tmux import run
 from tmux_agents.core.quoting import command, expanded_once
 from tmux_agents.core.text import width
 
+pytestmark = pytest.mark.every_tmux
+
 # Whatever runs this leaves a file named `ran` in the scratch home.
 CANARY = "#(canary)$(canary)`canary`"
 MARKS = "#[bold]#{pid}%H;'\"漢##"
@@ -222,7 +224,6 @@ def test_text_runs_nothing_and_breaks_nothing_and_files_are_private(careless):
     check_modes(server)
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder away")
 @pytest.mark.parametrize("how", ["folder", "their link", "link to theirs", "own link"])
 def test_runtime_folder_that_is_not_the_users_own_is_refused(server, how):

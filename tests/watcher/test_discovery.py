@@ -6,7 +6,9 @@ import pytest
 
 from harness import stand_in, wait_for
 
-both_ways = pytest.mark.parametrize("poll", ["0", pytest.param("1", marks=pytest.mark.slow)])
+pytestmark = pytest.mark.main_flow
+
+both_ways = pytest.mark.parametrize("poll", ["0", "1"])
 
 
 def names(server, *flags):

@@ -2,12 +2,8 @@
 
 import json
 
-import pytest
-
 from harness import stand_in, wait_for
 from harness.faults import Stake, inside, restart, sidecar_pid, wait_badge
-
-pytestmark = pytest.mark.slow
 
 
 def limit(server, what, count):

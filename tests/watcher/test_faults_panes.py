@@ -1,7 +1,11 @@
 """Panes that move or die while a message waits for them."""
 
+import pytest
+
 from harness import composer, wait_for
 from harness.faults import Stake, wait_badge
+
+pytestmark = pytest.mark.every_tmux
 
 
 def test_message_follows_its_pane_and_never_reaches_what_replaces_its_agent(server):

@@ -5,7 +5,11 @@ import os
 import signal
 import sys
 
+import pytest
+
 from harness import ROOT, composer, wait_for
+
+pytestmark = pytest.mark.main_flow
 
 # It draws nothing that a rule knows. Each line typed is an event; `nested` has a child send it.
 AGENT = f"""

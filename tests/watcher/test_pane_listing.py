@@ -4,6 +4,8 @@ import pytest
 
 from harness import stand_in, wait_for
 
+pytestmark = pytest.mark.every_tmux
+
 # It logs each batch's number of captures, and fails listings while the file `broken` exists.
 WRAPPER = """#!/bin/bash
 [[ ${{*: -2}} == "source-file -" ]] || exec {tmux} "$@"
@@ -22,7 +24,6 @@ def wrap_tmux(server):
     link.chmod(0o755)
 
 
-@pytest.mark.slow
 def test_agent_outlasts_odd_fields_and_a_failed_listing_in_the_c_locale(new_server):
     server = new_server(env={"LC_ALL": "C"})
     wrap_tmux(server)
@@ -38,7 +39,6 @@ def test_agent_outlasts_odd_fields_and_a_failed_listing_in_the_c_locale(new_serv
     assert server.agent(pane)["id"] == before
 
 
-@pytest.mark.slow
 def test_panes_are_read_in_one_call_and_only_when_they_change(server):
     panes = [server.window(stand_in.install(server)) for _ in range(4)]
     for pane in panes:

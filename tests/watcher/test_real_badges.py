@@ -39,8 +39,8 @@ def watching(lab):
     return watch
 
 
+@pytest.mark.main_flow
 @every_agent
-@pytest.mark.every_version
 def test_badge_goes_through_a_life_without_flicker(lab, agent):
     lab.load()
     lab.cli("report", "idle", "--pane", "%0")
@@ -72,6 +72,7 @@ def test_badge_goes_through_a_life_without_flicker(lab, agent):
     assert lab.agent(pane) is None
 
 
+@pytest.mark.main_flow
 @pytest.mark.parametrize("agent", ASKING)
 def test_badge_follows_refusal_approval_and_escape(lab, agent):
     pane = lab.ready(agent)
@@ -171,7 +172,6 @@ def test_update_menu_of_a_codex_started_by_hand_is_blocked(lab, agent):
 
 
 @pytest.mark.parametrize("agent", CODEXES)
-@pytest.mark.every_version
 def test_two_codexes_in_one_directory_are_told_apart(lab, agent):
     one, other = lab.ready(agent), lab.ready(agent)
 

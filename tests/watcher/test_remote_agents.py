@@ -9,8 +9,6 @@ import pytest
 
 from harness import gateways, puppet, stand_in, wait_for
 
-pytestmark = pytest.mark.slow
-
 
 def code(server, *words):
     return server.json(*words, check=False)["error_detail"]["code"]

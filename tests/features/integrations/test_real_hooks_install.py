@@ -10,6 +10,7 @@ from harness import ROOT, wait_for
 from harness.tmux import run
 
 
+@pytest.mark.main_flow
 @pytest.mark.parametrize("program", ["claude", "codex", "codex-0.144", "gemini"])
 def test_agent_takes_what_was_installed_and_outlives_the_plugin(lab, program):
     kind, plugin = program.partition("-")[0], lab.folder / "it's a $HOME plugin"

@@ -220,6 +220,7 @@ def test_role_is_a_system_prompt_and_limits_tools_where_it_can(lab, program):
         assert "advisory" in answer["warnings"][0]
 
 
+@pytest.mark.main_flow
 @every_agent
 def test_interrupt_ends_a_turn_and_nothing_else(lab, agent):
     pane = lab.ready(agent)
@@ -239,6 +240,7 @@ def test_interrupt_ends_a_turn_and_nothing_else(lab, agent):
     assert lab.agent(pane)["state"] == "blocked"
 
 
+@pytest.mark.main_flow
 @pytest.mark.parametrize(
     ("case", "agent"),
     [

@@ -10,6 +10,8 @@ import pytest
 from harness import ROOT, composer, puppet, stand_in, wait_for
 from harness.tmux import run
 
+pytestmark = pytest.mark.main_flow
+
 
 def panes(server):
     return server.tmux("list-panes", "-aF", "#{pane_id}").split()

@@ -2,8 +2,6 @@
 
 from types import SimpleNamespace
 
-import pytest
-
 from harness import RECORDINGS, stand_in
 from harness.readings import PROFILES
 from tmux_agents.core.origin import Origin
@@ -48,7 +46,6 @@ def test_only_the_known_live_update_menu_of_our_own_launch_is_answered():
     assert row(f"{menu.rstrip()}\n$ ") is None
 
 
-@pytest.mark.slow
 def test_update_menu_gets_enter_only_on_the_row_that_skips(server):
     program = stand_in.install(server)
     program.rename(program.with_suffix(".py"))

@@ -7,6 +7,8 @@ from harness import composer, stand_in, wait_for
 from harness.menu import arrived, choose, close, entries, open_menu, shown_pane, wait_closed
 from harness.tmux import run
 
+pytestmark = pytest.mark.every_tmux
+
 FIXED = [("n", "New agent…"), ("r", "Resume…"), ("s", "Send…"), ("m", "Monitor")]
 
 

@@ -19,7 +19,6 @@ from tmux_agents.host.processes import ProcTable
 from tmux_agents.watcher.live_agent import LiveAgent
 
 
-@pytest.mark.slow
 def test_agent_that_dies_after_the_last_look_gets_no_paste(server, tmux):
     """Its script goes on, so that tmux sees the same screen and the same program."""
     folder = server.add_profile("fake", (ROOT / "conf/demo/stand-in.toml").read_text())
@@ -39,7 +38,6 @@ def test_agent_that_dies_after_the_last_look_gets_no_paste(server, tmux):
     assert not asyncio.run(Delivery(fleet, agent, message, "touch ran", lambda _: None).paste())
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("dialog", "enters"), [("covered", 0), ("behind", 1)])
 def test_enter_and_its_retry_wait_for_a_dialog_that_follows_the_paste(server, dialog, enters):
     pane = start_quirky(server, at_once=False)
@@ -53,7 +51,6 @@ def test_enter_and_its_retry_wait_for_a_dialog_that_follows_the_paste(server, di
     assert logged(server, "key") == ["\r"] * enters
 
 
-@pytest.mark.slow
 def test_messages_sent_together_are_each_submitted_once_though_an_enter_is_swallowed(server):
     pane = start_quirky(server, at_once=True)
     texts = ["swallowed", "one line", "two\nlines", "and\n\nthree"]

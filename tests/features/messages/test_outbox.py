@@ -12,6 +12,8 @@ from harness import ROOT, composer, wait_for
 from tmux_agents.store.message_rows import MessageRows
 from tmux_agents.store.store import Store
 
+pytestmark = pytest.mark.main_flow
+
 
 def statuses(server):
     return [(m["status"], m["reason"]) for m in server.json("outbox")["messages"]]
@@ -135,7 +137,6 @@ def test_bad_input_is_refused_with_nothing_stored(server):
     assert statuses(server) == []
 
 
-@pytest.mark.slow
 def test_a_thousand_messages_may_wait_and_no_more(server):
     pane = composer.start(server)
     held(server, pane)

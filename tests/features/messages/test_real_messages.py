@@ -23,8 +23,8 @@ def wait_status(lab, pane, message, status, reason=None):
     wait_for(lambda: listed() == (status, reason), 60, lambda: f"{listed()}\n{lab.screen(pane)}")
 
 
+@pytest.mark.main_flow
 @every_agent
-@pytest.mark.every_version
 def test_message_is_always_a_prompt_and_gets_its_own_reply(lab, agent):
     pane = lab.ready(agent)
     long = "\n\n".join(f"paragraph {n} " + "é日本 " * 100 + "end" for n in range(200))
@@ -48,6 +48,7 @@ def test_message_is_always_a_prompt_and_gets_its_own_reply(lab, agent):
     assert not (lab.work / "ran").exists()
 
 
+@pytest.mark.main_flow
 @pytest.mark.parametrize("agent", ASKING)
 def test_message_waits_for_a_turn_a_dialog_and_the_person_who_refused(lab, agent):
     pane = lab.ready(agent)
@@ -69,6 +70,7 @@ def test_message_waits_for_a_turn_a_dialog_and_the_person_who_refused(lab, agent
     assert not (lab.work / "approved").exists()
 
 
+@pytest.mark.main_flow
 @pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent != "codex-daemon"])
 def test_message_waits_for_drafts_modes_and_suspension(lab, agent):
     pane = lab.ready(agent)

@@ -7,6 +7,8 @@ import pytest
 
 from harness import stand_in, wait_for
 
+pytestmark = pytest.mark.every_tmux
+
 
 def job(server, cwd=None):
     pane = server.window("exec cat", cwd)

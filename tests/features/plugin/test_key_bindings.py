@@ -7,6 +7,8 @@ import pytest
 from harness import Server, Terminal, wait_for
 from harness.plugin import messages
 
+pytestmark = pytest.mark.every_tmux
+
 OWN_BINDING = "bind-key N set-option -g @pressed yes\n"
 TAKEN = "tmux-agents: prefix + N is taken; set @agents-next-key to another key"
 

@@ -10,6 +10,8 @@ import pytest
 
 from harness import ROOT, Server, Terminal, stand_in, wait_for
 
+pytestmark = pytest.mark.every_tmux
+
 LOAD = f"run-shell {shlex.quote(shlex.quote(str(ROOT / 'agents.tmux')))}\n"
 FORMATS = ("status-left", "status-right", "window-status-format", "window-status-current-format")
 THEME = """\

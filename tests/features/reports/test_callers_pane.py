@@ -2,8 +2,6 @@
 
 import sys
 
-import pytest
-
 from harness import LAUNCHER, ROOT
 from harness.tmux import run
 
@@ -14,7 +12,6 @@ input()
 """
 
 
-@pytest.mark.slow
 def test_state_lands_on_the_callers_pane_whatever_tmux_pane_says(server):
     profile = "[hooks]\nfinished = ['End']\n[screen.composer]\nmatch = '^never>(?P<text>.*)'"
     server.add_profile("hooked", profile)

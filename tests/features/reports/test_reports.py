@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 from harness import ROOT, stand_in, wait_for
+
+pytestmark = pytest.mark.main_flow
 
 
 def test_report_gives_any_pane_a_badge_until_it_is_cleared(server):

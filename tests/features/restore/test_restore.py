@@ -66,7 +66,6 @@ def chained(new_server):
     return server
 
 
-@pytest.mark.slow
 def test_agent_returns_with_its_flags_and_without_its_prompt_or_secrets(loaded):
     flags = ["--add-dir", "/usr", "-c", "api.key=hunter2", "--search", "my first prompt"]
     before = start(loaded, "a", *flags)
@@ -86,7 +85,6 @@ def test_agent_returns_with_its_flags_and_without_its_prompt_or_secrets(loaded):
         assert private.encode() not in stored
 
 
-@pytest.mark.slow
 def test_failures_are_named_and_hold_up_nobody(loaded):
     start(loaded, "bad"), start(loaded, "mute", "mute"), start(loaded, "good")
     (loaded.work / "bad/broken").touch()
@@ -99,7 +97,6 @@ def test_failures_are_named_and_hold_up_nobody(loaded):
     assert restore(loaded) == {"bad": "restored", "mute": "no_conversation"}
 
 
-@pytest.mark.slow
 def test_ended_agents_stay_ended_but_one_that_dies_with_the_server_returns(loaded):
     quits, _, dies = (start(loaded, name) for name in ("quits", "stopped", "dies"))
     os.kill(quits["pid"], signal.SIGTERM)
@@ -115,7 +112,6 @@ def test_ended_agents_stay_ended_but_one_that_dies_with_the_server_returns(loade
     assert restore(loaded) == {}
 
 
-@pytest.mark.slow
 def test_agent_stopped_in_the_servers_last_pane_stays_ended(loaded):
     start(loaded, "by-hand")
     loaded.cli("spawn", "codex", "--name", "last")
@@ -130,7 +126,6 @@ def test_agent_stopped_in_the_servers_last_pane_stays_ended(loaded):
     assert restore(loaded) == {}
 
 
-@pytest.mark.slow
 def test_agent_whose_name_is_taken_returns_under_another(loaded):
     before = start(loaded, "a")
     crash(loaded, PLUGIN)
@@ -143,7 +138,6 @@ def test_agent_whose_name_is_taken_returns_under_another(loaded):
     assert live(loaded)["A"]["id"] == usurper["id"]
 
 
-@pytest.mark.slow
 def test_permissions_return_no_wider_than_they_were(loaded):
     skip = "--dangerously-bypass-approvals-and-sandbox"
     start(loaded, "skips", skip)
@@ -177,7 +171,6 @@ def test_restore_hook_starts_the_sidecar_if_none_is_up(chained):
     chained.wait_state(chained.format("#{pane_id}", "main:1"), "idle", name="a")
 
 
-@pytest.mark.slow
 def test_nothing_starts_twice(loaded):
     start(loaded, "a")
     other = start(loaded, "b")
@@ -190,7 +183,6 @@ def test_nothing_starts_twice(loaded):
     assert (counts, restore(loaded), sorted(live(loaded))) == ([0, 1], {}, ["a", "theirs"])
 
 
-@pytest.mark.slow
 def test_more_server_deaths_lose_nobody(loaded):
     start(loaded, "a")
     crash(loaded)
@@ -202,7 +194,6 @@ def test_more_server_deaths_lose_nobody(loaded):
         assert restore(loaded) == {"a": "restored", "b": "restored"}
 
 
-@pytest.mark.slow
 def test_agents_may_not_restore(server):
     assert Puppet(server, "p").shell("restore")["error_detail"]["code"] == "not_permitted"
 
@@ -226,7 +217,6 @@ def test_hooks_are_chained_once_and_only_where_resurrect_is_loaded(loaded):
     wait_for(lambda: (hook(loaded, SAVED), hook(loaded, RESTORED)) == (theirs, ""))
 
 
-@pytest.mark.slow
 def test_hooks_are_harmless_once_the_plugin_is_deleted(chained, new_server):
     bare = new_server()
     for name in (SAVED, RESTORED):
@@ -236,7 +226,6 @@ def test_hooks_are_harmless_once_the_plugin_is_deleted(chained, new_server):
     resurrect.restore(bare)
 
 
-@pytest.mark.slow
 def test_agents_return_to_their_panes_twice_from_one_save(chained):
     start(chained, "by-hand", "my first\nprompt")
     chained.cli("spawn", "codex", "--name", "spawned")
@@ -258,7 +247,6 @@ def test_agents_return_to_their_panes_twice_from_one_save(chained):
     wait_for(lambda: chained.tmux("list-windows", "-F", "#I").split() == ["0", "1"])
 
 
-@pytest.mark.slow
 def test_busy_pane_is_left_alone_and_a_failure_leaves_a_shell(chained):
     start(chained, "busy"), start(chained, "bad")
     resurrect.save(chained)

@@ -1,11 +1,8 @@
 """The keys that `interrupt` presses."""
 
-import pytest
-
 from harness.quirky import logged, start_quirky
 
 
-@pytest.mark.slow
 def test_interrupt_presses_nothing_at_rest_and_the_agents_own_keys_until_they_work(server):
     pane = start_quirky(server, at_once=True)
 

@@ -9,6 +9,8 @@ from tmux_agents.host.portable_processes import PortableTable
 from tmux_agents.host.processes import ProcTable
 from tmux_agents.host.signals import send_signal
 
+pytestmark = pytest.mark.main_flow
+
 
 @pytest.mark.parametrize("table", [ProcTable(), PortableTable()])
 @pytest.mark.parametrize("python_has_pidfds", [True, False])
@@ -47,7 +49,6 @@ def test_interrupt_refuses_a_key_that_would_clear_a_draft(server):
     assert "> mine" in server.screen(pane)
 
 
-@pytest.mark.slow
 def test_only_force_ends_an_agent_that_ignores_signals_and_it_takes_its_commands(server):
     program = stand_in.install(server)
     stubborn = "import signal, subprocess\nsignal.signal(15, signal.SIG_IGN)\n"

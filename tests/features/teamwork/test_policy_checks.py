@@ -10,7 +10,6 @@ from harness.puppet import Puppet
 
 SKIP = ("--permissions", "skip")
 MAY_SPAWN = "[mcp]\nallow_spawn = true\n"
-pytestmark = pytest.mark.slow
 
 
 def sends(agent, target, text="hi"):

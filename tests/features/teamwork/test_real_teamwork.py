@@ -24,6 +24,7 @@ def use(lab, agent, tool, *, approve=False, **arguments):
     return lab.model.events("tool_result")[before:][-1]["text"].replace('\\"', '"')
 
 
+@pytest.mark.main_flow
 @pytest.mark.parametrize("program", ["codex", "codex-0.144"])
 def test_claude_and_codex_ask_each_other_with_no_dialog(lab, program):
     codex = spawn(lab, program)
@@ -52,6 +53,7 @@ def test_spawned_agent_asks_claude_under_its_own_name(lab, program):
     assert "not_found" in use(lab, asker, "read_reply", target="nobody")
 
 
+@pytest.mark.main_flow
 def test_claude_spawns_a_worker_waits_for_it_and_stops_it(lab):
     boss = spawn(lab, "claude", more="[mcp]\nallow_spawn = true")
 

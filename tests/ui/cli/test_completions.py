@@ -11,8 +11,6 @@ from harness.puppet import Puppet
 from tmux_agents.ui.cli.commands import COMMANDS
 from tmux_agents.ui.cli.completions import complete
 
-pytestmark = pytest.mark.slow
-
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 SHELLS = {
     "bash": "--norc",

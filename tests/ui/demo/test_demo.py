@@ -54,14 +54,12 @@ class Demo:
         assert self.files() == self.files_before
 
 
-@pytest.mark.slow
 def test_demo_needs_a_terminal(server):
     done = run([LAUNCHER, "demo"], server.env, check=False)
     assert done.returncode == 2
     assert "needs a terminal" in done.stderr
 
 
-@pytest.mark.slow
 def test_demo_says_when_tmux_cannot_use_the_terminal(server):
     pane = server.window()
     server.type(pane, f"TERM=no-such-terminal {shlex.quote(str(LAUNCHER))} demo; echo status=$?")
@@ -88,7 +86,6 @@ def test_labelled_stand_ins_work_block_finish_and_fail(server):
     demo.wait_state(":api", "complete")
 
 
-@pytest.mark.slow
 def test_stand_in_takes_a_paste_and_replies_and_obeys_esc_and_ctrl_c(server):
     demo = Demo(server)
     demo.wait_state(":api", "blocked")
@@ -107,7 +104,6 @@ def test_stand_in_takes_a_paste_and_replies_and_obeys_esc_and_ctrl_c(server):
     demo.wait_state(":api", "")
 
 
-@pytest.mark.slow
 def test_installed_agent_gets_a_window_and_the_users_environment(server):
     stand_in.install(server)
     demo = Demo(server)
@@ -120,7 +116,6 @@ def test_installed_agent_gets_a_window_and_the_users_environment(server):
 
 
 @pytest.mark.parametrize("keys", [("C-b", "d"), ("exit", "Enter")], ids=" ".join)
-@pytest.mark.slow
 def test_leaving_removes_everything(server, keys):
     (server.home / ".bashrc").write_text("unset HISTFILE\n")
     demo = Demo(server)
@@ -129,7 +124,6 @@ def test_leaving_removes_everything(server, keys):
     assert "status=0" in server.screen(demo.pane)
 
 
-@pytest.mark.slow
 def test_hang_up_removes_everything(server):
     (server.home / ".bashrc").write_text("unset HISTFILE\n")
     demo = Demo(server)

@@ -6,8 +6,6 @@ import stat
 import time
 from pathlib import Path
 
-import pytest
-
 from harness import composer, stand_in, wait_for
 from tmux_agents.features.integrations import codex
 
@@ -29,7 +27,6 @@ def load(server):
     return wait_for(lambda: server.json("sidecar", "status")["pid"])
 
 
-@pytest.mark.slow
 def test_sound_set_up_passes_until_the_sidecar_hangs(server):
     pid = load(server)
     assert {line.split()[0] for line in server.cli("doctor").stdout.splitlines()} == {"ok"}
@@ -44,7 +41,6 @@ def test_sound_set_up_passes_until_the_sidecar_hangs(server):
     assert "does not answer\n         fix: run `tmux-agents sidecar restart`" in done.stdout
 
 
-@pytest.mark.slow
 def test_it_works_with_no_sidecar_or_server_and_starts_none(server):
     assert findings(server, "sidecar") == ["problem: the sidecar is not running"]
     assert findings(server, "plugin") == ["problem: this server has not loaded the plugin"]
@@ -55,7 +51,6 @@ def test_it_works_with_no_sidecar_or_server_and_starts_none(server):
     assert findings(server, "sidecar") == []
 
 
-@pytest.mark.slow
 def test_polling_is_only_a_warning(new_server):
     server = new_server(env={"TMUX_AGENTS_POLL": "1"})
     load(server)
@@ -79,7 +74,6 @@ def test_taken_keys_and_hidden_badges_are_named(server):
     assert "took the summary out of status-right" in findings(server, "badges")[0]
 
 
-@pytest.mark.slow
 def test_versions_are_those_on_the_login_shells_path(server):
     folder = server.home / "tools"
     fake(folder, "claude", "echo '2.1.358 (Claude Code)'")
@@ -97,7 +91,6 @@ def test_versions_are_those_on_the_login_shells_path(server):
     assert shown.count("is unverified") == 1
 
 
-@pytest.mark.slow
 def test_agent_whose_screen_is_not_recognised_is_named(server):
     fake(server.folder / "bin", "agy", '[ "$1" ] && exec echo 1.0; echo A new look; read -r _')
     profile = server.home / ".config/tmux-agents/agents/agy.toml"
@@ -114,7 +107,6 @@ def test_agent_whose_screen_is_not_recognised_is_named(server):
     assert found.startswith(f"problem: no rule recognises the screen of agy-1 in {pane}")
 
 
-@pytest.mark.slow
 def test_hooks_are_untrusted_and_then_unheard_through_a_turn(server):
     stand_in.install(server)
     server.cli("hooks", "install", "codex")
@@ -136,7 +128,6 @@ def test_hooks_are_untrusted_and_then_unheard_through_a_turn(server):
     assert "never heard from" in findings(server, "hooks")[0]
 
 
-@pytest.mark.slow
 def test_report_is_private_and_holds_nobodys_words(server):
     pane = composer.start(server)
     server.cli("send", pane, "zebra plans")

@@ -12,8 +12,6 @@ from harness import LAUNCHER, ROOT, stand_in, wait_for
 from harness.plugin import Plugin, wait_sidecar
 from harness.puppet import Mcp, Puppet
 
-pytestmark = pytest.mark.slow
-
 ALWAYS = ["list_instances", "send_message", "read_reply", "wait_for"]
 
 
@@ -29,6 +27,7 @@ def sidecar_pid(server):
     return server.json("sidecar", "status")["pid"]
 
 
+@pytest.mark.main_flow
 def test_official_client_lists_the_tools_and_gets_a_reply(server):
     from mcp import Client, StdioServerParameters
 

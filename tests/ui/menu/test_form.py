@@ -7,6 +7,8 @@ from harness import composer, stand_in, wait_for
 from harness.menu import FORM, arrived, choose, open_menu, shown_pane, wait_closed
 from harness.tmux import run
 
+pytestmark = pytest.mark.every_tmux
+
 
 def open_form(server, size=(80, 24)):
     server.load()

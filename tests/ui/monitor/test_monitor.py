@@ -52,7 +52,6 @@ def stored(server):
         return list(connection.iterdump())
 
 
-@pytest.mark.slow
 def test_without_a_terminal_it_refuses_and_json_gives_the_overview(loaded):
     stand_in.start(loaded, "blocked")
 
@@ -62,7 +61,6 @@ def test_without_a_terminal_it_refuses_and_json_gives_the_overview(loaded):
     assert loaded.json("monitor")["agents"][0]["now"].startswith("needs you")
 
 
-@pytest.mark.slow
 def test_blocked_report_without_a_reason_names_none(loaded):
     pane = loaded.window()
     loaded.tmux("set", "-p", "-t", pane, "@agent-report", "blocked")
@@ -71,7 +69,6 @@ def test_blocked_report_without_a_reason_names_none(loaded):
     assert loaded.json("monitor")["agents"][0]["now"] == "needs you"
 
 
-@pytest.mark.slow
 def test_rows_follow_need_and_keep_the_selection_across_a_sidecar_restart(loaded):
     stand_in.start(loaded, "running")
     second = stand_in.start(loaded)
@@ -87,7 +84,6 @@ def test_rows_follow_need_and_keep_the_selection_across_a_sidecar_restart(loaded
     terminal.wait_text("ended with 0")
 
 
-@pytest.mark.slow
 def test_exited_agent_comes_last_and_is_told_from_its_namesake(loaded):
     old = loaded.agent(stand_in.start(loaded))
     terminal = open_monitor(loaded)
@@ -104,7 +100,6 @@ def test_exited_agent_comes_last_and_is_told_from_its_namesake(loaded):
     terminal.wait_text(old["id"])
 
 
-@pytest.mark.slow
 def test_filter_leads_to_details_with_held_messages_and_no_markup(loaded):
     stand_in.start(loaded)
     loaded.cli("send", stand_in.start(loaded, "blocked"), "[bold]later[/nothing] token=hunter2")
@@ -134,7 +129,6 @@ def test_screen_is_live_and_coloured(loaded):
     assert re.search(r"35m(\x1b\[[\d;]*m)*magenta", terminal.screen(ansi=True))
 
 
-@pytest.mark.slow
 def test_only_colours_are_kept_of_a_screens_sequences():
     link = "\x1b]8;;file:///x\x1b\\link\x1b]8;;\x1b\\"
     (line,) = screen_lines(f"\x1b]52;c;eA==\x07\x1b[2J\x0e\x9b\x1bPq\x1b\\{link} \x1b[31mred\x07\n")
@@ -143,7 +137,6 @@ def test_only_colours_are_kept_of_a_screens_sequences():
     assert [str(span.style) for span in line.spans] == ["color(1)"]
 
 
-@pytest.mark.slow
 def test_two_hundred_agents_scroll_within_80_by_24():
     def sighting(n):
         fields = (f"id-{n}", f"agent-{n}", "codex", State.RUNNING, None, Source.FILE, 0, 0, "%1", 1)
@@ -182,7 +175,6 @@ def test_popup_takes_its_own_client_to_the_agent_and_closes(server, way):
     wait_for(lambda: "q quit" not in terminal.screen(), explain=terminal.screen)
 
 
-@pytest.mark.slow
 def test_every_other_key_leaves_agents_and_store_unchanged(loaded):
     pane = stand_in.start(loaded, "blocked")
     # The stand-in hides what is typed at it, so its terminal must show it.

@@ -12,6 +12,8 @@ from harness import LAUNCHER, composer, wait_for
 from tmux_agents.core.quoting import command
 from tmux_agents.features.plugin.key_bindings import open_prompt
 
+pytestmark = pytest.mark.every_tmux
+
 DRAWN = "Enter send"
 
 
