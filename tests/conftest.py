@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 import pytest
 from hypothesis import HealthCheck, settings
 
-from harness import ROOT, Lab, Server
+from harness import ROOT, Lab, Server, selection
 from harness.faults import boot_confined
 from harness.lab import in_sandbox
 from harness.tmux import run
+from tmux_agents.host.tmux import Tmux
 
 settings.register_profile(
     "quick",
@@ -26,9 +27,22 @@ settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="make a skipped test a failure")
     parser.addoption(
-        "--one-version", action="store_true", help="run most real-agent tests on one version each"
+        "--claude-and-codex", action="store_true", help="leave out the other real agents"
     )
+    parser.addoption("--storm", type=int, default=12, help="messages in a round of the storm test")
+    parser.addoption("--storm-seed", type=int, default=1, help="another seed gives another round")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """This runs before pytest applies -m."""
+    for item in items:
+        selection.mark(item)
+    if config.getoption("--claude-and-codex"):
+        items[:] = [item for item in items if not selection.needs_another_agent(item)]
+    items.sort(key=selection.longest_first)
 
 
 @pytest.fixture(scope="session")
@@ -57,9 +71,17 @@ def server(new_server: Callable[..., Server]) -> Server:
 
 
 @pytest.fixture
+def tmux(server: Server, monkeypatch: pytest.MonkeyPatch) -> Tmux:
+    """The plugin's own connection to `server`, for tests that run no sidecar."""
+    monkeypatch.setenv("PATH", server.env["PATH"])
+    monkeypatch.setenv("LC_ALL", "C")
+    return Tmux(str(server.socket))
+
+
+@pytest.fixture
 def confined(_plugin_environment: None) -> Iterator[Server]:
     """A server in its own user and mount namespaces, where `faults.inside` runs commands."""
-    if subprocess.run(["unshare", "-Urm", "true"], check=False).returncode:
+    if subprocess.run(["sh", "-c", "unshare -Urm true"], check=False).returncode:
         pytest.skip("this needs user namespaces (unshare)")
     with contextlib.closing(Server()) as server:
         boot_confined(server)
@@ -70,7 +92,7 @@ def confined(_plugin_environment: None) -> Iterator[Server]:
 def lab() -> Iterator[Lab]:
     """A server with the real agents on PATH, on which the plugin is not loaded yet."""
     if not in_sandbox():
-        pytest.skip("real agents run only in the sandbox; use scripts/test tests/real")
+        pytest.skip("real agents run only in the sandbox; use scripts/test PATH")
     with contextlib.closing(Lab()) as lab:
         lab.boot()
         yield lab
@@ -78,7 +100,7 @@ def lab() -> Iterator[Lab]:
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item):
-    report = _forbid_skip_in_ci((yield))
+    report = _forbid_skip(item.config, (yield))
     if report.failed:
         for value in (item.funcargs or {}).values():
             if isinstance(value, Server):
@@ -89,12 +111,12 @@ def pytest_runtest_makereport(item):
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_make_collect_report():
-    return _forbid_skip_in_ci((yield))
+def pytest_make_collect_report(collector):
+    return _forbid_skip(collector.config, (yield))
 
 
-def _forbid_skip_in_ci(report):
-    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+def _forbid_skip(config, report):
+    if config.getoption("--no-skips") and report.skipped and not hasattr(report, "wasxfail"):
         report.outcome = "failed"
-        report.longrepr = f"CI allows no skip. {report.longrepr[-1]}"
+        report.longrepr = f"--no-skips allows no skip. {report.longrepr[-1]}"
     return report
