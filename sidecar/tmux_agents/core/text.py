@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 
 _SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?")
 # Also the marks that reverse the direction of what follows.
@@ -31,6 +30,9 @@ _CREDENTIAL = re.compile(
 )
 # On its own, since what it keeps may hold another credential.
 _LOGIN = re.compile(r"(\bcurl\b[^|;]{0,200}? (?:-u *|--user[ =])[^\s:]+:)\S+")
+# Latin letters, punctuation such as our own ellipsis, and the lines and shapes that agents draw.
+_ONE_CELL_EACH = r"[\x00-\x7f\xa0-\u02ff\u2010-\u2027\u2500-\u25fc\u2b1d]*"
+_JOINER = "\u200d"
 
 
 def as_path(value: object) -> str | None:
@@ -66,25 +68,30 @@ def excerpt(text: str, limit: int = 600) -> str | None:
 
 
 def width(text: str) -> int:
-    """Terminal cells."""
-    if text.isascii():
+    """Return how many terminal cells the text takes. It must hold no control codes."""
+    if text.isascii() or re.fullmatch(_ONE_CELL_EACH, text):
         return len(text)
-    return sum(
-        2 if unicodedata.east_asian_width(each) in "WF" else 1
-        for each in text
-        if unicodedata.category(each) not in ("Mn", "Me", "Cf")
-    )
+    # The import costs several MiB and about 30 ms, which idle sidecars and key presses are spared.
+    import wcwidth
+
+    return wcwidth.width(text, control_codes="ignore")
 
 
 def shorten(text: str, cells: int, *, keep_end: bool = False) -> str:
-    if width(text) <= cells:
+    """Cut the text to fit in `cells`, with an ellipsis in place of its end, or of its start."""
+    # No character takes more than two cells.
+    if 2 * len(text) <= cells or width(text) <= cells:
         return text
     if keep_end:
-        return shorten(text[::-1], cells)[::-1]
+        text = text[max(0, len(text) - cells) :]
+        # A joiner or a vowel sign at the cut would combine with the ellipsis.
+        while text and (text[0] == _JOINER or width(f"…{text}") > cells):
+            text = text[1:]
+        return f"…{text}"
     text = text[:cells]
     while text and width(text) >= cells:
         text = text[:-1]
-    return text + "…"
+    return f"{text}…"
 
 
 def place_of(cwd: str | None, branch: str | None) -> str:
