@@ -1,4 +1,10 @@
-"""Editing one table of a TOML file where it stands. Errors are ValueErrors."""
+"""Edit one table of a TOML file, and leave every other byte as it is. Errors are ValueErrors.
+
+tomlkit (0.15) cannot do this. It regroups `[[arrays]]` of tables that have other tables between
+them, deletes the comments that follow a removed table, and writes LF into a CRLF file. After a
+dotted key such as `mcp_servers.a.command`, it also puts the new table above the remaining
+top-level keys, which then belong to that table and are removed with it.
+"""
 
 from __future__ import annotations
 
