@@ -52,6 +52,11 @@ class _Demo:
         self._folder = folder
         self._tmux = Tmux(str(folder / "tmux"))
         check_version(self._tmux.call(["-V"]).stdout.decode().removeprefix("tmux ").strip())
+        self._server = libtmux.Server(
+            socket_path=self._tmux.socket,
+            config_file=str(FILES / "tmux.conf"),
+            tmux_bin=self._tmux.argv[0],
+        )
         self._users_places = ServerPaths(self._tmux.socket)
         self._client: subprocess.Popen[bytes] | None = None
         self._cancelled = False
@@ -70,10 +75,7 @@ class _Demo:
         # An empty TMUX names no server, yet makes tmux print UTF-8, which libtmux needs.
         os.environ.update(TMUX="", PATH=os.pathsep.join([str(folder / "bin"), *os.get_exec_path()]))
         os.environ.pop("TMUX_PANE", None)
-        server = libtmux.Server(
-            socket_path=self._tmux.socket, config_file=str(FILES / "tmux.conf"), tmux_bin=program
-        )
-        open_windows(server, program, folder, nested=nested)
+        open_windows(self._server, program, folder, nested=nested)
         # Only now, so that the server, and every real agent in it, has the user's own folders.
         os.environ.update(private)
         call = Call(ServerPaths(self._tmux.socket), as_json=False, server_named=True)
@@ -91,6 +93,7 @@ class _Demo:
             raise Failure("internal", "tmux cannot use this terminal; check TERM")
 
     def end(self) -> None:
+        # libtmux has no timeouts, and the files must be removed even if the server hangs.
         with contextlib.suppress(Failure):
             self._tmux.call(["kill-server"])
         # A sidecar that still runs could write its files again.
@@ -100,10 +103,7 @@ class _Demo:
             shutil.rmtree(folder, ignore_errors=True)
 
     def _was_never_attached(self) -> bool:
-        try:
-            return not self._tmux.run("display-message", "-p", "#{session_last_attached}")
-        except Failure:
-            return False
+        return any(not session.session_last_attached for session in self._server.sessions)
 
     def _cancel(self, *_: object) -> None:
         """Nothing is cut short, so that `end` finds everything that was started."""

@@ -75,7 +75,7 @@ def open_windows(server: libtmux.Server, tmux: str, folder: Path, *, nested: boo
         y=height or 24,
     )
     if nested:
-        session.cmd("set-option", "prefix2", "C-a")
+        session.set_option("prefix2", "C-a")
     for repository in _REPOSITORIES:
         directory = expanded_once(str(folder / repository.name))
         command, *others = (
@@ -88,7 +88,7 @@ def open_windows(server: libtmux.Server, tmux: str, folder: Path, *, nested: boo
             window.split(start_directory=directory, shell=other, direction=PaneDirection.Below)
     # In the user's own directory, so that no agent keeps a record of one that is about to go.
     for kind, program in real.items():
-        server.cmd("new-window", "-d", "-n", kind, _then_shell(program), target=f"{SESSION}:")
+        session.new_window(kind, window_shell=_then_shell(program))
 
 
 def _installed_agents(folder: Path) -> dict[str, str]:
