@@ -28,7 +28,7 @@ SETTLED = [
     "🇯🇵",
     "a\u200bb",
     "a\xadb",
-    "é\x07b",
+    "日\x07b",
     "…│─●",
 ]
 # Older versions of tmux measure each character of these on its own.

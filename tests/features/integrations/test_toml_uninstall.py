@@ -61,7 +61,7 @@ def install(config, hooks):
         config.write_bytes(text.encode())
         assert hooks("install", "--mcp")[0] == 0
         installed = config.read_bytes().decode()
-        assert "tmux-agents" in tomli.loads(installed.removeprefix("\ufeff"))["mcp_servers"]
+        assert "tmux_agents" in tomli.loads(installed.removeprefix("\ufeff"))["mcp_servers"]
         return installed
 
     return run

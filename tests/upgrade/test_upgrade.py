@@ -1,0 +1,251 @@
+"""Updating from an earlier release while stand-in agents run."""
+
+import shlex
+import time
+
+import pytest
+
+from harness import resurrect, stand_in, wait_for
+from harness.puppet import Puppet
+
+pytestmark = pytest.mark.slow
+
+KEPT = ("id", "name", "kind", "pane", "pid", "state", "reason", "since", "started", "queued")
+# Like Claude Code, it reads its hooks once. Each line typed is the name of an event.
+HOOKED_CLAUDE = """#!/usr/bin/env python3
+import json, os, subprocess, sys
+if sys.argv[1:]:
+    sys.exit(1)
+hooks = json.load(open(os.path.expanduser("~/.claude/settings.json")))["hooks"]
+for event in map(str.strip, sys.stdin):
+    payload = json.dumps({"hook_event_name": event, "session_id": "one"})
+    subprocess.run(hooks[event][0]["hooks"][0]["command"], shell=True, input=payload, text=True)
+"""
+# Added to the stand-in for Codex, so that it has a conversation to resume.
+KEEPS_A_ROLLOUT = """
+import pathlib, uuid
+thread = sys.argv[2] if sys.argv[1:2] == ["resume"] else str(uuid.uuid4())
+name = f"rollout-2026-01-01T00-00-00-{thread}.jsonl"
+path = pathlib.Path.home() / ".codex/sessions/2026/01/01" / name
+path.parent.mkdir(parents=True, exist_ok=True)
+rollout = path.open("a")
+meta = {"id": thread, "cwd": os.getcwd(), "source": "cli", "cli_version": "0.144.6"}
+if not rollout.tell():
+    print(json.dumps({"type": "session_meta", "payload": meta}), file=rollout, flush=True)
+def draw"""
+USERS_FILES = {
+    ".claude/settings.json": '{\n\t"model": "opus",\n\t"hooks": {"Stop": []}\n}',
+    ".codex/config.toml": '\ufeff# Mine.\r\nmodel = "x"\r\n\r\n[tui]\r\na = 1\r\n',
+    ".gemini/settings.json": '{\n  // Mine.\n  "theme": "dark"\n}\n',
+}
+
+
+def agents(server):
+    return [{key: agent[key] for key in KEPT} for agent in server.json("list")["agents"]]
+
+
+def timers(server, *panes):
+    return [server.option(pane, "@agent-since") for pane in panes]
+
+
+def test_names_timers_and_a_waiting_message_are_kept(server, checkout):
+    checkout.load(server)
+    working, asking = Puppet(server, "working"), Puppet(server, "asking")
+    by_hand = stand_in.start(server, "running")
+    server.cli("rename", by_hand, "renamed")
+    server.cli("send", "working", "slow")
+    server.cli("send", "asking", "deploy")
+    server.wait_state(working.pane, "running")
+    server.wait_state(asking.pane, "blocked")
+    waiting = server.json("send", "asking", "after the update")["message"]
+    assert waiting["status"] == "held"
+    panes = (working.pane, asking.pane, by_hand)
+    before = agents(server), timers(server, *panes)
+    assert all(before[1])
+    # A timer that started again within the same second would look kept.
+    wait_for(lambda: time.time() > max(agent["since"] for agent in before[0]) + 2)
+
+    checkout.pull()
+    checkout.reload(server)
+
+    assert (agents(server), timers(server, *panes)) == before
+    assert "after the update" not in server.screen(asking.pane)
+    server.keys(asking.pane, "y")
+    assert server.json("send", "asking", "last", "--wait")["reply"].endswith("last")
+    prompts = [line for line in server.screen(asking.pane).split("\n") if line.startswith("> ")]
+    assert prompts[:-1] == ["> deploy", "> after the update", "> last"]
+    statuses = {each["id"]: each["status"] for each in server.json("outbox")["messages"]}
+    assert statuses[waiting["id"]] == "delivered"
+
+
+def test_sidecar_follows_the_update_without_a_reload(server, checkout):
+    checkout.load(server)
+    Puppet(server, "ann")
+    before = agents(server)
+
+    checkout.pull()
+
+    wait_for(lambda: checkout.runs_new_code(server), 40, server.log_tail)
+    assert agents(server) == before
+
+
+@pytest.mark.parametrize("sidecar", ["old", "new", "down"])
+def test_old_mcp_server_answers_every_tool(server, checkout, sidecar):
+    server.configure("[mcp]\nallow_spawn = true")
+    checkout.load(server)
+    ann, _ = Puppet(server, "ann"), Puppet(server, "bob")
+    mcp = ann.connect(checkout.launcher)
+    # No tool is called yet, so whatever a tool imports late is still to be imported.
+    greeting = mcp.answer(mcp.request("initialize"))["result"]
+    assert greeting["serverInfo"]["version"] == server.json("sidecar", "status")["version"]
+    if sidecar == "down":
+        server.cli("sidecar", "stop")
+        wait_for(lambda: not server.plugin_processes())
+
+    checkout.pull()
+    if sidecar == "new":
+        checkout.reload(server)
+
+    answers = {
+        "list_instances": mcp.call("list_instances"),
+        "send_message": mcp.call("send_message", target="bob", message="héllo 日本"),
+        "wait_for": mcp.call("wait_for", target="bob", timeout=20),
+        "read_reply": mcp.call("read_reply", target="bob"),
+        "spawn_agent": mcp.call("spawn_agent", kind="puppet", name="worker", cwd=str(server.work)),
+    }
+    waited = mcp.call("send_message", target="worker", message="task", wait=True, timeout=20.5)
+    answers["stop_agent"] = mcp.call("stop_agent", target="worker", force=False)
+
+    offered = mcp.answer(mcp.request("tools/list"))["result"]["tools"]
+    assert {tool["name"] for tool in offered} == answers.keys()
+    assert {tool: answer["error"] for tool, answer in answers.items() if "error" in answer} == {}
+    listed = answers["list_instances"]["agents"]
+    assert [(agent["name"], agent["you"]) for agent in listed] == [("ann", True), ("bob", False)]
+    assert "Do not resend" in answers["send_message"]["next"]
+    assert answers["wait_for"]["reply"].endswith("[from ann] héllo 日本")
+    assert answers["read_reply"]["reply"] == answers["wait_for"]["reply"]
+    assert waited["reply"].endswith("[from ann] task")
+    assert [agent["name"] for agent in agents(server)] == ["ann", "bob"]
+    assert mcp.call("read_reply", target="nobody")["error"]["code"] == "not_found"
+    assert sidecar == "old" or checkout.runs_new_code(server)
+
+
+def test_waits_that_began_before_the_update_end_after_it(server, checkout):
+    checkout.load(server)
+    ann, bob = Puppet(server, "ann"), Puppet(server, "bob")
+    server.cli("send", "bob", "deploy")
+    server.wait_state(bob.pane, "blocked")
+    mcp = ann.connect(checkout.launcher)
+    by_mcp = mcp.begin("wait_for", target="bob", until="complete")
+    by_shell = server.popen("wait", "bob", "--until", "complete")
+    watch = server.popen("watch")
+    assert watch.stdout.readline()
+    mcp.call("list_instances")
+    wait_for(
+        lambda: any(p.pid == by_shell.pid and p.net_connections("unix") for p in server.processes())
+    )
+
+    checkout.pull()
+    checkout.reload(server)
+    server.keys(bob.pane, "y")
+
+    assert mcp.result(by_mcp)["reply"].endswith("deploy")
+    assert (by_shell.communicate(timeout=30)[1], by_shell.returncode) == ("", 0)
+    assert any("complete" in line for line in watch.stdout), watch.stderr.read()
+
+
+def test_stored_hooks_still_report(server, checkout):
+    program = server.folder / "bin/claude"
+    program.write_text(HOOKED_CLAUDE)
+    program.chmod(0o755)
+    server.cli("hooks", "install", "claude")
+    checkout.load(server)
+    pane = server.window()
+    server.type(pane, "claude")
+    wait_for(lambda: server.agent(pane))
+    server.type(pane, "UserPromptSubmit")
+    server.wait_state(pane, "running", source="hook")
+
+    checkout.pull()
+    checkout.reload(server)
+
+    server.type(pane, "Stop")
+    server.wait_state(pane, "complete", source="hook", conversation_id="one")
+    assert server.json("hooks", "status", "claude")["agents"][0]["state"] == "installed"
+
+
+@pytest.mark.parametrize("reloaded", [False, True], ids=["old bindings", "reloaded"])
+def test_keys_still_work(server, checkout, reloaded):
+    checkout.load(server)
+    terminal = server.attach()
+    ann, bob = Puppet(server, "ann"), Puppet(server, "bob")
+    server.cli("send", "bob", "deploy")
+    server.wait_state(bob.pane, "blocked")
+
+    checkout.pull()
+    if reloaded:
+        checkout.reload(server)
+
+    terminal.keys("C-b", "N")
+    wait_for(lambda: server.tmux("list-clients", "-F", "#{pane_id}") == bob.pane)
+    server.tmux("select-window", "-t", ann.pane)
+    terminal.keys("C-b", "S")
+    terminal.wait_text("To: ann")
+    terminal.text("by key\r")
+    server.wait_text(ann.pane, "I read this: by key")
+    wait_for(lambda: "To: ann" not in terminal.screen())
+    terminal.keys("C-b", "A")
+    terminal.wait_text("bob  blocked")
+
+
+def test_resurrect_restores_from_an_old_save(new_server, checkout):
+    plugin = shlex.quote(shlex.quote(str(checkout.root / "agents.tmux")))
+    config = f"run-shell {plugin}\nrun-shell 'tmux {resurrect.LOAD}'\n"
+    server = new_server(config)
+    wait_for(lambda: server.tmux("show", "-gqv", "@resurrect-hook-post-save-layout"))
+    stand_in.install(server).write_text(stand_in.PROGRAM.replace("\ndef draw", KEEPS_A_ROLLOUT))
+    pane = stand_in.start(server)
+    conversation = wait_for(lambda: server.agent(pane)["conversation_id"])
+    server.cli("rename", pane, "saved")
+    old_save = resurrect.save(server)
+
+    checkout.pull()
+
+    # The hook that the old release set now runs the new code.
+    ours = [line for line in old_save.split("\n") if line.startswith("tmux-agents\t")]
+    assert len(ours) == 1
+    assert ours[0] in resurrect.save(server).split("\n")
+    resurrect.last(server).write_text(old_save)
+    resurrect.crash(server, config)
+    wait_for(lambda: server.tmux("show", "-gqv", "@resurrect-hook-post-restore-all"))
+    resurrect.restore(server)
+    resurrect.wait_until_done(server)
+    pane = server.format("#{pane_id}", "main:1")
+    server.wait_state(pane, "idle", name="saved", conversation_id=conversation)
+    assert checkout.runs_new_code(server)
+
+
+@pytest.mark.parametrize("edited", [False, True], ids=["untouched", "edited since"])
+def test_uninstall_removes_what_the_old_release_installed(server, checkout, edited):
+    def files():
+        paths = (p for p in server.home.rglob("*") if ".local" not in p.parts)
+        return {str(p.relative_to(server.home)): p.is_file() and p.read_bytes() for p in paths}
+
+    for name, text in USERS_FILES.items():
+        (server.home / name).parent.mkdir()
+        (server.home / name).write_bytes(text.encode())
+    kinds = ["claude", "codex", "gemini", "pi", "opencode", "cursor", "agy"]
+    expected = files()
+    installed = server.json("hooks", "install", *kinds, "--mcp", "--skill", "--yes")["agents"]
+    assert all(agent["parts"] for agent in installed)
+    for name in USERS_FILES if edited else ():
+        addition = b"# Later.\n" if name.endswith(".toml") else b"\n"
+        (server.home / name).write_bytes((server.home / name).read_bytes() + addition)
+        expected[name] += addition
+
+    checkout.pull()
+
+    status = server.json("hooks", "status", *kinds)["agents"]
+    assert [agent["state"] for agent in status] == [agent["state"] for agent in installed]
+    server.cli("hooks", "uninstall")
+    assert files() == expected
