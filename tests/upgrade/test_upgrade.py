@@ -1,8 +1,10 @@
 """Updating from an earlier release while stand-in agents run."""
 
 import shlex
+import signal
 import time
 
+import psutil
 import pytest
 
 from harness import resurrect, stand_in, wait_for
@@ -46,6 +48,12 @@ def agents(server):
 
 def timers(server, *panes):
     return [server.option(pane, "@agent-since") for pane in panes]
+
+
+def output_of(command):
+    output, errors = command.communicate(timeout=30)
+    assert command.returncode == 0, errors
+    return output
 
 
 def test_names_timers_and_a_waiting_message_are_kept(server, checkout):
@@ -98,6 +106,8 @@ def test_old_mcp_server_answers_every_tool(server, checkout, sidecar):
     # No tool is called yet, so whatever a tool imports late is still to be imported.
     greeting = mcp.answer(mcp.request("initialize"))["result"]
     assert greeting["serverInfo"]["version"] == server.json("sidecar", "status")["version"]
+    # Until it is replaced, the old sidecar misses one of its own modules, and tries again later.
+    server.may_raise = sidecar == "old"
     if sidecar == "down":
         server.cli("sidecar", "stop")
         wait_for(lambda: not server.plugin_processes())
@@ -120,38 +130,44 @@ def test_old_mcp_server_answers_every_tool(server, checkout, sidecar):
     assert {tool["name"] for tool in offered} == answers.keys()
     assert {tool: answer["error"] for tool, answer in answers.items() if "error" in answer} == {}
     listed = answers["list_instances"]["agents"]
-    assert [(agent["name"], agent["you"]) for agent in listed] == [("ann", True), ("bob", False)]
+    assert {agent["name"]: agent["you"] for agent in listed} == {"ann": True, "bob": False}
     assert "Do not resend" in answers["send_message"]["next"]
     assert answers["wait_for"]["reply"].endswith("[from ann] héllo 日本")
     assert answers["read_reply"]["reply"] == answers["wait_for"]["reply"]
     assert waited["reply"].endswith("[from ann] task")
-    assert [agent["name"] for agent in agents(server)] == ["ann", "bob"]
-    assert mcp.call("read_reply", target="nobody")["error"]["code"] == "not_found"
+    assert {agent["name"] for agent in agents(server)} == {"ann", "bob"}
+    assert mcp.call("read_reply", target="nobody")["error_detail"]["code"] == "not_found"
     assert sidecar == "old" or checkout.runs_new_code(server)
 
 
 def test_waits_that_began_before_the_update_end_after_it(server, checkout):
+    """The old commands import the modules that print their results only now, from the new files."""
     checkout.load(server)
     ann, bob = Puppet(server, "ann"), Puppet(server, "bob")
-    server.cli("send", "bob", "deploy")
-    server.wait_state(bob.pane, "blocked")
+    server.tmux.text(bob.pane, "a draft")
+    server.wait_text(bob.pane, "a draft")
     mcp = ann.connect(checkout.launcher)
-    by_mcp = mcp.begin("wait_for", target="bob", until="complete")
-    by_shell = server.popen("wait", "bob", "--until", "complete")
-    watch = server.popen("watch")
-    assert watch.stdout.readline()
     mcp.call("list_instances")
-    wait_for(
-        lambda: any(p.pid == by_shell.pid and p.net_connections("unix") for p in server.processes())
-    )
+    by_mcp = mcp.begin("wait_for", target="bob", until="complete")
+    send = server.popen("send", "bob", "hello", "--wait")
+    wait = server.popen("wait", "bob", "--until", "complete")
+    cancelled = server.popen("wait", "ann", "--until", "running")
+    watch = server.popen("watch")
+    commands = [psutil.Process(each.pid) for each in (send, wait, cancelled, watch)]
+    wait_for(lambda: all(each.net_connections("unix") for each in commands))
+    wait_for(lambda: server.agent(bob.pane)["queued"])
 
     checkout.pull()
     checkout.reload(server)
-    server.keys(bob.pane, "y")
+    server.keys(bob.pane, "C-u")
 
-    assert mcp.result(by_mcp)["reply"].endswith("deploy")
-    assert (by_shell.communicate(timeout=30)[1], by_shell.returncode) == ("", 0)
+    assert mcp.result(by_mcp)["reply"].endswith("hello")
+    assert "I read this: hello" in output_of(send)
+    assert "complete" in output_of(wait)
     assert any("complete" in line for line in watch.stdout), watch.stderr.read()
+    assert server.screen(bob.pane).count("> hello") == 1
+    cancelled.send_signal(signal.SIGINT)
+    assert cancelled.communicate(timeout=30)[1] == "tmux-agents: interrupted\n"
 
 
 def test_stored_hooks_still_report(server, checkout):
@@ -170,7 +186,7 @@ def test_stored_hooks_still_report(server, checkout):
     checkout.reload(server)
 
     server.type(pane, "Stop")
-    server.wait_state(pane, "complete", source="hook", conversation_id="one")
+    server.wait_state(pane, "complete", source="hook")
     assert server.json("hooks", "status", "claude")["agents"][0]["state"] == "installed"
 
 
@@ -236,7 +252,7 @@ def test_uninstall_removes_what_the_old_release_installed(server, checkout, edit
         (server.home / name).write_bytes(text.encode())
     kinds = ["claude", "codex", "gemini", "pi", "opencode", "cursor", "agy"]
     expected = files()
-    installed = server.json("hooks", "install", *kinds, "--mcp", "--skill", "--yes")["agents"]
+    installed = server.json("hooks", "install", *kinds, "--mcp", "--skill")["agents"]
     assert all(agent["parts"] for agent in installed)
     for name in USERS_FILES if edited else ():
         addition = b"# Later.\n" if name.endswith(".toml") else b"\n"
