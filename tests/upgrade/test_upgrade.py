@@ -251,6 +251,8 @@ def test_uninstall_removes_what_the_old_release_installed(server, checkout, edit
         (server.home / name).parent.mkdir()
         (server.home / name).write_bytes(text.encode())
     kinds = ["claude", "codex", "gemini", "pi", "opencode", "cursor", "agy"]
+    for program in (*kinds, "cursor-agent"):
+        (server.folder / "bin" / program).touch(0o755)
     expected = files()
     installed = server.json("hooks", "install", *kinds, "--mcp", "--skill")["agents"]
     assert all(agent["parts"] for agent in installed)
