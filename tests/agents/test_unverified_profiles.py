@@ -10,7 +10,7 @@ from tmux_agents.core.identify import invocation
 from tmux_agents.core.message import Message, to_type
 from tmux_agents.core.screens.classify import classify, last_reply
 from tmux_agents.core.screens.reading import View
-from tmux_agents.core.screens.turn_count import TurnCount
+from tmux_agents.core.turn_count import TurnCount
 from tmux_agents.features.menu.entries import FIXED
 from tmux_agents.features.messages.composer_text import goes_by_file
 

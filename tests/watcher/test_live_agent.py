@@ -32,7 +32,7 @@ def test_dead_pane_has_no_agent_whoever_has_its_pid_now(dead):
     roster = Mock(in_pane=lambda _: [], remembered_in=lambda _: [])
     pane = SimpleNamespace(id="%1", pid=1, sessions=("$0",), dead=dead, ignored=False)
 
-    Reconciler(roster, ExternalReports(None), Chain("claude")).count(pane, PROFILES)
+    Reconciler(roster, ExternalReports(None), Chain("claude")).reconcile(pane, PROFILES)
 
     assert roster.admit.called is not dead
 

@@ -107,7 +107,8 @@ class Sidecar:
         live.found = FoundAgent(replace(PROFILE, send=world.rules), process, None, process.pid)
         live.records, live.facts = record, Facts(record=str(world.agent.file))
         live.check_process = lambda: not world.agent.gone
-        self.outbox = outbox.Outbox(self, self.rows, MessageFiles(world.folder), self.changed)
+        self.outbox = outbox.Outbox(self, self.rows, MessageFiles(world.folder), lambda *_: False)
+        self.outbox.changed.subscribe(self.changed)
 
     def mortal(self, effect):
         """It can die just before, and just after, each thing that it does to the world."""
