@@ -22,7 +22,7 @@ _ANY_ID = re.compile(r"\w[\w.:-]{0,199}")
 
 @dataclass(frozen=True)
 class ConfigDir:
-    """One config folder of one kind of agent. `chosen` if it takes a variable to get there."""
+    """One config folder of one kind of agent. It is `chosen` if a variable leads to it."""
 
     profile: Profile
     home: str
@@ -30,7 +30,7 @@ class ConfigDir:
 
     @property
     def is_complete(self) -> bool:
-        """Whether a conversation that is not on it does not exist."""
+        """Whether every conversation of this kind can be found in this folder."""
         return self.profile.adapter is not None and self.profile.adapter.reads_own_files
 
 
@@ -64,7 +64,7 @@ def find_config_dirs(
 
 
 def recent(config_dirs: Sequence[ConfigDir], exited: Sequence[StoredAgent]) -> Iterator[Resumable]:
-    """The latest first. Files are opened only as they are reached."""
+    """Yield conversations, the latest first. Each file is opened only when it is reached."""
     files = [
         (at, path, config_dir) for config_dir in config_dirs for at, path in _files(config_dir, "*")
     ]
@@ -81,7 +81,7 @@ def recent(config_dirs: Sequence[ConfigDir], exited: Sequence[StoredAgent]) -> I
 
 
 def find(target: str, config_dirs: Sequence[ConfigDir], exited: Sequence[StoredAgent]) -> Resumable:
-    """By an exited agent's name or id, or by the conversation's own id."""
+    """Find a conversation by an exited agent's name or id, or by its own id."""
     wanted = target.strip().lower()
     agent = next((row for row in exited if wanted in (row.info.id, row.info.name.lower())), None)
     if agent and agent.info.remote:
@@ -121,7 +121,7 @@ def find_of_kind(
     config_dirs: Sequence[ConfigDir],
     exited: Sequence[StoredAgent],
 ) -> Resumable:
-    """Where we cannot know its conversations, an id is taken on trust, for the directory `here`."""
+    """Find one of this kind. If its files cannot be read, trust the id and use `here`."""
     own = [config_dir for config_dir in config_dirs if config_dir.profile.kind == kind.lower()]
     if not own:
         kinds = ", ".join(dict.fromkeys(config_dir.profile.kind for config_dir in config_dirs))
@@ -142,7 +142,7 @@ def _files(config_dir: ConfigDir, conversation: str) -> Iterator[tuple[float, st
 
 
 def _remembered(config_dirs: Sequence[ConfigDir], agent: StoredAgent) -> Resumable | None:
-    """With no files to read, by the id that its launch line or a hook gave."""
+    """Without reading files, make one from the id that the launch line or a hook gave."""
     info = agent.info
     config_dir = next((each for each in config_dirs if each.profile.kind == info.kind), None)
     conversation = info.conversation_id or ""

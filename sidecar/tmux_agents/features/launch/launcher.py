@@ -27,7 +27,7 @@ _SET_UP = 900.0
 
 @dataclass(frozen=True)
 class PaneTarget:
-    """Where the new pane goes: beside a pane, or in a session; and which client goes there."""
+    """The pane or session that a new agent goes beside or into, and the client that follows."""
 
     beside: str
     client: str | None = None
@@ -55,7 +55,7 @@ class Launcher:
         target: PaneTarget,
         arrived: Callable[[LiveAgent], None],
     ) -> LiveAgent:
-        """A failure leaves no pane, no record, and no new worktree that has no work in it."""
+        """Start the agent. A failure leaves no pane, no record, and no new empty worktree."""
         branch = plan.recipe.worktree
         # A launch that fails takes its worktree back, so no other may move in until it is over.
         async with self._branches[branch] if branch else contextlib.nullcontext():
@@ -184,7 +184,7 @@ class Launcher:
         return not agent.gone
 
     async def _has_ended(self, pending: PendingLaunch) -> bool:
-        """A launcher can outlive its agent by a moment."""
+        """Wait briefly for its pane to end, since a wrapper can outlive its agent."""
         for _ in range(40):
             await self._watcher.observe(rescan=True)
             if self._is_over(pending):

@@ -102,6 +102,6 @@ def add_servers(plan: Plan, role: Role, own: McpServer) -> None:
 
 
 def _fits_an_argument(message: str, plan: Plan) -> bool:
-    """Not if it could pass for a flag or a command, or the user's arguments give a message too."""
+    """It does not if it looks like a flag or a command, or the user gave a message too."""
     is_plain = message[0] not in "-/!" and len(message.encode()) <= _LONGEST_ARGUMENT
     return is_plain and not plan.has_any(plan.profile.launch.first_message)

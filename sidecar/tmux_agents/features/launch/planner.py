@@ -1,4 +1,4 @@
-"""From what was asked for to a checked command line. Nothing is created here."""
+"""Turning what was asked for into a checked command line. Nothing is created here."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class Planner:
     async def outline(
         self, config: Config, what: str, asked: Recipe, here: str, caller_path: str | None
     ) -> Plan:
-        """Flags over a preset, over tmux's options, over config.toml; and the program, found."""
+        """Find the program. Flags win over a preset, then tmux's options, then config.toml."""
         preset = config.presets.get(what.lower())
         recipe = asked.over(preset or Recipe(kind=what.lower()))
         profile = config.profiles.get(recipe.kind or "")
@@ -66,7 +66,7 @@ class Planner:
     async def complete(
         self, plan: Plan, config: Config, opening: Sequence[str] | None = None
     ) -> None:
-        """Check the rest and make the flags. `opening` are those that resume a conversation."""
+        """Check the rest and make the flags. `opening` holds those that resume a conversation."""
         rules, recipe, label = plan.profile.launch, plan.recipe, plan.profile.label
         if recipe.effort:
             recipe = plan.recipe = replace(recipe, effort=recipe.effort.lower())
@@ -135,7 +135,7 @@ class Planner:
 
 
 def efforts_for(plan: Plan, catalog: Catalog | None) -> Sequence[str]:
-    """Those of the model that it will use; for a model that is not listed, any that exist."""
+    """List the efforts of the model that it will use, or all efforts if that is not listed."""
     known: Mapping[str, Sequence[str]] = catalog.efforts if catalog else {}
     anywhere = [*plan.profile.launch.efforts, *(e for each in known.values() for e in each)]
     return known.get(plan.expected.model or next(iter(known), "")) or list(dict.fromkeys(anywhere))

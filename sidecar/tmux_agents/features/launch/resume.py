@@ -82,7 +82,7 @@ async def plan_resume(
 
 
 def _permissions(plan: Plan, had: str | None, kept: Sequence[str]) -> Sequence[str]:
-    """Its own flags again if they still give what it last had, else the nearest of ours."""
+    """Repeat its own flags if they still give its last permissions, or else use ours."""
     configured = [*plan.command, *plan.recipe.args]
     fixed = picked(plan.profile.launch.kept, configured)
     theirs = plan.profile.flagged(configured).permissions

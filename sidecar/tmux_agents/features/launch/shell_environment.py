@@ -21,7 +21,7 @@ class ShellEnvironment:
         self._known: tuple[dict[str, str], dict[str, str]] | None = None
 
     async def variables(self, caller_path: str | None, *, again: bool = False) -> dict[str, str]:
-        """What to add to the server's environment. Its PATH is whole, and has `tmux-agents`."""
+        """Give what to add to the server's environment. PATH is complete, with `tmux-agents`."""
         server, added = await self._probed(again=again)
         usual = server.get("PATH", os.defpath).split(os.pathsep)
         # The caller may have switched versions since its shell started.
@@ -53,7 +53,7 @@ class ShellEnvironment:
         return server, shell_environment(shell.strip(), server)
 
     def _link(self) -> None:
-        """A folder of its own, so that nothing else of the plugin's gets on the agent's PATH."""
+        """Link our command from a folder of its own, so that nothing else gets on PATH."""
         link = os.path.join(self._bin, "tmux-agents")
         os.makedirs(self._bin, 0o700, exist_ok=True)
         with contextlib.suppress(FileNotFoundError):

@@ -21,7 +21,7 @@ _PATIENCE = 10.0
 
 
 def highlighted(agent: LiveAgent) -> tuple[int, str] | None:
-    """The row and its text, if the screen is exactly the menu that the profile knows."""
+    """Give the selected row and its text, if the screen is exactly the profile's menu."""
     pattern = agent.profile.launch.update_menu if agent.profile else None
     if not (pattern and agent.origin.launched and agent.verdict.reason == "update_menu"):
         return None

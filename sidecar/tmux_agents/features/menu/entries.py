@@ -51,7 +51,7 @@ class Entry:
 
 
 def entries(option: str, offers: Sequence[LaunchChoice]) -> tuple[list[Entry], list[str]]:
-    """The entries, and what is wrong with the option. A wrong entry costs only itself."""
+    """Parse the option into entries and problems. A wrong entry spoils no other."""
     listed, problems = [], []
     try:
         phrases = _phrases(option)
@@ -110,7 +110,7 @@ def _flags(words: Sequence[str]) -> dict[str, str | bool]:
 
 
 def _with_keys(listed: Sequence[Entry]) -> list[Entry]:
-    """The option's keys first, then presets', kinds' and ours; the rest get a free letter."""
+    """Give out the option's keys, then those of presets, kinds and ours, then free letters."""
     keyed = {n: entry for n, entry in enumerate(listed) if entry.offer or entry.name in FIXED}
     offers = {n: e.offer for n, e in keyed.items() if e.offer and not e.flags}
     wishes = [

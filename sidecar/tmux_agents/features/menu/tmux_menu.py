@@ -16,7 +16,7 @@ _WIDEST = 100
 
 @dataclass(frozen=True)
 class Row:
-    """Without a command it only informs, and without a label it is a rule."""
+    """A row with no command only informs, and a row with no label is a separator."""
 
     label: str = ""
     key: str = ""
@@ -48,7 +48,7 @@ class MenuClient:
 
 
 def display(menu_client: MenuClient, title: str, rows: Sequence[Row]) -> str:
-    """The tmux command. It lasts until the menu closes."""
+    """Make the tmux command that shows the menu. It runs until the menu closes."""
     words = [
         "-c",
         menu_client.client,
@@ -64,7 +64,7 @@ def display(menu_client: MenuClient, title: str, rows: Sequence[Row]) -> str:
             words.append("")
         elif row.command:
             # A leading dash would disable it.
-            words += ["#[default]" * label.startswith("-") + label, row.key, row.command]
+            words += [f"#[default]{label}" if label.startswith("-") else label, row.key, row.command]
         else:
             words += [f"-#[nodim]{label}", "", ""]
     return command("display-menu", *words)
@@ -73,7 +73,7 @@ def display(menu_client: MenuClient, title: str, rows: Sequence[Row]) -> str:
 def paged(
     menu_client: MenuClient, rows: Sequence[Row], page: int, turn: Callable[[int], str]
 ) -> list[Row]:
-    """One page of the rows. `turn` gives the command that shows a page."""
+    """Cut out one page of the rows. `turn` gives the command that shows another page."""
     rows = _tidied(rows)
     if len(rows) <= menu_client.rows:
         return _numbered(rows)
@@ -90,7 +90,7 @@ def paged(
 
 
 def notice(menu_client: MenuClient, text: str) -> list[Row]:
-    """Text to read. Where it is too long, the middle goes: a cause is at either end."""
+    """Make rows of text. A long text loses its middle, since a cause is at either end."""
     lines = [
         part
         for line in text.split("\n")
@@ -117,7 +117,7 @@ def _text(text: str, menu_client: MenuClient) -> str:
 
 
 def _tidied(rows: Sequence[Row]) -> list[Row]:
-    """Rules only between other rows."""
+    """Drop the separators that do not stand between two other rows."""
     kept = [row for n, row in enumerate(rows) if row != RULE or (n and rows[n - 1] != RULE)]
     return kept[:-1] if kept[-1:] == [RULE] else kept
 

@@ -36,7 +36,7 @@ def is_text_of(draft: str, text: str) -> bool:
 
 
 def is_end_of(draft: str, text: str) -> bool:
-    """Whether it is our text, scrolled. Its first row may carry a mark that says so."""
+    """Whether the draft is the end of our text. Its first row may carry a scroll mark."""
     rows = draft.split("\n")[1:]
     shown = comparable("\n".join(rows))
     return len(rows) > 1 and shown != "" and comparable(text).endswith(shown)

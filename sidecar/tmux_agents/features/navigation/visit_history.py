@@ -21,7 +21,7 @@ class VisitHistory:
         self._histories: dict[str, _History] = {}
 
     def next_stop(self, client: Client, needy: Sequence[str]) -> str | None:
-        """The pane to show next: one of `needy`, else where the round began, else None."""
+        """Choose the next pane of `needy`, or else the one where the round began, or None."""
         history = self._histories.pop(client.name, None)
         if history is None or history.visited[-1] != client.pane:
             history = _History(client.pane)

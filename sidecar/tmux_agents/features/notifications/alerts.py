@@ -27,7 +27,7 @@ def terminal_codes(ways: Collection[str], title: str, body: str) -> str:
 
 
 def write_to_client(name: str, codes: str) -> None:
-    """Straight to its terminal: tmux passes such codes on only from a visible pane, if at all."""
+    """Write straight to its terminal, since tmux drops such codes from hidden panes."""
     # A client with no terminal is named `client-PID`.
     if not name.startswith("/dev/"):
         return
@@ -48,7 +48,7 @@ def desktop_command(title: str, body: str) -> list[str]:
 async def run_alert(
     argv: Sequence[str], data: str, environment: Mapping[str, str], timeout: float = TIMEOUT
 ) -> str | None:
-    """Returns what went wrong. Files, unlike pipes, need no reader and outlast no child."""
+    """Run it, and return what went wrong. It writes to a file, which needs no reader."""
     try:
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
             given.write(data.encode())

@@ -50,13 +50,13 @@ class NewsTracker:
 
     @property
     def waiting(self) -> list[News]:
-        """Neither seen nor dealt with. The most urgent first, and of those the latest."""
+        """List the news that is neither seen nor dealt with, by urgency and then the latest first."""
         return sorted(self._news.values(), key=lambda news: (KINDS.index(news.kind), -news.at))
 
     def review(
         self, updates: Collection[AgentUpdate], settings: NotifySettings, now: float
     ) -> list[News]:
-        """Take in every live agent. Returns what has just become news."""
+        """Take in every live agent, and return what has just become news."""
         live = {each.agent.id: each for each in updates}
         self._known = {key: known for key, known in self._known.items() if key in live}
         self.warned &= live.keys()
@@ -75,7 +75,7 @@ class NewsTracker:
         return [news for news in fresh if (news.agent.id, news.kind) in self._news]
 
     def take_burst(self, now: float) -> list[News]:
-        """What is to be sent now. Nothing is returned twice."""
+        """Hand over the news that is to be sent now. Nothing is returned twice."""
         unsent = [news for news in self.waiting if not news.sent]
         if all(0 <= now - news.at < BURST for news in unsent):
             return []
@@ -83,7 +83,7 @@ class NewsTracker:
         return unsent
 
     def next_review(self, settings: NotifySettings, now: float) -> float | None:
-        """When time alone will change something."""
+        """Give the next time at which something changes without any new event."""
         times = [news.at + BURST for news in self._news.values() if not news.sent]
         times += [news.at + READING_TIME for news in self._news.values() if news.kind == "context"]
         if settings.reminder and "blocked" in settings.kinds:

@@ -11,7 +11,7 @@ NOTIFY_OPTIONS = show("\t".join(["$a", *(f"#{{{name}}}" for name in (WARNED, *OP
 
 
 def read_notify_options(answer: str) -> tuple[NotifySettings, list[str]]:
-    """The settings and the warned agents, from what NOTIFY_OPTIONS printed."""
+    """Parse the settings and the warned agents from what NOTIFY_OPTIONS printed."""
     _, _, rest = as_stored(answer, answer).partition("\t")
     warned, *values = rest.split("\t", len(OPTIONS))
     return parse_settings(dict(zip(OPTIONS, values, strict=False))), warned.split()

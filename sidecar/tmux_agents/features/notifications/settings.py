@@ -30,7 +30,7 @@ class NotifySettings:
 
 
 def parse_settings(options: Mapping[str, str]) -> NotifySettings:
-    """What is unset or makes no sense keeps its default."""
+    """Parse the options. One that is unset or makes no sense keeps its default."""
     usual, problems = NotifySettings(), []
 
     def words(name: str, known: tuple[str, ...], default: frozenset[str]) -> frozenset[str]:

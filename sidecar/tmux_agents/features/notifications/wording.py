@@ -1,4 +1,4 @@
-"""News in words: as few as a narrow status line holds, or as many as a notification does."""
+"""Putting news into words, for a narrow status line or for a notification."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _LISTED = 5
 
 
 def in_summary(waiting: Sequence[News], head: str | None) -> tuple[str, str]:
-    """A short and a long form. The summary already gives the name, state and place of `head`."""
+    """Give a short and a long form. The summary itself already describes the agent `head`."""
     others = [news for news in waiting if news.agent.id != head or news.kind == "context"]
     if not others:
         return "", ": ".join(filter(None, (_cause(waiting[0]), waiting[0].agent.task)))
@@ -32,21 +32,22 @@ def in_summary(waiting: Sequence[News], head: str | None) -> tuple[str, str]:
 
 
 def in_notification(burst: Sequence[News]) -> tuple[str, str]:
-    """A title and a body, each on one line."""
+    """Give a title and a body, each on one line."""
     if len(burst) == 1:
         title, body = _what(burst[0]), _about(burst[0])
     else:
         title = _counted([(news.kind, news.agent.name) for news in burst])
-        body = ", ".join(map(_what, burst[:_LISTED])) + ", …" * (len(burst) > _LISTED)
+        body = ", ".join(map(_what, burst[:_LISTED]))
+        body += ", …" if len(burst) > _LISTED else ""
     return shorten(one_line(title), 80), shorten(one_line(body), 200)
 
 
 def after_absence(missed: Sequence[Missed]) -> tuple[str, str]:
-    """A short and a long form."""
+    """Give a short and a long form."""
     groups = _grouped(missed)
     word, names = groups[0]
     rest = len(missed) - len(names)
-    short = f"away: {len(names)} {word}" + f" +{rest}" * bool(rest)
+    short = f"away: {len(names)} {word}" + (f" +{rest}" if rest else "")
     named = ", ".join(f"{' '.join(names)} {word}" for word, names in groups)
     return short, f"while away: {named if len(missed) <= 2 else _counted(missed)}"
 
@@ -70,7 +71,7 @@ def _what(news: News) -> str:
 
 
 def _cause(news: News) -> str:
-    return ", ".join(filter(None, ("still waiting" * news.reminder, news.agent.reason)))
+    return ", ".join(filter(None, ("still waiting" if news.reminder else "", news.agent.reason)))
 
 
 def _about(news: News) -> str:

@@ -43,7 +43,7 @@ OPTIONS = (
 
 
 def other_formats(listing: str) -> str:
-    """The lines of `show-options -g` where the user may have placed a badge."""
+    """Pick the lines of `show-options -g` where the user may have placed a badge."""
     return "\n".join(
         line
         for line in listing.split("\n")
@@ -52,7 +52,7 @@ def other_formats(listing: str) -> str:
 
 
 def place(options: Mapping[str, str], others: str) -> dict[str, str]:
-    """New values for those `OPTIONS` that must change. `others` is the rest of the user's formats.
+    """Give new values for the `OPTIONS` that must change. `others` is the user's other formats.
 
     It takes ours out and puts them in again, so running it twice changes nothing.
     """
@@ -77,7 +77,7 @@ def place(options: Mapping[str, str], others: str) -> dict[str, str]:
 
 
 def taken_out(options: Mapping[str, str]) -> dict[str, str]:
-    """New values for those `OPTIONS` that hold something of ours."""
+    """Give new values for those `OPTIONS` that hold something of ours."""
     new = {name: _users_part(options[name]) for name in _FORMATS}
     for placeholder, badge in _PLACEHOLDERS.items():
         new = {name: new[name].replace(badge + _WAS_PLACEHOLDER, placeholder) for name in new}

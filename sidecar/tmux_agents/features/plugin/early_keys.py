@@ -30,7 +30,7 @@ _NAMED = {
 
 
 def table() -> list[str]:
-    """The commands that define the key table."""
+    """Make the commands that define the key table."""
     printable = {f'"\\{code:03o}"': chr(code) for code in range(0x21, 0x7F)}
     # Newer tmux gives the pane all that follows a paste's opening bracket, whatever the table.
     shield = {"Any": " ; select-pane -d"}
@@ -43,13 +43,13 @@ def table() -> list[str]:
 
 
 def collected(shown: str) -> bytes:
-    """The keys, from what `show-environment` prints."""
+    """Read the keys from what `show-environment` prints."""
     found = re.fullmatch(rf"{VARIABLE}=((?:[0-9a-f]{{2}})*)\s*", shown)
     return bytes.fromhex(found[1]) if found else b""
 
 
 def as_meant(typed: str, *, after_draft: bool) -> str:
-    """What the terminal would have sent, had the prompt been reading from the start."""
+    """Give what the terminal would have sent if the prompt had read from the start."""
     before, start, after = typed.partition(_PASTE_START)
     # A paste that began this early has no opening bracket, and only its lines give it away.
     text = before.replace(_PASTE_END, "")

@@ -29,7 +29,7 @@ _TREE_FORMAT = ' -F "#{E:@agents-tree}"'
 
 
 def bind(options: Mapping[str, str], listing: str, notes: str) -> tuple[list[str], list[str]]:
-    """The tmux commands to run, and what to tell the user.
+    """Return the tmux commands to run, and what to tell the user.
 
     `listing` is from `list-keys`, and `notes` from `list-keys -N`.
     """
@@ -56,7 +56,7 @@ def is_any_chosen(options: Mapping[str, str]) -> bool:
 
 
 def remember_displaced(before: str, notes: str, after: str) -> list[str]:
-    """The commands that keep, for `unbind`, the bindings that ours have replaced."""
+    """Make the commands that save the bindings that ours have replaced, for `unbind`."""
     ours = {key for key, does in _BINDING.findall(after) if _OURS.search(does)}
     noted, commands = dict(_NOTE.findall(notes)), []
     for binding in _BINDING.finditer(before):
@@ -68,7 +68,7 @@ def remember_displaced(before: str, notes: str, after: str) -> list[str]:
 
 
 def unbind(listing: str, notes: str, displaced: Iterable[str]) -> list[str]:
-    """The commands that undo `bind`. A key that the user has bound again since stays as it is."""
+    """Make the commands that undo `bind`. A key that the user has since rebound is left alone."""
     bound = dict(_BINDING.findall(listing))
     theirs = {key for key, does in bound.items() if not _OURS.search(does)}
     return [
@@ -80,14 +80,14 @@ def unbind(listing: str, notes: str, displaced: Iterable[str]) -> list[str]:
 
 
 def rebound(options: Mapping[str, str], listing: str) -> dict[str, str]:
-    """By action, the keys that the user chose for us and that now do something else."""
+    """For each action, give the key that the user chose for it, if that now does something else."""
     theirs = {key for key, does in _BINDING.findall(listing) if not _OURS.search(does)}
     chosen = {action: options[f"@agents-{action}-key"].strip() for action in ACTIONS}
     return {action: key for action, key in chosen.items() if key in theirs}
 
 
 def explain(complaint: str, options: Mapping[str, str]) -> str:
-    """tmux's complaint about one of our commands, with the option to blame."""
+    """Add the option at fault to tmux's complaint about one of our commands."""
     for action in ACTIONS:
         option = f"@agents-{action}-key"
         if complaint.endswith(f"unknown key: {options[option].strip()}"):
@@ -96,14 +96,14 @@ def explain(complaint: str, options: Mapping[str, str]) -> str:
 
 
 def on_key(action: str, *words: str) -> str:
-    """The tmux command that has us act for the client that pressed a key. `words` are ids."""
+    """Make the tmux command that runs an action for the client that pressed a key."""
     # Any output or failure would put the pane in view mode.
     arguments = " ".join(("key", action, "#{q:client_name}", "#{pane_id}", *words))
     return command("run-shell", "-b", f"#{{{LAUNCHER}}} {arguments} >/dev/null 2>&1 || true")
 
 
 def open_popup(action: str) -> str:
-    """The tmux command, for a menu entry, that runs `action` in a popup."""
+    """Make a menu entry's tmux command, which runs `action` in a popup."""
     size = "-w #{?#{e|>:#{client_width},100},96,100%} -h #{?#{e|>:#{client_height},19},16,100%}"
     return _popup(action, size)
 
@@ -122,7 +122,7 @@ def _popup(action: str, size: str) -> str:
 
 
 def open_prompt(first: str = "") -> str:
-    """The tmux commands, for a key or a menu entry, that open the prompt. `first` is an agent id.
+    """Make the tmux commands that open the prompt. `first` is the id of the chosen agent.
 
     tmux opens the popup itself: while Python started, keys would go to the pane.
     """

@@ -33,7 +33,7 @@ def defaults_in(conf: str) -> dict[str, str]:
 
 
 def note_users_own(names: Iterable[str]) -> str:
-    """The command for `USERS_OWN`. Only the first load can tell, so later ones change nothing."""
+    """Make the command that sets `USERS_OWN`. Only the first load can know its value."""
     present = "".join(f"#{{?#{{n:{name}}},{name} ,}}" for name in names)
     return command("set-option", "-gFoq", USERS_OWN, present)
 
@@ -43,16 +43,16 @@ def is_our_option(name: str) -> bool:
 
 
 def options_in(listing: str) -> list[str]:
-    """Ours, from `show-options`."""
+    """Pick our options from what `show-options` prints."""
     return [name for line in listing.split("\n") if is_our_option(name := line.split(" ")[0])]
 
 
 def unset_hooks(listing: str) -> list[str]:
-    """`listing` is from `show-hooks`."""
+    """Make the commands that unset our hooks, from what `show-hooks` prints."""
     ours = (name for name in re.findall(_OUR_HOOK, listing) if name.endswith(_OUR_INDEXES))
     return [command("set-hook", "-gu", name) for name in ours]
 
 
 def unset_variables(listing: str) -> list[str]:
-    """`listing` is from `show-environment -h`."""
+    """Make the commands that unset our variables, from what `show-environment -h` prints."""
     return [command("set-environment", "-gu", name) for name in re.findall(_OUR_VARIABLE, listing)]

@@ -20,13 +20,13 @@ _DEFAULTS = own_settings.defaults_in(conf_text("defaults.conf"))
 
 
 def keep_sidecar_down(paths: ServerPaths) -> None:
-    """Until a command that begins after this starts one."""
+    """Keep any sidecar from running, until a command that begins later starts one."""
     with contextlib.suppress(OSError):
         Path(paths.unloaded).touch(0o600)
 
 
 def remove(tmux: Tmux, paths: ServerPaths) -> list[str]:
-    """No sidecar may be running. Returns tmux's complaints."""
+    """Take the plugin out, and return tmux's complaints. The sidecar must have ended first."""
     *hooks, variables, socket = tmux.ask(
         ["show-hooks -g", "show-hooks -gw", "show-environment -gh", show(f"#{{{SIDECAR_SOCKET}}}")]
     )
@@ -51,7 +51,7 @@ def _keys(tmux: Tmux) -> list[str]:
 
 
 def _users_options(tmux: Tmux) -> list[str]:
-    """Those that hold something of ours, and the defaults that we filled in."""
+    """Undo our changes to the user's options, and the defaults that we filled in."""
     hooks = (resurrect.SAVED, resurrect.RESTORED)
     now = _values(tmux, [*badge_placement.OPTIONS, *hooks, *_DEFAULTS, own_settings.USERS_OWN])
     new: dict[str, str | None] = {**badge_placement.taken_out(now)}

@@ -24,7 +24,7 @@ _FOLLOW_RESURRECT = (
 
 
 def definitions(tmux: Tmux) -> list[str]:
-    """The commands that define our options and hooks. They change nothing that shows."""
+    """Make the commands that define our options and hooks. They change nothing that shows."""
     # The files end by setting this hook. Left on, it would fork for each option before that.
     commands = ["set-hook -gu after-set-option[77]", "set-hook -gu after-set-option[78]"]
     commands.append(command("set-option", "-g", LAUNCHER, _launcher(tmux)))
@@ -40,7 +40,7 @@ def conf_text(name: str) -> str:
 
 
 def arrange(tmux: Tmux) -> list[str]:
-    """Bind the keys and place the badges. Returns what the user should be told."""
+    """Bind the keys and place the badges. Return what the user should be told."""
     listings = [*key_bindings.LISTINGS, "show-options -g"]
     # What a format sees, which is the current session's or window's own value where it has one.
     as_seen = [show(f"#{{{name}}}") for name in badge_placement.OPTIONS]

@@ -12,7 +12,7 @@ _MOVED_ON = 3600
 
 
 def still_lost(rows: Sequence[StoredAgent], server: str) -> list[StoredAgent]:
-    """The oldest first. `rows` are the live and the exited; `server` is the one that runs."""
+    """List the lost agents, oldest first. `rows` has all agents, and `server` is this one."""
     worked = [
         row.info.started
         for row in rows
@@ -31,7 +31,7 @@ def still_lost(rows: Sequence[StoredAgent], server: str) -> list[StoredAgent]:
 
 
 def heir_of(agent_id: str, rows: Sequence[StoredAgent]) -> str:
-    """The latest agent to continue this one. A save can be older than the last restore."""
+    """Find the latest agent that continues this one, since a save can predate a restore."""
     current = next((row for row in rows if row.info.id == agent_id), None)
     for row in sorted(rows, key=lambda row: (row.info.state is State.EXITED, row.verdict.since)):
         if current and row.info.state is State.EXITED and _continues(row, current):

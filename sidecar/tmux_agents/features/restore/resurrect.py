@@ -32,7 +32,7 @@ class SavedPane(NamedTuple):
 
 
 def hooks(launcher: str) -> dict[str, str]:
-    """Ours, for bash's `eval`. They are silent and succeed, also once the launcher has gone."""
+    """Make our hooks, for bash's `eval`. They succeed silently even if the plugin has gone."""
     quiet = "</dev/null >/dev/null 2>&1"
     return {
         SAVED: f'{_MARK}{launcher} resurrect saved "$1" {quiet} || :',
@@ -41,7 +41,7 @@ def hooks(launcher: str) -> dict[str, str]:
 
 
 def chained(hook: str, ours: str | None) -> str:
-    """Theirs comes last, on its own line, since resurrect adds its arguments at the end."""
+    """Join the hooks. The user's goes last, since resurrect adds its arguments at the end."""
     if ours and ours in hook:
         return hook
     theirs = _OUR_HOOK.sub("", hook)
@@ -49,7 +49,7 @@ def chained(hook: str, ours: str | None) -> str:
 
 
 def marked(text: str, saved_panes: Sequence[SavedPane]) -> str:
-    """The save file with the agents' seats added, and their panes' commands blanked."""
+    """Add the agents' panes to the save file, and blank the commands of those panes."""
     places, lines, blanked = {saved_pane.place for saved_pane in saved_panes}, [], False
     for line in text.removesuffix("\n").split("\n"):
         fields = line.split("\t")

@@ -34,7 +34,7 @@ async def terminate(watcher: Watcher, agent: LiveAgent, rules: StopRules) -> lis
 
 
 async def _tidy_up(watcher: Watcher, agent: LiveAgent, *, was_shown: bool) -> None:
-    """It may draw until its last moment, even if it was woken in the background."""
+    """Restore the terminal's modes, since the agent may draw until its last moment."""
     if agent.gone and (was_shown or _shell_has_keys(watcher.table, agent)):
         await asyncio.to_thread(restore_modes, watcher.tmux, agent.pane, before_exit=False)
 
@@ -68,7 +68,7 @@ def _family(table: ProcessTable, root: Process, spare: tuple[str, ...]) -> list[
 
 
 def wake(table: ProcessTable, agent: LiveAgent) -> None:
-    """A suspended program handles no signal, and the launchers in its job would stay behind."""
+    """Continue its job. A suspended program handles no signal, and its wrappers would stay."""
     for process in (agent.process, *lineage(table, agent.process.parent)):
         if process.stopped and process.group == agent.process.group:
             send_signal(table, process.pid, process.born, signal.SIGCONT)

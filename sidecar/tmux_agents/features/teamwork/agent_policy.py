@@ -55,7 +55,7 @@ def check_stop(policy: AgentPolicy, caller: Caller, target: str, parent: str | N
 
 
 def check_rate(policy: AgentPolicy, caller: Caller, target: str, recent: Iterable[Message]) -> None:
-    """`recent` are the messages of the last `per_minutes`. A person's starts the count anew."""
+    """Count the two agents' `recent` messages. One from a person starts the count anew."""
     pair, count = {caller.id, target}, 0
     for message in recent:
         if message.sender_id is None and message.agent in pair:
