@@ -1,4 +1,4 @@
-"""A profile's tables that say how its agent is started, sent text and stopped."""
+"""The profile tables that say how to start an agent, send it text and stop it."""
 
 from __future__ import annotations
 
@@ -26,21 +26,22 @@ class LaunchRules:
     ask: Words = ()
     skip: Words = ()
     session: Words = ()
-    # With any of these among the user's arguments, the conversation is not ours to name.
+    # If the user passes any of these flags, we do not choose the conversation's id.
     session_unless: Words = ()
     resume: Words = ()
     picker: Words = ()
     system_prompt: Words = ()
-    # Flags that give it a first message, which carries the role where no system prompt can.
+    # Flags that pass a first message. It carries the role if there is no system prompt flag.
     first_message: Words = ()
     tools: Words = ()
-    # What a resume passes again: flags that set its permissions, and those that set other limits.
+    # Flags that a resume passes again: `kept` set permissions, and `limits` set other limits.
     kept: Words = ()
     limits: Words = ()
-    # Other flags that it passes again: those with values, and those without.
+    # Other flags that a resume passes again: `repeated` take a value, and `switches` do not.
     repeated: Words = ()
     switches: Words = ()
-    # An update menu, whole, with a group `selected` for its highlighted row; the row to choose.
+    # A pattern for the whole update menu, whose group `selected` is the highlighted row, and the
+    # row to choose.
     update_menu: Pattern | None = None
     update_choice: str | None = None
 
@@ -49,13 +50,13 @@ class LaunchRules:
 class StopRules:
     """The `[stop]` table of a profile. Keys have tmux's names."""
 
-    # Tried in turn, until the turn ends.
+    # These keys are tried one after another until the turn ends.
     interrupt: Words = ()
-    # Typed into an empty composer and submitted, in place of `quit`.
+    # If set, this is typed into an empty composer and submitted instead of pressing `quit`.
     command: str | None = None
-    # Pressed in turn, at an empty composer.
+    # These keys are pressed one after another at an empty composer.
     quit: Words = ()
-    # The keys that would clear a draft, or under a shared daemon open a menu.
+    # These interrupt keys would clear a draft, or open a menu under a shared daemon.
     harsh: Words = ()
     # An argument that marks a child process as shared with other panes.
     spare: Words = ()
@@ -66,7 +67,7 @@ class SendRules:
     """The `[send]` table of a profile."""
 
     submit: str = "enter"
-    # Whether the submit key may follow the paste at once, without a look in between.
+    # Whether the submit key may follow the paste without a check of the screen in between.
     at_once: bool = False
     # How long a paste must have shown before the submit key follows it.
     pause_ms: int = 0
@@ -74,7 +75,7 @@ class SendRules:
     queue: str | None = None
     # What the composer shows in place of a long paste.
     chip: Pattern | None = None
-    # Whether a text that might not survive a paste goes into a file, which it is told to read.
+    # Whether text that a paste might damage is put in a file, which the agent is told to read.
     long_by_file: bool = False
-    # Whether it runs a one-word command only from its completion list, which a space would close.
+    # Whether a one-word command runs only from the completion list, which a space would close.
     bare_commands: bool = False

@@ -1,4 +1,4 @@
-"""An agent as users and scripts see it."""
+"""The description of an agent that users and scripts see."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from tmux_agents.core.tokens import Tokens
 
 @dataclass(frozen=True)
 class AgentInfo:
-    """The AGENT object of the JSON output. What is not known is None."""
+    """Describes an agent as the AGENT object of the JSON output. Unknown values are None."""
 
     id: str
     name: str
@@ -37,16 +37,16 @@ class AgentInfo:
     permissions: str | None = None
     version: str | None = None
     queued: int = 0
-    # Those of this launch, and how many of them are at work.
+    # How many subagents this launch has had, and how many of them are running.
     subagents: int | None = None
     subagents_running: int | None = None
     context_percent: int | None = None
     tokens: Tokens = field(default_factory=Tokens)
     # Set for a version of the agent that its profile was not tested with.
     warning: str | None = None
-    # The way to one that runs elsewhere, such as `ssh`. Its `pid` is that program's.
+    # How a remote agent is reached, such as `ssh`. `pid` is then that program's pid.
     remote: str | None = None
-    # Whether it may be typed into, which one that runs elsewhere must be adopted for.
+    # Whether we may type into the agent. A remote agent must be adopted first.
     takes_messages: bool = True
 
     def as_json(self) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""Times that were noted before the clock was set back."""
+"""Handles timestamps that were taken before the system clock was set back."""
 
 from __future__ import annotations
 
@@ -6,17 +6,20 @@ from dataclasses import replace
 
 from tmux_agents.core.evidence import Verdict
 
-# A time is noted a little after `now` was, or in whole seconds, without any jump.
+# A timestamp can be slightly ahead with no clock change: it may be taken after `now`, or rounded.
 _SLACK = 5.0
 
 
 def is_ahead(moment: float, now: float) -> bool:
-    """Such a time lies in the past all the same, and nothing may wait for it."""
+    """Return whether a timestamp is in the future, which means that the clock was set back.
+
+    The moment has really passed, so nothing may wait for it.
+    """
     return moment > now + _SLACK
 
 
 def set_back(verdict: Verdict, seconds: float) -> Verdict:
-    """The same verdict by the new clock."""
+    """Return the verdict with its timestamps moved back by `seconds`."""
     return replace(
         verdict,
         since=verdict.since - seconds,

@@ -1,4 +1,4 @@
-"""Any agent's record, in one vocabulary."""
+"""Common entry types for every agent's record, and the conversation that they add up to."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from tmux_agents.core.text import excerpt, headline
 
 @dataclass(frozen=True)
 class Began:
-    """A turn is under way. With `always` it is a new one, even if the last was never closed."""
+    """A turn is under way. With `always` it counts as new even if the last one never ended."""
 
     at: float
     always: bool = False
@@ -19,7 +19,7 @@ class Began:
 
 @dataclass(frozen=True)
 class Prompt:
-    """Text from the composer. `waiting` while it is only in the agent's own queue."""
+    """A prompt was submitted. `waiting` is true while it is only in the agent's own queue."""
 
     text: str
     at: float
@@ -28,7 +28,7 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Doing:
-    """A tool call has begun: the tool's name, and what it is used on."""
+    """A tool call has begun. `subject` is what the tool is used on."""
 
     tool: str
     subject: str = ""
@@ -45,13 +45,13 @@ class Ended:
 
 @dataclass(frozen=True)
 class RunDetails:
-    """Facts about the conversation. None leaves a fact as it was."""
+    """Holds facts about a conversation. A field that is None leaves the earlier value as it was."""
 
     title: str | None = None
     model: str | None = None
     effort: str | None = None
     permissions: str | None = None
-    # The tokens in its context, and how many fit.
+    # The number of tokens in the context, and the size of the context window.
     context: int | None = None
     window: int | None = None
 
@@ -65,7 +65,7 @@ _RECENT = 5
 
 @dataclass(frozen=True)
 class Work:
-    """A turn that has ended."""
+    """Summarizes a turn that has ended."""
 
     at: float
     ending: Ending
@@ -75,7 +75,7 @@ class Work:
 
 @dataclass(frozen=True)
 class Conversation:
-    """Where a conversation stands after the entries read so far."""
+    """The state of a conversation after the entries read so far."""
 
     turn: Turn | None = None
     began: float | None = None

@@ -1,4 +1,7 @@
-"""Evidence becomes a state here, and nowhere else. No source always wins."""
+"""Decides an agent's state from the evidence. No source of evidence always wins.
+
+This is the only place where evidence becomes a state.
+"""
 
 from __future__ import annotations
 
@@ -15,21 +18,21 @@ RECORD_LAG = 0.5
 SETTLED = 2.0
 # A redraw can be caught half done; an unreadable screen counts only when it lasts.
 REDRAW = 1.0
-# Without a record, one frame must not pass for the end of a turn or of the start-up.
+# Without a record, a single frame is not enough to show that a turn or the start-up has ended.
 FRAME_GAP = 0.1
 # An agent that has never been ready is `starting` for at most this long.
 START_UP = 20.0
-# The same while it has drawn nothing. OpenCode first computes for 10 s, or waits 90 s for npm.
+# The limit while the screen is blank. OpenCode first computes for 10 s, or waits 90 s for npm.
 BLANK_START_UP = 120.0
-# A dialog is on the screen this soon after its hook.
+# A dialog appears on the screen within this long after its hook.
 DRAWN = 0.7
 _SOON = 0.05
 _SPINNER_LAG = 0.5
 # The screen rule for a prompt in the agent's own queue.
 _QUEUED = "queued"
-_WITNESS = {Source.FILE: "record", Source.HOOK: "hook"}
+_SOURCE_NAMES = {Source.FILE: "record", Source.HOOK: "hook"}
 
-_AFTER = {
+_STATE_AFTER = {
     Ending.FINISHED: State.COMPLETE,
     Ending.INTERRUPTED: State.IDLE,
     Ending.FAILED: State.ERROR,
@@ -38,7 +41,7 @@ IN_A_TURN = (State.RUNNING, State.BLOCKED)
 
 
 def decide(evidence: Evidence, before: Verdict | None, now: float) -> Verdict:
-    """The state of a live agent. `before` is the previous answer, if there was one."""
+    """Decide the state of a live agent. `before` is the previous verdict, if there was one."""
     last = before or Verdict(State.STARTING, Source.PROCESS, since=evidence.started)
     if is_ahead(last.cleared_at, now):
         last = replace(last, cleared_at=now)
@@ -50,7 +53,7 @@ def decide(evidence: Evidence, before: Verdict | None, now: float) -> Verdict:
     if (found.state, turn) == (last.state, last.turn):
         since = last.since
     else:
-        # Only a first sighting can find a state that began long ago.
+        # Only the first look at an agent can find a state that began long ago.
         since = found.since if found.since and last.state is State.STARTING else now
     interrupted_at = None if found.state is State.RUNNING else last.interrupted_at
     if turn != last.turn:
@@ -81,7 +84,7 @@ def _weigh(evidence: Evidence, last: Verdict, now: float) -> Verdict:
         return replace(_after_status(evidence, status.at, last, now), background=status.background)
     if evidence.loading:
         return Verdict(State.STARTING, Source.FILE, why="its conversation is loading", recheck=1.0)
-    if reported := _reported(evidence, now):
+    if reported := _from_report(evidence, now):
         return reported
     if reading is None:
         return Verdict(State.UNKNOWN, Source.PROCESS, why="nothing says what it is doing")
@@ -89,30 +92,30 @@ def _weigh(evidence: Evidence, last: Verdict, now: float) -> Verdict:
 
 
 def _weigh_screen(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict:
-    """With no status file, the screen and the record check each other."""
+    """Decide without a status file, by checking the screen and the record against each other."""
     if reading.state is State.RUNNING:
         return _busy_screen(evidence, reading, last, now)
-    if working := _heard(evidence, reading, last, now) or _open_record(
+    if working := _from_hook(evidence, reading, last, now) or _open_record(
         evidence, reading, last, now
     ):
         return working
     left = evidence.resized_at + REDRAW - now
-    if left > 0 and last.state in _AFTER.values():
+    if left > 0 and last.state in _STATE_AFTER.values():
         # The same turn reads differently at another size.
         return replace(last, resting_screen=reading.last_turn, recheck=left)
     if reading.state is State.STARTING or reading.rule is None:
         return _unreadable(evidence, reading, last, now)
     if reading.state is State.PAUSED:
         return Verdict(State.PAUSED, reading.source, reading.reason, why="the screen says so")
-    if submitted := _unanswered(evidence, reading, last, now):
+    if submitted := _just_submitted(evidence, reading, last, now):
         return submitted
     if evidence.turn and evidence.turn.ending:
         # A message in the agent's own queue starts the next turn at once.
         left = evidence.turn.at + FRAME_GAP - now
         if last.state is State.RUNNING and 0 < left <= FRAME_GAP:
             return replace(last, recheck=left)
-        why = f"its {_WITNESS[evidence.turn.source]} shows how the last turn ended"
-        return _recorded(evidence.turn, reading, why)
+        why = f"its {_SOURCE_NAMES[evidence.turn.source]} shows how the last turn ended"
+        return _from_ended_turn(evidence.turn, reading, why)
     if evidence.recorded and evidence.turn is None and reading.state is State.IDLE:
         why = "its composer is ready, and its record has no new turn"
         return Verdict(State.IDLE, Source.FILE, resting_screen=reading.last_turn, why=why)
@@ -120,9 +123,9 @@ def _weigh_screen(evidence: Evidence, reading: Reading, last: Verdict, now: floa
 
 
 def _after_status(evidence: Evidence, idle_at: float, last: Verdict, now: float) -> Verdict:
-    """The status file says only that no turn runs. The record says how the last one ended."""
+    """Decide when the status file says idle, using the record to see how the last turn ended."""
     turn, reading = evidence.turn, evidence.reading or Reading()
-    is_news = turn is not None and turn.ending is not None and _key(turn) != last.turn
+    is_news = turn is not None and turn.ending is not None and _turn_key(turn) != last.turn
     if last.state is State.RUNNING and not is_news and 0 <= now - idle_at < RECORD_LAG:
         return replace(last, recheck=_SOON)
     if turn is None:
@@ -132,12 +135,14 @@ def _after_status(evidence: Evidence, idle_at: float, last: Verdict, now: float)
         if 0 <= now - max(idle_at, turn.at) < RECORD_LAG:
             return replace(last, recheck=_SOON)
         cut = Turn(max(idle_at, turn.at), Ending.INTERRUPTED)
-        return _recorded(cut, reading, "its status file says idle, and the turn never ended")
-    return _recorded(turn, reading, "its status file says idle; its record shows how that came")
+        return _from_ended_turn(cut, reading, "its status file says idle, and the turn never ended")
+    return _from_ended_turn(
+        turn, reading, "its status file says idle; its record shows how that came"
+    )
 
 
-def _reported(evidence: Evidence, now: float) -> Verdict | None:
-    """A report counts until the agent's own screen or record has something newer to say."""
+def _from_report(evidence: Evidence, now: float) -> Verdict | None:
+    """Use another tool's report, unless the agent's screen or record has something newer."""
     report, reading = evidence.report, evidence.reading
     if report is None:
         return None
@@ -180,7 +185,10 @@ def _before_a_turn(evidence: Evidence, reading: Reading, last: Verdict, now: flo
 
 
 def _open_record(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict | None:
-    """Some screens look idle while a reply streams or a subagent works."""
+    """Return `running` if a subagent is working or the record has an open turn.
+
+    Some screens look idle while a reply streams or a subagent works.
+    """
     turn = evidence.turn
     if evidence.subagents:
         return Verdict(State.RUNNING, Source.FILE, why="a subagent is at work", recheck=SETTLED)
@@ -188,16 +196,16 @@ def _open_record(evidence: Evidence, reading: Reading, last: Verdict, now: float
         return None
     began = 0.0 if is_ahead(turn.at, now) else turn.at
     overruled = last.state not in IN_A_TURN and last.since > began + SETTLED
-    # No hook tells of every end, so any still screen outweighs one.
+    # Hooks miss some turn endings, so any screen that stays still overrules a hook.
     ages = reading.rule or turn.source is Source.HOOK
     if overruled or (ages and now - max(began, evidence.changed_at) >= SETTLED):
         return None
-    why = f"its {_WITNESS[turn.source]} has an open turn"
+    why = f"its {_SOURCE_NAMES[turn.source]} has an open turn"
     return Verdict(State.RUNNING, turn.source, since=turn.at, why=why, recheck=SETTLED)
 
 
-def _heard(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict | None:
-    """Where no rule knows the screen, a hook's word stands until the screen moves on."""
+def _from_hook(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict | None:
+    """Trust the last hook event on a screen that no rule matches, until that screen changes."""
     heard, turn = evidence.heard, evidence.turn
     if heard is None or reading.rule is not None or now - evidence.reading_since < REDRAW:
         return None
@@ -206,10 +214,11 @@ def _heard(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> V
             return None
         ended = turn if turn and turn.ending else heard
         return replace(
-            _recorded(ended, reading, "a hook says that its turn is over"), source=Source.HOOK
+            _from_ended_turn(ended, reading, "a hook says that its turn is over"),
+            source=Source.HOOK,
         )
     if heard.reason and evidence.changed_at <= heard.at + DRAWN:
-        # It also asks where something else will answer at once.
+        # The hook also fires for requests that are answered automatically, so wait for the dialog.
         if (left := heard.at + DRAWN - now) > 0:
             return replace(last, recheck=left)
         why = "a hook says that it asks, and the screen has stood still since"
@@ -217,17 +226,22 @@ def _heard(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> V
     return _open_record(replace(evidence, turn=heard), reading, last, now)
 
 
-def _unanswered(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict | None:
-    """A prompt is drawn before the spinner starts, and before the record has it."""
+def _just_submitted(
+    evidence: Evidence, reading: Reading, last: Verdict, now: float
+) -> Verdict | None:
+    """Treat a newly drawn prompt as a running turn.
+
+    A prompt is drawn before the spinner starts, and before the record has it.
+    """
     no_new_prompt = reading.last_turn in ("", last.resting_screen)
     left = evidence.reading_since + SETTLED - now
     if last.queued and no_new_prompt and 0 < left <= SETTLED:
-        # It leaves the queue before it is drawn.
+        # A queued prompt leaves the queue before it is drawn.
         return replace(last, recheck=left)
     if reading.ending or no_new_prompt:
         return None
     turn = evidence.turn
-    closed = turn and turn.ending and (_key(turn) != last.turn or last.resting_screen is None)
+    closed = turn and turn.ending and (_turn_key(turn) != last.turn or last.resting_screen is None)
     left = evidence.changed_at + SETTLED - now
     if closed or left <= 0:
         return None
@@ -256,16 +270,16 @@ def _end_of_start_up(evidence: Evidence, reading: Reading) -> float:
     return max(evidence.started + START_UP, min(latest, evidence.reading_since + REDRAW))
 
 
-def _recorded(turn: Turn, reading: Reading, why: str) -> Verdict:
+def _from_ended_turn(turn: Turn, reading: Reading, why: str) -> Verdict:
     assert turn.ending is not None
     ending = Ending.FAILED if turn.doubtful and reading.ending is Ending.FAILED else turn.ending
     shown = reading.reason if reading.state is State.ERROR else None
     return Verdict(
-        _AFTER[ending],
+        _STATE_AFTER[ending],
         turn.source,
         (shown or turn.reason) if ending is Ending.FAILED else None,
         turn.at,
-        turn=_key(turn),
+        turn=_turn_key(turn),
         interrupted_at=turn.at if turn.ending is Ending.INTERRUPTED else None,
         resting_screen=reading.last_turn,
         why=why,
@@ -273,9 +287,12 @@ def _recorded(turn: Turn, reading: Reading, why: str) -> Verdict:
 
 
 def _from_screen(evidence: Evidence, reading: Reading, last: Verdict, now: float) -> Verdict:
-    """With no record, a turn has happened if we saw it run, or the screen shows a new one."""
+    """Decide from the screen alone.
+
+    A turn has happened if we saw it run, or if the screen shows a new one.
+    """
     if reading.state is State.UNKNOWN:
-        if last.state in _AFTER.values():
+        if last.state in _STATE_AFTER.values():
             return replace(last, why="a viewer covers its composer", recheck=None)
         return Verdict(State.UNKNOWN, Source.SCREEN, why="a viewer covers its composer")
     left = evidence.reading_since + FRAME_GAP - now
@@ -288,20 +305,21 @@ def _from_screen(evidence: Evidence, reading: Reading, last: Verdict, now: float
         return replace(resting, why="its composer is ready, and no ended turn shows")
     is_new = last.state is State.RUNNING or last.resting_screen not in (None, reading.last_turn)
     left = evidence.changed_at + _SPINNER_LAG - now
-    if is_new and last.state in _AFTER.values() and 0 < left <= _SPINNER_LAG:
+    if is_new and last.state in _STATE_AFTER.values() and 0 < left <= _SPINNER_LAG:
         # Until the spinner comes, the end of a prompt taller than the pane reads as a reply.
         return replace(last, recheck=left)
     if not (is_new or last.turn or ending is Ending.FAILED):
         return replace(resting, why="its composer is ready, and no turn was seen to run")
+    outcome = f"was {ending}" if ending is Ending.INTERRUPTED else str(ending)
     return replace(
         resting,
-        state=_AFTER[ending],
+        state=_STATE_AFTER[ending],
         reason=reading.reason,
         turn=f"screen:{now:.3f}" if is_new else last.turn,
         interrupted_at=now if ending is Ending.INTERRUPTED else None,
-        why=f"the screen shows a turn that {'was ' * (ending is Ending.INTERRUPTED)}{ending}",
+        why=f"the screen shows a turn that {outcome}",
     )
 
 
-def _key(turn: Turn) -> str:
+def _turn_key(turn: Turn) -> str:
     return f"record:{turn.at:.3f}"

@@ -1,4 +1,4 @@
-"""Failures that a user or a script is told about."""
+"""The errors that are reported to users and scripts, and their codes."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ _RETRYABLE = frozenset({"no_sidecar", "timeout", "outbox_full", "storage"})
 
 
 class Failure(Exception):
-    """Says what happened and what to do. `code` is a key of `CODES`."""
+    """An error whose message says what happened and what to do. `code` is a key of `CODES`."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
@@ -54,7 +54,7 @@ def sandboxed() -> Failure:
 
 
 class BadSetting(ValueError):
-    """A wrong value in a TOML file. `where` leads to it, such as `("rule", 2, "state")`."""
+    """A wrong value in a TOML file. `where` is its key path, such as `("rule", 2, "state")`."""
 
     def __init__(self, where: tuple[str | int, ...], cause: str) -> None:
         super().__init__(cause)

@@ -1,4 +1,4 @@
-"""Everything that is known of an agent at one moment, and what is concluded from it."""
+"""The input and output of `decide`: the evidence about an agent, and the verdict on it."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from tmux_agents.core.states import Ending, Source, State
 
 @dataclass(frozen=True)
 class Status:
-    """What a running agent says of itself: `idle`, `running` or `blocked`."""
+    """The state in an agent's own status file: `idle`, `running` or `blocked`."""
 
     state: State
     at: float
@@ -32,14 +32,14 @@ class Turn:
 
 @dataclass(frozen=True)
 class Report:
-    """A state that another tool has claimed."""
+    """A state that another tool has reported."""
 
     state: State
     at: float
 
     @staticmethod
     def state_of(word: str) -> State | None:
-        """None for a word that is no state. `exited` ends a report."""
+        """Parse a reported state, or return None for an unknown word. `exited` ends a report."""
         word = word.strip().lower()
         try:
             return State({"waiting": "blocked", "clear": "exited"}.get(word, word))
@@ -57,14 +57,15 @@ class Evidence:
     changed_at: float = 0.0
     reading_since: float = 0.0
     resized_at: float = 0.0
-    # A record is tied to the pane, so a turn that it lacks has not happened.
+    # The pane's record is known, so a turn that is not in the record has not happened.
     recorded: bool = False
     loading: bool = False
-    # The record's turns are all from before this launch, and none of them goes on.
+    # All of the record's turns are from before this launch, and none is still running.
     resumed: bool = False
     status: Status | None = None
     turn: Turn | None = None
-    # What its hooks last said. There, an open turn with a reason is one that asks.
+    # The turn according to the last hook event. If it is open and has a reason, it awaits an
+    # answer.
     heard: Turn | None = None
     subagents: int = 0
     report: Report | None = None
@@ -77,13 +78,13 @@ class Verdict:
     reason: str | None = None
     since: float = 0.0
     background: bool = False
-    # Names the last turn that ended, so that each is announced once.
+    # Identifies the last turn that ended, so that each turn is announced once.
     turn: str = ""
     # When a person last cut a turn short, if no turn has begun since.
     interrupted_at: float | None = None
     # The screen's last turn when the agent was last at rest; None until it first is.
     resting_screen: str | None = None
-    # When the conversation was last cleared or changed. Earlier turns are no news.
+    # When the conversation was last cleared or changed. Earlier turns are ignored.
     cleared_at: float = 0.0
     # A prompt waits in the agent's own queue.
     queued: bool = field(default=False, compare=False)

@@ -1,4 +1,4 @@
-"""What an agent's hook has said."""
+"""Interprets the events that agents' hooks send, using the profile's `[hooks]` table."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from tmux_agents.core.evidence import Turn
 from tmux_agents.core.states import Ending, Source
 from tmux_agents.core.text import as_path
 
-# It goes into file patterns and launch lines.
+# A conversation id is used in file patterns and launch lines, so only safe characters pass.
 _ID = re.compile(r"\w[\w-]{0,127}", re.ASCII)
 
 
 @dataclass(frozen=True)
 class HookRules:
-    """The `[hooks]` table of a profile: the names of its events, by what they mean."""
+    """Holds a profile's `[hooks]` table, which groups the agent's event names by meaning."""
 
     opened: tuple[str, ...] = ()
     running: tuple[str, ...] = ()
@@ -33,7 +33,7 @@ class HookRules:
 
 @dataclass(frozen=True)
 class Tie:
-    """The conversation that a process has open, and its file where the agent names one."""
+    """The conversation that a process has open, and its file if the agent names one."""
 
     conversation: str
     path: str | None = None
@@ -47,10 +47,13 @@ class HookReport:
 
 
 def read_hook(rules: HookRules, payload: Mapping[str, object], at: float) -> HookReport | None:
-    """None for an event that says nothing of the pane's own conversation."""
+    """Interpret a hook's payload.
+
+    Return None if it says nothing about the pane's own conversation.
+    """
     event = payload.get("hook_event_name")
     meaning = next((word for word, events in vars(rules).items() if event in events), None)
-    # A subagent neither finishes nor revives its parent.
+    # A subagent's events must not end or restart its parent's turn.
     if meaning is None or payload.get("agent_id"):
         return None
     name = payload.get("session_id") or payload.get("conversation_id")

@@ -1,4 +1,4 @@
-"""Whether a command line is an agent's."""
+"""Recognizes an agent from its command line, and reads flags from that line."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 _INTERPRETER = re.compile(r"node(js)?|bun|deno|python[\d.]*|(ba|da|z|k|fi)?sh|perl|ruby")
-# Nix, npm and release archives each dress the name up in their own way.
+# Nix, npm and release archives each add their own prefix or suffix to a program's name.
 _DRESSING = re.compile(r"^\.+|(-(un)?wrapped_*|-(x86_64|aarch64).*|\.(exe|[cm]?js|py|sh))+$")
 _TAKES_A_VALUE = frozenset({"-r", "--require", "--import", "-X", "-W"})
 _INLINE_CODE = re.compile(r"-[a-z]*c|-e|--eval")
@@ -28,7 +28,7 @@ class ProcessRules:
 
 @dataclass(frozen=True)
 class Invocation:
-    """The program that a command line runs, looking through an interpreter."""
+    """The program that a command line runs. For an interpreter, that is the script."""
 
     path: str
     arguments: tuple[str, ...]
@@ -44,7 +44,7 @@ class Invocation:
         return self.interpreted and _is_script(self.path, rules)
 
     def is_headless(self, rules: ProcessRules) -> bool:
-        """One-shot runs and subcommands have no composer, so they are nobody's agent."""
+        """Return whether this is a one-shot run or a subcommand, which has no composer."""
         # An interpreter that runs under the agent's name has the script among its arguments.
         words = [word for word in options(self.arguments) if not _is_own_code(word, rules)]
         if any(word in rules.headless_flags for word in words):
@@ -69,12 +69,12 @@ def invocation(argv: Sequence[str]) -> Invocation | None:
 
 
 def options(arguments: Sequence[str]) -> Sequence[str]:
-    """The arguments before `--`; what follows is a prompt."""
+    """Return the arguments before `--`. What follows it is a prompt."""
     return arguments[: arguments.index("--")] if "--" in arguments else arguments
 
 
 def flag_values(arguments: Sequence[str], *flags: str) -> list[str]:
-    """The values of `--flag value` and `--flag=value`, in order."""
+    """Return the values of `--flag value` and `--flag=value`, in order."""
     words = options(arguments)
     values = []
     for before, word in zip(("", *words), words, strict=False):

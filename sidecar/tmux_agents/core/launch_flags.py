@@ -1,4 +1,4 @@
-"""Which of a launch line's other flags can be stored and passed again."""
+"""Selects the extra flags of a launch line that are safe to store and pass again on resume."""
 
 from __future__ import annotations
 
@@ -17,7 +17,11 @@ _OURS = re.compile(r"mcp__tmux_agents__|^mcp_servers\.tmux_agents=")
 
 
 def repeatable(rules: LaunchRules, arguments: Sequence[str]) -> tuple[Words, ...]:
-    """Only what the profile lists: after any other flag, a word could be a prompt or a secret."""
+    """Return the flags that a resume can pass again, with their values.
+
+    Only flags that the profile lists qualify: after any other, a word could be a prompt or a
+    secret.
+    """
     found: list[Words] = []
     for name, values in _flags(arguments):
         if name in rules.switches:
@@ -30,7 +34,7 @@ def repeatable(rules: LaunchRules, arguments: Sequence[str]) -> tuple[Words, ...
 
 
 def withheld(rules: LaunchRules, arguments: Sequence[str]) -> Words:
-    """The names of the flags that a resume will not have."""
+    """Return the names of the flags that a resume will not pass again."""
     known = {*rules.switches, *rules.session_unless, *rules.skip, *rules.model, *rules.effort}
     known |= {flag.removesuffix(" ...") for flag in (*rules.kept, *rules.limits)}
     known |= {_label(name, values) for name, values in _flags(rules.effort)}
@@ -45,12 +49,12 @@ def withheld(rules: LaunchRules, arguments: Sequence[str]) -> Words:
 
 
 def labels(arguments: Sequence[str]) -> set[str]:
-    """These flags, named as `withheld` names them."""
+    """Return the names of the flags in `arguments`, in the form that `withheld` uses."""
     return {_label(name, values) for name, values in _flags(arguments)}
 
 
 def _flags(arguments: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    """Each flag, with the words that could be its values."""
+    """Yield each flag with the words that could be its values."""
     words = options(arguments)
     starts = [index for index, word in enumerate(words) if word.startswith("-")]
     for start, end in zip(starts, [*starts[1:], len(words)], strict=False):

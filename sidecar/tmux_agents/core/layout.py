@@ -1,4 +1,4 @@
-"""tmux's panes and clients, and who is looking at what."""
+"""Types for tmux's panes, sessions and clients, including which panes a client shows."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ RECENTLY = 60
 class Pane:
     id: str
     window: str
-    # More than one where the window is linked or the sessions are grouped.
+    # A pane has several sessions if its window is linked or the sessions are grouped.
     sessions: tuple[str, ...]
     pid: int
     tty: str
@@ -24,12 +24,12 @@ class Pane:
     zoomed: bool
     activity: int
     ignored: bool
-    # The report and attention options as a format sees them, so perhaps inherited.
+    # The report and attention options as a format expands them, so they may be inherited.
     reported: str
 
     @property
     def standing(self) -> tuple[object, ...]:
-        """Where it is and what runs in it."""
+        """Return the fields that say where the pane is and what runs in it."""
         return self.window, self.sessions, self.pid, self.tty, self.dead, self.ignored
 
 

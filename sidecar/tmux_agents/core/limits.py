@@ -1,4 +1,4 @@
-"""How much may be sent. Front ends check too, so that a refusal comes at once."""
+"""Limits on messages and waits. Front ends check them too, so that a refusal comes at once."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from tmux_agents.core.errors import Failure
 
 MESSAGE_BYTES = 256 << 10
 WAITING_MESSAGES = 1000
-# Seconds, for one MCP call.
+# The longest that one MCP call may wait, in seconds.
 LONGEST_WAIT = 3600
 
 

@@ -1,4 +1,4 @@
-"""A message, and the text that is typed for it."""
+"""The message type, and the rules for checking, typing and comparing a message's text."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ TROUBLED = (Progress.FAILED, Progress.UNCONFIRMED)
 
 @dataclass(frozen=True)
 class Message:
-    """All but the text, which can be large and stays in the store."""
+    """A message without its text, which can be large and stays in the store."""
 
     id: str
     agent: str
@@ -53,7 +53,7 @@ class Message:
     record: str | None = None
     offset: int = 0
     turn_before: str = ""
-    # Where the text is, for an agent that is told to read it there.
+    # The file that holds the text, if the agent is told to read it from a file.
     file: str | None = None
 
     def as_json(self) -> dict[str, object]:
@@ -70,12 +70,12 @@ class Message:
 
 
 def without_controls(text: str) -> str:
-    """An escape or a Ctrl-C would end a paste early, or act on a terminal."""
+    """Remove control characters, which could end a paste early or act on a terminal."""
     return _CONTROL.sub("", re.sub(r"\r\n?", "\n", text))
 
 
 def checked(text: str, *, command: bool) -> str:
-    """The text as it is stored, or a refusal."""
+    """Validate a message's text, and return it in the form in which it is stored."""
     check_size(text)
     text = without_controls(text).rstrip()
     if not comparable(text):
@@ -86,7 +86,11 @@ def checked(text: str, *, command: bool) -> str:
 
 
 def to_type(message: Message, text: str) -> str:
-    """A label keeps the start from being a command; a space keeps the end from being completed."""
+    """Return the text to paste for a message.
+
+    A sender label keeps the text from running as a command, and a final space keeps its last word
+    from being completed.
+    """
     if message.file:
         text = f"Read and follow {message.file}"
     is_command = _COMMAND.fullmatch(_visible(text).strip()) is not None
@@ -96,12 +100,12 @@ def to_type(message: Message, text: str) -> str:
 
 
 def comparable(text: str) -> str:
-    """What is left of a text whatever an agent does to its tabs, line ends and invisible marks."""
+    """Normalize text for comparison, since agents alter tabs, line ends and invisible marks."""
     return unicodedata.normalize("NFC", "".join(_visible(text).split()))
 
 
 def has_marker(reply: str, marker: str) -> bool:
-    """A line that is the marker, with at most one short word after it."""
+    """Return whether a line of the reply is the marker, followed by at most one short word."""
     line = rf"^[ \t*_`#>-]*{re.escape(marker)}(?:[*_`]*[.:!]?|[*_`:]*[ \t]+\S{{1,16}})[ \t*_`]*$"
     return re.search(line, reply, re.MULTILINE) is not None
 

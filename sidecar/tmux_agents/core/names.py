@@ -1,4 +1,4 @@
-"""Agents' names. They are plain words, so that they are safe in formats, shells and menus."""
+"""Checks and picks agents' names. Names are plain words, safe in formats, shells and menus."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Where an agent came from, which is what it takes to bring it back."""
+"""Records how an agent was started, which is what is needed to resume it."""
 
 from __future__ import annotations
 
@@ -7,18 +7,21 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Origin:
-    """Holds no variable's value but the config folder's: the others may be secrets."""
+    """Records how an agent was started.
+
+    The config folder is the only environment value kept, since the others may be secrets.
+    """
 
     # Whether we launched it; only then do we answer its update menu.
     launched: bool = False
-    # For one that runs elsewhere: the way there, and whether the user has vouched for it.
+    # For a remote agent: how it is reached, and whether the user has adopted it.
     remote: str | None = None
     adopted: bool = False
     # Whether its launch line adds our MCP server.
     with_tools: bool = False
     preset: str | None = None
     role: str | None = None
-    # The config folder, where a variable chose it.
+    # The config folder, if an environment variable chose it.
     home: str | None = None
     # Its launch line's flags that set what it may do, and the model as it was named there.
     kept: tuple[str, ...] = ()
@@ -35,7 +38,7 @@ class Origin:
     records: tuple[str, ...] = ()
     # The agent that spawned it.
     parent: str | None = None
-    # What a later server must know, if this one dies before the agent is seen to end.
+    # A later tmux server needs these if this one dies before the agent is seen to exit.
     last_conversation: str | None = None
     last_seen: float | None = None
     ending: bool = False
@@ -43,12 +46,12 @@ class Origin:
 
 @dataclass(frozen=True)
 class PendingLaunch:
-    """An id and a name, held for an agent that is being launched."""
+    """Reserves an id and a name for an agent that is being launched."""
 
     id: str
     name: str
     kind: str
     origin: Origin
     pane: str | None = None
-    # The pane was there before, so a failure leaves it.
+    # The pane existed before the launch, so a failed launch leaves it open.
     borrowed: bool = False

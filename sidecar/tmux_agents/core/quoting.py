@@ -1,4 +1,4 @@
-"""Text on its way through tmux's readers: the command parser, formats and styles."""
+"""Escapes text for tmux's command parser, formats and styles."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ _SPECIAL = re.compile(r"[\x00-\x1f!-,:-@\[-^`{-\x7f\udc80-\udcff]")
 
 
 def quoted(text: str) -> str:
-    """One word of a tmux command, exactly."""
+    """Quote text so that tmux reads it unchanged, as one word of a command."""
     return '"' + _SPECIAL.sub(lambda m: f"\\{ord(m[0]) & 0xFF:03o}", text) + '"'
 
 
@@ -19,10 +19,10 @@ def command(*words: str) -> str:
 
 
 def drawn(text: str) -> str:
-    """For text that tmux will draw, where `#[…]` would restyle."""
+    """Escape text that tmux will draw, where `#[…]` would change the style."""
     return text.replace("#", "##")
 
 
 def expanded_once(text: str) -> str:
-    """For an argument that tmux expands as a format, which leaves `##[` as it is."""
+    """Escape an argument that tmux expands as a format. Expansion leaves `##[` as it is."""
     return re.sub(r"#+(\[?)", lambda m: m[0] if m[1] else m[0] * 2, text)

@@ -1,4 +1,4 @@
-"""How to start an agent: what was asked for, and the command line that it comes to."""
+"""Types that describe how to start an agent, and functions that fill in and read its flags."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from dataclasses import dataclass, field, replace
 from tmux_agents.core.identify import last_value, options
 
 PERMISSIONS = ("ask", "skip")
-# Those of `spawn` that take a value.
+# The flags of `spawn` that take a value.
 SPAWN_FLAGS = ("cwd", "name", "model", "effort", "permissions", "prompt", "role", "worktree")
 Words = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """`spawn`'s flags, a preset and a kind's defaults all have this shape. None leaves it open."""
+    """Launch settings from `spawn`'s flags, a preset or a kind's defaults. None means unset."""
 
     kind: str | None = None
     command: Words | None = None
@@ -34,7 +34,7 @@ class Recipe:
     env: Mapping[str, str] = field(default_factory=dict)
 
     def over(self, base: Recipe) -> Recipe:
-        """Arguments and variables add up; anything else that is given here wins."""
+        """Merge this recipe over `base`. Arguments and variables add up; other values replace."""
         given = {name: value for name, value in vars(self).items() if value is not None}
         given |= {"args": base.args + self.args, "env": {**base.env, **self.env}}
         return replace(base, **given)
@@ -63,15 +63,18 @@ def filled(flags: Sequence[str], value: str) -> list[str]:
 
 
 def value_in(arguments: Sequence[str], flags: Sequence[str]) -> str | None:
-    """The reverse of `filled`, for one flag and its value."""
+    """Read a flag's value back from `arguments`. This is the reverse of `filled`."""
     words = [part for flag in flags for part in flag.split("=")]
     value = last_value(arguments, words[0]) if words[1:] == ["{}"] else None
     return value if value and not value.startswith("-") else None
 
 
 def picked(flags: Sequence[str], arguments: Sequence[str]) -> Words:
-    """These flags, with their values. `-c key` wants that key; `--flag ...` takes several."""
-    words = [part for word in options(arguments) for part in _spelled_out(word, flags)]
+    """Return the listed flags that occur in `arguments`, with their values.
+
+    In `flags`, `-c key` matches only that key, and `--flag ...` takes several values.
+    """
+    words = [part for word in options(arguments) for part in _normalize_flag(word, flags)]
     found: list[str] = []
     for index, word in enumerate(words):
         name, equals, _ = word.partition("=")
@@ -84,8 +87,8 @@ def picked(flags: Sequence[str], arguments: Sequence[str]) -> Words:
     return tuple(found)
 
 
-def _spelled_out(word: str, flags: Sequence[str]) -> Words:
-    """`--config` is `-c`, and a short flag's value may be joined to it."""
+def _normalize_flag(word: str, flags: Sequence[str]) -> Words:
+    """Rewrite `--config` as `-c`, and split a short flag from a value that is joined to it."""
     name, equals, value = word.partition("=")
     if name == "--config" and name not in flags:
         return ("-c", value) if equals else ("-c",)
@@ -94,7 +97,10 @@ def _spelled_out(word: str, flags: Sequence[str]) -> Words:
 
 
 def briefing(role: Role, *, with_tools: bool) -> str:
-    """What to tell an agent of its role. `with_tools` where it cannot be made to keep to them."""
+    """Return the text that tells an agent its role.
+
+    `with_tools` also lists the allowed tools, for an agent that cannot be restricted to them.
+    """
     parts = [role.prompt]
     if with_tools and role.tools is not None:
         parts.append(f"Use only these tools: {', '.join(role.tools) or 'none'}.")
@@ -103,7 +109,7 @@ def briefing(role: Role, *, with_tools: bool) -> str:
 
 @dataclass(frozen=True)
 class LaunchChoice:
-    """A kind or a preset."""
+    """A kind or a preset that the user can choose to launch."""
 
     name: str
     kind: str

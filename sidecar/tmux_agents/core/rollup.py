@@ -1,4 +1,4 @@
-"""Which of several agents matters most."""
+"""Ranks agents by how urgently they need the user."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import State
 
-_REST = 4
+_LEAST_URGENT = 4
 
 
 def rank(agent: AgentInfo) -> int:
     if agent.state is State.COMPLETE and agent.unseen:
         return 2
-    return {State.BLOCKED: 0, State.ERROR: 1, State.RUNNING: 3}.get(agent.state, _REST)
+    return {State.BLOCKED: 0, State.ERROR: 1, State.RUNNING: 3}.get(agent.state, _LEAST_URGENT)
 
 
 def by_need(agents: Iterable[AgentInfo]) -> list[AgentInfo]:

@@ -1,4 +1,4 @@
-"""The words in which everything else speaks of an agent."""
+"""The enums that describe an agent's state, shared by all of the other code."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class State(Word):
 
 
 class Source(Word):
-    """Which evidence decided a state."""
+    """Names the kind of evidence that decided a state."""
 
     REPORT = "report"
     HOOK = "hook"
@@ -36,7 +36,7 @@ class Source(Word):
 
 
 class Composer(Word):
-    """The agent's input box."""
+    """Says whether the agent's input box is empty, holds a draft or is not on the screen."""
 
     EMPTY = "empty"
     DRAFT = "draft"
@@ -44,7 +44,7 @@ class Composer(Word):
 
 
 class Ending(Word):
-    """How a turn ended."""
+    """Says how a turn ended."""
 
     FINISHED = "finished"
     INTERRUPTED = "interrupted"

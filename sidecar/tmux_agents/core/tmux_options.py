@@ -1,4 +1,4 @@
-"""The tmux options that other tools write for us, and the command that sets any option."""
+"""Names of the tmux options shared with other tools, and the commands that set options."""
 
 from __future__ import annotations
 
@@ -26,12 +26,15 @@ _SCOPES = {"%": ("-p",), "@": ("-w",), "$": ()}
 
 
 def scope(target: str) -> tuple[str, ...]:
-    """Only ids are targets: tmux takes an empty or unknown name to mean the active pane."""
+    """Return the flags that select a target, which must be an id or `GLOBAL`.
+
+    Names are not used, because tmux takes an empty or unknown one to mean the active pane.
+    """
     return ("-g",) if target == GLOBAL else (*_SCOPES[target[0]], "-t", target)
 
 
 def assign(target: str, name: str, value: str | None) -> str:
-    """The command that sets an option of a pane, window or session, or with None unsets it."""
+    """Return the command that sets an option on `target`, or unsets it if `value` is None."""
     if value is None:
         return command("set-option", "-qu", *scope(target), name)
     return command("set-option", "-q", *scope(target), "--", name, value)

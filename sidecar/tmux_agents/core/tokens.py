@@ -1,4 +1,4 @@
-"""Token sums. `input` includes `cached`."""
+"""Types for adding up token usage. `input` always includes `cached`."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class ModelCall:
-    """One model call. With a `key`, it may be recorded again: the largest count then stands."""
+    """One model call. If calls with the same `key` are recorded, the largest count is used."""
 
     at: float
     usage: Usage
@@ -37,19 +37,19 @@ class ModelCall:
 
 @dataclass(frozen=True)
 class Tokens:
-    """The `tokens` of an AGENT: this launch, subagents included, and then its lifetime."""
+    """The `tokens` of an AGENT: this launch's usage with subagents, and the lifetime total."""
 
     input: int | None = None
     cached: int | None = None
     output: int | None = None
     total: int | None = None
     lifetime_total: int | None = None
-    # Something was not read, or not yet.
+    # True if part of the usage could not be read, or has not been read yet.
     partial: bool | None = None
 
 
 class Tally:
-    """One file's share. `seen` is common to an agent's files, which can repeat each other."""
+    """The token totals of one file. An agent's files share `seen`, as they can repeat calls."""
 
     def __init__(self, launched: float, seen: dict[int, Usage]) -> None:
         self._launched, self._seen = launched, seen

@@ -1,1 +1,1 @@
-"""From a captured screen to a reading, by a profile's rules."""
+"""Interprets a captured screen, using a profile's rules."""

@@ -1,4 +1,4 @@
-"""From a view of a pane to a reading, by a profile's rules."""
+"""Classifies a pane's screen and title, using a profile's rules."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def classify(rules: ScreenRules, view: View) -> Reading:
 
 
 def last_reply(rules: ScreenRules, view: View) -> str | None:
-    """As much of the last turn's reply as the screen shows, wrapped as it is there."""
+    """Return as much of the last reply as the screen shows, wrapped as it is there."""
     try:
         box = find_box(rules.composer, *main_area(rules.sidebar, view))
         turn = find_turn(rules.turn, box.above) if box else None
@@ -42,9 +42,13 @@ def _read(rules: ScreenRules, view: View) -> Reading:
         Region.TITLE: Excerpt.whole(Screen(view.title)),
         # A palette can reach across the edge of a panel on the right.
         Region.SCREEN: Excerpt.whole(Screen(view.screen) if rules.sidebar.edge else screen),
-        **(_around(box, turn) if box else _dialog(rules.dialog, Excerpt.whole(screen))),
+        **(
+            _composer_regions(box, turn)
+            if box
+            else _dialog_region(rules.dialog, Excerpt.whole(screen))
+        ),
     }
-    rule = next((rule for rule in rules.rules if _holds(rule, regions)), None)
+    rule = next((rule for rule in rules.rules if _rule_matches(rule, regions)), None)
     if box is None:
         if rule:
             return Reading(rule.state, rule.reason, _source(rule), rule.name)
@@ -77,7 +81,7 @@ def _ending(state: State, turn: LastTurn | None) -> Ending | None:
     return Ending.FAILED if state is State.ERROR else turn.ending
 
 
-def _around(box: Box, turn: LastTurn | None) -> dict[Region, Excerpt]:
+def _composer_regions(box: Box, turn: LastTurn | None) -> dict[Region, Excerpt]:
     regions = {
         Region.COMPOSER: box.frame,
         Region.ABOVE: box.above,
@@ -90,7 +94,7 @@ def _around(box: Box, turn: LastTurn | None) -> dict[Region, Excerpt]:
 
 
 def _last_entry(above: Excerpt) -> Excerpt:
-    """From the lowest line that is not indented."""
+    """Return the text from the lowest unindented line onwards."""
     text = above.text
     start = text.rfind("\n") + 1
     while start and text[start].isspace():
@@ -98,14 +102,14 @@ def _last_entry(above: Excerpt) -> Excerpt:
     return above.since(above.start + start)
 
 
-def _dialog(rules: DialogRules, screen: Excerpt) -> dict[Region, Excerpt]:
+def _dialog_region(rules: DialogRules, screen: Excerpt) -> dict[Region, Excerpt]:
     if not screen.first_of(rules.match):
         return {}
     top = screen.lowest_of(rules.top)
     return {Region.DIALOG: screen.since(top.start) if top else screen}
 
 
-def _holds(rule: Rule, regions: dict[Region, Excerpt]) -> bool:
+def _rule_matches(rule: Rule, regions: dict[Region, Excerpt]) -> bool:
     excerpt = regions.get(rule.region)
     if excerpt is None or not regions.keys().isdisjoint(rule.without):
         return False

@@ -1,4 +1,4 @@
-"""Finding an agent's input box, and telling a draft from a placeholder."""
+"""Finds an agent's input box, and tells a draft from a placeholder."""
 
 from __future__ import annotations
 
@@ -28,13 +28,13 @@ def find_box(rules: ComposerRules, screen: Screen, cursor: tuple[int, int] | Non
     if found is None:
         return None
     if rules.shows_cursor and cursor and cursor[0] == 0 and cursor[1] > screen.text.count("\n"):
-        # A line editor leaves a line that was submitted just as it was, but for the cursor.
+        # When a line is submitted, a line editor leaves it as it was and moves only the cursor.
         return None
     row, column = screen.place(found.content.start)
     typed = _typed(found.content, rules.placeholder)
     draft = _without_margins(typed or "", rules)
-    # Typed spaces show only in where the cursor stands. An empty line has lost the gap after
-    # its marker.
+    # Typed spaces show only in the cursor's position. An empty line has lost the gap after its
+    # marker.
     start = column + rules.gap
     spaces = typed == "" and cursor is not None and cursor[1] == row and cursor[0] > start
     in_use = bool(draft) or spaces or found.group("mode") is not None
@@ -50,7 +50,7 @@ def find_box(rules: ComposerRules, screen: Screen, cursor: tuple[int, int] | Non
 
 
 def _typed(content: Excerpt, placeholder: int) -> str | None:
-    """The text up to any suggestion that follows it; None if all of it is a placeholder."""
+    """Return the typed text without any suggestion after it, or None for a placeholder."""
     text = content.text
     visible = [index for index, character in enumerate(text) if not character.isspace()]
     if not visible:
@@ -67,7 +67,7 @@ def _typed(content: Excerpt, placeholder: int) -> str | None:
 
 
 def _before_hint(text: str, styles: Sequence[int], visible: list[int]) -> str:
-    """A command's arguments are hinted in grey, after the cursor that the agent draws."""
+    """Remove the grey hint of a command's arguments, which follows the agent's own cursor."""
     cursor = next((index for index, style in enumerate(styles) if style & Style.REVERSE), 0)
     hint = [index for index in visible if index > cursor]
     if visible[0] < cursor and hint and all(styles[index] & Style.GREY for index in hint):

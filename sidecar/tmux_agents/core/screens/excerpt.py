@@ -1,4 +1,4 @@
-"""Searching a part of a screen for a profile's patterns."""
+"""Searches a part of a screen for a profile's patterns."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Excerpt(NamedTuple):
         return Excerpt(self.screen, start, self.end)
 
     def first_of(self, patterns: Patterns) -> ExcerptMatch | None:
-        """The lowest match of the first pattern that has one."""
+        """Return the lowest match on the screen of the first pattern that matches."""
         text = self.text
         for pattern in patterns:
             if found := self._lowest(pattern, text):
@@ -41,7 +41,7 @@ class Excerpt(NamedTuple):
         return None
 
     def lowest_of(self, patterns: Patterns) -> ExcerptMatch | None:
-        """The lowest match of any pattern."""
+        """Return the match that is lowest on the screen, among all of the patterns."""
         text = self.text
         return lowest(self._lowest(pattern, text) for pattern in patterns)
 
@@ -59,7 +59,7 @@ class Excerpt(NamedTuple):
 
 
 class ExcerptMatch(NamedTuple):
-    """A match. Its offsets count from the top of the screen."""
+    """A match within an excerpt. Its offsets count from the top of the screen."""
 
     within: Excerpt
     match: regex.Match[str]
@@ -80,7 +80,7 @@ class ExcerptMatch(NamedTuple):
 
     @property
     def content(self) -> Excerpt:
-        """The group `text`, or else the whole match."""
+        """Return the group named `text`, or else the whole match."""
         return self.group("text") or Excerpt(self.within.screen, self.start, self.end)
 
 

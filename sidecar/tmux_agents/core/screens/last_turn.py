@@ -1,4 +1,4 @@
-"""What the transcript above the composer says about the last turn."""
+"""Finds the last turn in the transcript above the composer, and how it ended."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def find_turn(rules: TurnRules, above: Excerpt) -> LastTurn | None:
 
 
 def reply_text(rules: TurnRules, reply: Excerpt) -> str:
-    """The reply without the indentation that lines it up after its bullet."""
+    """Return the reply without the indentation that lines it up after its bullet."""
     _, indent = reply.screen.place(reply.start)
     text = reply.text
     for aside in rules.aside:

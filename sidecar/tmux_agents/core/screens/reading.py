@@ -1,4 +1,4 @@
-"""What one look at a pane's screen and title says."""
+"""The input and output of screen classification: a view of a pane, and its reading."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ class View:
 
 @dataclass(frozen=True)
 class Reading:
-    """A view, understood. `state` is never `complete` or `exited`: a screen cannot tell."""
+    """Holds what a view shows.
+
+    `state` is never `complete` or `exited`, since a screen cannot tell.
+    """
 
     state: State = State.UNKNOWN
     reason: str | None = None
@@ -35,7 +38,7 @@ class Reading:
     draft: str = ""
     # How the last turn above the composer ended; None where none shows, or it has not ended.
     ending: Ending | None = None
-    # Differs from one turn to the next, but not with the pane's size or a draft. Empty with none.
+    # A fingerprint of the last turn, or empty. The pane's size and drafts do not change it.
     last_turn: str = ""
     # The screen row where that turn ends.
     turn_row: int = field(default=0, compare=False)

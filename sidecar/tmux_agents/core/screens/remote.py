@@ -1,4 +1,4 @@
-"""Agents behind ssh or in a container, of which only the screen and the title get through."""
+"""Reads agents behind ssh or in a container, where only the screen and title are visible."""
 
 from __future__ import annotations
 
@@ -19,29 +19,29 @@ from tmux_agents.core.states import Composer, Source, State
 _LOGINS = {"ssh": "ssh", "autossh": "ssh", "mosh": "mosh", "mosh-client": "mosh"}
 _ENGINES = ("docker", "docker-compose", "podman", "podman-compose", "kubectl")
 # `docker logs` can show an agent's screen too, but leads to no agent.
-_ENTERING = frozenset({"exec", "run", "attach", "start", "debug"})
+_INTERACTIVE_SUBCOMMANDS = frozenset({"exec", "run", "attach", "start", "debug"})
 _PREFIXES = ("env", "sudo", "doas", "sshpass")
-_SIGIL = re.compile(r"[$#%>\u276f»λ] ?\Z")
+_PROMPT_SIGN = re.compile(r"[$#%>\u276f»λ] ?\Z")
 _SSH_ESCAPE = re.compile(r"^(?=~[~.#&?BCIRVv])", re.MULTILINE)
 
 
 def gateway_of(called: Invocation | None) -> str | None:
-    """The way by which this command leads elsewhere: ssh, mosh, docker, podman or kubectl."""
+    """Return how this command reaches another system: ssh, mosh, docker, podman or kubectl."""
     name = os.path.basename(called.path) if called else ""
-    if called and name in _ENGINES and not _ENTERING.isdisjoint(called.arguments):
+    if called and name in _ENGINES and not _INTERACTIVE_SUBCOMMANDS.isdisjoint(called.arguments):
         return name.removesuffix("-compose")
     return _LOGINS.get(name)
 
 
 def gateway_in(command: Sequence[str]) -> str | None:
-    """The same for a command that is to be launched, perhaps behind `sudo` or the like."""
+    """Return the gateway of a command to be launched, looking past prefixes such as `sudo`."""
     starts = range(len(command) if os.path.basename(command[0]) in _PREFIXES else 1)
     calls = (Invocation(command[n], tuple(command[n + 1 :]), interpreted=False) for n in starts)
     return next(filter(None, map(gateway_of, calls)), None)
 
 
 def passed_through(gateway: str | None, arguments: Sequence[str]) -> list[str]:
-    """ssh joins its arguments for a shell to split again. The others hand them on as they are."""
+    """Quote arguments for ssh, which joins them for a shell to split. Others need no quoting."""
     return [_quoted(word) if gateway == "ssh" else word for word in arguments]
 
 
@@ -51,16 +51,20 @@ def _quoted(word: str) -> str:
 
 
 def without_escapes(text: str) -> str:
-    """At the start of a line, ssh takes `~.` for "disconnect" and `~~` for one tilde.
+    """Put a space before anything that ssh would take as an escape sequence.
 
-    A space helps whatever EscapeChar is set to, and however many connections are nested.
+    At the start of a line, ssh takes `~.` for "disconnect" and `~~` for one tilde. A space helps
+    whatever EscapeChar is set to, and however many connections are nested.
     """
     return _SSH_ESCAPE.sub(" ", text)
 
 
 def read_remote(rules: ScreenRules, view: View) -> Reading:
-    """No process vouches for this screen, and an agent that ends leaves its frame and title."""
-    reading = classify(rules, _as_sent(view))
+    """Classify a remote agent's screen, ignoring what an exited agent has left on it.
+
+    There is no process to check, and an agent's frame and title stay after it exits.
+    """
+    reading = classify(rules, _without_mosh_prefix(view))
     cursor_row = view.cursor[1] if view.cursor else -1
     if reading.composer_row is not None:
         if cursor_row < reading.composer_row and is_at_prompt(view):
@@ -75,7 +79,10 @@ def read_remote(rules: ScreenRules, view: View) -> Reading:
 
 
 def _may_be_left_over(rules: ScreenRules, view: View, cursor_row: int) -> bool:
-    """Whether the cursor's row is no part of what reads as a dialog, as a `[y/n]` would be."""
+    """Return whether the cursor is outside the apparent dialog, which may then be stale.
+
+    In a live dialog such as a `[y/n]` question, the cursor's row is part of the dialog.
+    """
     rows = Screen(view.screen).text.split("\n")
     last = len(rows) - 1
     if cursor_row != last:
@@ -86,8 +93,14 @@ def _may_be_left_over(rules: ScreenRules, view: View, cursor_row: int) -> bool:
 
 
 def recognised(kinds: Mapping[str, ScreenRules], view: View) -> str | None:
-    """The one kind whose signature shows, with its composer or a dialog that it can name."""
-    title, screen = Excerpt.whole(Screen(_as_sent(view).title)), Excerpt.whole(Screen(view.screen))
+    """Return the kind of agent on the screen, if exactly one kind matches.
+
+    A kind matches if its signature shows along with its composer or a dialog that it can name.
+    """
+    title, screen = (
+        Excerpt.whole(Screen(_without_mosh_prefix(view).title)),
+        Excerpt.whole(Screen(view.screen)),
+    )
 
     def shows(rules: ScreenRules) -> bool:
         signature = rules.signature
@@ -105,21 +118,21 @@ def recognised(kinds: Mapping[str, ScreenRules], view: View) -> str | None:
 
 
 def is_at_prompt(view: View) -> bool:
-    """Whether the cursor stands just after a sign such as `$`."""
+    """Return whether the cursor is just after a prompt sign such as `$`."""
     if view.cursor is None:
         return False
     x, y = view.cursor
     row = "".join(Screen(view.screen).text.split("\n")[y : y + 1])
-    return bool(_SIGIL.search(row.ljust(x)[:x]))
+    return bool(_PROMPT_SIGN.search(row.ljust(x)[:x]))
 
 
 def ends_in_cursor(view: View) -> bool:
-    """Whether the cursor shows after all of the text, as at a prompt of any shape."""
+    """Return whether the cursor is visible after all of the text, as it is at any prompt."""
     if view.cursor is None or not view.cursor_visible:
         return False
     x, y = view.cursor
     return x > 0 and y == Screen(view.screen).text.count("\n")
 
 
-def _as_sent(view: View) -> View:
+def _without_mosh_prefix(view: View) -> View:
     return replace(view, title=view.title.removeprefix("[mosh] "))

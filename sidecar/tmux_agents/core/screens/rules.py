@@ -1,4 +1,4 @@
-"""A profile's `[screen]` table, parsed. `docs/profiles.md` describes the language."""
+"""Types for a profile's `[screen]` table. `docs/profiles.md` describes the language."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Region(Word):
 
 @dataclass(frozen=True)
 class Pattern:
-    """An expression, and the style that each of its groups named after one must have."""
+    """A regular expression. A group that is named after a style must be drawn in that style."""
 
     expression: regex.Pattern[str]
     styles: tuple[tuple[str, int], ...] = ()
@@ -96,5 +96,5 @@ class ScreenRules:
     turn: TurnRules = TurnRules()
     sidebar: SidebarRules = SidebarRules()
     signature: SignatureRules = SignatureRules()
-    # It prints each turn under the one before, and lets them scroll into the pane's history.
+    # The agent prints each turn under the last, so turns scroll into the pane's history.
     scrolls: bool = False

@@ -1,4 +1,4 @@
-"""What `capture-pane -e` prints, as plain text whose styles can be asked for."""
+"""Parses the output of `capture-pane -e` into plain text and the style of each character."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _BRIGHT_BLACK = _BASIC[8]
 
 
 class Style(IntFlag):
-    """How a character looks, in terms that hold across colour themes."""
+    """Describes how a character looks, in terms that hold across colour themes."""
 
     BOLD = 1
     ITALIC = 2
@@ -68,8 +68,8 @@ def _extended_colour(codes: Iterator[int]) -> _Rgb:
 
 
 @lru_cache(maxsize=1024)
-def _after(pen: _Pen, escape: str) -> _Pen:
-    """The pen that an escape sequence leaves."""
+def _apply_escape(pen: _Pen, escape: str) -> _Pen:
+    """Return the pen as it is after an escape sequence."""
     if not (escape.startswith("\x1b[") and escape.endswith("m")):
         return pen
     attributes, colour = pen
@@ -118,7 +118,7 @@ def _style(pen: _Pen) -> int:
 
 
 class Screen:
-    """`text` has no escapes, no spaces at the ends of lines, and no empty lines at its end."""
+    """A captured screen. Its `text` has no escapes, trailing spaces or trailing empty lines."""
 
     def __init__(self, capture: str) -> None:
         for shift in _SHIFTS:
@@ -129,7 +129,7 @@ class Screen:
         self.text = "\n".join(self._lines).rstrip("\n")
 
     def cropped(self, cuts: Sequence[int]) -> Screen:
-        """Without so many characters at the start of each row of `text`."""
+        """Return a screen with `cuts[n]` characters removed from the start of row n."""
         rows = []
         for row, cut in zip(self._capture.split("\n"), cuts, strict=False):
             # The escapes stay, since they also style what follows.
@@ -141,7 +141,7 @@ class Screen:
         return Screen("\n".join(rows))
 
     def trimmed(self, lengths: Sequence[int]) -> Screen:
-        """With only so many characters of each row of `text`."""
+        """Return a screen that keeps only the first `lengths[n]` characters of row n."""
         screen = Screen(self._capture)
         rows = zip(self._lines, lengths, strict=False)
         screen._lines = [line[:length].rstrip(" ") for line, length in rows]
@@ -149,11 +149,11 @@ class Screen:
         return screen
 
     def place(self, offset: int) -> tuple[int, int]:
-        """The row of an offset into `text`, and how many characters precede it there."""
+        """Return the row and column of an offset into `text`."""
         return self.text.count("\n", 0, offset), offset - self.text.rfind("\n", 0, offset) - 1
 
     def styles(self, start: int, end: int) -> list[int]:
-        """The `Style` bits of each character of `text[start:end]`."""
+        """Return the `Style` bits of each character of `text[start:end]`."""
         row, column = self.place(start)
         last_row = row + self.text.count("\n", start, end)
         found: list[int] = []
@@ -163,7 +163,7 @@ class Screen:
         return found[column : column + end - start]
 
     def has_style(self, start: int, end: int, style: int) -> bool:
-        """Whether every visible character of `text[start:end]` has the style."""
+        """Return whether every visible character of `text[start:end]` has the style."""
         pairs = zip(self.text[start:end], self.styles(start, end), strict=True)
         return all(bits & style or character.isspace() for character, bits in pairs)
 
@@ -179,11 +179,11 @@ class Screen:
         reset = max(self._capture.rfind(code, 0, start) for code in ("\x1b[0m", "\x1b[0;"))
         pen = _Pen()
         for escape in _ESCAPE.findall(self._capture, max(reset, 0), start):
-            pen = _after(pen, escape)
+            pen = _apply_escape(pen, escape)
         found: list[int] = []
         for index, piece in enumerate(_PIECES.split(rest.partition("\n")[0])):
             if index % 2:
-                pen = _after(pen, piece)
+                pen = _apply_escape(pen, piece)
             elif piece:
                 found += [_style(pen)] * len(piece)
         return found[: len(self._lines[row])]

@@ -1,4 +1,4 @@
-"""What no single screen says of its last turn: that it repeats the one before, or was cut short."""
+"""Compares successive screens to tell that a turn repeats the last one, or was interrupted."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class TurnCount:
 
     @staticmethod
     def before(verdict: Verdict) -> TurnCount:
-        """As an earlier sidecar left it."""
+        """Rebuild the count from the verdict that an earlier sidecar saved."""
         fingerprint, *repeats = (verdict.resting_screen or "").split("+")
         cut_short = verdict.interrupted_at is not None
         return TurnCount(fingerprint, None, int("".join(repeats) or 0), cut_short)
@@ -27,7 +27,10 @@ class TurnCount:
     def after(
         self, reading: Reading, history: int, *, steady: bool, interrupting: bool
     ) -> TurnCount:
-        """`steady` is False where lines can move with no new turn, as after a resize."""
+        """Return the count after a new reading.
+
+        `steady` is False if lines may have moved without a new turn, as after a resize.
+        """
         if reading.state is State.RUNNING:
             return replace(self, cut_short=False)
         if not reading.last_turn:
@@ -47,6 +50,6 @@ class TurnCount:
         cut_short = self.cut_short and reading.ending is Ending.FINISHED
         return replace(
             reading,
-            last_turn=reading.last_turn + f"+{self.repeats}" * bool(self.repeats),
+            last_turn=f"{reading.last_turn}+{self.repeats}" if self.repeats else reading.last_turn,
             ending=Ending.INTERRUPTED if cut_short else reading.ending,
         )
