@@ -1,4 +1,4 @@
-"""What this system can do, and the way of reading processes that suits it."""
+"""Detects what this system supports, and picks a way of reading processes to suit it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from tmux_agents.host.processes import ProcessTable, ProcTable
 
 
 def must_poll() -> bool:
-    """No inotify, pidfds or /proc here, or the user asks to do without."""
+    """Return whether to poll: there is no inotify, pidfd or /proc, or the user asked for it."""
     is_linux = sys.platform == "linux" and os.path.exists("/proc/self/stat")
     return os.environ.get("TMUX_AGENTS_POLL") == "1" or not is_linux
 

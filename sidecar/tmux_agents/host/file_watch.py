@@ -1,4 +1,4 @@
-"""Being woken by the kernel: a write to a terminal or a file, or the end of a process."""
+"""Kernel notifications for a write to a terminal or a file, and for the exit of a process."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _EXHAUSTED = (errno.ENOSPC, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
 
 def terminals_can_be_watched() -> bool:
-    """Some kernels and sandboxes have inotify or pidfds in name only."""
+    """Test that inotify and pidfds work. Some kernels and sandboxes have them in name only."""
     master, slave = os.openpty()
     try:
         os.close(open_pidfd(os.getpid()))
@@ -35,38 +35,41 @@ def terminals_can_be_watched() -> bool:
 
 
 class _Inotify:
-    """Made on first use, so that a lack of instances fails a watch, as a lack of watches does."""
+    """An inotify instance that is created on first use.
 
-    def __init__(self, ring: Callable[[], None] | None = None) -> None:
-        self._ring = ring
-        self._made: INotify | None = None
+    Running out of instances then fails one watch, just as running out of watches does.
+    """
+
+    def __init__(self, on_readable: Callable[[], None] | None = None) -> None:
+        self._on_readable = on_readable
+        self._instance: INotify | None = None
 
     def add_watch(self, path: str, mask: int) -> int:
-        if self._made is None:
-            self._made = INotify()
-            if self._ring:
-                asyncio.get_running_loop().add_reader(self._made, self._ring)
-        return int(self._made.add_watch(path, mask))
+        if self._instance is None:
+            self._instance = INotify()
+            if self._on_readable:
+                asyncio.get_running_loop().add_reader(self._instance, self._on_readable)
+        return int(self._instance.add_watch(path, mask))
 
     def rm_watch(self, watch: int) -> None:
-        if self._made:
+        if self._instance:
             with contextlib.suppress(OSError):
-                self._made.rm_watch(watch)
+                self._instance.rm_watch(watch)
 
     def read(self) -> list[Event]:
-        return self._made.read(0) if self._made else []
+        return self._instance.read(0) if self._instance else []
 
 
 class TerminalWatches:
-    """One-shot watches, so that a flood costs one event.
+    """Watches terminals for output. The watches are one-shot, so a flood costs one event.
 
     A quiet terminal wakes the loop when it is written to. A busy one is watched through a second
-    inotify that wakes nobody: `heard` asks it, on the caller's own tick.
+    inotify that wakes nobody: the caller polls it with `heard` on its own tick.
     """
 
     def __init__(self, written: Callable[[str], None], lost: Callable[[], None]) -> None:
         self._written, self._lost = written, lost
-        self._quiet, self._busy = _Inotify(self._ring), _Inotify()
+        self._quiet, self._busy = _Inotify(self._on_readable), _Inotify()
         self._quiet_panes: dict[int, str] = {}
         self._busy_panes: dict[int, str] = {}
 
@@ -81,10 +84,10 @@ class TerminalWatches:
         return True
 
     def heard(self) -> list[str]:
-        """The busy panes that have written since they were armed."""
+        """Return the busy panes that have had output since they were armed."""
         return self._drain(self._busy, self._busy_panes)
 
-    def _ring(self) -> None:
+    def _on_readable(self) -> None:
         for pane in self._drain(self._quiet, self._quiet_panes):
             self._written(pane)
 
@@ -102,16 +105,16 @@ class TerminalWatches:
 
 
 class FileWatches:
-    """Watches on files and folders, each for one or more owners."""
+    """Watches files and folders, each on behalf of one or more owners."""
 
     def __init__(self, changed: Callable[[str], None]) -> None:
         self._changed = changed
         self._mask = flags.MODIFY | flags.CLOSE_WRITE | flags.MOVED_TO | flags.DELETE_SELF
-        self._inotify = _Inotify(self._ring)
+        self._inotify = _Inotify(self._on_readable)
         self._owners: dict[int, set[str]] = {}
         self._watches: dict[str, dict[str, int]] = {}
-        # The watches whose end an overflow may have hidden.
-        self._doubted: set[int] = set()
+        # The watches whose removal event may have been lost in a queue overflow.
+        self._maybe_removed: set[int] = set()
         # The owners that lack a watch because inotify's limits are reached.
         self.unwatched: set[str] = set()
 
@@ -122,13 +125,13 @@ class FileWatches:
         self.unwatched.discard(owner)
         for path in paths:
             try:
-                known = old.get(path) in self._owners and old[path] not in self._doubted
+                known = old.get(path) in self._owners and old[path] not in self._maybe_removed
                 new[path] = old[path] if known else self._inotify.add_watch(path, self._mask)
                 self._owners.setdefault(new[path], set()).add(owner)
             except OSError as error:
                 if error.errno in _EXHAUSTED:
                     self.unwatched.add(owner)
-        self._doubted.difference_update(new.values())
+        self._maybe_removed.difference_update(new.values())
         for watch in set(old.values()) - set(new.values()):
             self._owners.get(watch, set()).discard(owner)
             if watch in self._owners and not self._owners[watch]:
@@ -140,12 +143,12 @@ class FileWatches:
     def is_watching(self, owner: str) -> bool:
         return any(watch in self._owners for watch in self._watches.get(owner, {}).values())
 
-    def _ring(self) -> None:
+    def _on_readable(self) -> None:
         owners: set[str] = set()
         for event in self._inotify.read():
             if event.mask & flags.Q_OVERFLOW:
                 owners.update(self._watches)
-                self._doubted = set(self._owners)
+                self._maybe_removed = set(self._owners)
             owners.update(self._owners.get(event.wd, ()))
             if event.mask & flags.IGNORED:
                 self._owners.pop(event.wd, None)
@@ -154,7 +157,7 @@ class FileWatches:
 
 
 class ExitWatches:
-    """One pidfd for each owner."""
+    """Watches for the exit of one process per owner, using a pidfd."""
 
     def __init__(self, exited: Callable[[str], None]) -> None:
         self._exited = exited
@@ -173,13 +176,13 @@ class ExitWatches:
             pass  # Out of descriptors: the periodic check still notices.
         else:
             self._watched[owner] = (pid, descriptor)
-            loop.add_reader(descriptor, self._ring, owner)
+            loop.add_reader(descriptor, self._on_readable, owner)
 
     def forget(self, owner: str) -> None:
         if watched := self._watched.pop(owner, None):
             asyncio.get_running_loop().remove_reader(watched[1])
             os.close(watched[1])
 
-    def _ring(self, owner: str) -> None:
+    def _on_readable(self, owner: str) -> None:
         self.forget(owner)
         self._exited(owner)

@@ -1,4 +1,4 @@
-"""The branch that a directory is on, read from git's files without starting git."""
+"""Finds a directory's git branch by reading git's files, without starting git."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 
 
 def branch_of(directory: str) -> str | None:
-    """A detached head gives its short commit id."""
+    """Return the directory's branch, or the short commit id if the head is detached."""
     while True:
         marker = os.path.join(directory, ".git")
         if os.path.exists(marker):

@@ -1,4 +1,4 @@
-"""The folder in which hooks leave their events, each in a file named CALLER.NUMBER.KIND."""
+"""Reads the events that hooks leave in a folder, each in a file named CALLER.NUMBER.KIND."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def close_to_hooks(paths: ServerPaths) -> None:
 
 
 def take_events(folder: str) -> list[HookEvent]:
-    """Oldest first. Their files go, since they hold prompts."""
+    """Return the waiting events, oldest first. Their files hold prompts, so they are deleted."""
     events = []
     with contextlib.suppress(OSError):
         for entry in list(os.scandir(folder)):

@@ -1,4 +1,4 @@
-"""Where this copy of tmux-agents is: in a checkout, as TPM makes it, or installed by pip."""
+"""Locates this copy of tmux-agents, which is a checkout (as TPM makes) or a pip install."""
 
 from __future__ import annotations
 
@@ -13,27 +13,27 @@ SCRIPTS = os.path.join(ROOT, "scripts")
 
 
 def launcher() -> list[str]:
-    """The command that runs the code now on disk, in the right environment."""
+    """Return the command that runs the code now on disk, in the right environment."""
     if _IN_CHECKOUT:
         return [os.path.join(SCRIPTS, "tmux-agents")]
     return [sys.executable, "-I", "-m", "tmux_agents"]
 
 
 def executable() -> str:
-    """The one file that a `tmux-agents` on PATH should lead to."""
+    """Return the file that a `tmux-agents` on PATH should resolve to."""
     folder = SCRIPTS if _IN_CHECKOUT else os.path.dirname(sys.executable)
     return os.path.join(folder, "tmux-agents")
 
 
 def fingerprint() -> int | None:
-    """Changes with every update; None once the plugin has been removed."""
+    """Return a number that changes with every update, or None if the plugin was removed."""
     stamps = []
     folders = [os.path.join(ROOT, "sidecar"), CONF] if _IN_CHECKOUT else [PACKAGE]
     try:
         for folder in folders:
             for entry in list(os.scandir(folder)):
                 if entry.is_dir():
-                    folders += [entry.path] * (entry.name != "__pycache__")
+                    folders += [] if entry.name == "__pycache__" else [entry.path]
                 elif entry.name.endswith((".py", ".txt", ".toml", ".conf")):
                     stamps.append((entry.path, entry.stat().st_mtime_ns))
     except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""Following a JSON Lines file that someone else writes, in bounded slices."""
+"""Follows a JSON Lines file that another process writes, reading a bounded slice at a time."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def parse(data: bytes) -> Record | None:
 
 
 def first_record(path: str) -> Record | None:
-    """Also reads a small file that holds one object."""
+    """Return the file's first record. This also reads a small file that holds one object."""
     try:
         with open(path, "rb") as file:
             return parse(file.readline(LONGEST_LINE))
@@ -31,7 +31,10 @@ def first_record(path: str) -> Record | None:
 
 
 class JsonLines:
-    """Without an `offset`, reading starts near the end and skips ahead if it falls far behind."""
+    """A reader that follows one file.
+
+    Without an `offset`, it starts near the end and skips ahead if it falls far behind.
+    """
 
     def __init__(self, path: str, offset: int | None = None, needles: Sequence[bytes] = ()) -> None:
         self.path = path
@@ -43,7 +46,7 @@ class JsonLines:
         self.restarted = False
         # A line was too long to read, or the file could not be read to its end.
         self.incomplete = False
-        # With any, only lines that hold one of them are parsed.
+        # If there are needles, only the lines that contain one are parsed.
         self._needles = needles
         self._tail_only = offset is None
         self._inode: int | None = None
@@ -51,7 +54,7 @@ class JsonLines:
         self._skipping = False
 
     def read(self, at_most: int = SLICE) -> list[Record]:
-        """The next whole records. Lines that are no JSON object, or too long, are passed over."""
+        """Return the next whole records, skipping lines that are too long or not JSON objects."""
         self.behind = self.restarted = False
         try:
             found = os.stat(self.path)

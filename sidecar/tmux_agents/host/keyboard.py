@@ -1,4 +1,4 @@
-"""Typing into a pane. Every key goes behind a guard that tmux checks in the same instant."""
+"""Types into a pane. Every key is behind a guard that tmux checks in the same instant."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _CLOCK_SET_BACK = 30
 
 @dataclass(frozen=True)
 class Guard:
-    """The pane as it was last seen. Keys go only if it still is so."""
+    """The pane as it was last seen. Keys are sent only if the pane is still the same."""
 
     pane: Pane
     capture: Capture
@@ -41,7 +41,7 @@ class Guard:
             "#{cursor_x} #{cursor_y} #{cursor_flag} #{s/[^A-Za-z0-9]//:pane_current_command}"
         )
         then = f"{pane.id} {pane.pid} 000 {x} {y} {int(bool(view.cursor_visible))} "
-        # A title that starts with a spinner changes with every frame, but not in that.
+        # A title's spinner changes with every frame, so check only whether it starts with one.
         now += " #{m/r:^[A-Za-z0-9],#{pane_title}}"
         then += f"{self.capture.command} {int(bool(re.match('[A-Za-z0-9]', view.title)))}"
         pattern, line = self._row_search()
@@ -53,7 +53,10 @@ class Guard:
         return f"#{{==:{now} #{{C/r:{pattern}}} {typed},{then} {line} 0}}"
 
     def _row_search(self) -> tuple[str, int]:
-        """A pattern for the row, and the first line that it finds. Only letters are spelt out."""
+        """Return a pattern for the guarded row, and the number of the first line that it matches.
+
+        Punctuation in the row becomes a wildcard.
+        """
         lines = [
             line.rstrip(" ") for line in _STYLING.sub("", self.capture.view.screen).split("\n")
         ]
@@ -66,9 +69,10 @@ class Guard:
 def paste(
     tmux: Tmux, guard: Guard, text: str, submit: str, watchers: Sequence[Client], pause: float
 ) -> bool:
-    """Paste `text`, then the `submit` key; either may be empty. False if the guard held it back.
+    """Paste `text` and then the `submit` key. Return False if the guard held them back.
 
-    The next key of anyone in `watchers` waits for `pause` seconds, or it could join the text.
+    Either may be empty. The next key of anyone in `watchers` waits for `pause` seconds, or it could
+    join the text.
     """
     pane, name = guard.pane.id, f"agents-{os.urandom(8).hex()}"
     # The key is a paste too, since `send-keys` would reach every synchronized pane.
@@ -86,7 +90,7 @@ def paste(
 
 
 def press(tmux: Tmux, guard: Guard, key: str) -> bool:
-    """One key, by tmux's name for it, which a paste could not encode as the program expects."""
+    """Press one key by its tmux name, as a paste could not encode it as the program expects."""
     pane, option = guard.pane.id, "synchronize-panes"
     before = own_options(tmux, [pane], [option])[0][option]
     keys = [assign(pane, option, "off"), command("send-keys", "-t", pane, key)]
@@ -94,7 +98,10 @@ def press(tmux: Tmux, guard: Guard, key: str) -> bool:
 
 
 def release(tmux: Tmux, watchers: Sequence[Client]) -> None:
-    """A key table ends with the first key. Put back the clients where none came."""
+    """Restore the key table of each client that is still in the wait table.
+
+    A client that pressed a key has already left it.
+    """
     waiting = {
         client.name for client in take_snapshot(tmux).clients if client.key_table == WAIT_TABLE
     }
@@ -106,7 +113,10 @@ def release(tmux: Tmux, watchers: Sequence[Client]) -> None:
 
 
 def _wait_table(tmux: Tmux, pause: float) -> list[str]:
-    """Keys queue up behind the first. Those bound without the prefix keep their meaning."""
+    """Return the commands that build the wait table, where keys queue up behind the first.
+
+    Keys that are bound without the prefix keep their meaning.
+    """
     bound = tmux.ask(["list-keys -T root"])[0].splitlines()
     return [
         f"unbind-key -aq -T {WAIT_TABLE}",

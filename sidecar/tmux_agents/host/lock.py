@@ -1,4 +1,4 @@
-"""The lock that makes a sidecar its server's only one.
+"""The lock that allows only one sidecar for each tmux server.
 
 It is held in two folders: the runtime folder can be removed, and the state folder can be full or
 read-only.
@@ -15,7 +15,7 @@ from tmux_agents.host.paths import ServerPaths
 
 
 def take_lock(paths: ServerPaths, pid: int, born: int) -> bool:
-    """Until this process ends. False if another has it."""
+    """Take the lock until this process ends. Return False if another process has it."""
     held = [descriptor for path in _paths(paths) if (descriptor := _open(path)) is not None]
     if not all(map(_take, held)):
         return False
@@ -27,7 +27,7 @@ def take_lock(paths: ServerPaths, pid: int, born: int) -> bool:
 
 
 def lock_holder(paths: ServerPaths) -> tuple[int, int] | None:
-    """The pid and start time of the sidecar, whether or not it answers."""
+    """Return the pid and start time of the sidecar that holds the lock, even if it is stuck."""
     for path in reversed(_paths(paths)):
         with contextlib.suppress(OSError, ValueError), open(path, "rb") as lock:
             try:
@@ -50,7 +50,7 @@ def _open(path: str) -> int | None:
 
 
 def _take(descriptor: int) -> bool:
-    """A front end holds it for an instant when it asks who has it."""
+    """Try a few times to lock the file, since `lock_holder` also holds it for an instant."""
     for _ in range(5):
         with contextlib.suppress(BlockingIOError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

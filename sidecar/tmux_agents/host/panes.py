@@ -1,4 +1,4 @@
-"""Making and closing the panes that agents are launched in, and showing one to a client."""
+"""Opens and closes the panes that agents are launched in, and switches a client to one."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from tmux_agents.core.quoting import command, expanded_once
 from tmux_agents.core.tmux_options import assign
 from tmux_agents.host.tmux import Tmux, show
 
-# Several words are run without the user's shell. tmux would replace a PATH given by -e, and start
-# elsewhere without a word if the directory had gone.
+# tmux runs a command of several words without the user's shell. It would replace a PATH given by
+# -e, and silently start elsewhere if the directory had gone.
 _EXEC = 'cd "$1" && PATH=$2 && export PATH && shift 2 && exec "$@"'
 # Opening a pane ends other children of tmux: its placeholder, and hooks. A program that ends among
 # them is reaped before tmux has polled its pane, and even a pipe does not always save its output.
@@ -22,7 +22,7 @@ _PIPED = "@agent-piped"
 
 
 def open_pane(tmux: Tmux, beside: str, name: str, cwd: str, *, split: bool) -> str:
-    """An empty pane in the background. `beside` is a pane to split, else a session."""
+    """Open an empty pane in the background. `beside` is a pane to split, or else a session."""
     where = ["split-window", "-h"] if split else ["new-window", "-n", name]
     target = beside if beside[0] == "%" else f"{beside}:"
     flags = ["-dP", "-F", "#{pane_id}", "-t", target, "-c", expanded_once(cwd)]
@@ -33,21 +33,25 @@ def open_pane(tmux: Tmux, beside: str, name: str, cwd: str, *, split: bool) -> s
 
 
 def positions(tmux: Tmux) -> dict[tuple[str, str, str], str]:
-    """Pane ids by session name, window index and pane index."""
+    """Return the pane ids, keyed by session name, window index and pane index."""
     template = "#{session_name}\t#{window_index}\t#{pane_index}\t#{pane_id}"
     rows = (line.rsplit("\t", 3) for line in tmux.run("list-panes", "-aF", template).split("\n"))
     return {(row[0], row[1], row[2]): row[3] for row in rows if len(row) == 4}
 
 
 def then_shell(argv: Sequence[str]) -> list[str]:
-    """The same command, leaving the user's shell behind."""
+    """Wrap a command so that the user's shell starts when it ends."""
     return [*_THEN_SHELL, *argv]
 
 
 def start_in(
     tmux: Tmux, pane: str, cwd: str, argv: Sequence[str], environment: Mapping[str, str]
 ) -> None:
-    """Until `let_close`, the pane stays if its program ends, so that its last words can be read."""
+    """Start a command in the pane.
+
+    Until `let_close` is called, the pane stays open if the command ends, so that its last output
+    can be read.
+    """
     variables = [word for pair in environment.items() for word in ("-e", "=".join(pair))]
     words = ["-k", "-t", pane, *variables, "--", *_START, cwd, environment["PATH"], *argv]
     if errors := tmux.batch([*_hold(pane), command("respawn-pane", *words)]):
@@ -55,10 +59,13 @@ def start_in(
 
 
 def _hold(pane: str) -> list[str]:
-    """When a program ends, tmux drops what it has not read yet, unless the pane has a pipe."""
+    """Return the commands that keep a pane and its output after its program ends.
+
+    Unless the pane has a pipe, tmux drops the output that it has not read yet.
+    """
     pipe = f"pipe-pane -t {pane} 'exec cat >/dev/null' ; {assign(pane, _PIPED, '1')}"
-    unless_the_users = command("if-shell", "-F", "-t", pane, "#{?pane_pipe,0,1}", pipe)
-    return [assign(pane, "remain-on-exit", "on"), unless_the_users]
+    pipe_unless_piped = command("if-shell", "-F", "-t", pane, "#{?pane_pipe,0,1}", pipe)
+    return [assign(pane, "remain-on-exit", "on"), pipe_unless_piped]
 
 
 def _release(pane: str) -> list[str]:
@@ -73,25 +80,27 @@ def let_close(tmux: Tmux, pane: str) -> None:
 
 
 def close_pane(tmux: Tmux, pane: str) -> str:
-    """Returns the end of what it showed, and how its program ended."""
-    return _last_words(tmux, pane, f"kill-pane -t {pane}")
+    """Close the pane, and return its last lines of output and its program's exit status."""
+    return _final_output(tmux, pane, f"kill-pane -t {pane}")
 
 
 def give_back(tmux: Tmux, pane: str) -> str:
-    """As `close_pane`, but the pane stays, with a shell."""
+    """Leave a shell in the pane, and return the last output and exit status of its program."""
     # Without -k this leaves alone a shell that is already there.
     shell = command("respawn-pane", "-t", pane, "--", *then_shell(["true"]))
-    return _last_words(tmux, pane, "\n".join([shell, *_release(pane)]))
+    return _final_output(tmux, pane, "\n".join([shell, *_release(pane)]))
 
 
-def _last_words(tmux: Tmux, pane: str, then: str) -> str:
+def _final_output(tmux: Tmux, pane: str, then: str) -> str:
     # tmux can miss a child's end until another child ends, and knows no status until then.
     tmux.batch(["run-shell true"])
     capture = f"capture-pane -pJ -S -200 -t {pane}"
     text, status, _ = tmux.ask([capture, show("#{pane_dead_status}", pane), then])
     lines = [line.rstrip() for line in text.split("\n") if line.strip()]
     lines = [line for line in lines if not line.startswith("Pane is dead")][-12:]
-    return "\n".join(lines + [f"(exit status {status.strip()})"] * bool(status.strip()))
+    if status.strip():
+        lines.append(f"(exit status {status.strip()})")
+    return "\n".join(lines)
 
 
 def go_to(tmux: Tmux, client: str, pane: str) -> None:

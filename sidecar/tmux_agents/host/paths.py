@@ -1,4 +1,4 @@
-"""Where one tmux server's files are. Front ends import this, so it stays light."""
+"""The paths of one tmux server's files. Front ends import this, so it must load quickly."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _LONGEST_RUNTIME_BASE = 60
 
 
 def server_socket(name: str | None = None, path: str | None = None) -> str:
-    """The socket that `tmux [-L name | -S path]` would use."""
+    """Return the socket that `tmux [-L name | -S path]` would use."""
     if path is None and name is None:
         path = os.environ.get("TMUX", "").rsplit(",", 2)[0]
     if not path:
@@ -28,17 +28,17 @@ def config_folder() -> str:
 
 
 def agents_folders() -> dict[str, str]:
-    """The variables by which this process would choose an agent's config folder."""
+    """Return this process's environment variables that can choose an agent's config folder."""
     return {k: v for k, v in os.environ.items() if k.endswith(("_HOME", "_CONFIG_DIR"))}
 
 
 def state_folder() -> str:
-    """For what belongs to no one tmux server."""
+    """Return the top state folder, which also holds what belongs to no single tmux server."""
     return os.path.join(_xdg("XDG_STATE_HOME", ".local/state"), "tmux-agents")
 
 
 def heard_stamp(kind: str) -> str:
-    """A file that is touched when any sidecar hears from a hook of this kind of agent."""
+    """Return the file that is touched when any sidecar gets a hook event from this kind."""
     return os.path.join(state_folder(), "heard", kind)
 
 
@@ -59,14 +59,14 @@ def make_private(folder: str) -> None:
 
 
 def _create(folder: str) -> None:
-    """`makedirs` leaves the mode of the parents that it creates to the umask."""
+    """Create a folder and its parents as private. `makedirs` leaves parents to the umask."""
     if not os.path.lexists(parent := os.path.dirname(folder) or "."):
         _create(parent)
     os.makedirs(folder, mode=0o700, exist_ok=True)
 
 
 def make_folders(paths: ServerPaths) -> None:
-    """A sidecar can do without its state folder while the disk is full or read-only."""
+    """Create the server's folders. The state folder is optional on a full or read-only disk."""
     try:
         make_private(paths.state)
     except Failure as failure:

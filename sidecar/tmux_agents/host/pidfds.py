@@ -1,6 +1,7 @@
-"""Descriptors that name one process, whatever becomes of its pid. Failures are OSErrors.
+"""Opens and signals pidfds, which name one process even if its pid is reused.
 
-A Python that was built for old systems, as conda's and uv's are, lacks these calls.
+A Python that was built for old systems, as conda's and uv's are, lacks these calls, so they are
+then made as raw system calls. Failures are OSErrors.
 """
 
 from __future__ import annotations

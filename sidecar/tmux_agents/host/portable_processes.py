@@ -1,4 +1,4 @@
-"""The process table through psutil, for systems without /proc."""
+"""Reads the process table through psutil, for systems without /proc."""
 
 from __future__ import annotations
 
@@ -14,12 +14,12 @@ import psutil
 from tmux_agents.host.processes import Process
 
 _T = TypeVar("_T")
-_FRESH = 0.25
+_CACHE_SECONDS = 0.25
 
 
 class PortableTable:
     def __init__(self) -> None:
-        self._listed_at = -_FRESH
+        self._listed_at = -_CACHE_SECONDS
         self._children: dict[int, list[int]] = {}
         self._foreground: dict[int, int] = {}
 
@@ -29,9 +29,9 @@ class PortableTable:
                 status = process.status()
                 if status == psutil.STATUS_ZOMBIE:
                     return None
-                self._list(force=pid not in self._foreground)
+                self._refresh(force=pid not in self._foreground)
                 foreground = self._foreground.get(pid, 0)
-                # Since boot and in hundredths, as /proc counts: the clock may be set.
+                # Count hundredths of a second since boot, like /proc, as the clock may be set.
                 born = round((process.create_time() - psutil.boot_time()) * 100)
                 return Process(
                     pid=pid,
@@ -48,7 +48,7 @@ class PortableTable:
         return psutil.pids()
 
     def children(self, pid: int) -> list[int]:
-        self._list()
+        self._refresh()
         return self._children.get(pid, [])
 
     def argv(self, pid: int) -> list[str]:
@@ -69,9 +69,9 @@ class PortableTable:
     def started(self, process: Process) -> float:
         return psutil.boot_time() + process.born / 100
 
-    def _list(self, *, force: bool = False) -> None:
-        """psutil does not know a terminal's foreground group; one `ps` gives all of them."""
-        if not force and time.monotonic() - self._listed_at < _FRESH:
+    def _refresh(self, *, force: bool = False) -> None:
+        """Refresh the children and foreground groups with one `ps`. psutil lacks the groups."""
+        if not force and time.monotonic() - self._listed_at < _CACHE_SECONDS:
             return
         listing = subprocess.run(
             ["ps", "-A", "-o", "pid=,ppid=,tpgid="], capture_output=True, timeout=5, check=False

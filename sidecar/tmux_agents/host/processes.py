@@ -1,4 +1,4 @@
-"""The process table, and how it is read from /proc."""
+"""The interface of the process table, and its implementation on /proc."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Process:
 
 
 class ProcessTable(Protocol):
-    """Every method answers None or empty for a process that has gone. A zombie has gone."""
+    """Reads processes. Every method returns None or empty for an exited process or a zombie."""
 
     def get(self, pid: int) -> Process | None: ...
     def pids(self) -> list[int]: ...
@@ -36,7 +36,7 @@ class ProcessTable(Protocol):
 
 
 def lineage(table: ProcessTable, pid: int) -> Iterator[Process]:
-    """A process and its ancestors, nearest first."""
+    """Yield a process and its ancestors, nearest first."""
     for _ in range(64):
         process = table.get(pid) if pid > 0 else None
         if process is None:
@@ -104,7 +104,7 @@ def _list(folder: str) -> list[str]:
 
 
 def _is_writable(link: str) -> bool:
-    """A descriptor's link has the mode that it was opened with."""
+    """Return whether a descriptor is open for writing, which the mode of its link shows."""
     try:
         return bool(os.lstat(link).st_mode & stat.S_IWUSR)
     except OSError:

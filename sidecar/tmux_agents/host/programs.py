@@ -1,4 +1,4 @@
-"""Running other programs, and finding them as the user's own shell would."""
+"""Runs other programs, and reads the environment of the user's own shell."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-# What describes the probe's own terminal, shell or login, and not the user's set-up.
+# These variables describe the probe's own terminal, shell or login, not the user's set-up.
 _NOT_PASSED_ON = re.compile(r"_|(OLD)?PWD|SHLVL|PS\d|PROMPT.*|TERM.*|TMUX.*|COLUMNS|LINES|.*_TTY")
 
 
@@ -25,7 +25,7 @@ class Ran:
 def run(
     argv: Sequence[str], cwd: str, environment: Mapping[str, str] | None = None, timeout: float = 10
 ) -> Ran:
-    """With no terminal or input. What it leaves running in the background is not waited for."""
+    """Run a program with no terminal or input, without waiting for its background children."""
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         try:
             child = subprocess.Popen(
@@ -55,8 +55,8 @@ def run(
 
 
 def shell_environment(shell: str, base: Mapping[str, str]) -> dict[str, str]:
-    """What an interactive login shell adds to `base`, as nvm and mise do to PATH."""
-    # Start-up files often begin tmux unless they are inside it.
+    """Return what an interactive login shell adds to `base`, as nvm and mise do to PATH."""
+    # Start-up files often launch tmux unless they are already inside it.
     inside = {**base, "TMUX": base.get("TMUX") or "probe"}
     # These words mean the same to every shell, fish and nushell included.
     probe = "/bin/echo; /usr/bin/env -0"

@@ -1,4 +1,4 @@
-"""Telling a shell that waits at its prompt from one that is at work."""
+"""Tells a shell that is waiting at its prompt from one that is busy."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ _INTERACTIVE = {"-l", "-i", "-il", "-li", "--login", "--interactive", "--norc", 
 
 
 def is_shell(table: ProcessTable, pid: int) -> bool:
-    """An interactive one: it runs no script."""
+    """Return whether the process is an interactive shell, and not one that runs a script."""
     argv = table.argv(pid)
     named = argv and _SHELL.fullmatch(argv[0].rpartition("/")[2])
     return bool(named) and _INTERACTIVE.issuperset(argv[1:])
 
 
 def is_idle_shell(table: ProcessTable, pid: int) -> bool:
-    """With no job, in the foreground or behind it."""
+    """Return whether the process is a shell with no foreground or background job."""
     process = table.get(pid)
     leads = process is not None and process.foreground == process.group
     return leads and is_shell(table, pid) and _has_no_job(table, pid, table.argv(pid))

@@ -1,4 +1,4 @@
-"""Signalling a process, and only if it is still the one that was identified."""
+"""Signals a process, but only if its pid still belongs to the same process."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from tmux_agents.host.processes import ProcessTable
 
 
 def send_signal(table: ProcessTable, pid: int, born: int, number: int) -> bool:
-    """False, with nothing sent, if the process has gone or its pid is another's now."""
+    """Send a signal. Return False and send nothing if the process is gone or its pid reused."""
     with contextlib.ExitStack() as stack, contextlib.suppress(ProcessLookupError):
         # Opened before the check, a pidfd keeps naming the process that was checked.
         descriptor = _pidfd(pid)

@@ -1,4 +1,4 @@
-"""The `sh` loops that keep a server's sidecar running."""
+"""Ends the supervisors, which are the `sh` loops that keep a server's sidecar running."""
 
 from __future__ import annotations
 
@@ -10,7 +10,10 @@ from tmux_agents.host.signals import send_signal
 
 
 def end_supervisors(table: ProcessTable, tmux_socket: str) -> list[Process]:
-    """Returns what they had started: a sidecar, one that is still starting, or a pause."""
+    """Kill the server's supervisors, and return their children.
+
+    A child is a sidecar, a sidecar that is still starting, or a pause between starts.
+    """
     started: list[Process] = []
     for process in filter(None, map(table.get, table.pids())):
         match table.argv(process.pid):

@@ -1,4 +1,4 @@
-"""Putting right a terminal's modes where its program does not."""
+"""Resets a terminal's modes when its program fails to do so."""
 
 from __future__ import annotations
 
@@ -14,17 +14,23 @@ _MODES = "\x1b[?1000;1002;1003;1006;1004;2026l\x1b[>4;0m\x1b[0m\x1b[?25h\x1b]2;\
 
 
 def restore_modes(tmux: Tmux, pane: Pane, *, before_exit: bool) -> None:
-    """Afterwards the shell has set the line discipline and bracketed paste as it wants them."""
+    """Reset the terminal modes that an agent left on.
+
+    The line discipline and bracketed paste are reset only with `before_exit`, since afterwards the
+    shell has set them as it wants.
+    """
     [answer] = tmux.ask([show("#{pane_id} #{pane_pid} #{pane_dead} #{alternate_on}", pane.id)])
     about = answer.split()
     if about[:3] != [pane.id, str(pane.pid), "0"]:
         return
-    text = "\x1b[?1049l" * (about[3] == "1") + _MODES + "\x1b[?2004l\r\n" * before_exit
+    leave_alternate_screen = "\x1b[?1049l" if about[3] == "1" else ""
+    end_bracketed_paste = "\x1b[?2004l\r\n" if before_exit else ""
+    text = leave_alternate_screen + _MODES + end_bracketed_paste
     _write(pane, text, cook=before_exit)
 
 
 def bracket_pastes(pane: Pane) -> None:
-    """A shell turns this off at `fg`, and an agent does not always turn it on again."""
+    """Turn bracketed paste on. A shell turns it off at `fg`, and agents may leave it off."""
     _write(pane, "\x1b[?2004h", cook=False)
 
 

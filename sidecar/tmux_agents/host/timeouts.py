@@ -1,4 +1,4 @@
-"""Waiting with a time limit."""
+"""Waits for an awaitable with a time limit."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from collections.abc import Awaitable
 
 
 async def within(seconds: float | None, awaited: Awaitable[object]) -> bool:
-    """Whether it ended in time.
+    """Wait for `awaited`, and return whether it finished in time.
 
-    Before Python 3.12, `asyncio.wait_for` swallows a cancellation that coincides with the end,
-    and a loop around it then keeps the process alive for ever.
+    Before Python 3.12, `asyncio.wait_for` swallows a cancellation that coincides with the end, and
+    a loop around it then keeps the process alive for ever.
     """
     task = asyncio.ensure_future(awaited)
     try:

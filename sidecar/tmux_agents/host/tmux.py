@@ -1,4 +1,4 @@
-"""Running tmux commands: in batches, with a timeout, and never through a shell."""
+"""Runs tmux commands in batches, with a timeout, and never through a shell."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from tmux_agents.core.quoting import command, quoted
 
 TIMEOUT = 5.0
 # tmux visits every pane for each option that is set, and does nothing else meanwhile.
-_AT_ONCE = 200
+_BATCH_SIZE = 200
 
 
 class Tmux:
@@ -27,7 +27,7 @@ class Tmux:
         self._environment = {k: v for k, v in os.environ.items() if k not in ("TMUX", "TMUX_PANE")}
 
     def run(self, *words: str) -> str:
-        """One command's output, or its error as a failure."""
+        """Run one command and return its output. Raise `Failure` if tmux reports an error."""
         mark = os.urandom(8).hex()
         done = self.call(["source-file", "-"], _encode([command(*words), show(mark)]))
         done.stdout, is_whole, _ = done.stdout.partition(f"{mark}\n".encode())
@@ -38,15 +38,18 @@ class Tmux:
         return _decode(done.stdout).removesuffix("\n")
 
     def batch(self, commands: Iterable[str]) -> list[str]:
-        """One fork and one redraw for many. Returns the errors; none stops the next line."""
+        """Run many commands with one fork and one redraw, and return the errors.
+
+        A command that fails does not stop the next one.
+        """
         lines, errors = list(commands), []
-        for start in range(0, len(lines), _AT_ONCE):
-            done = self.call(["source-file", "-"], _encode(lines[start : start + _AT_ONCE]))
+        for start in range(0, len(lines), _BATCH_SIZE):
+            done = self.call(["source-file", "-"], _encode(lines[start : start + _BATCH_SIZE]))
             errors += errors_of(done)
         return errors
 
     def ask(self, commands: Sequence[str]) -> list[str]:
-        """Each command's output, empty where it failed. A cut-off answer is a failure."""
+        """Return each command's output, empty if it failed. Raise if the answer is cut off."""
         mark = os.urandom(8).hex()
         lines = (f"{line}\ndisplay-message -p {mark}" for line in commands)
         done = self.call(["source-file", "-"], _encode(lines))
@@ -83,39 +86,42 @@ class Tmux:
 
 
 def errors_of(done: subprocess.CompletedProcess[bytes]) -> list[str]:
-    """Never empty after a failure: with other clients about, tmux 3.2a can drop a syntax error."""
+    """Return a tmux call's error lines, with at least one if the call failed.
+
+    When other clients are connected, tmux 3.2a can drop the text of a syntax error.
+    """
     if not done.returncode:
         return []
     return _decode(done.stderr + done.stdout).splitlines() or ["tmux refused a command"]
 
 
 def show(template: str, target: str | None = None) -> str:
-    """The command that prints a format."""
+    """Return the command that prints a format."""
     aim = f"-t {quoted(target)} " if target else ""
     return f"display-message -p {aim}{quoted(template)}"
 
 
 def scrubbed(variable: str) -> str:
-    """A format for free text that cannot break a row of tab-separated fields."""
+    """Return a format for `variable` without tabs or newlines, which would break a row."""
     return f"#{{s/[\t\n]/ /:{variable}}}"
 
 
 def as_stored(answer: str, probe: str) -> str:
-    """tmux 3.4 prints `$a` as `\\$a`, which would break a command that is run or written back.
+    """Undo tmux 3.4's printing of `$a` as `\\$a`, which breaks a command that is used again.
 
-    `probe` starts with what it printed for `$a`.
+    `probe` starts with what this tmux printed for `$a`.
     """
     return answer if probe.startswith("$a") else re.sub(r"\\(?=\$[A-Za-z_{])", "", answer)
 
 
 def version_of(text: str) -> tuple[int, int]:
-    """`3.3a` and `next-3.6` alike. A build with no number is taken to be new."""
+    """Parse a version such as `3.3a` or `next-3.6`. A build with no number counts as new."""
     found = re.search(r"(\d+)\.(\d+)", text)
     return (int(found[1]), int(found[2])) if found else (99, 0)
 
 
 def _find_tmux() -> str | None:
-    """As `shutil.which`, whose import would add to every load."""
+    """Find tmux on PATH. Importing `shutil` for its `which` would slow every load."""
     paths = (os.path.join(folder, "tmux") for folder in os.get_exec_path())
     return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
 

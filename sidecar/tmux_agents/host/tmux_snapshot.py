@@ -1,4 +1,4 @@
-"""Reading tmux: its panes, clients and screens, all in one call."""
+"""Reads tmux's panes, clients and screens, all in one call."""
 
 from __future__ import annotations
 
@@ -17,15 +17,17 @@ def _fields(*names: str) -> str:
     return "\t".join(name if name.startswith("#") else f"#{{{name}}}" for name in names)
 
 
-# A substitution is the dearest part of a listing, so those that are rarely needed share a test.
-_CLAIMS = (
+# Substitutions are the slowest part of a listing, so the rarely needed ones share one condition.
+_REPORT_OPTIONS = (
     tmux_options.REPORT,
     tmux_options.JMUX_STATE,
     tmux_options.ATTENTION,
     tmux_options.JMUX_ATTENTION,
 )
-_ANY_CLAIM = "".join(f"#{{{name}}}" for name in _CLAIMS)
-_CLAIMED = " ".join(map(scrubbed, (*_CLAIMS, tmux_options.JMUX_SINCE, tmux_options.REPORT_KIND)))
+_ANY_REPORT = "".join(f"#{{{name}}}" for name in _REPORT_OPTIONS)
+_REPORT_VALUES = " ".join(
+    map(scrubbed, (*_REPORT_OPTIONS, tmux_options.JMUX_SINCE, tmux_options.REPORT_KIND))
+)
 _PANES = "list-panes -a -F " + quoted(
     _fields(
         "pane_id",
@@ -36,7 +38,7 @@ _PANES = "list-panes -a -F " + quoted(
         "window_activity",
         "#{pane_dead}#{pane_active}#{window_active}#{window_zoomed_flag}"
         "#{?@agent-ignore,#{?#{m/ri:^(off|no|false)$,#{@agent-ignore}},0,1},0}",
-        f"#{{?{_ANY_CLAIM},{_CLAIMED},}}",
+        f"#{{?{_ANY_REPORT},{_REPORT_VALUES},}}",
     )
 )
 _SESSIONS = "list-sessions -F " + quoted(
@@ -87,9 +89,14 @@ class Snapshot:
 def take_snapshot(
     tmux: Tmux, capture: Sequence[str] = (), *, layout: bool = False, extra: Sequence[str] = ()
 ) -> Snapshot:
-    """`extra` are further commands for the same call; their outputs come back in order."""
-    looks = [f"{show(_VIEW, pane)} ; capture-pane -e -p -t {pane}" for pane in capture]
-    answers = iter(tmux.ask([_CLIENTS, *looks, *([_PANES, _SESSIONS] if layout else []), *extra]))
+    """Read the clients, the screens of the `capture` panes and, with `layout`, every pane.
+
+    The `extra` commands run in the same call, and their outputs come back in order.
+    """
+    capture_commands = [f"{show(_VIEW, pane)} ; capture-pane -e -p -t {pane}" for pane in capture]
+    answers = iter(
+        tmux.ask([_CLIENTS, *capture_commands, *([_PANES, _SESSIONS] if layout else []), *extra])
+    )
     clients = [_client(row) for row in _rows(next(answers))]
     captures = {pane: found for pane in capture if (found := _capture(pane, next(answers)))}
     panes = _panes(next(answers)) if layout else {}
@@ -98,7 +105,7 @@ def take_snapshot(
 
 
 def own_options(tmux: Tmux, targets: Sequence[str], names: Sequence[str]) -> list[dict[str, str]]:
-    """What is set on each pane or session itself, without what it inherits."""
+    """Return the options set on each pane or session itself, without inherited values."""
     answers = iter(
         tmux.ask(
             [

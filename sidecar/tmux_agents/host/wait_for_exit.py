@@ -1,4 +1,4 @@
-"""Waiting for the plugin's processes to notice that their server has gone."""
+"""Waits for the plugin's processes to exit after their tmux server has gone."""
 
 from __future__ import annotations
 
@@ -8,7 +8,10 @@ import psutil
 
 
 def wait_until_unused(tmux_socket: str, timeout: float) -> None:
-    """Sidecars and supervisors name their server's socket, also before they hold any lock."""
+    """Wait until no process has this socket on its command line.
+
+    Sidecars and supervisors have it there even before they hold any lock.
+    """
     deadline = time.monotonic() + timeout
     while time.monotonic() < deadline and any(
         tmux_socket in (process.info["cmdline"] or ())

@@ -1,4 +1,4 @@
-"""git worktrees. Nothing here removes one with work in it: git itself refuses that."""
+"""Opens and removes git worktrees. One that has work in it is never removed."""
 
 from __future__ import annotations
 
@@ -20,12 +20,12 @@ class Worktree:
 
 
 def main_repository(directory: str) -> str | None:
-    """The same for a repository and all its worktrees."""
+    """Return the path of the main checkout, which is the same from all of its worktrees."""
     return next(iter(_checkouts(directory)), None)
 
 
 def open_worktree(directory: str, branch: str, folder: str | None) -> Worktree:
-    """Where the branch is checked out; else a new worktree, with the branch made if need be."""
+    """Return the worktree that has the branch, creating the worktree and branch if needed."""
     checkouts = _checkouts(directory)
     if not checkouts:
         raise Failure("usage", f"--worktree needs a git repository, and {directory} is in none")
@@ -51,7 +51,7 @@ def open_worktree(directory: str, branch: str, folder: str | None) -> Worktree:
 
 
 def undo(worktree: Worktree) -> bool:
-    """Take back a worktree that we have just made. False if it stays, having changes or commits."""
+    """Remove a worktree that we just made. Return False if changes or commits keep it there."""
     if not worktree.made:
         return True
     elsewhere = (f"--exclude={worktree.branch}", "--branches", "--remotes")
@@ -70,7 +70,7 @@ def undo(worktree: Worktree) -> bool:
 
 
 def _checkouts(directory: str) -> dict[str, str | None]:
-    """Each worktree's branch, the main one first."""
+    """Return each worktree's branch, keyed by path, with the main worktree first."""
     listing = _git(directory, "worktree", "list", "--porcelain").output
     entries = [
         {key: value for key, _, value in (line.partition(" ") for line in block.split("\n"))}
