@@ -1,1 +1,1 @@
-"""What outlives the sidecar, in SQLite."""
+"""The SQLite store, which keeps what must outlive the sidecar."""

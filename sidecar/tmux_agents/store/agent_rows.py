@@ -1,4 +1,4 @@
-"""Agents, live and exited. No text from a conversation is kept."""
+"""Stores live and exited agents. No text from a conversation is kept."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class AgentRows:
         self._store = store
 
     def save(self, agent: StoredAgent) -> None:
-        """An exited agent counts as live until it is known why it exited."""
+        """Save an agent. An exited agent counts as live until it is known why it exited."""
         info = replace(agent.info, task=None)
         live = info.state is not State.EXITED or info.reason is None
         exited = agent.verdict.since if info.state is State.EXITED else None
@@ -54,7 +54,7 @@ class AgentRows:
         return self._select("live")
 
     def exited(self) -> list[StoredAgent]:
-        """The latest to exit comes first."""
+        """Return the agents that have exited, most recent first."""
         return self._select(f"exited >= {time.time() - KEPT} ORDER BY exited DESC")
 
     def get(self, agent_id: str) -> StoredAgent | None:

@@ -1,4 +1,4 @@
-"""How long the past is kept."""
+"""Deletes old agents and messages from the store."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ KEPT = 7 * 24 * 3600
 def prune(store: Store, now: float) -> list[str]:
     """Delete the agents that exited, and the messages that were sent, too long ago.
 
-    Returns the ids of those messages. One that still waits is kept.
+    Return the ids of the deleted messages. A message that is still waiting is kept.
     """
     old, values = "created < ? AND status NOT IN (?, ?, ?)", (now - KEPT, *WAITING)
     messages = store.read("messages", "id", old, values, str)

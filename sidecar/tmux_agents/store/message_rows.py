@@ -1,4 +1,4 @@
-"""Messages, in the order in which they were sent."""
+"""Stores messages in the order in which they were sent."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class MessageRows:
             self._pin(message, "messages", "texts")
 
     def add(self, message: Message, text: str) -> None:
-        """A message that is added again goes to the end of the line."""
+        """Store a message. A message that is added again goes to the end of the queue."""
         insert = "INSERT OR REPLACE INTO messages (id, status, created, fields) VALUES (?, ?, ?, ?)"
         self.store.write(
             ("INSERT OR REPLACE INTO texts VALUES (?, ?)", (message.id, text)),
@@ -32,7 +32,7 @@ class MessageRows:
         self._pin(message, "messages", "texts")
 
     def update(self, message: Message, *, durable: bool = False) -> None:
-        """However long it has waited, it is kept for another day, to show what became of it."""
+        """Save a message's changes, and keep it for at least another day to show its outcome."""
         row = (message.status, json.dumps(vars(message)), time.time() - KEPT + _DAY, message.id)
         changes = "status = ?, fields = ?, created = max(created, ?)"
         self.store.write((f"UPDATE messages SET {changes} WHERE id = ?", row), durable=durable)

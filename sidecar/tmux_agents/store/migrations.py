@@ -1,4 +1,4 @@
-"""Opening the store's file, and bringing an older one up to date."""
+"""Opens the store's file, and migrates an older one to the current schema."""
 
 from __future__ import annotations
 
@@ -45,7 +45,10 @@ _UNAVAILABLE = re.compile("lock|full|readonly|I/O|unable to open")
 
 
 def open_file(path: str, patience: float = 0.0) -> sqlite3.Connection:
-    """A newer release's is refused, untouched. `patience` is how long a lock is waited for."""
+    """Open the store, waiting up to `patience` seconds for a lock.
+
+    A store from a newer release is refused and left untouched.
+    """
     found = _version(path, patience)
     if found > VERSION:
         raise Failure(
@@ -62,7 +65,10 @@ def open_memory() -> sqlite3.Connection:
 
 
 def is_damage(error: sqlite3.Error) -> bool:
-    """Otherwise the file is sound, but full, read-only or locked. Python 3.10 gives no code."""
+    """Return whether the error means damage, and not a full, read-only or locked file.
+
+    This reads the message, because Python 3.10 gives no error code.
+    """
     return not (isinstance(error, sqlite3.OperationalError) and _UNAVAILABLE.search(str(error)))
 
 

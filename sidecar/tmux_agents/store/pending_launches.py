@@ -1,4 +1,4 @@
-"""Launches under way, so that a sidecar that dies during one starts no agent twice."""
+"""Stores the launches under way, so that no agent is started twice if the sidecar dies."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class PendingLaunches:
         }
 
     def hold(self, pending: PendingLaunch) -> None:
-        """One with no pane yet has started nothing, and needs no record."""
+        """Track a launch. It is stored only once it has a pane, as nothing starts before that."""
         if pending.pane:
             row = (pending.id, self._server, json.dumps(asdict(pending)))
             self._store.write(("INSERT OR REPLACE INTO bookings VALUES (?, ?, ?)", row))

@@ -1,4 +1,4 @@
-"""Getting the rows out of a store that is damaged, or that cannot be opened where it is."""
+"""Recovers the rows of a store that is damaged, or that cannot be opened where it is."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _MOST_MISSES = 5000
 
 
 def copy_rows(source: sqlite3.Connection, target: sqlite3.Connection) -> bool:
-    """Every row that can be read. Returns whether that was all of them."""
+    """Copy every row that can be read, and return whether that was all of them."""
     with target:
         target.execute("BEGIN")
         misses = sum(_copy_table(source, target, table) for table in TABLES)
@@ -28,7 +28,10 @@ def copy_rows(source: sqlite3.Connection, target: sqlite3.Connection) -> bool:
 
 
 def copy_file(path: str, target: sqlite3.Connection, scratch: str | None) -> bool:
-    """As `copy_rows`, by way of a copy in `scratch`, which no lock or read-only disk hinders."""
+    """Copy the rows of the store at `path`, and return whether that was all of them.
+
+    They are read from a copy in `scratch`, so a lock or a read-only disk does not matter.
+    """
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         copy = os.path.join(folder, "store")
         shutil.copyfile(path, copy)
@@ -61,7 +64,7 @@ def kept_aside(path: str) -> list[str]:
 
 
 def _copy_table(source: sqlite3.Connection, target: sqlite3.Connection, table: str) -> int:
-    """One row at a time, to step over a bad page. Returns how many reads failed."""
+    """Copy a table row by row, to step over a bad page. Return how many reads failed."""
     query = f"SELECT rowid, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT 1"
     after = misses = 0
     while misses < _MOST_MISSES:
@@ -81,7 +84,7 @@ def _copy_table(source: sqlite3.Connection, target: sqlite3.Connection, table: s
 
 
 def _replace_first_page(path: str) -> None:
-    """It holds only the header and the schema, which are the same in a new store."""
+    """Replace the first page with a new store's. It holds only the header and the schema."""
     open_file(f"{path}.new").close()
     new = Path(f"{path}.new").read_bytes()
     page = bytearray(new[: int.from_bytes(new[16:18], "big")])
