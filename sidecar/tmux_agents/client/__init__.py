@@ -1,1 +1,1 @@
-"""How a front end finds, starts and asks the sidecar."""
+"""The client that front ends use to find, start and query the sidecar."""

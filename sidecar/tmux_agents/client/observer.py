@@ -1,4 +1,4 @@
-"""All that the monitor can ask of the sidecar. It reads, and moves only the user's own client."""
+"""The monitor's client for the sidecar. It only reads, or switches the user's own client."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class OverviewRow:
 
 @dataclass(frozen=True)
 class SubagentRow:
-    """A subagent, with its own use."""
+    """A subagent and its own token usage."""
 
     name: str
     state: str
@@ -52,13 +52,13 @@ class Details:
 
 
 class Observer:
-    """Any thread may use it: each question has its own connection."""
+    """Queries the sidecar. Any thread may use it, as each request has its own connection."""
 
     def __init__(self, paths: ServerPaths, client: str | None = None) -> None:
         self._paths, self._client = paths, client
 
     def overview(self) -> list[OverviewRow]:
-        """Live agents by need, then the exited."""
+        """Return the live agents, most urgent first, and then the exited agents."""
         agents = SidecarClient(self._paths).ask("overview")["agents"]
         return [OverviewRow(_agent(each), each["now"]) for each in agents]
 
@@ -86,7 +86,7 @@ class Observer:
         return screen
 
     def watch(self, on_change: Callable[[], None]) -> None:
-        """Goes on across restarts of the sidecar, and fails when the server ends."""
+        """Call `on_change` at every change, across sidecar restarts. Fail when tmux exits."""
         SidecarClient(self._paths).ask("watch", timeout=None, on_item=lambda _: on_change())
 
     def go_to(self, agent_id: str) -> None:

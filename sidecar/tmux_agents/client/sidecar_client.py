@@ -1,4 +1,4 @@
-"""Asking the sidecar, and starting it where none runs. Every key press imports this."""
+"""Sends requests to the sidecar, starting it if needed. Every key press imports this."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class SidecarClient:
         self._connection: socket.socket | None = None
 
     def abort(self) -> None:
-        """From another thread: hang up, which ends the sidecar's work on a wait."""
+        """Hang up from another thread, which also ends the sidecar's work on a wait."""
         self.aborted = True
         try:
             if self._connection:
@@ -46,7 +46,10 @@ class SidecarClient:
         timeout: float | None = PATIENCE,
         on_item: Callable[[Answer], None] | None = None,
     ) -> Answer:
-        """If the sidecar dies before it answers, its successor gets the same request and id."""
+        """Send a request and return the answer.
+
+        If the sidecar dies before it answers, the next sidecar gets the same request and id.
+        """
         request = _request(op, arguments)
         for _ in range(5 if timeout else 1 << 30):
             self._refuse_if_unloaded()
@@ -67,7 +70,10 @@ class SidecarClient:
         return _exchange(connection, _request(op, arguments), timeout, None) if connection else None
 
     def _refuse_if_unloaded(self) -> None:
-        """A `watch`, a monitor or an MCP server from before must not bring the plugin back."""
+        """Fail if the plugin was unloaded after this process started.
+
+        An older `watch`, monitor or MCP server must not bring the plugin back.
+        """
         try:
             unloaded = os.stat(self.paths.unloaded).st_mtime
         except OSError:
@@ -78,7 +84,7 @@ class SidecarClient:
     def _connect(self) -> socket.socket | None:
         if connection := _open(self.paths.socket):
             return connection
-        # A caller with other XDG variables looks in another folder, but tmux knows the way.
+        # A caller with other XDG variables looks in the wrong folder, so ask tmux for the socket.
         from tmux_agents.client.starting import published_socket
 
         return _open(published_socket(self.paths))
@@ -93,7 +99,7 @@ class SidecarClient:
             if connection := _open(self.paths.socket):
                 return connection
             raise_refusal(self.paths)
-            # The last one may still have held the lock, on its way out.
+            # The previous sidecar may still have held the lock while it was exiting.
             if time.monotonic() - launched > _START_AGAIN:
                 if connection := self._connect():
                     return connection
@@ -130,7 +136,7 @@ def _exchange(
     timeout: float | None,
     on_item: Callable[[Answer], None] | None,
 ) -> Answer | None:
-    """None if the sidecar hung up without an answer."""
+    """Send a request and return the answer, or None if the sidecar hung up without one."""
     with connection, connection.makefile("rb") as lines:
         connection.settimeout(timeout)
         while True:

@@ -1,4 +1,4 @@
-"""Starting and ending the sidecar's process."""
+"""Starts the sidecar's process, and finds its socket or the reason that it cannot run."""
 
 from __future__ import annotations
 
@@ -47,6 +47,6 @@ def launch(paths: ServerPaths) -> None:
 
 
 def raise_refusal(paths: ServerPaths) -> None:
-    """A sidecar that cannot run leaves its reason in a file."""
+    """Raise the failure that a sidecar left in a file when it could not run, if there is one."""
     with contextlib.suppress(OSError, ValueError), open(paths.refusal, "rb") as file:
         raise Failure(*json.load(file))
