@@ -1,1 +1,1 @@
-"""Profiles, and for each agent what TOML cannot say."""
+"""Agents' profiles, and the adapters that hold the per-agent code which TOML cannot express."""

@@ -1,4 +1,4 @@
-"""What TOML cannot say about an agent: its files, its settings and its past conversations."""
+"""The base class for per-agent code that reads its files, settings and past conversations."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from tmux_agents.host.processes import ProcessTable
 
 @dataclass(frozen=True)
 class Past:
-    """A conversation on disk."""
+    """Describes a past conversation that was found on disk."""
 
     id: str
     path: str
@@ -29,16 +29,16 @@ class Past:
 
 @dataclass(frozen=True)
 class Catalog:
-    """An agent's models with their efforts, its default first."""
+    """An agent's models and the efforts of each, with the default model first."""
 
     efforts: Mapping[str, Sequence[str]]
-    # False for a list that may lack what the account offers.
+    # False if the list may lack models that the account offers.
     complete: bool
 
 
 @dataclass(frozen=True)
 class Additions:
-    """What a launch gains, so that the agent has our tools and tells us of its files."""
+    """Extra launch arguments and variables that give an agent our tools and report its files."""
 
     arguments: Sequence[str] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
@@ -46,20 +46,20 @@ class Additions:
 
 
 class Adapter(ABC):
-    """`home` is always the agent's config folder."""
+    """The code for one kind of agent. `home` is always the agent's config folder."""
 
-    # The variable that names that folder, and the folder under $HOME without it.
+    # The variable that names the config folder, and the default folder under $HOME.
     home_variable: str
     default_home: str
-    # None where its records count no tokens.
+    # None if the agent's records have no token counts.
     metering: Metering | None = None
     # Under a shared daemon, the variable that tells a command which thread runs it.
     thread_variable: str | None = None
     # What a conversation's id looks like.
     id_form = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-    # False where the records are ours, so that the agent has conversations that they lack.
+    # False if we write the records ourselves, so the agent may have conversations that they lack.
     reads_own_files = True
-    # Reads a record, from its path, an offset and needles.
+    # The class that reads a record, given its path, an offset and needles.
     lines: type[JsonLines] = JsonLines
 
     @abstractmethod
@@ -67,13 +67,13 @@ class Adapter(ABC):
 
     @abstractmethod
     def past(self, home: str, path: str) -> Past | None:
-        """None for a file that is no conversation of a person's."""
+        """Read a past conversation, or return None if the file is not one that a person had."""
 
     def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
         return ()
 
     def conversations(self, home: str, conversation: str = "*") -> Iterator[tuple[float, str]]:
-        """The paths of its records, each after the time of its last change."""
+        """Yield the modification time and the path of each of the agent's records."""
         for path in self.record_files(home, conversation):
             with contextlib.suppress(OSError):
                 yield os.stat(path).st_mtime, path
@@ -81,27 +81,27 @@ class Adapter(ABC):
     def holder(
         self, home: str, past: Past, table: ProcessTable
     ) -> Literal["agent", "daemon"] | None:
-        """What has the conversation open."""
+        """Return whether an agent or a daemon has the conversation open, or None."""
         return None
 
     def prune(self, home: str, table: ProcessTable, now: float) -> None:
-        """Delete the old ones among the files that are ours, and not the agent's own."""
+        """Delete old files that we wrote. The agent's own files are never deleted."""
         return
 
     def flagged(self, arguments: Sequence[str]) -> RunDetails:
-        """The model, effort and permissions that a launch line sets."""
+        """Return the model, effort and permissions that a launch line sets."""
         return RunDetails()
 
     def configured(self, home: str, cwd: str | None) -> RunDetails:
-        """Those that its own settings give otherwise."""
+        """Return the model, effort and permissions that the agent's own settings give."""
         return RunDetails()
 
     def program(self, command: Sequence[str]) -> list[str]:
-        """What the pane runs, given the agent's own command."""
+        """Return the command that the pane runs, given the agent's own command."""
         return list(command)
 
     def text_value(self, text: str) -> str:
-        """A system prompt as its flag takes it."""
+        """Encode a system prompt in the form that the agent's flag takes."""
         return text
 
     def additions(
@@ -112,13 +112,16 @@ class Adapter(ABC):
     def allowed(
         self, tools: Sequence[str], servers: Mapping[str, McpServer]
     ) -> tuple[Sequence[str], Sequence[str]]:
-        """A role's tools as its flag must list them, and warnings of what that shuts out."""
+        """Return the values for the agent's tools flag, and warnings about tools it hides."""
         return tools, ()
 
     def catalog(self, run: Callable[[Sequence[str]], str | None]) -> Catalog | None:
-        """`run` calls the agent with these arguments, and gives its output if it succeeds."""
+        """Ask the agent for its models and efforts.
+
+        `run` calls the agent with the given arguments, and returns its output if it succeeds.
+        """
         return None
 
     def through_daemon(self, arguments: Sequence[str]) -> list[str]:
-        """The arguments, less those that would keep it out of its shared daemon."""
+        """Remove the arguments that would keep the agent from using its shared daemon."""
         return list(arguments)

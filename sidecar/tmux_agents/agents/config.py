@@ -1,4 +1,4 @@
-"""The user's config.toml and profiles, over those in conf/."""
+"""Loads the user's config.toml and profiles, which override those in conf/."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 @dataclass(frozen=True)
 class Repository:
-    """Settings for everywhere, or for one repository and its worktrees."""
+    """Holds the general settings, or the settings of one repository and its worktrees."""
 
     agents: Mapping[str, Recipe] = field(default_factory=dict)
     # A shell command for a new worktree, and the folder that worktrees are made in.
@@ -37,7 +37,7 @@ class Repository:
 @dataclass(frozen=True)
 class Config:
     profiles: Mapping[str, Profile]
-    # Each names file, line and cause. A file with a problem is left out whole.
+    # Each problem names its file, line and cause. A file with a problem is ignored entirely.
     problems: tuple[str, ...] = ()
     presets: Mapping[str, Recipe] = field(default_factory=dict)
     roles: Mapping[str, Role] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class Config:
     policy: AgentPolicy = field(default_factory=AgentPolicy)
 
     def at(self, directory: str) -> Repository:
-        """The settings there: those of the closest listed repository, over the general ones."""
+        """Return a directory's settings: its closest listed repository's, over the general ones."""
         inside = [root for root in self.repositories if Path(directory).is_relative_to(root)]
         own, base = self.repositories.get(max(inside, key=len, default="")), self.everywhere
         if own is None:
@@ -59,7 +59,7 @@ class Config:
 def load_config() -> Config:
     folder = Path(config_folder())
     profiles, problems = load_profiles(folder / "agents")
-    problems += _passed_over(folder)
+    problems += _misnamed_files(folder)
     config = Config(profiles)
     if os.path.lexists(folder / "config.toml"):
         try:
@@ -70,18 +70,18 @@ def load_config() -> Config:
 
 
 def config_stamp() -> frozenset[tuple[Path, int]]:
-    """Changes whenever one of the user's files does."""
+    """Return a value that changes whenever one of the user's config files does."""
     folder = Path(config_folder())
     stamps = set()
     for path in (*folder.glob("*"), *folder.glob("agents/*")):
-        # An editor's own files come and go.
+        # An editor's temporary files can vanish at any moment.
         with contextlib.suppress(OSError):
             stamps.add((path, path.stat().st_mtime_ns))
     return frozenset(stamps)
 
 
-def _passed_over(folder: Path) -> Iterator[str]:
-    """Files that are surely meant for us, under names that we do not read."""
+def _misnamed_files(folder: Path) -> Iterator[str]:
+    """Yield a problem for each file that is clearly meant for us but is not read."""
     for path in sorted(folder.glob("*")):
         wanted = path.name.lower().removesuffix(".txt")
         if wanted in ("config.toml", "agents") and not (folder / wanted).exists():

@@ -1,4 +1,4 @@
-"""Finding the agents among a pane's processes."""
+"""Finds the agents among a pane's processes."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from tmux_agents.host.processes import Process, ProcessTable
 from tmux_agents.host.shells import is_shell
 
 # A build can run thousands of processes in a pane; agents are near the top.
-_MOST = 200
+_MAX_PROCESSES = 200
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class FoundAgent:
     invocation: Invocation
     # The pid of the script that started it, or its own.
     launcher: int
-    # For an agent that runs elsewhere, the way there. `process` is then the local end of that.
+    # How a remote agent is reached, such as `ssh`. `process` is then that local program.
     remote: str | None = None
 
     @property
@@ -45,25 +45,25 @@ class Gateway:
 def find_agents(
     table: ProcessTable, profiles: Iterable[Profile], pane_pid: int
 ) -> Iterator[FoundAgent]:
-    """The topmost agents under a pane's process. What an agent starts is its own business."""
+    """Yield the topmost agents under a pane's process, ignoring whatever they have started."""
     profiles = list(profiles)
     waiting = [pane_pid]
     for seen, pid in enumerate(waiting):
-        if seen >= _MOST:
+        if seen >= _MAX_PROCESSES:
             return
         called = invocation(table.argv(pid))
         found = _recognise(table, profiles, pid, called)
         if found is None:
-            # What a container runs has other files than ours, even where its processes show.
+            # Skip a container's processes even if they are visible, as their files are not ours.
             waiting += [] if gateway_of(called) else table.children(pid)
         elif not found.invocation.is_headless(found.profile.process):
             yield _behind_launcher(table, found)
 
 
 def find_gateway(table: ProcessTable, pane_pid: int) -> Gateway | None:
-    """The topmost one that has the keys."""
+    """Return the topmost gateway that is in the foreground of the pane."""
     waiting = [pane_pid]
-    for pid in itertools.islice(waiting, _MOST):
+    for pid in itertools.islice(waiting, _MAX_PROCESSES):
         called = invocation(table.argv(pid))
         name = gateway_of(called)
         if not (called and name):
@@ -74,7 +74,7 @@ def find_gateway(table: ProcessTable, pane_pid: int) -> Gateway | None:
 
 
 def job_as_gateway(table: ProcessTable, pane_pid: int) -> Gateway | None:
-    """The foreground job, where the user says that it leads to an agent. Never a shell."""
+    """Treat the foreground job as a gateway, on the user's word. A shell is never one."""
     top = table.get(pane_pid)
     job = table.get(top.foreground) if top and top.foreground else None
     called = invocation(table.argv(job.pid)) if job else None
@@ -84,31 +84,37 @@ def job_as_gateway(table: ProcessTable, pane_pid: int) -> Gateway | None:
 
 
 def behind(gateway: Gateway, profile: Profile) -> FoundAgent:
-    """Of its launch line, only a flag that skips permissions is told from the gateway's own."""
+    """Describe the remote agent behind a gateway.
+
+    Its flags are mixed with the gateway's, so only one that skips permissions is recognised.
+    """
     skip = profile.launch.skip
     words = {word.strip("'\"") for word in " ".join(gateway.arguments).split()}
     called = Invocation(gateway.name, skip if words.issuperset(skip) else (), interpreted=False)
     process = gateway.process
-    return FoundAgent(_from_afar(profile), process, called, process.pid, gateway.name)
+    return FoundAgent(_remote_profile(profile), process, called, process.pid, gateway.name)
 
 
 def rebound(found: FoundAgent, process: Process, profile: Profile) -> FoundAgent:
-    """The same remote agent, under a profile that the user may have changed."""
-    afar = _from_afar(profile)
+    """Return the same remote agent with its current profile, which the user may have changed."""
+    afar = _remote_profile(profile)
     same = afar == found.profile
     return replace(found, process=process, profile=found.profile if same else afar)
 
 
-def _from_afar(profile: Profile) -> Profile:
-    """No file here is its own. Its screen lags, so the submit key waits until the paste shows."""
+def _remote_profile(profile: Profile) -> Profile:
+    """Adapt a profile for a remote agent, which has no local files to read.
+
+    Its screen lags, so the submit key waits until the paste shows.
+    """
     send = replace(profile.send, at_once=False, queue=profile.send.queue and "screen")
     return replace(profile, adapter=None, send=send)
 
 
 def _behind_launcher(table: ProcessTable, found: FoundAgent) -> FoundAgent:
-    """A script and the program of the same kind that it starts are one agent: the program."""
+    """Return the agent of the same kind that a launcher script has started, or else `found`."""
     waiting = table.children(found.process.pid) if found.invocation.interpreted else []
-    for pid in waiting[:_MOST]:
+    for pid in waiting[:_MAX_PROCESSES]:
         inner = _recognise(table, [found.profile], pid, invocation(table.argv(pid)))
         if (
             inner

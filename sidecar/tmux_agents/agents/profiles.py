@@ -1,4 +1,4 @@
-"""Profiles: the TOML files that say how to recognise and read each kind of agent."""
+"""Loads profiles, the TOML files that say how to recognise and read each kind of agent."""
 
 from __future__ import annotations
 
@@ -49,11 +49,11 @@ class Profile:
     stop: StopRules
     hooks: HookRules
     adapter: Adapter | None
-    # The versions that it was tested with, each as far as it matters, such as `2.1`.
+    # The version prefixes that the profile was tested with, such as `2.1`.
     tested: tuple[str, ...] = ()
-    # Context windows by a part of the model's name, where its records do not say.
+    # Context window sizes by a part of the model's name, for agents whose records do not say.
     windows: Mapping[str, int] = field(default_factory=dict)
-    # False for one that has never been run against the real program.
+    # False if the profile has never been run against the real program.
     verified: bool = True
 
     def window_of(self, model: str) -> int | None:
@@ -67,7 +67,7 @@ class Profile:
         return f"{self.label} {version} is not a tested version; its figures may be incomplete"
 
     def flagged(self, arguments: Sequence[str]) -> RunDetails:
-        """The model, effort and permissions that a launch line sets."""
+        """Return the model, effort and permissions that a launch line sets."""
         if self.adapter:
             return self.adapter.flagged(arguments)
         rules = self.launch
@@ -79,7 +79,7 @@ class Profile:
         )
 
     def home(self, environment: Mapping[str, str], cwd: str | None) -> str | None:
-        """Its config folder in that environment, which may not be the sidecar's."""
+        """Return the agent's config folder in its environment, which may not be the sidecar's."""
         if self.adapter is None:
             return None
         home = environment.get("HOME") or os.path.expanduser("~")
@@ -89,7 +89,7 @@ class Profile:
 
 
 def load_profiles(user_folder: Path) -> tuple[dict[str, Profile], list[str]]:
-    """The built-in profiles with the user's over them, and what is wrong with the user's."""
+    """Return the built-in profiles merged with the user's, and the problems in the user's."""
     built_in = {
         path.stem: read_settings(path, dict) for path in sorted(Path(CONF, "agents").glob("*.toml"))
     }
@@ -189,7 +189,7 @@ def _screen(top: Table, own: Mapping[str, Any]) -> ScreenRules:
     try:
         return screen_rules.parse(screen)
     except BadSetting as error:
-        # Count a wrong rule's place in the user's file, not in the merged list.
+        # Report a wrong rule's position in the user's file, not in the merged list.
         match error.where, screen.get("rule"):
             case ("screen", "rule", int(index), *rest), list(merged):
                 names = [_name(rule) for rule in own.get("screen", {}).get("rule", [])]
@@ -199,7 +199,7 @@ def _screen(top: Table, own: Mapping[str, Any]) -> ScreenRules:
 
 
 def _merged(base: Any, own: Any) -> Any:
-    """Key by key, and rules by name. A rule with a new name goes before the built-in ones."""
+    """Merge tables by key and rules by name. A new rule goes before the built-in ones."""
     if isinstance(base, Mapping) and isinstance(own, Mapping):
         return {**base, **{key: _merged(base.get(key), value) for key, value in own.items()}}
     if isinstance(base, list) and isinstance(own, list) and base and all(map(_name, base)):

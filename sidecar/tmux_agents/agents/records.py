@@ -1,4 +1,4 @@
-"""What the sidecar asks of an agent's own files, whatever their format."""
+"""The interface for reading an agent's own files, and accessors that tolerate odd JSON."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _SUBJECTS = (
     "description",
     "target",
 )
-# No count or time is larger, and what is would overflow a float or a calendar.
+# No real count or time is larger, and a larger value could overflow a float or a date.
 _LARGEST = 1 << 48
 
 Translate = Callable[[Record], Iterable[Entry]]
@@ -32,7 +32,7 @@ Translate = Callable[[Record], Iterable[Entry]]
 
 @dataclass(frozen=True)
 class Launch:
-    """How an agent's process was started."""
+    """Describes how an agent's process was started."""
 
     pid: int
     born: int
@@ -43,16 +43,16 @@ class Launch:
 
 @dataclass(frozen=True)
 class Sight:
-    """What the pane has shown, for telling which file is this pane's."""
+    """Holds what the pane has shown, which is used to tell which record belongs to it."""
 
     view: View
     reading: Reading
     # The spans of time in which its screen was changing, as far back as we watched.
     activity: Sequence[tuple[float, float]]
     now: float
-    # Its size has just changed, so the screen may lack what it showed before.
+    # The pane was just resized, so the screen may lack what it showed before.
     redrawing: bool = False
-    # What a hook last said that it has open.
+    # The conversation that a hook last reported as open.
     tie: Tie | None = None
 
 
@@ -68,7 +68,7 @@ class Facts:
     subagents: int | None = None
     # Its turns run in a daemon that other panes share.
     shared: bool = False
-    # The ids of its thread and its subagents' threads there.
+    # The ids of its thread and its subagents' threads in that daemon.
     threads: tuple[str, ...] = ()
     # The files of its subagents, where it holds them open.
     relatives: tuple[str, ...] = ()
@@ -76,11 +76,11 @@ class Facts:
     watched: tuple[str, ...] = ()
     # More is on disk than was read.
     behind: bool = False
-    # Nothing says which conversation it has, although it may have one.
+    # The agent may have a conversation, but nothing says which one.
     untied: bool = False
-    # It has yet to take in the conversation that it resumes.
+    # The agent is still loading the conversation that it resumes.
     loading: bool = False
-    # Its turns are all from before this launch, and none of them goes on.
+    # All of its turns are from before this launch, and none is still running.
     resumed: bool = False
 
 
@@ -89,11 +89,11 @@ class Records(Protocol):
         """Read what is new, in a bounded time."""
 
     def translate(self, record: Record) -> Iterable[Entry]:
-        """What one line of `Facts.record` says."""
+        """Translate one line of the file `Facts.record` into conversation entries."""
 
 
 class Followed:
-    """A conversation, kept up with its file."""
+    """Keeps a conversation up to date with its file."""
 
     def __init__(self, path: str, translate: Translate, lines: type[JsonLines] = JsonLines) -> None:
         self.lines = lines(path)
@@ -101,7 +101,7 @@ class Followed:
         self._translate = translate
 
     def read(self) -> bool:
-        """Whether the file had anything new."""
+        """Read the file's new records, and return whether there were any."""
         records = self.lines.read()
         if self.lines.restarted:
             self.conversation = Conversation()
@@ -111,14 +111,17 @@ class Followed:
         return bool(records)
 
     def since(self, moment: float) -> Conversation:
-        """Without its last turn if that is older: a resumed conversation starts idle."""
+        """Return the conversation, without its last turn if that is older than `moment`.
+
+        This is why a resumed conversation starts idle.
+        """
         turn = self.conversation.turn
         stale = turn is not None and turn.at < moment
         return replace(self.conversation, turn=None) if stale else self.conversation
 
 
 def table_at(record: Record, *keys: str) -> Record:
-    """A nested object, or an empty one: records change shape between versions."""
+    """Return a nested object, or an empty one, as records change shape between versions."""
     for key in keys:
         inner = record.get(key)
         record = inner if isinstance(inner, dict) else {}
@@ -131,7 +134,7 @@ def tables_at(record: Record, key: str) -> list[Record]:
 
 
 def subject_of(arguments: Record) -> str:
-    """What a tool call is used on."""
+    """Return what a tool call is used on, such as its command or file path."""
     return next(filter(None, (text_at(arguments, key) for key in _SUBJECTS)), "")
 
 
@@ -151,7 +154,7 @@ def moment_at(record: Record, key: str, per_second: int = 1) -> float:
 
 
 def content_text(content: object) -> str:
-    """A message's text, from a string or a list of blocks."""
+    """Return a message's text, from a string or a list of blocks."""
     if not isinstance(content, list):
         return content if isinstance(content, str) else ""
     texts = (text_at(block, "text") for block in content if isinstance(block, dict))

@@ -37,7 +37,7 @@ _MAY_BE_READY = (*_READY_BY_DEFAULT, State.PAUSED)
 
 
 def parse(table: Mapping[str, object]) -> ScreenRules:
-    """Raises `BadSetting` for the first thing that is wrong."""
+    """Parse a `[screen]` table, and raise `BadSetting` for the first thing that is wrong."""
     parts = ("composer", "dialog", "turn", "sidebar", "signature", "rule", "scrolls")
     screen = Table(table, ("screen",), parts)
     dialog = screen.table("dialog", _keys(DialogRules))

@@ -1,4 +1,4 @@
-"""Reading a user's TOML file, and saying on which line it is wrong."""
+"""Reads a user's TOML file, and reports the line of any mistake in it."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _KEY_NAME = re.compile(
 
 
 def read_settings(path: Path, parse: Callable[[dict[str, Any]], _T]) -> _T:
-    """What `parse` makes of the file. A `config` failure names file, line and cause."""
+    """Read a TOML file through `parse`. A `config` failure names the file, line and cause."""
     try:
         text = path.read_text(encoding="utf-8-sig")
         return parse(_toml(path, text))
@@ -43,14 +43,14 @@ def _toml(path: Path, text: str) -> dict[str, Any]:
     try:
         return tomli.loads(text)
     except tomli.TOMLDecodeError as error:
-        cause = error.msg + _culprit(error.doc[error.pos : error.pos + 1])
+        cause = error.msg + _name_character(error.doc[error.pos : error.pos + 1])
         raise Failure("config", f"{path}:{error.lineno}: {cause}") from error
     except (ValueError, RecursionError) as error:
         raise Failure("config", f"{path}: a number is too long, or a value too deep") from error
 
 
-def _culprit(character: str) -> str:
-    """Curly quotes and no-break spaces look right, so they are named."""
+def _name_character(character: str) -> str:
+    """Name the character at an error, since curly quotes and no-break spaces look right."""
     if character in ("", "\n"):
         return ""
     name = repr(character) if character.isascii() else unicodedata.name(character, "").lower()
@@ -81,20 +81,20 @@ class Table:
         return self._checked(key, self.values[key], choices) if key in self.values else None
 
     def word(self, key: str, choices: Collection[str] = (), default: str | None = None) -> str:
-        """Without a default, it must be there."""
+        """Return a string value. The key is required unless there is a default."""
         value = self.text(key, choices) or default
         if value is None:
             raise self.wrong(key, "is missing")
         return value
 
     def words(self, key: str, choices: Collection[str] = ()) -> tuple[str, ...]:
-        """One string, or an array of them."""
+        """Return the strings of a value that is either one string or an array of them."""
         value = self.values.get(key, [])
         values = value if isinstance(value, list) else [value]
         return tuple(self._checked(key, each, choices) for each in values)
 
     def command(self, key: str) -> tuple[str, ...]:
-        """An array of words, or one string that is split as a shell would."""
+        """Return a command's words, from an array or a string that is split as a shell would."""
         value = self.values.get(key, [])
         if isinstance(value, list) and all(isinstance(word, str) for word in value):
             return tuple(value)
@@ -107,7 +107,7 @@ class Table:
             raise self.wrong(key, f"cannot be split into words: {error}") from None
 
     def key_names(self, key: str) -> tuple[str, ...]:
-        """tmux types any other name out, letter by letter."""
+        """Return tmux key names. Any other name is refused, as tmux would type it out."""
         names = self.words(key)
         for name in names:
             if not _KEY_NAME.fullmatch(name):
@@ -130,12 +130,12 @@ class Table:
         return Table(self.values.get(key, {}), (*self.where, key), keys)
 
     def tables(self, key: str, keys: Sequence[str]) -> Iterator[tuple[str, Table]]:
-        """The tables under `[key.NAME]`, with their names."""
+        """Return the `[key.NAME]` tables with their names."""
         outer = self.table(key, None)
         return ((name, outer.table(name, keys)) for name in outer.values)
 
     def named_tables(self, key: str, keys: Sequence[str]) -> dict[str, Table]:
-        """The same, for names whose letter case does not count."""
+        """Return the `[key.NAME]` tables by lower-case name, refusing duplicate names."""
         found: dict[str, Table] = {}
         for name, table in self.tables(key, keys):
             if found.setdefault(name.lower(), table) is not table:
@@ -151,7 +151,7 @@ class Table:
 
 
 def _line_of(text: str, where: Where) -> int:
-    """The first line that agrees longest with `where`. TOML parsers keep no positions."""
+    """Return the first line that best matches the key path. TOML parsers keep no positions."""
     best, line = 0, 1
     table: Where = ()
     counts: dict[Where, int] = {}

@@ -1,4 +1,4 @@
-"""Agents whose files name no process: only a launch flag or a hook ties one to a pane."""
+"""Follows agents whose files name no process, so a launch flag or hook must identify the file."""
 
 from __future__ import annotations
 
@@ -19,31 +19,34 @@ from tmux_agents.host.processes import ProcessTable
 
 _LOADING = 30.0
 # The screen rule for an agent's list of conversations, and how long the chosen one takes to show.
-_PICKER, _PICKED = "conversation-menu", 10.0
+_PICKER, _PICK_SECONDS = "conversation-menu", 10.0
 
 
 class TiedAdapter(Adapter):
-    # A part of its program's path.
+    # A string that occurs in the path of the agent's program.
     marker: str
-    # Whether its hooks tell at once when it starts another conversation.
+    # Whether its hooks report at once that it has started another conversation.
     tells_of_changes = True
 
     @abstractmethod
     def named(self, arguments: Sequence[str]) -> str | None:
-        """The conversation that a launch line opens."""
+        """Return the id of the conversation that a launch line opens."""
 
     @abstractmethod
     def translate(self, record: Record) -> Iterable[Entry]: ...
 
     @abstractmethod
     def header(self, path: str) -> tuple[str, str | None] | None:
-        """The id and the directory of a person's conversation."""
+        """Return a conversation's id and directory, or None if a person did not start it."""
 
     def version(self, path: str) -> str | None:
         return None
 
     def locate(self, home: str, tie: Tie) -> str | None:
-        """A hook may name a file that does not exist, or one outside the usual folder."""
+        """Find a conversation's file.
+
+        A hook may name a file that does not exist, or one outside the usual folder.
+        """
         found = sorted(self.conversations(home, tie.conversation), reverse=True)
         # Gemini opens a second file on resume, and goes on in the first.
         found.sort(key=lambda each: self.past(home, each[1]) is None)
@@ -80,13 +83,14 @@ class TiedRecords:
         self._grew_at = 0.0
         self._loading_until = launch.started + _LOADING
         self._running_since: float | None = None
-        # When the record's turn began that the screen last showed under way.
+        # The start time of the record's turn that the screen last showed running.
         self._seen_running: float | None = None
         self._showed_a_turn = False
         self._resting_turn = ""
-        # Until when another turn on the screen means that another conversation was picked.
+        # Until this time, a different turn on the screen means that another conversation was
+        # picked.
         self._picking_until = 0.0
-        # The pane has left the conversation, until that begins another turn than this.
+        # Set when the pane leaves the conversation, to its last turn's start. A new turn ends that.
         self._left: tuple[float | None] | None = None
 
     def translate(self, record: Record) -> Iterable[Entry]:
@@ -111,7 +115,8 @@ class TiedRecords:
             return Facts(watched=(file.lines.path,), untied=True)
         if sight.reading.last_turn:
             self._loading_until = 0.0
-        # Its composer comes before a resumed conversation, and a message would start a new one.
+        # The composer shows before a resumed conversation loads, and a message sent then would
+        # start a new one.
         resumes = file.conversation.turn and not conversation.turn
         return Facts(
             conversation=conversation,
@@ -126,7 +131,7 @@ class TiedRecords:
     def _follow(self, sight: Sight) -> None:
         tie = sight.tie or self._tie
         if tie and self._tie and tie.conversation != self._tie.conversation:
-            # A turn that has just ended may be the one that told of the change.
+            # A turn that has just ended may be the one whose hook reported the change.
             self._file = self._left = None
             self._picking_until = 0.0
             self._since = sight.now - SETTLED if self._grew_at else self._since
@@ -136,28 +141,34 @@ class TiedRecords:
             self._version = self._adapter.version(path)
 
     def _picked_another(self, sight: Sight) -> bool:
-        """Gemini's and OpenCode's hooks say nothing of that until the next message."""
+        """Return whether the user picked another conversation from the agent's list.
+
+        Gemini's and OpenCode's hooks do not report that until the next message.
+        """
         reading = sight.reading
         if reading.rule == _PICKER:
             self._picking_until = math.inf
         elif reading.state is State.RUNNING:
             self._picking_until = 0.0
         elif reading.takes_keys:
-            self._picking_until = min(self._picking_until, sight.now + _PICKED)
+            self._picking_until = min(self._picking_until, sight.now + _PICK_SECONDS)
         if not (reading.takes_keys and reading.ending):
             return False
         before, self._resting_turn = self._resting_turn, reading.last_turn
         return sight.now < self._picking_until and reading.last_turn != before
 
     def _match_turn(self, conversation: Conversation, sight: Sight) -> None:
-        """The screen can show a turn seconds after the record opened it and fell silent."""
+        """Count the record as active when the screen first shows its open turn.
+
+        The screen can show a turn seconds after the record opened it and fell silent.
+        """
         is_open = conversation.turn and conversation.turn.ending is None
         is_new = conversation.began != self._seen_running
         if is_open and is_new and sight.reading.state in IN_A_TURN:
             self._seen_running, self._grew_at = conversation.began, sight.now
 
     def _has_left(self, sight: Sight) -> bool:
-        """Its screen was cleared, or shows a turn that the record lacks."""
+        """Return whether the screen was cleared, or shows a turn that the record lacks."""
         reading, showed = sight.reading, self._showed_a_turn
         if reading.last_turn or reading.ready or sight.redrawing:
             self._showed_a_turn = bool(reading.last_turn)

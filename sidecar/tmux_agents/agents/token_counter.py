@@ -1,4 +1,4 @@
-"""Counting an agent's tokens: every file of this launch, from its start, a slice at a time."""
+"""Counts an agent's tokens by reading each file of this launch from its start, in slices."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Meter(Protocol):
 
     # Only lines that hold one of these are parsed.
     needles: tuple[bytes, ...]
-    # None in the file of a conversation itself.
+    # None unless the file is a subagent's.
     subagent: Subagent | None
 
     def read(self, record: Record) -> ModelCall | None: ...
@@ -37,9 +37,9 @@ class Metering(Protocol):
     def meter(self, path: str) -> Meter: ...
 
     def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
-        """The files of a conversation's descendants, with None for each other file that was opened.
+        """Yield the files of a conversation's subagents, and None for each other file examined.
 
-        `again` asks only for those that `Facts.relatives` would not name.
+        `again` asks only for the files that `Facts.relatives` would not name.
         """
 
 
@@ -68,7 +68,7 @@ class TokenCounter:
         return bool(self._unread or self._searches)
 
     def follow(self, conversations: Iterable[str], others: Iterable[str] = ()) -> None:
-        """Any of its files may have grown, and these may be new."""
+        """Queue all known files to be read again, and add any of these that are new."""
         for record in conversations:
             search = self._metering.relatives(self._home, record, again=record in self._roots)
             self._searches.setdefault(record, search)
@@ -78,7 +78,7 @@ class TokenCounter:
         self._unread |= dict.fromkeys(self._files)
 
     def step(self) -> None:
-        """A bounded piece of the work that `follow` has left."""
+        """Do a bounded piece of the work that `follow` has queued."""
         for record, search in list(self._searches.items())[:1]:
             for _ in range(_SEARCHED_AT_ONCE):
                 path = next(search, "")
@@ -104,7 +104,7 @@ class TokenCounter:
         return Tokens(used.input, used.cached, used.output, used.total, lifetime, partial)
 
     def subagents(self) -> list[tuple[Subagent, Usage]]:
-        """Those of this launch, each with its own use."""
+        """Return the subagents of this launch, each with its own token usage."""
         found = ((file.meter.subagent, file.tally.launch) for file in self._files.values())
         return [(each, used) for each, used in found if each and each.active_at >= self._launched]
 
@@ -120,7 +120,8 @@ class TokenCounter:
         before = file.lines.offset
         records = file.lines.read(_STEP if file.lines.size - before > SLICE else SLICE)
         if file.lines.restarted:
-            # Calls with keys are known again when they come; the others are counted afresh.
+            # Calls with keys are recognised when they are read again; the others are counted
+            # afresh.
             file.meter, file.cut = self._metering.meter(path), file.lines.size < before
             file.tally = file.tally if self._seen else Tally(self._launched, self._seen)
         for record in records:

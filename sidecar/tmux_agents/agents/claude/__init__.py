@@ -1,1 +1,1 @@
-"""Claude Code."""
+"""The adapter for Claude Code."""

@@ -1,4 +1,4 @@
-"""Claude Code's launch line, settings and past conversations."""
+"""Handles Claude Code's launch line, settings and past conversations."""
 
 from __future__ import annotations
 
@@ -53,9 +53,10 @@ class ClaudeCode(Adapter):
             for name, server in servers.items()
         }
         approved = [f"mcp__{name}__{tool}" for name, s in servers.items() for tool in s.approved]
-        # With `=`, since these flags would swallow a prompt that follows.
+        # Join the values with `=`, since these flags would otherwise swallow a following prompt.
         flags = [f"--mcp-config={json.dumps({'mcpServers': listed})}"]
-        flags += [f"--allowedTools={','.join(approved)}"] * bool(approved)
+        if approved:
+            flags.append(f"--allowedTools={','.join(approved)}")
         return Additions(flags, with_tools=True)
 
     def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
@@ -74,7 +75,7 @@ class ClaudeCode(Adapter):
             pid = status.get("pid")
             process = table.get(pid) if isinstance(pid, int) else None
             began = status.get("startedAt")
-            # A status file outlives SIGKILL, and its pid can be another's by now.
+            # A status file outlives SIGKILL, and its pid may belong to another process by now.
             wrote_it = (
                 process and isinstance(began, int) and table.started(process) < began / 1e3 + 2
             )

@@ -1,4 +1,4 @@
-"""Claude Code's token counts."""
+"""Reads token counts from Claude Code's transcripts."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class _Meter:
         if os.path.basename(path).startswith("agent-"):
             about = first_record(path.removesuffix(".jsonl") + ".meta.json") or {}
             self.subagent = Subagent(headline(text_at(about, "description") or "") or "subagent")
-            # It shows from its first prompt on, before it has used anything.
+            # Also read prompts, so that a subagent is listed before it has used any tokens.
             self.needles = (*self.needles, b'"user"')
 
     def read(self, record: Record) -> ModelCall | None:

@@ -1,4 +1,4 @@
-"""Claude Code's status file and transcript, which it keeps with no set-up."""
+"""Reads Claude Code's status file and transcript, which it writes without any set-up."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ class ClaudeRecords:
         if found is None:
             # The file is rewritten in place, so it can be caught empty.
             return self._last if os.path.exists(self._status_file) else {}
-        # It outlives SIGKILL, and its pid can be given to a later Claude.
+        # The file outlives SIGKILL, and its pid can be given to a later Claude.
         left_over = 0 < moment_at(found, "startedAt", 1000) < self._launch.started - 2
         if left_over and found.get("procStart") != str(self._launch.born):
             return {}
@@ -70,7 +70,7 @@ class ClaudeRecords:
         return found
 
     def _parked(self, job: object) -> Record:
-        """The session has moved to Claude's daemon, which keeps a file of its own for it."""
+        """Return the status of a session that moved to Claude's daemon, which has its own file."""
         return next((each for each in status_files(self._home) if each.get("jobId") == job), {})
 
     def _follow(self, session: Record, now: float) -> None:
@@ -88,8 +88,8 @@ class ClaudeRecords:
         usual = os.path.join(projects, re.sub(r"[^A-Za-z0-9]", "-", cwd), name)
         if os.path.exists(usual):
             return usual
-        # A session resumed elsewhere keeps its old folder. Searching them all is dear, and in
-        # vain until the first prompt.
+        # A session resumed elsewhere keeps its old folder. Searching every folder is slow, and
+        # finds nothing until the first prompt.
         if now - self._searched_at < _SEARCH_GAP and "promptedAt" not in self._last:
             return None
         self._searched_at = now

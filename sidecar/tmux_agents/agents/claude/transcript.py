@@ -1,4 +1,4 @@
-"""Claude Code's transcript records, translated."""
+"""Translates Claude Code's transcript records into conversation entries."""
 
 from __future__ import annotations
 
@@ -102,7 +102,7 @@ def usage_of(record: Record) -> Usage | None:
 
 
 def ending_of(record: Record) -> Ending | None:
-    """Also for a subagent's record, which `translate` passes over."""
+    """Return how a record ends its turn, even for a subagent's, which `translate` skips."""
     entries = translate({**record, "isSidechain": False})
     return next((entry.ending for entry in entries if isinstance(entry, Ended)), None)
 

@@ -1,1 +1,1 @@
-"""Codex."""
+"""The adapter for Codex."""

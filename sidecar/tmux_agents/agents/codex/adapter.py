@@ -1,4 +1,4 @@
-"""Codex's launch line, settings, models and past conversations."""
+"""Handles Codex's launch line, settings, models and past conversations."""
 
 from __future__ import annotations
 
@@ -48,14 +48,14 @@ class Codex(Adapter):
             settings |= {"approval_policy": "never", "sandbox_mode": "danger-full-access"}
         elif "--approve-for-me" in options(arguments):
             settings |= {"approval_policy": "on-request", "approvals_reviewer": "auto"}
-        return _noted(settings)
+        return _run_details(settings)
 
     def configured(self, home: str, cwd: str | None) -> RunDetails:
         settings: Record = {"approval_policy": "on-request"}
         with contextlib.suppress(Failure):
             own = read_settings(Path(home, "config.toml"), dict)
             settings |= own | table_at(own, "profiles", text_at(own, "profile") or "")
-        return _noted(settings)
+        return _run_details(settings)
 
     def text_value(self, text: str) -> str:
         return _toml(text)
@@ -74,7 +74,7 @@ class Codex(Adapter):
     def catalog(self, run: Callable[[Sequence[str]], str | None]) -> Catalog | None:
         offered = _models(run(["debug", "models"]))
         bundled = _models(run(["debug", "models", "--bundled"]))
-        # Offline, the first silently prints the second.
+        # When offline, `debug models` silently prints the bundled list.
         complete = bool(offered and bundled and offered != bundled)
         return Catalog(offered or bundled, complete) if offered or bundled else None
 
@@ -98,7 +98,8 @@ class Codex(Adapter):
         holders = {
             pid
             for pid, argv in programs
-            # Under the daemon, one that resumed it holds no file, but names it.
+            # Under the daemon, a Codex that resumed it has no file open, but has the id as an
+            # argument.
             if "codex" in "".join(argv[:1])
             and (past.id in argv or past.path in table.written_files(pid))
         }
@@ -111,7 +112,7 @@ class Codex(Adapter):
         return [word for before, word in pairs if "-c" not in (before, word)]
 
 
-def _noted(settings: Record) -> RunDetails:
+def _run_details(settings: Record) -> RunDetails:
     return RunDetails(
         model=text_at(settings, "model"),
         effort=text_at(settings, "model_reasoning_effort"),
@@ -131,7 +132,10 @@ def _models(output: str | None) -> dict[str, list[str]]:
 
 
 def _toml(value: object) -> str:
-    """JSON's strings and arrays are TOML's too, so long as nothing is written as a surrogate."""
+    """Write a value as TOML.
+
+    JSON's strings and arrays are valid TOML if nothing is escaped as a surrogate.
+    """
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{_toml(k)} = {_toml(v)}" for k, v in value.items()) + "}"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,4 +1,4 @@
-"""Which of the shared daemon's threads a pane shows. Nothing in the pane's processes says."""
+"""Works out which of the shared daemon's threads a pane shows, as its processes do not say."""
 
 from __future__ import annotations
 
@@ -24,14 +24,14 @@ def daemon_pid(home: str) -> int | None:
 def single_out(
     threads: Sequence[Thread], names: Mapping[str, str], sight: Sight, held: Thread | None
 ) -> Thread | None:
-    """The one thread that fits the pane, from those of its directory. In doubt, none."""
+    """Pick the thread that matches the pane from those of its directory, or None if unsure."""
     title = sight.view.title
     if by_id := [thread for thread in threads if thread.id[:28] in title]:
         return by_id[0]
     fitting = [
         thread
         for thread in threads
-        if _is_named(names.get(thread.id), title) and _moves_with(thread, sight)
+        if _title_has_name(names.get(thread.id), title) and _matches_activity(thread, sight)
     ]
     if held and any(thread is held for thread in fitting):
         return held
@@ -40,13 +40,18 @@ def single_out(
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _is_named(name: str | None, title: str) -> bool:
-    """The title is `name | directory`, with a long name cut short."""
-    return bool(name) and _squeezed(name)[:_CHARACTERS] in _squeezed(title.rpartition("|")[0])
+def _title_has_name(name: str | None, title: str) -> bool:
+    """Return whether the title has this name. It is `name | directory`, with long names cut."""
+    return bool(name) and _without_spaces(name)[:_CHARACTERS] in _without_spaces(
+        title.rpartition("|")[0]
+    )
 
 
-def _moves_with(thread: Thread, sight: Sight) -> bool:
-    """An idle Codex draws nothing, so a turn that began or ended on a still screen is another's."""
+def _matches_activity(thread: Thread, sight: Sight) -> bool:
+    """Return whether the thread's last turn began and ended while the screen was changing.
+
+    An idle Codex draws nothing, so a turn on a still screen belongs to another pane.
+    """
     conversation = thread.file.conversation
     turn = conversation.turn
     if turn is None:
@@ -62,9 +67,9 @@ def _moves_with(thread: Thread, sight: Sight) -> bool:
 
 
 def _prompt_shows(thread: Thread, sight: Sight) -> bool:
-    prompt = _squeezed(thread.file.conversation.prompt).removesuffix("…")
-    return bool(prompt) and prompt in _squeezed(sight.view.screen)
+    prompt = _without_spaces(thread.file.conversation.prompt).removesuffix("…")
+    return bool(prompt) and prompt in _without_spaces(sight.view.screen)
 
 
-def _squeezed(text: str | None) -> str:
+def _without_spaces(text: str | None) -> str:
     return "".join(one_line(text or "").split())

@@ -1,4 +1,4 @@
-"""Codex's token counts: 0.177 records each call, and 0.144 only a running total."""
+"""Reads Codex's token counts. Version 0.177 records each call, and 0.144 a running total."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class CodexMetering:
         return _Meter(path)
 
     def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
-        """A running Codex holds its subagents' files open, so only earlier ones need a search."""
+        """Search once for earlier subagents' files. A running Codex holds newer ones open."""
         if again:
             return
         root, first_day = record[_ID], os.path.dirname(record)

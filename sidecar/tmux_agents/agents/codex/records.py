@@ -1,4 +1,4 @@
-"""Codex's rollouts, found through the open files of the process that runs its threads."""
+"""Follows Codex's rollouts, found among the open files of the process that runs its threads."""
 
 from __future__ import annotations
 
@@ -64,14 +64,14 @@ class CodexRecords:
         )
 
     def _read_threads(self, now: float) -> None:
-        # It also opens other threads' files for a moment, but only to read them.
+        # Codex also opens other threads' files for a moment, but only to read them.
         paths = self._table.written_files(self._launch.pid)
         embedded = any("/rollout-" in path or "/thread-writer-locks/" in path for path in paths)
         daemon = None if embedded or not self._may_share else daemon_pid(self._home)
         self._shared = daemon is not None and self._table.get(daemon) is not None
         if daemon is not None:
             paths = self._table.written_files(daemon)
-        # It closes its files some time before it exits.
+        # Codex closes its files some time before it exits.
         paths += [self._current.path] if self._current else []
         known, self._threads = self._threads, {}
         for path in dict.fromkeys(paths):
@@ -107,7 +107,7 @@ class CodexRecords:
 
 
 def thread_names(index: JsonLines) -> dict[str, str]:
-    """Those that the index has gained since it was last read."""
+    """Return the thread names that were added to the index since it was last read."""
     return {text_at(r, "id") or "": text_at(r, "thread_name") or "" for r in index.read()}
 
 

@@ -1,4 +1,4 @@
-"""One Codex thread's rollout file, in the formats of 0.144 and 0.177."""
+"""Reads one Codex thread's rollout file, in the formats of 0.144 and 0.177."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def is_subagent(meta: Record) -> bool:
 
 
 def open_thread(path: str) -> Thread | None:
-    """None for any other file, and until the first line has been written."""
+    """Open a rollout. Return None for any other file, or if its first line is not written yet."""
     meta = table_at(first_record(path) or {}, "payload") if _NAME.fullmatch(path) else {}
     thread = text_at(meta, "id")
     if thread is None:
@@ -93,7 +93,10 @@ def translate(record: Record) -> Iterator[Entry]:
 
 
 def _tool_call(payload: Record) -> Doing:
-    """Current models call one tool, `exec`, with JavaScript that calls the real one."""
+    """Describe a tool call.
+
+    Current models call one tool, `exec`, with JavaScript that calls the real one.
+    """
     source = (text_at(payload, "input") or text_at(payload, "arguments") or "")[:4000]
     inner, command = _INNER_TOOL.search(source), _COMMAND.search(source)
     quoted = parse(f'{{"text": {command[1]}}}'.encode(errors="replace")) if command else None

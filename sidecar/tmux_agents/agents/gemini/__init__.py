@@ -1,1 +1,1 @@
-"""Gemini CLI."""
+"""The adapter for Gemini CLI."""

@@ -1,4 +1,4 @@
-"""Gemini CLI's launch line and past conversations."""
+"""Handles Gemini CLI's launch line and past conversations."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Gemini CLI's session file. A message is written again as its tool calls advance."""
+"""Reads Gemini CLI's session file, where a message is written again as its tool calls advance."""
 
 from __future__ import annotations
 
@@ -64,7 +64,10 @@ class GeminiMetering:
         return _Meter(path)
 
     def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
-        """A subagent's file is in a folder named for its parent. Gemini deletes an unused one."""
+        """Find subagents' files, which are in a folder named for their parent.
+
+        Gemini deletes a file that was not used.
+        """
         name = as_path((first_record(record) or {}).get("sessionId"))
         if not name:
             return iter(())

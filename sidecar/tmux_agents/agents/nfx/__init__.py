@@ -1,1 +1,1 @@
-"""nfx has no screen of its own here: a runner in the pane drives it, and keeps a record."""
+"""The adapter for nfx. A runner in the pane drives nfx, draws its screen and keeps a record."""

@@ -1,4 +1,4 @@
-"""nfx as the sidecar sees it: through the runner's record."""
+"""Reads nfx's state and past conversations from the record that the runner writes."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from tmux_agents.host.json_lines import Record
 from tmux_agents.host.processes import ProcessTable
 
 _RUNNER = str(Path(__file__).with_name("nfx_runner.py"))
-# What the record's last line leaves. After any other, a run is under way.
+# The state for each type of last line in the record. Any other type means that a run is under way.
 _STATES = {"open": State.IDLE, "end": State.IDLE, "pause": State.PAUSED}
 
 

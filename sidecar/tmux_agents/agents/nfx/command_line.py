@@ -1,4 +1,4 @@
-"""From the runner's own arguments to the command line of one run."""
+"""Builds the command line of one nfx run from the runner's own arguments."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ class NfxCommand:
     program: tuple[str, ...]
     flags: tuple[str, ...]
     session: str | None
-    # What the user's arguments give as a first message.
+    # The first message, if the user's arguments give one.
     prompt: str
 
     def asking(self, session: str | None, prompt: str | None) -> tuple[list[str], bytes]:
-        """Its arguments and its input. With no prompt, it continues a paused recovery."""
+        """Return a run's arguments and stdin. With no prompt, it continues a paused recovery."""
         argv = [*self.program, "ask", "--stream-json", *self.flags]
         argv += ["--resume-id", session] if session else []
         if prompt is None:
@@ -35,7 +35,10 @@ class NfxCommand:
 
 
 def parse(arguments: Sequence[str]) -> NfxCommand:
-    """A count, so many words of the program's command, then what `spawn` and the user added."""
+    """Parse the runner's arguments.
+
+    They are a count, that many words of nfx's command, and then what `spawn` and the user added.
+    """
     count, words = int(arguments[0]), arguments[1:]
     program: list[str] = []
     flags: list[str] = []

@@ -1,4 +1,4 @@
-"""The runner's pane: a transcript that scrolls into the history, and a composer under it."""
+"""Draws the runner's pane: a transcript that scrolls into the history, above a composer."""
 
 from __future__ import annotations
 
@@ -26,11 +26,14 @@ _LONGEST_UNFINISHED = 2000
 
 class _Terminal(Vt100_Output):
     def disable_bracketed_paste(self) -> None:
-        """Not at each erasure of the composer: a paste in that instant would submit its lines."""
+        """Keep bracketed paste on when the composer is erased, or a paste could submit lines."""
 
 
 class Console:
-    """`submit` says whether it took the text, and `interrupt` whether there was a run to end."""
+    """The runner's terminal interface.
+
+    `submit` returns whether it took the text, and `interrupt` whether there was a run to end.
+    """
 
     def __init__(
         self,
@@ -71,7 +74,7 @@ class Console:
         self._app.ttimeoutlen = self._app.timeoutlen = _FRAME
 
     async def show(self, ready: Callable[[], None]) -> None:
-        """Until `close`, or the end of the terminal."""
+        """Run the interface until `close` is called or the terminal goes away."""
         try:
             await self._app.run_async(ready, handle_sigint=False, set_exception_handler=False)
         finally:
@@ -84,7 +87,7 @@ class Console:
             self._app.exit()
 
     def say(self, text: str) -> None:
-        """A part of the reply."""
+        """Show a part of the reply."""
         *lines, self._unfinished = (self._unfinished + text).split("\n")
         if len(self._unfinished) > _LONGEST_UNFINISHED:
             lines, self._unfinished = [*lines, self._unfinished], ""
@@ -134,8 +137,8 @@ class Console:
                 draft.reset()
 
         @keys.add("c-z")
-        def _stay(_: KeyPressEvent) -> None:
-            """By default it becomes a draft, for which messages would wait."""
+        def _ignore_suspend(_: KeyPressEvent) -> None:
+            """Ignore Ctrl-Z. By default it is typed as a draft, which would hold messages."""
 
         @keys.add("c-d", filter=Condition(lambda: not draft.text))
         def _quit(_: KeyPressEvent) -> None:
@@ -145,5 +148,5 @@ class Console:
 
 
 def _indented(line: str) -> str:
-    """So that the reply cannot pass for a line of ours."""
+    """Indent a line of the reply, so that it cannot be mistaken for one of the runner's."""
     return f"  {printable(line)}".rstrip()

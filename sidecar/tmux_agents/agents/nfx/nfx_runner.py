@@ -1,10 +1,10 @@
-"""What an nfx pane runs. The profile knows the process by this file's name."""
+"""The script that an nfx pane runs. The profile recognises the process by this file's name."""
 
 import sys
 from pathlib import Path
 
 if __name__ == "__main__":
-    # Under -I, nothing else leads to a checkout's package.
+    # Under -I, the package of a checkout is not otherwise on the import path.
     sys.path.insert(0, str(Path(__file__).parents[3]))
     from tmux_agents.agents.nfx.runner import main
 

@@ -1,4 +1,4 @@
-"""The runner's record of its runs: one private JSON Lines file for each launch."""
+"""Writes and reads the runner's record, which is one private JSON Lines file for each launch."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def path_of(state_home: str, pid: int, born: int) -> Path:
 
 
 def is_open(path: Path, table: ProcessTable) -> bool:
-    """Whether the runner that writes it still runs."""
+    """Return whether the runner that writes this record is still running."""
     name = _LAUNCH.fullmatch(path.resolve().name)
     process = table.get(int(name[1])) if name else None
     return bool(name and process and process.born == int(name[2]))
@@ -51,7 +51,10 @@ def prune(state_home: str, table: ProcessTable, now: float) -> None:
 
 
 class Recorder:
-    """Every line repeats the `standing` facts, since a long record is read from near its end."""
+    """Writes a record.
+
+    Every line repeats the `standing` facts, since a long record is read from near its end.
+    """
 
     def __init__(self, path: Path, *, saves: bool = True) -> None:
         self._path = path

@@ -1,4 +1,4 @@
-"""The process of one `nfx ask`."""
+"""Runs the process of one `nfx ask`, and splits its output into lines."""
 
 from __future__ import annotations
 
@@ -12,16 +12,19 @@ import psutil
 from tmux_agents.host.timeouts import within
 
 _LONGEST_LINE = 16 << 20
-# A command that it left running can hold its pipes open for ever.
-_LAST_WORDS = 0.3
+# A command that nfx left running can hold the pipes open for ever.
+_DRAIN_SECONDS = 0.3
 STDOUT, STDERR = 1, 2
 
 
 class Run(asyncio.SubprocessProtocol):
-    """`heard` gets each line with its descriptor; None stands for a line that is too long."""
+    """One nfx process.
 
-    def __init__(self, heard: Callable[[int, bytes | None], None]) -> None:
-        self._heard = heard
+    `on_line` gets each line with its descriptor, or None for a line that is too long.
+    """
+
+    def __init__(self, on_line: Callable[[int, bytes | None], None]) -> None:
+        self._on_line = on_line
         self._lines: dict[int, bytearray | None] = {STDOUT: bytearray(), STDERR: bytearray()}
         self._exited, self._closed = asyncio.Event(), asyncio.Event()
         self._transport: asyncio.SubprocessTransport | None = None
@@ -29,7 +32,10 @@ class Run(asyncio.SubprocessProtocol):
         self.signalled: int | None = None
 
     async def run(self, argv: Sequence[str], data: bytes) -> int:
-        """Its exit status. It shares our process group, so that it ends with the pane."""
+        """Run nfx and return its exit status.
+
+        It shares our process group, so that it ends with the pane.
+        """
         transport, _ = await asyncio.get_running_loop().subprocess_exec(
             lambda: self, *argv, stdin=subprocess.PIPE if data else subprocess.DEVNULL
         )
@@ -41,7 +47,7 @@ class Run(asyncio.SubprocessProtocol):
             if self.signalled:
                 self.signal(self.signalled)
             await self._exited.wait()
-            await within(_LAST_WORDS, self._closed.wait())
+            await within(_DRAIN_SECONDS, self._closed.wait())
             for descriptor, line in self._lines.items():
                 if line is None or line:
                     self._end_line(descriptor)
@@ -49,7 +55,7 @@ class Run(asyncio.SubprocessProtocol):
             return transport.get_returncode() or 0
 
     def signal(self, number: int) -> None:
-        """Also what it has started, as a terminal would: its command may be a wrapper."""
+        """Signal the process and its descendants, as a terminal would. It may be a wrapper."""
         self.signalled = number
         if self._transport is None or self._transport.get_returncode() is not None:
             return
@@ -75,4 +81,4 @@ class Run(asyncio.SubprocessProtocol):
 
     def _end_line(self, descriptor: int) -> None:
         line, self._lines[descriptor] = self._lines[descriptor], bytearray()
-        self._heard(descriptor, None if line is None else bytes(line))
+        self._on_line(descriptor, None if line is None else bytes(line))

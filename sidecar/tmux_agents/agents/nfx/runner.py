@@ -1,4 +1,4 @@
-"""The runner: each message from its composer becomes one run of nfx, in the same session."""
+"""The runner, which turns each message from its composer into one nfx run in the same session."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from tmux_agents.core.states import Ending
 from tmux_agents.core.text import one_line, printable
 from tmux_agents.host.capabilities import process_table
 
-# On our way out, a run gets this long to answer SIGINT.
+# When the runner exits, a run gets this long to respond to SIGINT.
 _GRACE = 3.0
 _ECHOED = 2000
 _HINTS = {
@@ -103,17 +103,18 @@ class Runner:
             self._recorder.write("prompt", text=prompt)
         shown = prompt or "/continue"
         self._console.note("")
-        for line in printable(shown[:_ECHOED] + "…" * (len(shown) > _ECHOED)).split("\n"):
+        echoed = shown[:_ECHOED] + "…" if len(shown) > _ECHOED else shown
+        for line in printable(echoed).split("\n"):
             self._console.note(f"> {line}")
         stream = Stream(self._recorder, self._console.say, self._console.note)
 
-        def heard(descriptor: int, line: bytes | None) -> None:
+        def on_line(descriptor: int, line: bytes | None) -> None:
             if line is None:
                 self._console.note("! a line was too long to read")
             else:
                 (stream.take if descriptor == STDOUT else stream.aside)(line)
 
-        self._run = Run(heard)
+        self._run = Run(on_line)
         self._turn = asyncio.ensure_future(self._take_turn(self._run, stream, prompt))
 
     async def _take_turn(self, run: Run, stream: Stream, prompt: str | None) -> None:

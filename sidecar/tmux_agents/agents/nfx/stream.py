@@ -1,4 +1,4 @@
-"""What one run's JSON stream says: for the pane, for the record, and about its end."""
+"""Reads one run's JSON stream, to show it in the pane, record it and tell how the run ended."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from tmux_agents.core.states import Ending
 from tmux_agents.core.text import excerpt, headline, printable
 from tmux_agents.host.json_lines import Record, parse
 
-# It becomes a file's name and a flag's value.
+# A session id becomes a file's name and a flag's value, so only safe characters pass.
 _SESSION = re.compile(r"\w[\w.:-]{0,199}", re.ASCII)
 _CODE = re.compile(r"\w{1,40}", re.ASCII)
 _PERMISSIONS = {"yolo": "skip", "auto": "auto", "ask": "ask"}
@@ -30,7 +30,7 @@ class RunOutcome:
 
 
 class Stream:
-    """`say` shows a part of the reply; `note` shows a line of anything else."""
+    """Handles one run's events. `say` shows a part of the reply, and `note` any other line."""
 
     def __init__(
         self, recorder: Recorder, say: Callable[[str], None], note: Callable[[str], None]
@@ -52,34 +52,34 @@ class Stream:
             return
         match event.get("t"):
             case "run_start":
-                self._stand(event)
+                self._record_run_details(event)
             case "text":
                 self._add(text_at(event, "delta") or "")
             case "tool_start":
                 self._begin_tool(event)
             case "tool_progress":
-                self._remark("│", event, "message")
+                self._note_event("│", event, "message")
             case "tool_end":
-                self._remark("└", event, "status", "summary")
+                self._note_event("└", event, "status", "summary")
             case "notice":
-                self._remark("!", event, "level", "text")
+                self._note_event("!", event, "level", "text")
             case "recovery":
                 self._paused = event.get("state") == "paused"
                 tries = f"{number_at(event, 'attempt')}/{number_at(event, 'attempt_limit')}"
-                self._remark(f"! recovery {tries}", event, "state", "message")
+                self._note_event(f"! recovery {tries}", event, "state", "message")
             case "run_end":
                 self._end = event
-                self._stand(event)
+                self._record_run_details(event)
                 if not self._text:
                     self._say(self.reply or "")
 
     def aside(self, line: bytes) -> None:
-        """A line for people."""
+        """Show a line that is not a JSON event, such as one from stderr."""
         if text := excerpt(line[:8000].decode(errors="replace")):
             self._note(f"! {text}")
 
     def outcome(self, status: int, *, signalled: bool) -> RunOutcome:
-        """The exit status decides; `run_end` only adds to it."""
+        """Return how the run ended. The exit status decides, and `run_end` only adds to it."""
         detail = table_at(self._end, "error_detail")
         code = text_at(detail, "code") or ""
         failed = bool(status or detail or number_at(self._end, "exit_code"))
@@ -93,7 +93,7 @@ class Stream:
         unnamed = "killed" if status < 0 else "failed"
         return RunOutcome(Ending.FAILED, code if _CODE.fullmatch(code) else unnamed)
 
-    def _stand(self, event: Record) -> None:
+    def _record_run_details(self, event: Record) -> None:
         recorder, session = self._recorder, text_at(event, "session_id") or ""
         found = {
             "model": headline(text_at(event, "model") or ""),
@@ -106,8 +106,9 @@ class Stream:
         recorder.write("run")
 
     def _add(self, delta: str) -> None:
-        gap = "\n\n" * bool(self._new_paragraph and self._text and delta)
-        self._new_paragraph &= not delta
+        gap = "\n\n" if self._new_paragraph and self._text and delta else ""
+        if delta:
+            self._new_paragraph = False
         self._text = (self._text + gap + delta)[-LONGEST_REPLY:]
         self._say(delta)
 
@@ -119,6 +120,6 @@ class Stream:
         self._recorder.write("tool", name=name, text=subject)
         self._note(f"● {name} {subject or ''}")
 
-    def _remark(self, mark: str, event: Record, *keys: str) -> None:
+    def _note_event(self, mark: str, event: Record, *keys: str) -> None:
         words = (excerpt(text_at(event, key) or "") for key in keys)
         self._note(f"{mark} {': '.join(filter(None, words))}")

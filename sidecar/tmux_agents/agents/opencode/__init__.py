@@ -1,1 +1,1 @@
-"""OpenCode."""
+"""The adapter for OpenCode."""

@@ -1,4 +1,4 @@
-"""OpenCode's launch line and past conversations."""
+"""Handles OpenCode's launch line and past conversations."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class OpenCode(TiedAdapter):
     id_form = r"ses_[0-9A-Za-z]+"
     lines = Messages
     marker = "opencode"
-    # No event comes until the next message.
+    # After a change of conversation, no hook event comes until the next message.
     tells_of_changes = False
 
     def named(self, arguments: Sequence[str]) -> str | None:
@@ -80,7 +80,10 @@ class OpenCode(TiedAdapter):
 
 
 def _plugins_load_at_once(environment: Mapping[str, str]) -> bool:
-    """With any plugin it first installs a package, which takes 90 s to fail with no network."""
+    """Return whether OpenCode can load a plugin without the network.
+
+    With any plugin it first installs a package, which takes 90 s to fail with no network.
+    """
     base = environment.get("XDG_CONFIG_HOME") or os.path.join(
         environment.get("HOME", ""), ".config"
     )

@@ -1,4 +1,4 @@
-"""OpenCode's one database, read as if each conversation were a file named DATABASE#ID."""
+"""Reads OpenCode's one database as if each conversation were a file named DATABASE#ID."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import Any
 from tmux_agents.agents.records import number_at, table_at
 from tmux_agents.host.json_lines import SLICE, JsonLines, Record, parse
 
-_AT_ONCE = 60
+_PAGE_SIZE = 60
 _MESSAGES = """
     SELECT time_created, id, data FROM message
     WHERE session_id = ? AND (time_created, id) > (?, ?) ORDER BY time_created, id LIMIT ?
@@ -30,7 +30,7 @@ _PARTS = """
 
 
 def query(database: str, statement: str, *values: object) -> list[Any]:
-    """No rows where it is missing, locked or of another shape."""
+    """Run a query. Return no rows if the database is missing, locked or has another schema."""
     for _ in range(3):
         try:
             with contextlib.closing(_connect(database)) as connection:
@@ -44,8 +44,9 @@ def query(database: str, statement: str, *values: object) -> list[Any]:
 
 
 def _connect(database: str) -> sqlite3.Connection:
-    # Even with mode=ro, the first to open it locks it to rebuild its index, and an OpenCode that
-    # starts just then ends with "database is locked". With no index, nobody has it open.
+    # Even with mode=ro, the first connection locks the database to rebuild its index, and an
+    # OpenCode that starts just then ends with "database is locked". With no index, nobody has it
+    # open.
     how = "readonly_shm" if os.path.exists(f"{database}-shm") else "immutable"
     return sqlite3.connect(f"{Path(database).as_uri()}?mode=ro&{how}=1", uri=True, timeout=0.005)
 
@@ -58,21 +59,22 @@ def session_of(path: str) -> Record:
 
 
 class Messages(JsonLines):
-    """Each message once it is final, the one being written whenever it has changed, and the title.
+    """Reads a conversation's messages and title from the database.
 
-    With needles, which only a meter gives, the parts are left out.
+    A final message is returned once. The title and the message being written are returned whenever
+    they change. With needles, which only a meter gives, the parts are left out.
     """
 
     def __init__(self, path: str, offset: int | None = None, needles: Sequence[bytes] = ()) -> None:
         super().__init__(path, offset, needles)
         self._database, _, self._name = path.rpartition("#")
         self._last: list[Record] = []
-        skipped = (self._name, _AT_ONCE - 1)
+        skipped = (self._name, _PAGE_SIZE - 1)
         tail = query(self._database, _BEFORE_THE_TAIL, *skipped) if offset is None else []
         self._after = tail[0] if tail else (0, "")
 
     def read(self, at_most: int = SLICE) -> list[Record]:
-        rows = query(self._database, _MESSAGES, self._name, *self._after, _AT_ONCE)
+        rows = query(self._database, _MESSAGES, self._name, *self._after, _PAGE_SIZE)
         messages = [{**(parse(str(data).encode()) or {}), "id": name} for _, name, data in rows]
         final, changing = [], [{"title": session_of(self.path).get("title")}]
         for index, message in enumerate(messages):
@@ -82,14 +84,14 @@ class Messages(JsonLines):
                 break
             final.append(message)
             self._after = rows[index][:2]
-        self.behind = len(final) == _AT_ONCE
-        self.size = self.offset = self.offset + len(final) * at_most // _AT_ONCE
-        news, self._last = [each for each in changing if each not in self._last], changing
-        return final + news
+        self.behind = len(final) == _PAGE_SIZE
+        self.size = self.offset = self.offset + len(final) * at_most // _PAGE_SIZE
+        changed, self._last = [each for each in changing if each not in self._last], changing
+        return final + changed
 
     def _is_final(self, message: Record, later: Sequence[Record]) -> bool:
         # A reply that a crash has cut short is never completed.
-        if any(each.get("role") == "assistant" for each in later) or len(later) == _AT_ONCE - 1:
+        if any(each.get("role") == "assistant" for each in later) or len(later) == _PAGE_SIZE - 1:
             return True
         if message.get("role") == "assistant":
             return bool(number_at(table_at(message, "time"), "completed"))

@@ -1,4 +1,4 @@
-"""What OpenCode's messages say."""
+"""Translates OpenCode's messages into conversation entries and token counts."""
 
 from __future__ import annotations
 

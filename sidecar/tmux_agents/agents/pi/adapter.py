@@ -1,4 +1,4 @@
-"""pi's launch line and past conversations."""
+"""Handles pi's launch line and past conversations."""
 
 from __future__ import annotations
 
@@ -45,13 +45,16 @@ class Pi(TiedAdapter):
         return RunDetails(model=model, effort=effort)
 
     def configured(self, home: str, cwd: str | None) -> RunDetails:
-        """It runs every command unasked."""
+        """Report that permissions are skipped, since pi runs every command without asking."""
         return RunDetails(permissions="skip")
 
     def allowed(
         self, tools: Sequence[str], servers: Mapping[str, McpServer]
     ) -> tuple[Sequence[str], Sequence[str]]:
-        """`--tools` also hides an extension's tools, and 0.73 takes no patterns."""
+        """Add the MCP tools that need no approval to a role's tools.
+
+        pi's `--tools` also hides an extension's tools, and version 0.73 takes no patterns.
+        """
         approved = [f"{name}_{tool}" for name, each in servers.items() for tool in each.approved]
         listed = list(dict.fromkeys([*tools, *approved]))
         return listed, [

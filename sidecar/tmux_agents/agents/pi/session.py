@@ -1,4 +1,4 @@
-"""pi's session file."""
+"""Translates pi's session file into conversation entries and token counts."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ def translate(record: Record) -> Iterator[Entry]:
 
 
 def _model(record: Record, key: str) -> str | None:
-    """As `--model` takes it."""
+    """Return the model's name in the form that `--model` takes."""
     return "/".join(filter(None, (text_at(record, "provider"), text_at(record, key)))) or None
 
 
