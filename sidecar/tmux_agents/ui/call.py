@@ -1,4 +1,4 @@
-"""One run of the command line: its server, its arguments, and how it answers."""
+"""Holds the context of one command-line run: its server, its arguments and its output format."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.host.paths import ServerPaths, agents_folders, server_socket
 
-# Importing `typing` would add to every key press.
+# Importing `typing` would slow every key press.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -27,7 +27,7 @@ class Call:
         self.arguments: dict[str, Any] = {}
 
     def show(self, answer: Mapping[str, Any], text: str = "") -> int:
-        """The answer for a script, or the text for a person."""
+        """Print the answer as JSON for a script, or the text for a person, and return 0."""
         self.warn(answer.get("warnings", ()))
         if self.as_json:
             print_json(answer)
@@ -44,13 +44,13 @@ class Call:
 
 
 def own_pane(call: Call) -> str | None:
-    """TMUX_PANE, if it is a pane of the server that we are talking to."""
+    """Return TMUX_PANE if it is a pane of the server that we are talking to."""
     inside = os.environ.get("TMUX") and server_socket() == call.paths.tmux_socket
     return os.environ.get("TMUX_PANE") if inside else None
 
 
 def surroundings(call: Call) -> dict[str, Any]:
-    """What a launch takes from its caller: directory, pane, PATH and agents' config folders."""
+    """Return what a launch takes from its caller: directory, pane, PATH and config folders."""
     try:
         here = os.getcwd()
     except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""`monitor`. This is outside its package, which is given an observer and never the `Call`."""
+"""The `monitor` command. It is outside the monitor's package, which never gets the `Call`."""
 
 from __future__ import annotations
 

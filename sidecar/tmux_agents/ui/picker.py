@@ -1,4 +1,4 @@
-"""Choosing one row of a list on the terminal, which leaves stdin and stdout to the command."""
+"""Lets the user pick a row of a list on the terminal, leaving stdin and stdout to the command."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _HINTS = "Type to filter  Enter picks  Esc cancels"
 
 
 def pick_target(call: Call) -> str:
-    """An agent's id."""
+    """Let the user pick an agent, and return its id."""
     targets = list_targets(call)
     if not targets:
         raise Failure("not_found", NO_AGENTS)
@@ -38,7 +38,7 @@ def pick_target(call: Call) -> str:
 
 
 def pick(title: str, rows: Sequence[Sequence[str]]) -> int:
-    """The chosen row's index. A row is a list of cells. Cancelling raises KeyboardInterrupt."""
+    """Return the index of the row that the user picks. Cancelling raises KeyboardInterrupt."""
     lines = _aligned(rows)
     with contextlib.ExitStack() as files:
         try:

@@ -1,4 +1,4 @@
-"""The agents that can take a message, and which of them a person has chosen."""
+"""Lists the agents that can take a message, and tracks which of them the user has chosen."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from tmux_agents.ui.tables import NO_AGENTS, directory, state_of
 
 @dataclass(frozen=True)
 class Recipient:
-    """Its text is fit to show."""
+    """An agent that can take a message. Its text fields are safe to display."""
 
     id: str
     pane: str
@@ -43,10 +43,13 @@ def list_targets(call: Call) -> list[Recipient]:
 
 
 class Choice:
-    """Rows keep their places and outlast their agents, so that no message changes its target."""
+    """The list of recipients and the user's selection in it.
+
+    Rows keep their positions and outlast their agents, so that no message changes its target.
+    """
 
     def __init__(self, targets: Sequence[Recipient], preferred: Sequence[str | None]) -> None:
-        """`preferred` holds agent ids and pane ids; the first that is found is the start."""
+        """Start on the first of `preferred` that is found. It holds agent ids and pane ids."""
         self.rows = list(targets)
         self.marked: set[str] = set()
         self.exited: set[str] = set()

@@ -1,4 +1,4 @@
-"""Choosing a recent conversation to resume, or an agent's own picker."""
+"""Lets the user choose a recent conversation to resume, or an agent's own picker."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _LONGEST_DIRECTORY = 24
 
 @dataclass(frozen=True)
 class Resumption:
-    """What to ask of the sidecar."""
+    """The sidecar request that carries out the user's choice."""
 
     op: str
     arguments: dict[str, Any]

@@ -1,4 +1,4 @@
-"""Tables that fit the terminal, whatever text is in them."""
+"""Formats tables that fit the terminal, and the descriptions of agents that go in them."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _NARROWEST = 10
 def table(
     head: Sequence[str], rows: Sequence[Sequence[str | None]], elastic: Sequence[str] = ()
 ) -> str:
-    """On a terminal, the widest of the `elastic` columns is cut until the rest fits."""
+    """Format a table. On a terminal, the widest `elastic` column shrinks until it all fits."""
     cells = [list(head), *([one_line(cell or "") or "-" for cell in row] for row in rows)]
     widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
@@ -40,7 +40,7 @@ def state_of(agent: Mapping[str, Any]) -> str:
     notes = [agent["reason"], agent["unseen"] and "unseen", agent["background"] and "background"]
     notes.append(agent["permissions"] == "skip" and "skips permissions")
     said = ", ".join(filter(None, notes))
-    return f"{agent['state']}{f' ({said})' if said else ''}{' !' * agent['attention']}"
+    return f"{agent['state']}{f' ({said})' if said else ''}{' !' if agent['attention'] else ''}"
 
 
 def age(since: float | None) -> str:
@@ -48,7 +48,7 @@ def age(since: float | None) -> str:
 
 
 def tokens_of(agent: Mapping[str, Any]) -> str:
-    """This launch, then the lifetime where that is more. `+` marks a count that is not whole."""
+    """Format this launch's tokens, then the lifetime's if more. `+` marks a partial count."""
     tokens = agent["tokens"]
     if tokens["total"] is None:
         return ""

@@ -1,4 +1,4 @@
-"""`classify`: a profile's answer for screens on stdin, with no tmux."""
+"""The `classify` command, which applies a profile to screens from stdin without using tmux."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from tmux_agents.ui.call import Call
 
 
 def classify_screens(call: Call) -> int:
-    """One line out for each line in, also for a wrong one, so that the two stay in step."""
+    """Print one line for each input line, even a wrong one, so that the two stay in step."""
     config, status = load_config(), 0
     call.warn(config.problems)
     for number, line in enumerate(sys.stdin.buffer, 1):
         if line.strip():
             try:
-                answer = _updater(config, line)
+                answer = _classify_line(config, line)
             except Failure as failure:
                 call.warn([f"line {number}: {failure}"])
                 unknown = {"state": "unknown", "composer": "absent", "ready": False}
@@ -28,7 +28,7 @@ def classify_screens(call: Call) -> int:
     return status
 
 
-def _updater(config: Config, line: bytes) -> dict[str, object]:
+def _classify_line(config: Config, line: bytes) -> dict[str, object]:
     try:
         fields = json.loads(line)
     except (ValueError, RecursionError) as error:

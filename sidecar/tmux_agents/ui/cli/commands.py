@@ -1,4 +1,4 @@
-"""Every command and flag, as data: the parser, `help` and `help --json` are all made from it."""
+"""Declares every command and flag. The parser, `help` and `help --json` are built from this."""
 
 from __future__ import annotations
 
@@ -7,7 +7,10 @@ PASSED_ON = ("[-- AGENT_ARGS]", "[AGENT_ARGS...]")
 
 
 class Argument:
-    """`name` is `--flag`, `WORD`, `[WORD]` if optional, `[WORD...]`, or one of `PASSED_ON`."""
+    """A command's argument.
+
+    `name` is `--flag`, `WORD`, `[WORD]` if optional, `[WORD...]`, or one of `PASSED_ON`.
+    """
 
     def __init__(
         self, name: str, summary: str, value: str | None = None, choices: tuple[str, ...] = ()
@@ -16,7 +19,7 @@ class Argument:
 
 
 class Command:
-    """`handler` is `module.function` under `ui`, imported only when the command runs."""
+    """A command. `handler` is `module.function` under `ui`, imported only when it runs."""
 
     def __init__(self, handler: str, summary: str, *arguments: Argument) -> None:
         self.handler, self.summary, self.arguments = handler, summary, arguments

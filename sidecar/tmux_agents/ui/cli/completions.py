@@ -1,4 +1,4 @@
-"""Shell completion. The shells' scripts only pass the line on, so they outlast every update."""
+"""Computes shell completions. The shells' scripts only pass the line on, so they never go stale."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ from tmux_agents.host.paths import ServerPaths, server_socket
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.cli.commands import COMMANDS, PASSED_ON, Argument
 
-# Each word that fits, with what to say of it.
+# Maps each possible word to its description.
 Offers = dict[str, str]
-# The scripts leave these to the shell.
+# These markers tell the shell's script to complete files or directories itself.
 _FILES, _DIRECTORIES = "<files>", "<directories>"
 _EVERYWHERE = (Argument("--json", "print one JSON object"), Argument("--help", "say how to use it"))
 _BEFORE_COMMAND = (
@@ -36,7 +36,7 @@ def completions(call: Call) -> int:
 
 
 def complete(words: Sequence[str]) -> int:
-    """Prints a line for each word that could replace the last: the word, a tab, its summary."""
+    """Print each word that could replace the last one, with a tab and its summary."""
     *before, current = words
     # bash makes three words of `--flag=value`; the others leave it as one.
     before = [part for word in before if word != "=" for part in _split(word)]
@@ -66,7 +66,7 @@ def _split(word: str) -> list[str]:
 
 
 class _Line:
-    """The words before the cursor, read without complaint."""
+    """A lenient parse of the words before the cursor."""
 
     def __init__(self, words: Sequence[str]) -> None:
         self.given: list[str] = []
@@ -105,7 +105,10 @@ class _Line:
         return next(iter(plain[len(self.given) - 1 :] + repeated), None)
 
     def ask(self, op: str, key: str, **arguments: object) -> list[dict[str, Any]]:
-        """Nothing where no sidecar answers at once. None is started."""
+        """Ask a running sidecar for a list, which is empty if none answers soon.
+
+        None is started.
+        """
         path = self.values.get("-S")
         paths = ServerPaths(server_socket(self.values.get("-L"), path and os.path.expanduser(path)))
         with contextlib.suppress(Failure):

@@ -1,4 +1,4 @@
-"""`help`, for people and for programs."""
+"""The `help` command, which prints text for people or JSON for programs."""
 
 from __future__ import annotations
 

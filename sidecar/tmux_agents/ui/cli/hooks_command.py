@@ -1,4 +1,4 @@
-"""`hooks`: choosing the agents, asking where that is due, and saying what happened."""
+"""The `hooks` command: it chooses the agents, asks for consent where needed, and reports."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ def hooks(call: Call) -> int:
     call.show({**answer, **(failure.as_json() if failure else {})}, text)
     if failure:
         call.warn([str(failure)])
-    return int(failure is not None)
+    return 0 if failure is None else 1
 
 
 def _chosen(config: Config, named: Sequence[str]) -> list[InstallTarget]:

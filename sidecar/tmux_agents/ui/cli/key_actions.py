@@ -1,4 +1,4 @@
-"""What the keys do. Their output goes nowhere, so they answer in tmux."""
+"""Runs the actions of the key bindings. Their stdout goes nowhere, so they answer in tmux."""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ def main() -> int:
         return 0
     except OSError as error:
         return _fail(Failure("internal", str(error)), as_json=as_json)
-    # Spares the collection at exit, which tmux would wait 4 ms for.
+    # This skips the garbage collection at exit, which tmux would wait 4 ms for.
     gc.freeze()
     return status
 

@@ -29,7 +29,7 @@ def send(call: Call) -> int:
     check_size(text)
     request = {**arguments, "text": text, "deadline": deadline_of(call)}
     answer = call.sidecar.ask("send", request, timeout=None if arguments["wait"] else 60)
-    return show_reply(call, answer) if arguments["wait"] else _show_fate(call, answer)
+    return show_reply(call, answer) if arguments["wait"] else _show_status(call, answer)
 
 
 def outbox(call: Call) -> int:
@@ -42,7 +42,7 @@ def outbox(call: Call) -> int:
         raise Failure("usage", "--to goes with `outbox resend ID`")
     if message_id is not None:
         request = {**call.arguments, "asked_at": time.time()}
-        return _show_fate(call, call.sidecar.ask(action, request, timeout=60))
+        return _show_status(call, call.sidecar.ask(action, request, timeout=60))
     answer = call.sidecar.ask("outbox", call.arguments)
     return call.show(answer, _table(answer["messages"]) if answer["messages"] else "No messages.")
 
@@ -56,21 +56,21 @@ def wait(call: Call) -> int:
     request = {**call.arguments, "target": agent["id"], "deadline": deadline}
     answer = call.sidecar.ask("wait", request, timeout=None)
     call.show(answer, _how_it_ended(answer))
-    return int(answer["outcome"] != "done")
+    return 0 if answer["outcome"] == "done" else 1
 
 
 def read(call: Call) -> int:
     answer = call.sidecar.ask("read", call.arguments)
     if answer["reply"] is None:
         call.warn([f"{call.arguments['target']} has not replied yet"])
-    return call.show(answer, _harmless(answer["reply"]))
+    return call.show(answer, _printable_reply(answer["reply"]))
 
 
 def show_reply(call: Call, answer: Mapping[str, Any]) -> int:
     if answer["outcome"] != "done":
         call.warn([_how_it_ended(answer), fate_of(answer["message"])])
-    call.show(answer, _harmless(answer["reply"]))
-    return int(answer["outcome"] != "done")
+    call.show(answer, _printable_reply(answer["reply"]))
+    return 0 if answer["outcome"] == "done" else 1
 
 
 def deadline_of(call: Call) -> float | None:
@@ -87,16 +87,16 @@ def deadline_of(call: Call) -> float | None:
 def _typed_or_piped() -> str:
     if sys.stdin.isatty():
         print("Type the message, then Ctrl-D on an empty line:", file=sys.stderr)
-    # No more is read than it takes to know that it is too much.
+    # Read only just enough to tell that the message is too large.
     return sys.stdin.buffer.read(MESSAGE_BYTES + 8).decode("utf-8-sig", "surrogateescape")
 
 
-def _show_fate(call: Call, answer: Mapping[str, Any]) -> int:
+def _show_status(call: Call, answer: Mapping[str, Any]) -> int:
     message = answer["message"]
     lost = message["status"] in ("failed", "unconfirmed")
     hint = f"; `tmux-agents outbox resend {message['id']}` sends it again" if lost else ""
     call.show(answer, f"{fate_of(message)} [{message['id']}]{hint}")
-    return int(lost)
+    return 1 if lost else 0
 
 
 def _how_it_ended(answer: Mapping[str, Any]) -> str:
@@ -106,7 +106,7 @@ def _how_it_ended(answer: Mapping[str, Any]) -> str:
     return f"{answer['outcome']}: {agent['name']} is {state_of(agent)}"
 
 
-def _harmless(reply: str | None) -> str:
+def _printable_reply(reply: str | None) -> str:
     from tmux_agents.core.message import without_controls
 
     return without_controls(reply or "")
@@ -123,4 +123,4 @@ def _table(messages: list[dict[str, Any]]) -> str:
         if m["id"] not in hidden
     ]
     text = table(("ID", "TO", "FROM", "STATUS", "REASON", "AGE", "TEXT"), rows, ["TEXT"])
-    return text + f"\n{len(hidden)} older ones are over; --json lists them." * bool(hidden)
+    return f"{text}\n{len(hidden)} older ones are over; --json lists them." if hidden else text

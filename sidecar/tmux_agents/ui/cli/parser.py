@@ -1,4 +1,4 @@
-"""One command's words, parsed."""
+"""Parses one command's arguments, using its declaration in `commands.py`."""
 
 from __future__ import annotations
 
@@ -52,9 +52,9 @@ def parser_for(name: str) -> argparse.ArgumentParser:
 
 def parse(name: str, words: list[str]) -> dict[str, Any]:
     names = [argument.name for argument in command_named(name).arguments]
-    theirs: list[str] = []
+    agent_args: list[str] = []
     if PASSED_ON[0] in names and "--" in words:
-        words, theirs = words[: words.index("--")], words[words.index("--") + 1 :]
+        words, agent_args = words[: words.index("--")], words[words.index("--") + 1 :]
     elif PASSED_ON[1] in names:
-        words, theirs = words[:1], words[1 + (words[1:2] == ["--"]) :]
-    return {**vars(parser_for(name).parse_intermixed_args(words)), "agent_args": theirs}
+        words, agent_args = words[:1], words[2:] if words[1:2] == ["--"] else words[1:]
+    return {**vars(parser_for(name).parse_intermixed_args(words)), "agent_args": agent_args}

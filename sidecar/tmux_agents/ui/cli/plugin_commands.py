@@ -1,4 +1,4 @@
-"""The commands that look after the plugin itself."""
+"""The commands that manage the plugin itself: `load`, `link` and `sidecar`."""
 
 from __future__ import annotations
 
@@ -21,7 +21,8 @@ LINK = "~/.local/bin/tmux-agents"
 
 def load(call: Call) -> int:
     tmux = Tmux(call.paths.tmux_socket)
-    # No `?` for the moment that a sidecar takes to start. One that hangs keeps its old stamp.
+    # Set a first heartbeat, so that no `?` shows while the sidecar starts. A sidecar that hangs
+    # keeps its old one.
     beat = assign_hidden(HEARTBEAT, str(int(time.time())))
     tmux.batch([f"if-shell -F '#{{?{HEARTBEAT},0,1}}' {{ {beat} }}", *definitions(tmux)])
     warnings = arrange(tmux)
@@ -79,7 +80,7 @@ def _status(call: Call) -> Mapping[str, object]:
 
 
 def stop_sidecar(call: Call) -> None:
-    """By signal, so that it also works on one that hangs."""
+    """Stop the sidecar with signals, which also works if it hangs."""
     import signal
 
     from tmux_agents.host.capabilities import process_table
@@ -88,15 +89,15 @@ def stop_sidecar(call: Call) -> None:
 
     table = process_table()
     # A supervisor may be between two sidecars, and a slow start leaves a second one on its way.
-    doomed = {(each.pid, each.born) for each in end_supervisors(table, call.paths.tmux_socket)}
+    to_stop = {(each.pid, each.born) for each in end_supervisors(table, call.paths.tmux_socket)}
     if holder := lock_holder(call.paths):
-        doomed.add(holder)
-    elif not doomed and isinstance(pid := _status(call)["pid"], int):
-        doomed.update((each.pid, each.born) for each in [table.get(pid)] if each)
+        to_stop.add(holder)
+    elif not to_stop and isinstance(pid := _status(call)["pid"], int):
+        to_stop.update((each.pid, each.born) for each in [table.get(pid)] if each)
     for number in (signal.SIGTERM, signal.SIGCONT):
-        for each in doomed:
+        for each in to_stop:
             send_signal(table, *each, number)
     deadline = time.monotonic() + _EXIT_WAIT
-    for each in doomed:
+    for each in to_stop:
         while send_signal(table, *each, 0 if time.monotonic() < deadline else signal.SIGKILL):
             time.sleep(0.02)

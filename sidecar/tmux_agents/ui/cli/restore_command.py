@@ -13,7 +13,7 @@ def restore(call: Call) -> int:
     answer = call.sidecar.ask("restore", {**call.arguments, **surroundings(call)}, timeout=None)
     lines = [one_line(_line(each)) for each in answer["agents"]]
     call.show(answer, "\n".join(lines) or "No agent is lost.")
-    return int(any(each["status"] == "failed" for each in answer["agents"]))
+    return 1 if any(each["status"] == "failed" for each in answer["agents"]) else 0
 
 
 def _line(each: Mapping[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""What tmux-resurrect's hooks run."""
+"""Handles tmux-resurrect's hooks, to save agents' panes and resume the agents in them."""
 
 from __future__ import annotations
 
@@ -17,15 +17,15 @@ _OTHER_HOOKS = 120.0
 
 def on_hook(call: Call, event: str, argument: str) -> int:
     if event == "saved":
-        _mark(call, Path(argument))
+        _mark_saved_panes(call, Path(argument))
     elif event == "restored":
-        _reseat(call, int(argument))
+        _resume_in_saved_panes(call, int(argument))
     else:
         chain_resurrect(Tmux(call.paths.tmux_socket))
     return 0
 
 
-def _mark(call: Call, file: Path) -> None:
+def _mark_saved_panes(call: Call, file: Path) -> None:
     if saved_panes := [SavedPane(*fields) for fields in call.sidecar.ask("seats")["seats"]]:
         draft = file.with_name(f".{file.name}.tmux-agents")
         draft.touch(mode=file.stat().st_mode & 0o777)
@@ -33,7 +33,7 @@ def _mark(call: Call, file: Path) -> None:
         draft.replace(file)
 
 
-def _reseat(call: Call, resurrect: int) -> None:
+def _resume_in_saved_panes(call: Call, resurrect: int) -> None:
     saved_panes = saved_panes_in(os.fsdecode(_last_save(Tmux(call.paths.tmux_socket)).read_bytes()))
     # A hook after ours may resume agents itself, by typing into the same panes.
     table, deadline = process_table(), time.monotonic() + _OTHER_HOOKS

@@ -27,7 +27,7 @@ def list_agents(call: Call) -> int:
         rows = [
             (
                 session["name"],
-                (session["state"] or "-") + " !" * session["attention"],
+                (session["state"] or "-") + (" !" if session["attention"] else ""),
                 age(session["since"]),
                 ", ".join(about(a) for a in answer["agents"] if _is_member(a, session)),
             )
@@ -53,7 +53,7 @@ def list_agents(call: Call) -> int:
 
 
 def watch(call: Call) -> int:
-    """Goes on across restarts of the sidecar, and ends with the server."""
+    """Print events until the tmux server ends, continuing across restarts of the sidecar."""
     call.sidecar.ask("status")
     try:
         call.sidecar.ask("watch", timeout=None, on_item=print_json)

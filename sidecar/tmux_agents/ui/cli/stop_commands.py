@@ -8,7 +8,8 @@ from tmux_agents.ui.tables import about
 
 def interrupt(call: Call) -> int:
     answer = call.sidecar.ask("interrupt", call.arguments, timeout=60)
-    return call.show(answer, f"Interrupted {about(answer['agent'])}" * answer["interrupted"])
+    text = f"Interrupted {about(answer['agent'])}" if answer["interrupted"] else ""
+    return call.show(answer, text)
 
 
 def stop(call: Call) -> int:

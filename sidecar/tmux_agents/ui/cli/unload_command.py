@@ -1,4 +1,4 @@
-"""`unload`: the opposite of `load`, and what it leaves to the user."""
+"""The `unload` command, which undoes `load` and lists what is left for the user to remove."""
 
 from __future__ import annotations
 

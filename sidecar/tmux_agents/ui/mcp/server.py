@@ -1,7 +1,7 @@
-"""`mcp`: a Model Context Protocol server on stdio.
+"""The `mcp` command, which runs a Model Context Protocol server on stdio.
 
-It is written on the standard library: every agent runs one, and Claude's first prompt does not
-wait for a server that is slow to import.
+It uses only the standard library: every agent runs one, and Claude's first prompt does not wait for
+a server that is slow to import.
 """
 
 from __future__ import annotations
@@ -88,7 +88,10 @@ class Server:
                 )
 
     def finish(self) -> None:
-        """The client has gone. What is quick may still answer; a wait ends with the process."""
+        """Give quick calls a moment to answer after the client has gone.
+
+        Waits end with the process.
+        """
         for thread, _ in list(self._calls.values())[:4]:
             thread.join(0.5)
 
@@ -98,7 +101,9 @@ class Server:
     def _request(self, request: str | int, method: str, params: object) -> None:
         match method, params:
             case "initialize", dict(asked):
-                self._write({"id": request, "result": _greeting(asked.get("protocolVersion"))})
+                self._write(
+                    {"id": request, "result": _initialize_result(asked.get("protocolVersion"))}
+                )
             case "ping", _:
                 self._write({"id": request, "result": {}})
             case "tools/list", _:
@@ -145,7 +150,7 @@ class Server:
                 data = data[os.write(sys.stdout.fileno(), data) :]
 
 
-def _greeting(version: object) -> Json:
+def _initialize_result(version: object) -> Json:
     return {
         "protocolVersion": version if version in _VERSIONS else _VERSIONS[0],
         "capabilities": {"tools": {}},
@@ -155,7 +160,10 @@ def _greeting(version: object) -> Json:
 
 
 def _list_tools(sidecar: SidecarClient) -> Json:
-    """This also tells the sidecar that the agent has its tools, and may get its first prompt."""
+    """List the tools.
+
+    This also tells the sidecar that the agent has its tools, and may get its first prompt.
+    """
     try:
         may_spawn = sidecar.ask("tools_listed", timeout=3)["allow_spawn"]
     except Failure:

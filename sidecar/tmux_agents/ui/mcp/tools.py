@@ -1,4 +1,4 @@
-"""The MCP tools: what a model is told of each, and the request that each becomes."""
+"""Defines the MCP tools, and turns each tool call into requests to the sidecar."""
 
 from __future__ import annotations
 
@@ -162,9 +162,8 @@ def _checked(name: str, given: Mapping[str, Any]) -> Json:
             raise Failure("usage", f"{key} is unknown; {usage}")
         kind = schema["properties"][key]["type"]
         if type(value) not in _TYPES[kind] or (kind == "number" and not value >= 0):
-            raise Failure(
-                "usage", f"{key} must be a {kind}{', and not negative' * (kind == 'number')}"
-            )
+            sign = ", and not negative" if kind == "number" else ""
+            raise Failure("usage", f"{key} must be a {kind}{sign}")
     _check_values(arguments)
     return arguments
 
@@ -182,7 +181,10 @@ def _check_values(arguments: Json) -> None:
 
 
 def _launch(arguments: Json) -> Json:
-    """As from the agent's shell: the new one gets its config folders, and so its account."""
+    """Build a spawn request.
+
+    The new agent inherits the caller's config folders, and so its account.
+    """
     cwd = arguments.get("cwd") and os.path.expanduser(arguments["cwd"])
     return {
         **arguments,

@@ -1,1 +1,1 @@
-"""What lies behind the entries of the `prefix + A` menu."""
+"""The actions and the form that the entries of the `prefix + A` menu open."""

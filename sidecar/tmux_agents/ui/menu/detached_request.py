@@ -1,4 +1,4 @@
-"""A popup's request, made by a process that outlives the popup and tells what it could not."""
+"""Makes a popup's request from a separate process, which outlives the popup to show problems."""
 
 from __future__ import annotations
 
@@ -18,46 +18,46 @@ _POPUP_CLOSES = 0.1
 
 
 class DetachedRequest:
-    def __init__(self, press: Keypress, order: Mapping[str, object]) -> None:
-        """`order` has an `op` and its `arguments`, or only `warnings` to show."""
+    def __init__(self, press: Keypress, request: Mapping[str, object]) -> None:
+        """Start the process. `request` has an `op` and `arguments`, or only `warnings` to show."""
         words = ["-S", press.call.paths.tmux_socket, "key", "errand", press.client, press.pane]
-        (theirs, self._orders), (self._outcome, reply) = os.pipe(), os.pipe()
+        (child_stdin, self._requests), (self._outcome, reply) = os.pipe(), os.pipe()
         self._process = subprocess.Popen(
             [*launcher(), *words],
-            stdin=theirs,
+            stdin=child_stdin,
             stdout=reply,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-        os.close(theirs)
+        os.close(child_stdin)
         os.close(reply)
-        with open(self._orders, "w", encoding="utf-8", closefd=False) as orders:
-            print(json.dumps(order), file=orders)
+        with open(self._requests, "w", encoding="utf-8", closefd=False) as requests:
+            print(json.dumps(request), file=requests)
 
     def failure(self) -> str | None:
-        """Wait for the outcome."""
+        """Wait for the outcome, and return the error message, or None on success."""
         with open(self._outcome, encoding="utf-8") as outcome:
             line = outcome.readline()
         return json.loads(line) if line else "tmux-agents ended without an answer"
 
     def dismiss(self) -> None:
-        """The popup has shown the failure itself."""
+        """End the process, because the popup has shown the failure itself."""
         self._process.kill()
         self._process.wait()
-        os.close(self._orders)
+        os.close(self._requests)
 
 
 def run_detached(press: Keypress) -> None:
-    order = json.loads(sys.stdin.readline())
-    cause, warnings = None, order.get("warnings", [])
-    if "op" in order:
+    request = json.loads(sys.stdin.readline())
+    cause, warnings = None, request.get("warnings", [])
+    if "op" in request:
         try:
-            warnings = press.ask(order["op"], order["arguments"], timeout=None)["warnings"]
+            warnings = press.ask(request["op"], request["arguments"], timeout=None)["warnings"]
         except Failure as failure:
             cause = str(failure)
     with contextlib.suppress(BrokenPipeError):
         os.write(1, json.dumps(cause).encode() + b"\n")
-    # This ends when the popup's program does.
+    # This read returns when the popup's program exits.
     sys.stdin.read()
     time.sleep(_POPUP_CLOSES)
     press.warn([cause] if cause else warnings)

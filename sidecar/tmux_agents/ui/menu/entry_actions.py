@@ -1,4 +1,4 @@
-"""What the entries of the `prefix + A` menu do. Their arguments are ids."""
+"""Runs the entries of the `prefix + A` menu. Their arguments are ids."""
 
 from __future__ import annotations
 

@@ -70,7 +70,7 @@ class Form:
         actions: list[tuple[tuple[str, ...], Callable[[], object], Condition | bool]] = [
             (("enter",), self._start, True),
             (("escape", "c-c"), self._close, True),
-            # Or an Alt key without a meaning would count as Esc.
+            # Without this, an unbound Alt key would count as Esc.
             (("escape <any>",), lambda: None, True),
             (("c-j", "escape enter"), partial(self._insert, "\n"), True),
             (("tab",), partial(self._move, 1), True),
@@ -119,13 +119,13 @@ class Form:
         return {**request, **self._press.place, "here": self._press.directory}
 
     def _suggest(self) -> None:
-        """Models depend on the agent, and efforts on the model."""
+        """Refresh the suggestions, since models depend on the agent, and efforts on the model."""
         fields, press = self._fields, self._press
         what, model = subject = fields["what"].text, fields["model"].text.strip() or None
         if subject == self._suggested_for:
             return
         self._suggested_for = subject
-        fields["cwd"].blank = "the preset's, or " * (what in self._presets)
+        fields["cwd"].blank = "the preset's, or " if what in self._presets else ""
         fields["cwd"].blank += directory(press.directory)
         request = {"what": what, "here": press.directory, "model": model, "models": True}
 
@@ -141,7 +141,7 @@ class Form:
                 fields["model"].options = found["models"]
                 fields["effort"].options = found["efforts"]
 
-        self._meanwhile(fetch, fill)
+        self._in_background(fetch, fill)
 
     def _start(self) -> None:
         if self._starting:
@@ -156,9 +156,9 @@ class Form:
                 detached.dismiss()
                 self._starting, self._failure = False, failure
 
-        self._meanwhile(detached.failure, ended)
+        self._in_background(detached.failure, ended)
 
-    def _meanwhile(self, work: Callable[[], _T], then: Callable[[_T], None]) -> None:
+    def _in_background(self, work: Callable[[], _T], then: Callable[[_T], None]) -> None:
         loop = asyncio.get_running_loop()
 
         def run() -> None:
@@ -168,7 +168,7 @@ class Form:
                 loop.call_soon_threadsafe(then, result)
                 loop.call_soon_threadsafe(self._app.invalidate)
 
-        # A daemon, so that a slow answer cannot keep the popup open.
+        # The thread is a daemon, so that a slow answer cannot keep the popup open.
         threading.Thread(target=run, daemon=True).start()
 
     def _notice(self) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""The fields of the form for a new agent, and what it looks like."""
+"""Defines the fields and the layout of the form for a new agent."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _FIELD_ROWS = 3
 
 
 class Field:
-    """A `fixed` one holds one of its options; any other can also be typed in."""
+    """A form field. A `fixed` field holds one of its options; any other can also be typed in."""
 
     def __init__(
         self, label: str, blank: str = "", options: Sequence[str] = (), *, fixed: bool = False
@@ -43,7 +43,7 @@ class Field:
 
     def cycle(self, steps: int) -> None:
         options = list(self.options) if self.fixed else ["", *self.options]
-        # What was typed takes a place in the round, so that it is not lost.
+        # Typed text joins the options, so that cycling does not lose it.
         if self.text not in options:
             options.insert(1, self.text)
             self.options = options[1:]
@@ -52,7 +52,7 @@ class Field:
 
 
 def layout(fields: Sequence[Field], notice: Callable[[], tuple[str, str]]) -> Layout:
-    """`notice` gives a style and a text, which replace the hints."""
+    """Lay out the form. `notice` returns a style and a text, which replace the hints."""
 
     def lines() -> list[tuple[str, str]]:
         rows, columns = get_app().output.get_size()
@@ -67,7 +67,7 @@ def layout(fields: Sequence[Field], notice: Callable[[], tuple[str, str]]) -> La
         return [(style, part) for part in kept]
 
     def footer() -> StyleAndTextTuples:
-        return [(style, "\n" * bool(n) + text) for n, (style, text) in enumerate(lines())]
+        return [(style, f"\n{text}" if n else text) for n, (style, text) in enumerate(lines())]
 
     rows = HSplit([_row(field) for field in fields])
     parts = HSplit(

@@ -1,4 +1,4 @@
-"""A key or a menu entry that was chosen, and the ways to answer on its client."""
+"""The context of a pressed key or a chosen menu entry, with ways to answer on its client."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from tmux_agents.host.display_message import display_message
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.ui.call import Call
 
-# Nobody closes a menu this soon.
+# Nobody closes a menu this soon, so a menu that returns sooner was never shown.
 _DROPPED = 0.15
 
 
@@ -25,7 +25,7 @@ class Keypress:
 
     @property
     def place(self) -> dict[str, object]:
-        """What a launch needs to start beside the pane, and take the client there."""
+        """Return the arguments that make a launch start beside the pane and switch to it."""
         return {"client": self.client, "pane": self.pane, "go": True}
 
     @cached_property
@@ -44,7 +44,7 @@ class Keypress:
         display_message(self._tmux, text, self.client, 2)
 
     def warn(self, texts: Sequence[str]) -> None:
-        """On the status line if that holds it, else in a box that stays until it is closed."""
+        """Show warnings on the status line if they fit, or else in a box that must be closed."""
         if not texts:
             return
         text, client = "\n".join(texts), self._context().menu_client
@@ -54,7 +54,7 @@ class Keypress:
             self._tmux.show_menu(
                 tmux_menu.display(client, "tmux-agents", tmux_menu.notice(client, text))
             )
-            # tmux drops a menu, without a word, while another or a popup is open.
+            # tmux silently drops a menu while another menu or a popup is open.
             if time.monotonic() - began > _DROPPED:
                 return
         display_message(self._tmux, line, self.client, 8)

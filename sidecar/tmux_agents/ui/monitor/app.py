@@ -1,4 +1,4 @@
-"""The monitor in a terminal: its keys, and drawing its view."""
+"""The monitor's terminal application, which handles keys and draws the view."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class Went(Message):
 
 
 class Sheet(Widget):
-    """Lays the view out once for a frame, however many keys and changes led to it."""
+    """Draws the view. It is laid out once per frame, however many changes came before."""
 
     def __init__(self, view: MonitorView) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""An agent's screen as text with colours, and nothing else that a terminal would act on."""
+"""Converts an agent's screen to coloured text, dropping all other control sequences."""
 
 from __future__ import annotations
 

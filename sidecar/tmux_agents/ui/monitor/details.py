@@ -1,4 +1,4 @@
-"""All that is known of one agent, as labelled lines."""
+"""Formats everything that is known about one agent as labelled lines."""
 
 from __future__ import annotations
 

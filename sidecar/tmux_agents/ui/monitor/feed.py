@@ -1,4 +1,4 @@
-"""Keeping up with the sidecar, on threads of its own, so that no key waits for an answer."""
+"""Fetches the monitor's data from the sidecar on background threads, so that no key waits."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _BURST_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class Focus:
-    """The ids of the agents whose details and whose screen are on show."""
+    """The ids of the agents whose details and whose screen are being shown."""
 
     details: str | None = None
     screen: str | None = None
@@ -55,7 +55,7 @@ class Feed:
             try:
                 self._observer.watch(self._stale.set)
             except (Failure, OSError):
-                # The refresh meets the same trouble, and reports it.
+                # The refresh thread will hit the same error, and report it.
                 self._stale.set()
             time.sleep(_BUSY_SECONDS)
 

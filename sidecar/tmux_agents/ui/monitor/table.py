@@ -29,7 +29,7 @@ LOOKS = {
     State.EXITED: ("·", "dim"),
 }
 _UNAVAILABLE = "n/a"
-# How narrow each of the columns that give way to NOW may get.
+# The minimum widths of the columns that shrink to make room for NOW.
 _NARROWEST = {"NAME": 10, "CWD": 8, "MODEL": 7}
 _CURSOR = "> "
 
@@ -41,7 +41,7 @@ def cells_of(update: OverviewRow) -> Cells:
     mark = LOOKS[State.IDLE if seen else agent.state][0]
     known = (
         agent.name,
-        f"{mark} {agent.state}{'!' * agent.attention}",
+        f"{mark} {agent.state}{'!' if agent.attention else ''}",
         directory(agent.cwd),
         duration((agent.since if exited else time.time()) - agent.started),
         agent.model,

@@ -1,4 +1,4 @@
-"""What the monitor shows, and where the user is in it."""
+"""Holds the monitor's page, selection and scroll position, and lays out its lines."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _ABOVE_ROWS = 2
 
 
 class Page(Enum):
-    """Each with its keys."""
+    """A page of the monitor. Its value is the key hints for the footer."""
 
     TABLE = "↑↓ choose  Enter details  v screen  g go there  / filter  q quit"
     DETAILS = "↑↓ scroll  v screen  g go there  Esc back  q quit"
@@ -33,13 +33,13 @@ class MonitorView:
     def __init__(self, snapshot: FeedUpdate) -> None:
         self.page, self.width, self.height = Page.TABLE, 80, 24
         self.filter, self.typing = "", False
-        # The answer to the last key, and why what is shown may be old.
+        # `notice` answers the last key, and `trouble` says why the data may be out of date.
         self.notice = self.trouble = ""
         self.selected: AgentInfo | None = None
         self._snapshot = snapshot
         self._rows: list[OverviewRow] = []
         self._index = self._top = self._left = 0
-        # In the details, lines from the top. On a screen, from the bottom, where the work is.
+        # Lines scrolled: from the top in the details, and from the bottom on a screen.
         self._scrolled = 0
         self._choose()
 
@@ -98,7 +98,10 @@ class MonitorView:
         return [*lines[: self.height - 1], self._footer()]
 
     def _choose(self) -> None:
-        """The selection stays on its agent. An open page does, even if the filter now hides it."""
+        """Filter the rows, keeping the selection on its agent.
+
+        An open page stays on its agent even if the filter now hides it.
+        """
         chosen = self.selected.id if self.selected else None
         held = None if self.page is Page.TABLE else chosen
         self._rows = [
@@ -117,7 +120,8 @@ class MonitorView:
 
     def _summary(self) -> Text:
         counts = Counter(each.agent.state for each in self._snapshot.updates)
-        line = Text.assemble((f"{self._index + bool(self._rows)} of {len(self._rows)}", "bold"))
+        position = self._index + 1 if self._rows else self._index
+        line = Text.assemble((f"{position} of {len(self._rows)}", "bold"))
         for state, (mark, style) in LOOKS.items():
             if counts[state]:
                 line.append(f"  {mark} {counts[state]} {state}", style)

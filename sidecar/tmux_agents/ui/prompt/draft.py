@@ -1,4 +1,4 @@
-"""The prompt's unsent text, in a private file."""
+"""Keeps the prompt's unsent text in a private file."""
 
 from __future__ import annotations
 
@@ -19,12 +19,12 @@ class Draft:
         self.text = self._read()
 
     def keep(self, text: str) -> None:
-        """A prompt whose text has not changed leaves alone what another client's has kept."""
+        """Save the text only if it changed, so as not to overwrite another client's draft."""
         if text != self.text:
             self._write(text)
 
     def edit(self, text: str) -> str:
-        """The editor works on the draft itself, so what it saved outlasts a killed popup."""
+        """Open the draft file itself in the user's editor, so that saves outlast a killed popup."""
         editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
         self._write(text)
         if subprocess.call(["/bin/sh", "-c", f'{editor} "$1"', "sh", self._path]):

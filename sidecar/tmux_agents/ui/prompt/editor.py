@@ -70,7 +70,7 @@ class PromptEditor:
         for number in (signal.SIGHUP, signal.SIGTERM):
             loop.add_signal_handler(number, self._close)
         self._app.create_background_task(self._keep_often())
-        # A daemon, so that a sidecar that does not answer cannot keep the popup open.
+        # The thread is a daemon, so that a sidecar that does not answer cannot keep the popup open.
         threading.Thread(target=self._refresh_often, args=[loop], daemon=True).start()
 
     def _keys(self) -> KeyBindings:
@@ -78,7 +78,7 @@ class PromptEditor:
             "enter": self._send,
             "escape": self._close,
             "c-c": self._close,
-            # Or an Alt key without a meaning would count as Esc.
+            # Without this, an unbound Alt key would count as Esc.
             "escape <any>": lambda: None,
             "c-j": lambda: self._buffer.insert_text("\n"),
             "escape enter": lambda: self._buffer.insert_text("\n"),
@@ -140,11 +140,11 @@ class PromptEditor:
             return
         check_size(text)
         request = {"targets": self._choice.ids(), "text": text, "client": self._client}
-        # A draft that cannot be kept is no reason not to send it.
+        # Send the message even if the draft cannot be saved.
         with contextlib.suppress(Failure):
             self._keep()
         self._call.sidecar.ask("compose", {**request, "now": False})
-        # What was being written outlasts the sending of an earlier message.
+        # Sending a recalled message keeps the text that was being written.
         self._buffer.text = self._history[0] if self._recalled else ""
         self._recalled = 0
         self._close()
@@ -160,7 +160,7 @@ class PromptEditor:
             self._app.exit()
 
     def _keep(self) -> None:
-        """Looking at an earlier message does not replace what was being written."""
+        """Save the draft. Looking at an earlier message does not replace what was being written."""
         text = self._buffer.text
         only_looking = self._recalled and text == self._history[self._recalled]
         self._draft.keep(self._folds.unfold(self._history[0] if only_looking else text))

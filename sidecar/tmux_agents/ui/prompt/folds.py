@@ -1,4 +1,4 @@
-"""Long text as one character of the editor, which would take seconds to lay it out for each key."""
+"""Folds long text into one character, since the editor would take seconds per key to lay it out."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ class Folds(Processor):
         code, lines = _FIRST + len(self._texts), len(text.splitlines())
         size = len(text.encode(errors="replace")) / 1024
         self._texts[code] = text
-        self._labels[chr(code)] = f"[{lines:,} line{'s' * (lines != 1)}, {size:.0f} KiB]"
+        unit = "line" if lines == 1 else "lines"
+        self._labels[chr(code)] = f"[{lines:,} {unit}, {size:.0f} KiB]"
         return chr(code)
 
     def unfold(self, text: str) -> str:

@@ -1,4 +1,4 @@
-"""Starting the prompt in its popup, without losing what is typed meanwhile."""
+"""Starts the prompt in its popup, without losing what is typed meanwhile."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _QUIET_SECONDS = 0.03
 
 
 def run_prompt(call: Call, client: str, pane: str, first: str | None) -> None:
-    """`first` is the id of the agent to start on."""
+    """Run the prompt. `first` is the id of the agent to select at the start."""
     tty.setcbreak(0, termios.TCSANOW)
     os.write(1, _BRACKET_PASTES)
     from tmux_agents.ui.recipients import Choice, list_targets

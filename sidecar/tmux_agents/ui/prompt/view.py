@@ -1,4 +1,4 @@
-"""What the prompt looks like. Agents' text goes in as plain fragments, never as markup."""
+"""Lays out the prompt. Agents' text goes in as plain fragments, never as markup."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def _panel(lines: Callable[[int, int], list[Line]]) -> Window:
         return [(style, shorten(text, columns)) for style, text in lines(columns, rows)]
 
     def fragments() -> StyleAndTextTuples:
-        return [(style, "\n" * bool(n) + text) for n, (style, text) in enumerate(fitted())]
+        return [(style, f"\n{text}" if n else text) for n, (style, text) in enumerate(fitted())]
 
     return Window(FormattedTextControl(fragments), height=lambda: len(fitted()))
 
