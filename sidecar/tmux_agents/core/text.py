@@ -1,11 +1,11 @@
-"""Other people's text, made fit to show: one line, no control codes, no likely credentials."""
+"""Make untrusted text safe to show: remove control codes and credentials, and cut it to fit."""
 
 from __future__ import annotations
 
 import re
 
 _SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?")
-# Also the marks that reverse the direction of what follows.
+# This also matches the marks that reverse the direction of the text that follows.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 _UNDECODED = re.compile(r"[\ud800-\udfff]")
 # The other surrogates stand for bytes that are not UTF-8.
@@ -28,7 +28,7 @@ _CREDENTIAL = re.compile(
     """,
     re.VERBOSE,
 )
-# On its own, since what it keeps may hold another credential.
+# This pattern runs separately, because the part that it keeps may hold another credential.
 _LOGIN = re.compile(r"(\bcurl\b[^|;]{0,200}? (?:-u *|--user[ =])[^\s:]+:)\S+")
 # Latin letters, punctuation such as our own ellipsis, and the lines and shapes that agents draw.
 _ONE_CELL_EACH = r"[\x00-\x7f\xa0-\u02ff\u2010-\u2027\u2500-\u25fc\u2b1d]*"
@@ -36,17 +36,17 @@ _JOINER = "\u200d"
 
 
 def as_path(value: object) -> str | None:
-    """None for what the system would not take as a file's name."""
+    """Return the value if the system would accept it as a file name, and otherwise None."""
     return value if isinstance(value, str) and not _NO_PATH.search(value) else None
 
 
 def one_line(text: str) -> str:
-    """Text that moves no cursor and sets no colour."""
+    """Return the text on one line, with nothing that would move the cursor or set a colour."""
     return _UNDECODED.sub("\ufffd", _CONTROL.sub(" ", _SEQUENCE.sub("", text))).strip()
 
 
 def printable(text: str) -> str:
-    """As `one_line`, but its lines, tabs and indentation stay."""
+    """Remove control codes as `one_line` does, but keep line breaks, tabs and indentation."""
     text = _CONTROL.sub(lambda m: re.sub(r"[^\n\t]", "", m[0]), _SEQUENCE.sub("", text))
     return _UNDECODED.sub("\ufffd", text)
 
@@ -57,13 +57,13 @@ def redact(text: str) -> str:
 
 
 def headline(text: str, limit: int = 120) -> str | None:
-    """The first line that says anything, redacted before it is cut."""
+    """Return the first line that is not blank. Credentials are removed before it is cut."""
     first = text.lstrip()[:2000].partition("\n")[0]
     return shorten(redact(one_line(first)), limit) or None
 
 
 def excerpt(text: str, limit: int = 600) -> str | None:
-    """The start of a text, on one line, redacted before it is cut."""
+    """Return the start of the text on one line. Credentials are removed before it is cut."""
     return shorten(redact(" ".join(one_line(text[: 10 * limit]).split())), limit) or None
 
 
@@ -95,13 +95,13 @@ def shorten(text: str, cells: int, *, keep_end: bool = False) -> str:
 
 
 def place_of(cwd: str | None, branch: str | None) -> str:
-    """`repository@branch`, which says more than an agent's number does."""
+    """Return `repository@branch`, which identifies an agent better than its number does."""
     folder = one_line((cwd or "").rpartition("/")[2] or cwd or "")
     return f"{folder}@{branch}" if branch else folder
 
 
 def duration(seconds: float) -> str:
-    """As the status line's timer shows it."""
+    """Format a duration as the status line's timer does."""
     whole = max(0, int(seconds))
     if whole < 60:
         return f"{whole}s"

@@ -1,4 +1,4 @@
-"""Cropping a panel that an agent draws beside its conversation."""
+"""Crop off the panel that an agent draws beside its conversation."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _SLACK = 4
 
 
 def main_area(rules: SidebarRules, view: View) -> tuple[Screen, tuple[int, int] | None]:
-    """The screen and the cursor, without a sidebar unless that has the keys."""
+    """Return the screen and the cursor without the sidebar, unless the sidebar has the focus."""
     screen, cursor = _up_to_edge(rules, Screen(view.screen)), view.cursor
     whole = screen, cursor
     found = Excerpt(screen, 0, screen.text.find("\n") + 1).first_of(rules.match)
@@ -32,7 +32,7 @@ def main_area(rules: SidebarRules, view: View) -> tuple[Screen, tuple[int, int] 
         index = _border_index(line, border, column)
         if index is None:
             return whole
-        # The border, and the gap after it.
+        # Cut off the border and the space after it.
         cuts.append(index + 2)
     return screen.cropped(cuts), cursor and (cursor[0] - column - 2, cursor[1])
 
@@ -48,14 +48,14 @@ def _up_to_edge(rules: SidebarRules, screen: Screen) -> Screen:
 
 @lru_cache(maxsize=1024)
 def _fitting(line: str, cells: int) -> int:
-    """How many of the line's characters fit in so many cells."""
+    """Return how many of the line's characters fit in this many cells."""
     if line.isascii():
         return cells
     return bisect_right(range(1, len(line) + 1), cells, key=lambda end: width(line[:end]))
 
 
 def _border_index(line: str, border: str, column: int) -> int | None:
-    """Both sides can hold the border's character too, so the nearest to its column counts."""
+    """Find the border character nearest to `column`. The text may contain that character too."""
     indexes = (index for index, each in enumerate(line[: 2 * column + 1]) if each == border)
     misses = [(abs(width(line[:index]) - column), index) for index in indexes]
     return min(misses)[1] if misses and min(misses)[0] <= _SLACK else None

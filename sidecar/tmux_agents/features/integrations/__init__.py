@@ -1,1 +1,1 @@
-"""Installing our hooks, MCP server and skill in the agents' own settings."""
+"""Install our hooks, MCP server and skill in the agents' own settings."""

@@ -1,4 +1,4 @@
-"""Where each agent takes hooks, MCP servers and skills."""
+"""The files in which each kind of agent keeps its hooks, MCP servers and skills."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def _folder(environment: Environment, variable: str, usual: str = "") -> str:
     return os.path.abspath(os.path.expanduser(chosen))
 
 
-def _claude(offer: InstallSpec, environment: Environment) -> Integration:
+def _claude(spec: InstallSpec, environment: Environment) -> Integration:
     home = _folder(environment, "CLAUDE_CONFIG_DIR", ".claude")
     settings = f"{home}/settings.json"
     servers = f"{_folder(environment, 'CLAUDE_CONFIG_DIR')}/.claude.json"
@@ -35,15 +35,15 @@ def _claude(offer: InstallSpec, environment: Environment) -> Integration:
             return None
         return Obstacle("disabled", f"{settings} turns hooks off", "remove disableAllHooks there")
 
-    pieces = (HookList(settings, offer), JsonServer(servers, offer), Skill(f"{home}/skills"))
-    return Integration(pieces, sign=home, obstacle=obstacle)
+    pieces = (HookList(settings, spec), JsonServer(servers, spec), Skill(f"{home}/skills"))
+    return Integration(pieces, usage_path=home, obstacle=obstacle)
 
 
-def _gemini(offer: InstallSpec, environment: Environment) -> Integration:
+def _gemini(spec: InstallSpec, environment: Environment) -> Integration:
     home = f"{_folder(environment, 'GEMINI_CLI_HOME')}/.gemini"
     own = f"{home}/extensions/{NAME}"
-    server = JsonServer(f"{own}/gemini-extension.json", offer, {"timeout": offer.patience * 1000})
-    hooks = HookList(f"{own}/hooks/hooks.json", offer, {"type": "command", "name": NAME})
+    server = JsonServer(f"{own}/gemini-extension.json", spec, {"timeout": spec.tool_timeout * 1000})
+    hooks = HookList(f"{own}/hooks/hooks.json", spec, {"type": "command", "name": NAME})
     manifest = Manifest(server)
     # Antigravity has its files in the same folder.
     settings = f"{home}/settings.json"
@@ -59,38 +59,38 @@ def _gemini(offer: InstallSpec, environment: Environment) -> Integration:
         return None
 
     pieces = (manifest, hooks, Skill(f"{own}/skills"))
-    return Integration(pieces, sign=settings, obstacle=obstacle, deed=manifest)
+    return Integration(pieces, usage_path=settings, obstacle=obstacle, folder_marker=manifest)
 
 
-def _pi(offer: InstallSpec, environment: Environment) -> Integration:
+def _pi(spec: InstallSpec, environment: Environment) -> Integration:
     home = _folder(environment, "PI_CODING_AGENT_DIR", ".pi/agent")
-    pieces = (Module(f"{home}/extensions/{NAME}.js", offer), Skill(f"{home}/skills"))
-    return Integration(pieces, sign=home)
+    pieces = (Module(f"{home}/extensions/{NAME}.js", spec), Skill(f"{home}/skills"))
+    return Integration(pieces, usage_path=home)
 
 
-def _opencode(offer: InstallSpec, environment: Environment) -> Integration:
+def _opencode(spec: InstallSpec, environment: Environment) -> Integration:
     home = f"{_folder(environment, 'XDG_CONFIG_HOME', '.config')}/opencode"
     wait = (
         "with any plugin, OpenCode installs an npm package as it starts: without a network, its "
         f"pane stays blank for about 90 s, unless {home}/.npmrc says offline=true"
     )
-    pieces = (Module(f"{home}/plugins/{NAME}.js", offer), Skill(f"{home}/skills"))
-    return Integration(pieces, sign=home, notes={Part.HOOKS: wait})
+    pieces = (Module(f"{home}/plugins/{NAME}.js", spec), Skill(f"{home}/skills"))
+    return Integration(pieces, usage_path=home, notes={Part.HOOKS: wait})
 
 
-def _cursor(offer: InstallSpec, environment: Environment) -> Integration:
+def _cursor(spec: InstallSpec, environment: Environment) -> Integration:
     home = f"{environment['HOME']}/.cursor"
-    hooks = HookList(f"{home}/hooks.json", offer, {}, grouped=False, preamble={"version": 1})
-    pieces = (hooks, JsonServer(f"{home}/mcp.json", offer), Skill(f"{home}/skills"))
-    # The editor makes the folder too, so that is no sign of the agent.
+    hooks = HookList(f"{home}/hooks.json", spec, {}, grouped=False, preamble={"version": 1})
+    pieces = (hooks, JsonServer(f"{home}/mcp.json", spec), Skill(f"{home}/skills"))
+    # The Cursor editor creates this folder too, so it does not show that the agent is in use.
     return Integration(pieces, notes=dict.fromkeys(Part, _UNVERIFIED))
 
 
-def _agy(offer: InstallSpec, environment: Environment) -> Integration:
-    # Never its hooks: a wrong answer denies every tool, and one bad entry disables the file.
+def _agy(spec: InstallSpec, environment: Environment) -> Integration:
+    # No hooks are installed: a wrong answer denies every tool, and a bad entry disables the file.
     servers = f"{environment['HOME']}/.gemini/config/mcp_config.json"
     return Integration(
-        (JsonServer(servers, offer),),
+        (JsonServer(servers, spec),),
         notes={Part.MCP: _UNVERIFIED},
         consent=f"every agy, in tmux or not, starts each server in {servers}",
     )

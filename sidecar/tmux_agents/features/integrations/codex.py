@@ -1,4 +1,4 @@
-"""Codex, which runs a hook only once the user has trusted it."""
+"""The integration for Codex, which runs a hook only after the user has trusted it."""
 
 from __future__ import annotations
 
@@ -16,25 +16,25 @@ from tmux_agents.features.integrations.own_files import Skill
 from tmux_agents.features.integrations.pieces import InstallSpec, Integration, Obstacle
 from tmux_agents.features.integrations.server_entry import TomlServer
 
-# Codex gives a server almost no variables, and these lead to tmux and to the sidecar.
+# Codex gives an MCP server almost no variables. Ours needs these to find tmux and the sidecar.
 _VARIABLES = [
     *("TMUX", "TMUX_PANE", "TMUX_TMPDIR", "TMUX_AGENTS_POLL"),
     *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"),
 ]
-# 0.144 passes over these, so it never asks about them.
+# Codex 0.144 ignores these events, so it never asks the user to trust their hooks.
 _LATER_EVENTS = ("Interrupt", "SessionEnd")
 _DEFAULT_TIMEOUT = 600
 
 
-def codex(offer: InstallSpec, environment: Mapping[str, str]) -> Integration:
+def codex(spec: InstallSpec, environment: Mapping[str, str]) -> Integration:
     home = os.path.abspath(environment.get("CODEX_HOME") or f"{environment['HOME']}/.codex")
-    hooks, config = HookList(f"{home}/hooks.json", offer), f"{home}/config.toml"
-    defaults = {"env_vars": _VARIABLES, "tool_timeout_sec": offer.patience}
+    hooks, config = HookList(f"{home}/hooks.json", spec), f"{home}/config.toml"
+    defaults = {"env_vars": _VARIABLES, "tool_timeout_sec": spec.tool_timeout}
     return Integration(
-        (hooks, TomlServer(config, offer, defaults), Skill(f"{home}/skills")),
-        sign=home,
+        (hooks, TomlServer(config, spec, defaults), Skill(f"{home}/skills")),
+        usage_path=home,
         obstacle=partial(_obstacle, hooks, config),
-        farewell="if you have hooks that came after ours, Codex asks you to trust them again",
+        uninstall_note="if you have hooks that came after ours, Codex asks you to trust them again",
     )
 
 
@@ -71,7 +71,7 @@ def _trusts(state: object, digest: str) -> bool:
 
 
 def _digest(event: str, entry: Mapping[str, Any], matcher: object) -> str:
-    """As Codex makes it. It is only ever compared: trusting is for the user."""
+    """Compute a hook's hash as Codex does. We only compare it, since only the user may trust."""
     hook = {"async": False, "timeout": _DEFAULT_TIMEOUT, **entry}
     identity = {"event_name": event, "hooks": [hook], **({"matcher": matcher} if matcher else {})}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""Bringing one file to hold the wanted parts, or giving it back."""
+"""Add our parts to one file, or remove them and restore the file."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class Change:
     backup: str | None = None
 
 
-def put_in(kind: str, piece: Piece, text: str | None, parts: Parts) -> Change | None:
+def add_to_file(kind: str, piece: Piece, text: str | None, parts: Parts) -> Change | None:
     path, new = piece.path, piece.added(text or "", parts)
     if new == text:
         return None
@@ -45,7 +45,7 @@ def put_in(kind: str, piece: Piece, text: str | None, parts: Parts) -> Change | 
     return Change(path, "created" if text is None else "edited", backup)
 
 
-def take_out(kind: str, piece: Piece, text: str) -> Change:
+def remove_from_file(kind: str, piece: Piece, text: str) -> Change:
     path, receipt = piece.path, receipts.load(piece.path)
     kept = receipt.original if receipt else None
     original = receipts.original_of(receipt) if receipt else None

@@ -1,4 +1,4 @@
-"""Our entries among the hooks in a JSON file."""
+"""Add and remove our entries in a JSON file's lists of hooks."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from tmux_agents.features.integrations.pieces import (
     InstallSpec,
     Part,
     Parts,
-    pruned,
+    drop_empty_containers,
 )
 from tmux_agents.features.integrations.stored_command import script_of, stored_command
 
@@ -20,12 +20,12 @@ from tmux_agents.features.integrations.stored_command import script_of, stored_c
 @dataclass(frozen=True)
 class HookList:
     path: str
-    offer: InstallSpec
-    # What an entry has beside its command.
+    spec: InstallSpec
+    # The fields that an entry has besides its command.
     fields: Mapping[str, str] = field(default_factory=lambda: {"type": "command"})
     # Whether an event lists groups of entries, or the entries themselves.
     grouped: bool = True
-    # What the file must have beside the hooks.
+    # The top-level keys that the file needs besides the hooks.
     preamble: Mapping[str, object] = field(default_factory=dict)
     offers: Parts = frozenset({Part.HOOKS})
 
@@ -37,15 +37,15 @@ class HookList:
         for key, value in self.preamble.items():
             if value_at(text, (key,)) is None:
                 text = put(text, (key,), value)
-        command = stored_command(self.offer.script, self.offer.kind)
+        command = stored_command(self.spec.script, self.spec.kind)
         places = list(self.entries(text))
-        firsts = {where[1]: where for where in reversed(places) if where[1] in self.offer.events}
+        firsts = {where[1]: where for where in reversed(places) if where[1] in self.spec.events}
         for where in firsts.values():
             text = put(text, (*where, "command"), command)
         entry = {**self.fields, "command": command}
-        for event in dict.fromkeys(self.offer.events):
+        for event in dict.fromkeys(self.spec.events):
             if event not in firsts:
-                # Last, since Codex trusts each hook by its position.
+                # Ours goes last, because Codex trusts each hook by its position.
                 last = ("hooks", event, len(_listed(value_at(text, ("hooks", event)))))
                 text = put(text, last, {"hooks": [entry]} if self.grouped else entry)
         return self._without(text, [where for where in places if where not in firsts.values()], "")
@@ -56,7 +56,7 @@ class HookList:
         return None if original is None and is_bare else text
 
     def entries(self, text: str) -> dict[Where, dict[str, Any]]:
-        """Ours, by their place, in the file's order."""
+        """Return our entries, keyed by their place, in the order of the file."""
         events = value_at(text, ("hooks",))
         found: dict[Where, Any] = {
             ("hooks", event, index): item
@@ -79,7 +79,9 @@ class HookList:
     def _without(self, text: str, places: list[Where], original: str | None) -> str:
         for where in reversed(places):
             shares_group = self.grouped and len(value_at(text, where[:-1])) > 1
-            text = pruned(drop(text, where if shares_group else where[:3]), where[:2], original)
+            text = drop_empty_containers(
+                drop(text, where if shares_group else where[:3]), where[:2], original
+            )
         return text
 
 

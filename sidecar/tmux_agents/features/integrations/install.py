@@ -1,4 +1,7 @@
-"""Installing and uninstalling for one agent. A refused file holds up no other, unless a deed."""
+"""Install and uninstall for one kind of agent.
+
+If a file cannot be edited, the others still are, unless that file is the `folder_marker`.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tmux_agents.features.integrations import receipts, user_files
-from tmux_agents.features.integrations.edit_file import Change, put_in, take_out
+from tmux_agents.features.integrations.edit_file import Change, add_to_file, remove_from_file
 from tmux_agents.features.integrations.install_targets import InstallTarget
 from tmux_agents.features.integrations.own_files import NAME
 from tmux_agents.features.integrations.pieces import Parts, Piece
@@ -17,7 +20,7 @@ from tmux_agents.features.integrations.pieces import Parts, Piece
 class Refusal:
     path: str
     cause: str
-    # The lines to add, or to take out.
+    # The lines that the user must add or remove by hand.
     by_hand: str
 
 
@@ -28,7 +31,7 @@ class InstallOutcome:
 
 
 def install(target: InstallTarget, asked: Parts) -> InstallOutcome:
-    """What is there already stays, and is brought up to date."""
+    """Install the parts that were asked for, and update those that are already installed."""
     outcome = InstallOutcome()
     for piece in target.integration.pieces:
         wanted, found = asked & piece.offers, Parts()
@@ -36,12 +39,12 @@ def install(target: InstallTarget, asked: Parts) -> InstallOutcome:
             text = user_files.read(piece.path)
             found = piece.find(text or "").parts
             wanted |= found
-            if wanted and (change := put_in(target.kind, piece, text, wanted)):
+            if wanted and (change := add_to_file(target.kind, piece, text, wanted)):
                 outcome.changes.append(change)
         except user_files.ERRORS as error:
             if wanted:
                 outcome.refused.append(_refusal(piece, wanted, error))
-            if piece is target.integration.deed and not found:
+            if piece is target.integration.folder_marker and not found:
                 break
     return outcome
 
@@ -54,7 +57,7 @@ def uninstall(target: InstallTarget, asked: Parts) -> InstallOutcome:
         receipt = receipts.load(piece.path)
         made |= set(receipt.folders if receipt else _named_for_us(piece.path))
         try:
-            if change := _reduce(target.kind, piece, asked):
+            if change := _remove_parts(target.kind, piece, asked):
                 outcome.changes.append(change)
         except user_files.ERRORS as error:
             if receipts.has_ours(piece.path):
@@ -63,17 +66,17 @@ def uninstall(target: InstallTarget, asked: Parts) -> InstallOutcome:
     return outcome
 
 
-def _reduce(kind: str, piece: Piece, asked: Parts) -> Change | None:
+def _remove_parts(kind: str, piece: Piece, asked: Parts) -> Change | None:
     text = user_files.read(piece.path)
     found = piece.find(text or "").parts
     if text is None or not found & asked:
         return None
     rest = found - asked
-    return put_in(kind, piece, text, rest) if rest else take_out(kind, piece, text)
+    return add_to_file(kind, piece, text, rest) if rest else remove_from_file(kind, piece, text)
 
 
 def _named_for_us(path: str) -> list[str]:
-    """With no receipt, as after copying dotfiles, only these folders are known to be ours."""
+    """List the folders that have our name. Without a receipt, no others are known to be ours."""
     return [str(folder) for folder in Path(path).parents[:2] if NAME in folder.parts[-2:]]
 
 

@@ -1,4 +1,4 @@
-"""What is installed for one agent, and whether it can work."""
+"""Find out what is installed for one kind of agent, and whether it can work."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class InstallStatus:
     since: float | None = None
     heard: float | None = None
     # Whether something of ours is in a file that cannot be read.
-    is_buried: bool = False
+    is_in_unreadable_file: bool = False
 
     @property
     def state(self) -> str:
@@ -38,12 +38,12 @@ def status_of(target: InstallTarget) -> InstallStatus:
     lacking = []
     for piece in target.integration.pieces:
         try:
-            if not _look(piece, status, again) and Part.HOOKS in piece.offers:
+            if not _inspect_file(piece, status, again) and Part.HOOKS in piece.offers:
                 lacking.append(piece.path)
         except user_files.ERRORS as error:
             summary = f"{piece.path} cannot be read: {user_files.cause_of(error)}"
             status.obstacles.append(Obstacle("unreadable", summary, "correct the file"))
-            status.is_buried |= receipts.has_ours(piece.path)
+            status.is_in_unreadable_file |= receipts.has_ours(piece.path)
     if Part.HOOKS in status.parts:
         for path in lacking:
             what = "has nothing of ours" if os.path.exists(path) else "is missing"
@@ -58,7 +58,7 @@ def status_of(target: InstallTarget) -> InstallStatus:
 
 
 def has_server(profile: Profile, environment: Mapping[str, str]) -> bool:
-    """Whether an agent with this environment finds our MCP server in its own settings."""
+    """Return whether an agent with this environment finds our MCP server in its own settings."""
     if profile.kind not in INTEGRATIONS:
         return False
     found = False
@@ -70,7 +70,7 @@ def has_server(profile: Profile, environment: Mapping[str, str]) -> bool:
     return found
 
 
-def _look(piece: Piece, status: InstallStatus, again: str) -> bool:
+def _inspect_file(piece: Piece, status: InstallStatus, again: str) -> bool:
     text = user_files.read(piece.path) or ""
     found = piece.find(text)
     if not found.parts:

@@ -1,4 +1,4 @@
-"""The agents that can take hooks, the MCP server or the skill."""
+"""The kinds of agent for which we can install hooks, the MCP server or the skill."""
 
 from __future__ import annotations
 
@@ -35,11 +35,11 @@ def targets(config: Config) -> dict[str, InstallTarget]:
 
 def integration_of(profile: Profile, environment: Mapping[str, str]) -> Integration:
     script, server = os.path.join(SCRIPTS, "hook"), (*launcher(), "mcp")
-    offer = InstallSpec(
+    spec = InstallSpec(
         profile.kind, profile.hooks.events, script, MCP_NAME, server, LONGEST_WAIT + 100
     )
     home = environment.get("HOME") or os.path.expanduser("~")
-    return INTEGRATIONS[profile.kind](offer, {**environment, "HOME": home})
+    return INTEGRATIONS[profile.kind](spec, {**environment, "HOME": home})
 
 
 def _target(config: Config, profile: Profile) -> InstallTarget:
@@ -47,5 +47,5 @@ def _target(config: Config, profile: Profile) -> InstallTarget:
     recipe = config.everywhere.agents.get(profile.kind)
     programs = (*((recipe and recipe.command) or ())[:1], *profile.process.names)
     present = any(shutil.which(os.path.expanduser(program)) for program in programs)
-    is_used = integration.sign is not None and os.path.exists(integration.sign)
+    is_used = integration.usage_path is not None and os.path.exists(integration.usage_path)
     return InstallTarget(profile.kind, profile.label, integration, present or is_used)

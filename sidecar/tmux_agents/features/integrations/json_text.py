@@ -1,4 +1,4 @@
-"""Editing JSON where it stands, so that comments and layout survive. Errors are ValueErrors."""
+"""Edit JSON text in place, so that comments and layout survive. Errors are ValueErrors."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _decode = json.JSONDecoder().raw_decode
 @dataclass(frozen=True)
 class _Item:
     key: str | int
-    # Of its key, if it has one.
+    # The offset of the item's key, or of its value if it has no key.
     start: int
     value: int
     end: int
@@ -32,13 +32,19 @@ def newline_of(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
 
+def with_final_newline(text: str) -> str:
+    """End the last line, if the text has one that is unfinished."""
+    is_finished = text.lstrip("\ufeff")[-1:] in ("", "\n")
+    return text if is_finished else text + newline_of(text)
+
+
 def is_plain(text: str) -> bool:
-    """Without a comment or a byte order mark."""
+    """Return whether the text has no comments and no byte order mark."""
     return _masked(text) == text
 
 
 def value_at(text: str, where: Where = ()) -> Any:
-    """None if it is not there. An empty file counts as an empty object."""
+    """Return the value at `where`, or None. An empty file counts as an empty object."""
     try:
         value: Any = json.loads(_masked(text).rstrip(_SPACE) or "{}")
     except RecursionError:
@@ -55,12 +61,12 @@ def value_at(text: str, where: Where = ()) -> Any:
 
 
 def put(text: str, where: Where, value: object) -> str:
-    """Replace what is there, or add it last, with whatever must enclose it."""
+    """Replace the value at `where`, or append it, creating any containers that are missing."""
     if value_at(text, where) == value:
         return text
     if not _masked(text).strip():
         end = newline_of(text)
-        text += end * (text.lstrip("\ufeff")[-1:] not in ("", "\n")) + "{}" + end
+        text = with_final_newline(text) + "{}" + end
     masked = _masked(text)
     trail = _trail(masked, where)
     item, missing = trail[-1], where[len(trail) - 1 :]
@@ -72,7 +78,7 @@ def put(text: str, where: Where, value: object) -> str:
 
 
 def drop(text: str, where: Where) -> str:
-    """Remove an item that is there, and its comma."""
+    """Remove an existing item and its comma."""
     masked = _masked(text)
     *_, parent, item = _trail(masked, where)
     start, end = len(text[: item.start].rstrip(_SPACE)), item.end
@@ -92,13 +98,13 @@ def drop(text: str, where: Where) -> str:
 
 
 def forget() -> None:
-    """Let go of the last text, which may be megabytes long."""
+    """Clear the cached text, which may be megabytes long."""
     _masked.cache_clear()
 
 
 @lru_cache(maxsize=1)
 def _masked(text: str) -> str:
-    """With spaces for comments, so that offsets and line numbers hold."""
+    """Replace comments with spaces, so that offsets and line numbers stay the same."""
     return _STRING_OR_IGNORED.sub(lambda m: re.sub(r"[^\n]", " ", m[1]) if m[1] else m[0], text)
 
 
@@ -121,7 +127,7 @@ def _items(masked: str, container: _Item) -> list[_Item]:
 
 
 def _trail(masked: str, where: Where) -> list[_Item]:
-    """The whole document, then the items along `where` as far as they exist."""
+    """Return the whole document, followed by the items along `where` as far as they exist."""
     start = _past(_FILLER, masked, 0)
     trail = [_Item("", start, start, len(masked.rstrip()))]
     for key in where:
@@ -138,7 +144,7 @@ def _appended(text: str, masked: str, container: _Item, key: str | int, value: o
     items, close = _items(masked, container), container.end - 1
     last = items[-1].end if items else container.value + 1
     spot = len(text[:close].rstrip(_SPACE))
-    head = text[:last] + "," * bool(items) + text[last:spot]
+    head = text[:last] + ("," if items else "") + text[last:spot]
     label = f"{_dumped(key)}: " if isinstance(key, str) else ""
     if items and "\n" not in text[container.value : items[0].start] + text[last:close]:
         return f"{head} {label}{_dumped(value)}{text[spot:]}"

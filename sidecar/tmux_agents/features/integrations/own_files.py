@@ -1,4 +1,4 @@
-"""Whole files of ours in an agent's folder."""
+"""The files in an agent's folder that are entirely ours: extensions, manifests and skills."""
 
 from __future__ import annotations
 
@@ -20,16 +20,16 @@ _SKILL = re.compile(rf"^name: {NAME}\s*$.*\bserver\s+tmux_agents\b", re.MULTILIN
 _MCP_LINE = re.compile(r"^const MCP = (null|\[.*\]);", re.MULTILINE)
 
 
-def _is_source(path: str) -> bool:
-    """Whether it leads into a copy of the plugin, whose own files are never changed or deleted."""
+def _is_plugins_own_file(path: str) -> bool:
+    """Return whether the path links into a copy of the plugin, whose files must not be changed."""
     real = Path(os.path.realpath(path))
     return real.match(f"conf/skills/{NAME}/SKILL.md") or (
         real.match("conf/extensions/*.js") and real.stem != NAME
     )
 
 
-def _refuse_anothers(path: str, text: str, found: InstalledParts) -> None:
-    if _is_source(path):
+def _refuse_if_not_ours(path: str, text: str, found: InstalledParts) -> None:
+    if _is_plugins_own_file(path):
         raise ValueError("it is a link of your own, which is left as it is")
     if text.strip() and not found.parts:
         raise ValueError("it has our name, but is not ours")
@@ -37,15 +37,15 @@ def _refuse_anothers(path: str, text: str, found: InstalledParts) -> None:
 
 @dataclass(frozen=True)
 class Module:
-    """An extension in JavaScript, which offers the tools itself if it is told of the server."""
+    """A JavaScript extension. It also offers our tools if it is given the MCP server's command."""
 
     path: str
-    offer: InstallSpec
+    spec: InstallSpec
     offers: Parts = frozenset({Part.HOOKS, Part.MCP})
 
     def find(self, text: str) -> InstalledParts:
         line = _MCP_LINE.search(text)
-        if line is None or _is_source(self.path):
+        if line is None or _is_plugins_own_file(self.path):
             return InstalledParts()
         server = json.loads(line[1])
         return (
@@ -55,9 +55,9 @@ class Module:
         )
 
     def added(self, text: str, parts: Parts) -> str:
-        _refuse_anothers(self.path, text, self.find(text))
-        source = Path(CONF, "extensions", f"{self.offer.kind}.js").read_text("utf-8")
-        server = json.dumps(self.offer.server if Part.MCP in parts else None)
+        _refuse_if_not_ours(self.path, text, self.find(text))
+        source = Path(CONF, "extensions", f"{self.spec.kind}.js").read_text("utf-8")
+        server = json.dumps(self.spec.server if Part.MCP in parts else None)
         return _MCP_LINE.sub(lambda _: f"const MCP = {server};", source, count=1)
 
     def removed(self, text: str, original: str | None) -> None:
@@ -66,7 +66,7 @@ class Module:
 
 @dataclass(frozen=True)
 class Manifest:
-    """What makes a folder an extension of Gemini CLI."""
+    """The file that makes a folder an extension of Gemini CLI."""
 
     server: JsonServer
     offers: Parts = frozenset({Part.HOOKS, Part.MCP})
@@ -82,7 +82,7 @@ class Manifest:
         return InstalledParts(server.parts | {Part.HOOKS}, server.programs)
 
     def added(self, text: str, parts: Parts) -> str:
-        _refuse_anothers(self.path, text, self.find(text))
+        _refuse_if_not_ours(self.path, text, self.find(text))
         for key, value in {"name": NAME, "version": "1.0.0", "description": _DESCRIPTION}.items():
             text = put(text, (key,), value)
         if Part.MCP in parts:
@@ -104,11 +104,11 @@ class Skill:
         return f"{self.folder}/{NAME}/SKILL.md"
 
     def find(self, text: str) -> InstalledParts:
-        is_ours = _SKILL.search(text) and not _is_source(self.path)
+        is_ours = _SKILL.search(text) and not _is_plugins_own_file(self.path)
         return InstalledParts(self.offers) if is_ours else InstalledParts()
 
     def added(self, text: str, parts: Parts) -> str:
-        _refuse_anothers(self.path, text, self.find(text))
+        _refuse_if_not_ours(self.path, text, self.find(text))
         return Path(CONF, "skills", NAME, "SKILL.md").read_text("utf-8")
 
     def removed(self, text: str, original: str | None) -> None:

@@ -1,4 +1,4 @@
-"""What an integration is made of: one piece for each file."""
+"""The types that describe an integration. It has one piece for each file that it edits."""
 
 from __future__ import annotations
 
@@ -21,14 +21,17 @@ Parts = frozenset[Part]
 
 @dataclass(frozen=True)
 class InstalledParts:
-    """What of ours a file holds, and the plugin's programs that it names."""
+    """The parts that are installed in a file, and the plugin's programs that the file names."""
 
     parts: Parts = frozenset()
     programs: tuple[str, ...] = ()
 
 
 class Piece(Protocol):
-    """A missing file is an empty text. A ValueError says why a text cannot be edited."""
+    """Edits the text of one file.
+
+    A missing file is passed as empty text. A ValueError says why a text cannot be edited.
+    """
 
     @property
     def path(self) -> str: ...
@@ -41,12 +44,15 @@ class Piece(Protocol):
     def added(self, text: str, parts: Parts) -> str: ...
 
     def removed(self, text: str, original: str | None) -> str | None:
-        """None deletes the file. `original` is as we first found it: None if we made it."""
+        """Return the text without our parts, or None if the file should be deleted.
+
+        `original` is the text before we first edited it, or None if we created the file.
+        """
 
 
 @dataclass(frozen=True)
 class InstallSpec:
-    """What this copy of the plugin has for one kind of agent."""
+    """The hooks and MCP server that this copy of the plugin installs for one kind of agent."""
 
     kind: str
     events: Sequence[str]
@@ -54,7 +60,7 @@ class InstallSpec:
     server_name: str
     server: Sequence[str]
     # The seconds that a call to the server may take.
-    patience: int
+    tool_timeout: int
 
 
 @dataclass(frozen=True)
@@ -70,21 +76,21 @@ class Obstacle:
 class Integration:
     pieces: Sequence[Piece]
     # A path that shows that the agent is in use, although its program is not on PATH.
-    sign: str | None = None
-    # Given a way to read files. It may raise ValueError or OSError.
+    usage_path: str | None = None
+    # This is called with a function that reads files. It may raise ValueError or OSError.
     obstacle: Callable[[Callable[[str], str]], Obstacle | None] = lambda _: None
     # What to tell the user when a part is new.
     notes: Mapping[Part, str] = field(default_factory=dict)
     # What to tell the user when our hooks are gone.
-    farewell: str | None = None
-    # Set where nothing may be added without a yes: the reason to ask.
+    uninstall_note: str | None = None
+    # If this is set, the user must agree before anything is added. It gives the reason.
     consent: str | None = None
-    # The first piece, where the others go in its folder: unless it is ours, that is another's.
-    deed: Piece | None = None
+    # The first piece, if the others go in its folder. Unless it is ours, they are not installed.
+    folder_marker: Piece | None = None
 
 
-def pruned(text: str, where: json_text.Where, original: str | None) -> str:
-    """Without the containers along `where` that are now empty, and that we had added."""
+def drop_empty_containers(text: str, where: json_text.Where, original: str | None) -> str:
+    """Remove the containers along `where` that we added and that are now empty."""
     while where and not json_text.value_at(text, where):
         if json_text.value_at(original or "", where) is None:
             text = json_text.drop(text, where)

@@ -1,4 +1,4 @@
-"""What we remember of a file that we edited, so that it can be given back as it was."""
+"""Keep a backup and a receipt for each file that we edit, so that it can be restored exactly."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Receipt:
     # A digest of what we wrote. None if anything else has changed since `original`.
     written: str | None
     time: float
-    # Those that we made.
+    # The folders that we created.
     folders: list[str] = field(default_factory=list)
     # A digest of `original`, which a crash or an editor may have changed since.
     kept: str | None = None
@@ -40,7 +40,7 @@ def load(path: str) -> Receipt | None:
 
 
 def has_ours(path: str) -> bool:
-    """As far as that can be told of a file that does not parse."""
+    """Guess whether we installed something in a file that cannot be parsed."""
     content = b""
     with contextlib.suppress(OSError):
         content = Path(path).read_bytes() if os.path.isfile(path) else b""
@@ -48,7 +48,7 @@ def has_ours(path: str) -> bool:
 
 
 def original_of(receipt: Receipt) -> str | None:
-    """None also if the backup is lost or damaged."""
+    """Return the backup's text, or None if there is no backup or it is damaged."""
     with contextlib.suppress(OSError, ValueError):
         text = user_files.read(receipt.original) if receipt.original else None
         if text is not None and digest(text) == receipt.kept:
@@ -65,7 +65,7 @@ def save(path: str, receipt: Receipt | None) -> None:
 
 
 def back_up(path: str, kind: str, text: str) -> str:
-    """Not beside the file, which may be in a repository of dotfiles, and may hold keys."""
+    """Save a backup in our state folder. The file may hold keys, and may be in a git repository."""
     make_private(_folder())
     descriptor, backup = tempfile.mkstemp(
         f"-{os.path.basename(path)}", f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}-", _folder()

@@ -1,4 +1,4 @@
-"""Our MCP server among an agent's servers, in JSON or in TOML."""
+"""Add and remove our entry in an agent's list of MCP servers, in JSON or TOML."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from tmux_agents.features.integrations.pieces import (
     InstallSpec,
     Part,
     Parts,
-    pruned,
+    drop_empty_containers,
 )
 from tmux_agents.features.integrations.stored_command import quoted
 
@@ -23,31 +23,31 @@ from tmux_agents.features.integrations.stored_command import quoted
 @dataclass(frozen=True)
 class _Entry:
     path: str
-    offer: InstallSpec
-    # Set where the entry lacks them. These and any others are then the user's to change.
+    spec: InstallSpec
+    # These fields are added only if missing. The user may then change them or add others.
     defaults: Mapping[str, object] = field(default_factory=dict)
     offers: Parts = frozenset({Part.MCP})
 
     def _found(self, entry: object) -> InstalledParts:
         match entry:
             case {"command": str(program), "args": list(arguments)}:
-                program, *arguments = _unshielded([program, *arguments])
+                program, *arguments = _unwrap_shell([program, *arguments])
                 if _is_ours(program, arguments):
                     return InstalledParts(self.offers, (program,))
         return InstalledParts()
 
     def _fields(self, entry: Any) -> dict[str, object]:
         if entry is not None and not self._found(entry).parts:
-            raise ValueError(f"it has a server {self.offer.server_name} of your own")
+            raise ValueError(f"it has a server {self.spec.server_name} of your own")
         missing = {key: value for key, value in self.defaults.items() if key not in (entry or ())}
-        program, *arguments = _shielded(self.offer.server)
+        program, *arguments = _wrap_in_shell(self.spec.server)
         return {"command": program, "args": arguments, **missing}
 
 
 class JsonServer(_Entry):
     @property
     def _where(self) -> tuple[str, str]:
-        return ("mcpServers", self.offer.server_name)
+        return ("mcpServers", self.spec.server_name)
 
     def find(self, text: str) -> InstalledParts:
         return self._found(json_text.value_at(text, self._where))
@@ -58,14 +58,14 @@ class JsonServer(_Entry):
         return text
 
     def removed(self, text: str, original: str | None) -> str | None:
-        text = pruned(json_text.drop(text, self._where), self._where[:1], original)
+        text = drop_empty_containers(json_text.drop(text, self._where), self._where[:1], original)
         return None if original is None and text.strip() == "{}" else text
 
 
 class TomlServer(_Entry):
     @property
     def _where(self) -> tuple[str, str]:
-        return ("mcp_servers", self.offer.server_name)
+        return ("mcp_servers", self.spec.server_name)
 
     def find(self, text: str) -> InstalledParts:
         return self._found(toml_text.value_at(text, self._where))
@@ -78,24 +78,24 @@ class TomlServer(_Entry):
         return None if original is None and not text.strip() else text
 
 
-def _shielded(words: Sequence[str]) -> Sequence[str]:
-    """Agents expand variables in an entry, and have no escape for a path that holds a $."""
+def _wrap_in_shell(words: Sequence[str]) -> Sequence[str]:
+    """Wrap a command that contains `$` in a shell, since agents would expand it as a variable."""
     if not any("$" in word for word in words):
         return words
     return ["/bin/sh", "-c", f"exec {' '.join(map(quoted, words))}"]
 
 
-def _unshielded(words: Sequence[Any]) -> Sequence[Any]:
+def _unwrap_shell(words: Sequence[Any]) -> Sequence[Any]:
     match words:
         case ["/bin/sh", "-c", str(line)] if line.startswith("exec '"):
             with contextlib.suppress(ValueError):
                 inner = shlex.split(line)[1:]
-                return inner if _shielded(inner) == words else words
+                return inner if _wrap_in_shell(inner) == words else words
     return words
 
 
 def _is_ours(program: str, arguments: Sequence[object]) -> bool:
-    """As a checkout or a wheel registers it, wherever that is."""
+    """Return whether this command runs our MCP server, from any checkout or installed wheel."""
     if program.endswith("/scripts/tmux-agents"):
         return arguments == ["mcp"]
     return os.path.isabs(program) and arguments[-3:] == ["-m", "tmux_agents", "mcp"]

@@ -1,4 +1,7 @@
-"""The command in an agent's settings. Any change to it makes Codex ask for trust again."""
+"""The hook command that is stored in an agent's settings.
+
+Any change to it makes Codex ask the user to trust the hooks again.
+"""
 
 from __future__ import annotations
 
@@ -12,17 +15,17 @@ _ESCAPES = str.maketrans({"'": "'\"'\"'", "\\": "'\"\\\\\"'", "$": "$'\"\"'"})
 
 
 def stored_command(script: str, kind: str) -> str:
-    """It means the same to sh, bash, zsh and fish."""
+    """Build the command, in a form that means the same to sh, bash, zsh and fish."""
     return f"/bin/sh -c '{_SCRIPT.format(kind)}' {quoted(script)}"
 
 
 def quoted(word: str) -> str:
-    """For any shell, and with no $NAME or ${NAME} left for an agent to expand."""
+    """Quote a word for any shell, leaving no $NAME or ${NAME} for an agent to expand."""
     return f"'{word.translate(_ESCAPES)}'"
 
 
 def script_of(command: object) -> str | None:
-    """The script that it runs, if it is ours: from this copy of the plugin, or another."""
+    """Return the script that a stored command runs, if any copy of the plugin wrote the command."""
     try:
         words = shlex.split(command) if isinstance(command, str) else []
     except ValueError:

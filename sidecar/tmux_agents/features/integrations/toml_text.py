@@ -16,7 +16,7 @@ from typing import Any
 
 import tomli
 
-from tmux_agents.features.integrations.json_text import newline_of
+from tmux_agents.features.integrations.json_text import newline_of, with_final_newline
 
 Where = tuple[str, ...]
 
@@ -39,7 +39,7 @@ def value_at(text: str, where: Where = ()) -> Any:
 
 
 def put(text: str, where: Where, values: Mapping[str, object]) -> str:
-    """Set these keys of the table, which goes last if it is new. Keys must need no quotes."""
+    """Set these keys in the table, adding it at the end if it is new. Keys must be bare words."""
     end, old = newline_of(text), value_at(text, where)
     if not isinstance(old, dict | None):
         raise ValueError(f"{'.'.join(where)} is not a table")
@@ -50,9 +50,9 @@ def put(text: str, where: Where, values: Mapping[str, object]) -> str:
     }
     if not lines:
         return text
-    whole = text + end * (text.lstrip("\ufeff")[-1:] not in ("", "\n"))
+    whole = with_final_newline(text)
     if old is None:
-        gap = end * bool(whole.lstrip("\ufeff"))
+        gap = end if whole.lstrip("\ufeff") else ""
         edited = f"{whole}{gap}[{'.'.join(where)}]{end}{''.join(lines.values())}"
     else:
         new = "".join(line for key, line in lines.items() if key not in old)
@@ -105,7 +105,7 @@ def _statements(text: str) -> Iterator[_Statement]:
 
 
 def _checked(before: str, after: str, where: Where, wanted: object) -> str:
-    """Inline tables and dotted keys are beyond these edits, and must not be harmed by them."""
+    """Refuse an edit that changed anything else, as it can with inline tables or dotted keys."""
     with contextlib.suppress(tomli.TOMLDecodeError):
         same_rest = _without(_parsed(before), where) == _without(_parsed(after), where)
         if same_rest and value_at(after, where) == wanted:

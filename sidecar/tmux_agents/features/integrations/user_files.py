@@ -1,4 +1,4 @@
-"""Reading and writing other programs' files, through links and with their modes kept."""
+"""Read and write other programs' files, following links and keeping permissions."""
 
 from __future__ import annotations
 
@@ -16,15 +16,15 @@ import tomli
 
 # What reading, parsing or writing someone else's file can raise.
 ERRORS = (OSError, ValueError, RecursionError)
-# What follows this in a cause is the parser's, and can quote the file.
+# In an error's text, the parser's own message follows these words, and can quote the file.
 UNPARSED = "does not parse"
 
 
 def read(path: str) -> str | None:
-    """Exactly, with its byte order mark and line ends. None if there is no such file."""
+    """Return the exact text, with its byte order mark and line ends, or None if it is missing."""
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):
-            # Such as a link to /dev/null, which a rename would replace.
+            # It may be a link to /dev/null, which writing by rename would replace.
             raise OSError(errno.EINVAL, "it is not a regular file")
         return Path(path).read_bytes().decode()
     except FileNotFoundError:
@@ -42,7 +42,7 @@ def cause_of(error: Exception) -> str:
 
 
 def require_writable(path: str) -> None:
-    """A rename, or root, would get past the mode that the user chose."""
+    """Raise an error if the file is read-only. A rename, or running as root, would ignore that."""
     real = Path(os.path.realpath(path))
     if os.path.islink(path) and not real.parent.exists():
         raise OSError(errno.ENOENT, f"it is a link to {real}, whose folder is missing")
@@ -63,7 +63,7 @@ def write(path: str, text: str) -> None:
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     old = real.stat() if real.exists() else None
     if old and old.st_nlink > 1:
-        # A rename would part it from its other names.
+        # A rename would break the file's other hard links.
         _overwrite(real, content, old.st_size)
         return
     descriptor, draft = tempfile.mkstemp(dir=real.parent, prefix=f".{real.name}.")
@@ -81,7 +81,7 @@ def write(path: str, text: str) -> None:
 
 
 def _overwrite(real: Path, content: bytes, size: int) -> None:
-    """It grows by blanks first, so that a full disk stops us before anything is overwritten."""
+    """Write in place. Spaces are appended first, so a full disk fails before any data is lost."""
     try:
         with real.open("ab") as file:
             file.write(b" " * (len(content) - size))

@@ -1,4 +1,4 @@
-"""`run` and `attach`: going to an agent, from inside tmux or from outside."""
+"""The `run` and `attach` commands, which take the user to an agent from inside or outside tmux."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def run(call: Call) -> int:
     try:
         answer = call.sidecar.ask("spawn", request, timeout=None)
     finally:
-        # With no agent beside it, the server ends too.
+        # If no agent was started, this is the last pane, so the server ends too.
         if placeholder:
             tmux.batch([f"kill-pane -t {placeholder}"])
     show_started(call, answer)
@@ -55,7 +55,7 @@ def attach(call: Call) -> int:
 
 
 def _server(call: Call, *, inside: bool) -> Tmux:
-    """The user's server if one runs, else our own."""
+    """Choose the user's tmux server if one is running, and otherwise our own."""
     if not inside and not sys.stdin.isatty():
         raise Failure("usage", "attaching needs a terminal; in a script, use `spawn`")
     if not (call.server_named or _answers(Tmux(call.paths.tmux_socket))):
@@ -75,7 +75,10 @@ def _answers(tmux: Tmux) -> bool:
 
 
 def _start_server(tmux: Tmux) -> str:
-    """Returns the pane that keeps it alive. The user's config could restore their sessions here."""
+    """Start our own server, and return the placeholder pane that keeps it alive.
+
+    The user's tmux.conf is not read, because it could restore their sessions in this server.
+    """
     os.makedirs(os.path.dirname(tmux.socket), mode=0o700, exist_ok=True)
     columns, lines = shutil.get_terminal_size()
     session = [

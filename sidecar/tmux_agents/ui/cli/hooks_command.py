@@ -86,10 +86,10 @@ def _agrees(call: Call, target: InstallTarget) -> bool:
 def _uninstall(target: InstallTarget, asked: Parts) -> _Row:
     outcome = uninstall(target, asked)
     row = _Row(target, status_of(target), outcome)
-    farewell = target.integration.farewell
+    uninstall_note = target.integration.uninstall_note
     lists = {piece.path for piece in target.integration.pieces if Part.HOOKS in piece.offers}
-    if farewell and any(c.path in lists and c.action == "edited" for c in outcome.changes):
-        row.notes.append(farewell)
+    if uninstall_note and any(c.path in lists and c.action == "edited" for c in outcome.changes):
+        row.notes.append(uninstall_note)
     if outcome.changes:
         row.notes.append(f"restart any {target.label} that is running")
     return row
@@ -131,7 +131,7 @@ def _headline(row: _Row, action: str) -> str:
     if row.skipped:
         return f"skipped: {row.skipped}"
     said = f"has {', '.join(_parts(status))}" if status.parts else "has nothing of ours"
-    if status.is_buried and not status.parts:
+    if status.is_in_unreadable_file and not status.parts:
         return "has ours in a file that cannot be read"
     if not (status.parts or row.target.present or outcome.changes):
         return "not found on this machine"

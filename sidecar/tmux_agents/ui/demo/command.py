@@ -1,4 +1,4 @@
-"""`tmux-agents demo`: a private tmux server that lasts as long as the user looks at it."""
+"""The `demo` command, which runs a private tmux server until the user detaches."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class _Demo:
             config_file=str(FILES / "tmux.conf"),
             tmux_bin=self._tmux.argv[0],
         )
-        self._users_places = ServerPaths(self._tmux.socket)
+        self._users_paths = ServerPaths(self._tmux.socket)
         self._client: subprocess.Popen[bytes] | None = None
         self._cancelled = False
         for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
@@ -75,7 +75,7 @@ class _Demo:
         os.environ.update(TMUX="", PATH=os.pathsep.join([str(folder / "bin"), *os.get_exec_path()]))
         os.environ.pop("TMUX_PANE", None)
         open_windows(self._server, program, folder, nested=nested)
-        # Only now, so that the server, and every real agent in it, has the user's own folders.
+        # These are set late, so that the server and its real agents keep the user's own folders.
         os.environ.update(private)
         call = Call(ServerPaths(self._tmux.socket), as_json=False, server_named=True)
         # Asking starts the sidecar and waits for it, so that the first screen has its badges.
@@ -98,14 +98,14 @@ class _Demo:
         # A sidecar that still runs could write its files again.
         wait_until_unused(self._tmux.socket, _EXIT_WAIT)
         # These exist if a key started this server's sidecar again, in the user's environment.
-        for folder in (self._users_places.state, self._users_places.runtime):
+        for folder in (self._users_paths.state, self._users_paths.runtime):
             shutil.rmtree(folder, ignore_errors=True)
 
     def _was_never_attached(self) -> bool:
         return any(not session.session_last_attached for session in self._server.sessions)
 
     def _cancel(self, *_: object) -> None:
-        """Nothing is cut short, so that `end` finds everything that was started."""
+        """Note the signal without interrupting start-up, so that `end` finds all that started."""
         self._cancelled = True
         if self._client:
             self._client.terminate()

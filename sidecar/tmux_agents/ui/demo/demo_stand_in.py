@@ -49,8 +49,8 @@ class StandIn:
         self._due = 0.0 if script else None
 
     @property
-    def patience(self) -> float | None:
-        """How long the screen stays as it is without a key."""
+    def redraw_after(self) -> float | None:
+        """Return the seconds until the next redraw, or None if only a key changes the screen."""
         return None if self._due is None else 0.5
 
     def press(self, key: str) -> None:
@@ -133,7 +133,7 @@ class StandIn:
 
 
 def _wrapped(mark: str, text: str, width: int) -> list[str]:
-    """Later lines are indented, so that no text can pass for a part of the screen."""
+    """Wrap the text, indenting later lines so that none can be mistaken for the interface."""
     rows = []
     for line in text.split("\n"):
         row, used = "", 0
@@ -147,7 +147,7 @@ def _wrapped(mark: str, text: str, width: int) -> list[str]:
 
 
 def _feed(stand_in: StandIn, typed: str, *, more_may_come: bool) -> str:
-    """Returns what must wait for more input: a paste or a key that has only partly arrived."""
+    """Handle the typed keys, and return any paste or key that has only partly arrived."""
     while key := _KEY.match(typed):
         if key[0] == _PASTE_START:
             pasted, ended, rest = typed[key.end() :].partition(_PASTE_END)
@@ -175,7 +175,7 @@ def _run(stand_in: StandIn) -> None:
         stand_in.advance()
         if (frame := stand_in.frame(*os.get_terminal_size())) != shown:
             _write(shown := frame)
-        ready, _, _ = select.select([0, resized], [], [], 0.05 if typed else stand_in.patience)
+        ready, _, _ = select.select([0, resized], [], [], 0.05 if typed else stand_in.redraw_after)
         if resized in ready:
             os.read(resized, 64)
             shown = ""

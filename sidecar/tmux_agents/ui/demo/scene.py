@@ -1,4 +1,4 @@
-"""What the demo shows: its windows, and the files behind them."""
+"""Create the demo's windows and the files that they need."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ _REPOSITORIES = (
 
 
 def write_files(folder: Path, private: Mapping[str, str]) -> None:
-    """`private` is the environment in which the demo's sidecar runs."""
+    """Write the demo's files. `private` is the environment in which its sidecar runs."""
     profiles = Path(private["XDG_CONFIG_HOME"], "tmux-agents", "agents")
     profiles.mkdir(parents=True)
     shutil.copy(FILES / "stand-in.toml", profiles)
@@ -86,7 +86,7 @@ def open_windows(server: libtmux.Server, tmux: str, folder: Path, *, nested: boo
         )
         for other in others:
             window.split(start_directory=directory, shell=other, direction=PaneDirection.Below)
-    # In the user's own directory, so that no agent keeps a record of one that is about to go.
+    # Real agents start in the user's directory, so that none records the temporary one.
     for kind, program in real.items():
         session.new_window(kind, window_shell=_then_shell(program))
 
@@ -98,7 +98,7 @@ def _installed_agents(folder: Path) -> dict[str, str]:
 
 
 def _then_shell(*words: str) -> str:
-    """The pane outlives its agent, as one started by hand does."""
+    """Return a command that runs the agent and then a shell, as if it had been started by hand."""
     return shlex.join(["exec", "/bin/sh", "-c", 'trap : INT; "$@"; exec "$SHELL"', "sh", *words])
 
 

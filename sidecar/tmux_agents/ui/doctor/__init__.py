@@ -1,1 +1,1 @@
-"""`doctor`: checks that change nothing, and work with no sidecar and no tmux server."""
+"""The `doctor` command. Its checks change nothing, and need no sidecar or tmux server."""

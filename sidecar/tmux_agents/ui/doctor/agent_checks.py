@@ -1,4 +1,4 @@
-"""Checks of the agents that are installed or running, against their profiles."""
+"""Check the installed and running agents against their profiles."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def check_agents(config: Config, path: str, running: Sequence[Running]) -> list[
 
 
 def _program(config: Config, profile: Profile, path: str) -> str | None:
-    """Not a launcher of the user's, which may do anything with a flag that it does not expect."""
+    """Find the agent's own program. A user's wrapper could do anything when given `--version`."""
     recipe = config.everywhere.agents.get(profile.kind)
     for words in (recipe and recipe.command, profile.launch.command):
         if words and os.path.basename(words[0]) in (profile.kind, *profile.process.names):
@@ -56,7 +56,7 @@ def _check(
 
 
 def _ask_version(profile: Profile, program: str, path: str) -> tuple[str | None, Finding]:
-    """A failure is never told in the program's own words, which would go into the report."""
+    """Run `--version`. Its error output is not quoted, because findings go into the report."""
     began = time.monotonic()
     # A folder's own settings could make a version manager choose, or fetch, another build.
     ran = run([program, "--version"], "/", {**os.environ, "PATH": path}, _PATIENCE)
@@ -65,7 +65,7 @@ def _ask_version(profile: Profile, program: str, path: str) -> tuple[str | None,
         return found[0], _against_tested(profile, found[0], f"at {program}")
     subject = f"{profile.label} at {program}"
     if not ran.ok and time.monotonic() - began >= _PATIENCE:
-        # That tells of the machine's load, and nothing of the agent.
+        # A timeout means that the machine is busy, not that the agent is broken.
         summary = f"{subject}; version not checked, since asking took over {_PATIENCE:g} s"
         return None, Finding("version", Level.OK, summary)
     summary = f"{subject} gave no version: {'it printed no number' if ran.ok else 'it failed'}"

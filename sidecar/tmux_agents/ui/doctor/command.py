@@ -1,4 +1,4 @@
-"""Running every check, and showing the findings."""
+"""Run every check and show the findings."""
 
 from __future__ import annotations
 

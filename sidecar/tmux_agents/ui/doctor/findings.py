@@ -1,4 +1,4 @@
-"""What `doctor` has to say about one part of the set-up."""
+"""The result of one of the doctor's checks."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from tmux_agents.core.states import Word
 
 class Level(Word):
     OK = "ok"
-    # It works, as far as is known.
+    # A warning means that the plugin probably still works.
     WARNING = "warning"
     PROBLEM = "problem"
 

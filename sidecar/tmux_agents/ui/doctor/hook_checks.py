@@ -1,4 +1,4 @@
-"""Checks of what `hooks install` has put in place. Having none is no fault."""
+"""Check what `hooks install` has installed. It is not a problem if nothing is installed."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from tmux_agents.features.integrations.install_targets import InstallTarget, tar
 from tmux_agents.features.integrations.pieces import Part
 from tmux_agents.ui.doctor.findings import Finding, Level
 
-_MILD = ("outdated", "disabled")
+_ONLY_WARNINGS = ("outdated", "disabled")
 
 
 def check_hooks(config: Config, turns: Mapping[str, float]) -> list[Finding]:
-    """`turns` has, for each kind, a time at or after which one such agent ended a turn."""
+    """Check each kind's hooks. An agent of that kind ended a turn at or after `turns[kind]`."""
     return [
         finding
         for target in targets(config).values()
@@ -24,10 +24,10 @@ def check_hooks(config: Config, turns: Mapping[str, float]) -> list[Finding]:
 
 def _check(target: InstallTarget, turn: float) -> Iterator[Finding]:
     status = status_of(target)
-    if not (status.parts or status.is_buried):
+    if not (status.parts or status.is_in_unreadable_file):
         return
     for obstacle in status.obstacles:
-        level = Level.WARNING if obstacle.state in _MILD else Level.PROBLEM
+        level = Level.WARNING if obstacle.state in _ONLY_WARNINGS else Level.PROBLEM
         yield Finding("hooks", level, f"{target.label}: {obstacle.summary}", obstacle.remedy)
     if status.obstacles:
         return

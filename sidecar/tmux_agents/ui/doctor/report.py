@@ -1,4 +1,4 @@
-"""The file for a bug report. It takes only what is known to hold nobody's words."""
+"""Write the file for a bug report. It includes no prompts, replies or config values."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def write_report(paths: ServerPaths, findings: Sequence[Finding], agents: Sequen
 
 
 def _without_values(finding: Finding) -> Finding:
-    """The cause of a mistake in a config file, ours or an agent's, can quote the file."""
+    """Remove the details of a mistake in a config file, because they can quote the file."""
     if finding.check == "hooks":
         return replace(finding, summary="".join(finding.summary.partition(UNPARSED)[:2]))
     if finding.check != "config" or finding.level is Level.OK:
@@ -57,7 +57,7 @@ def _without_home(text: str) -> str:
 
 
 def _frames(log: str) -> list[str]:
-    """Where the sidecar failed. What an exception says can quote a message."""
+    """List the log's traceback frames. Exception texts are left out, as they can quote messages."""
     try:
         text = Path(log).read_text("utf-8", errors="replace")
     except OSError:

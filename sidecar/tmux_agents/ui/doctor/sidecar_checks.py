@@ -1,4 +1,4 @@
-"""Checks of the sidecar, and of the screens that it reads."""
+"""Check the sidecar, and that it recognises each agent's screen."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Running:
 
 @dataclass
 class Examination:
-    # Where a spawn would look for programs.
+    # The PATH on which `spawn` would look for programs.
     path: str
     findings: list[Finding] = field(default_factory=list)
     agents: list[Running] = field(default_factory=list)
@@ -45,7 +45,7 @@ class Examination:
 
 
 def examine(sidecar: SidecarClient, *, is_expected: bool = True) -> Examination:
-    """Without a tmux that works, none is expected, and restarting it would be no remedy."""
+    """Check the sidecar. `is_expected` is false when tmux is down, so no sidecar can be running."""
     seen = Examination(os.environ.get("PATH", os.defpath))
     seen.findings += map(_set_aside, kept_aside(sidecar.paths.store))
     try:
@@ -66,7 +66,7 @@ def examine(sidecar: SidecarClient, *, is_expected: bool = True) -> Examination:
         for agent in listed["agents"]
         if agent["state"] != State.EXITED
     ]
-    # The hooks of this machine never hear of an agent on another.
+    # A remote agent never runs this machine's hooks.
     for agent in (agent for agent in listed["agents"] if not agent.get("remote")):
         seen.turns[agent["kind"]] = max(seen.turns.get(agent["kind"], 0), _turn_after(agent))
     seen.findings += _health(status["pid"], status["version"], polling=status["polling"])
@@ -77,8 +77,10 @@ def examine(sidecar: SidecarClient, *, is_expected: bool = True) -> Examination:
     if trouble := status.get("store_trouble"):
         remedy = "make room, make it writable, or end what locks it; messages wait until then"
         seen.findings.append(Finding("store", Level.PROBLEM, trouble, remedy))
-    seen.findings += [_unread(agent) for agent in seen.agents if _is_unread(sidecar, agent)]
-    # A sidecar from an earlier release does not know the question.
+    seen.findings += [
+        _unrecognised(agent) for agent in seen.agents if _is_unrecognised(sidecar, agent)
+    ]
+    # A sidecar from an earlier release does not know this request.
     with contextlib.suppress(Failure):
         answer = sidecar.ask_if_running("search_path", arguments={"path": seen.path})
         seen.path = answer["path"] if answer else seen.path
@@ -121,8 +123,12 @@ def _health(pid: int, version: str, *, polling: bool) -> Iterator[Finding]:
         yield Finding("sidecar", Level.OK, f"the sidecar, pid {pid}, is event-driven")
 
 
-def _is_unread(sidecar: SidecarClient, agent: Running) -> bool:
-    """Not by its state: a pager is `unknown` too, and a record can cover for the screen."""
+def _is_unrecognised(sidecar: SidecarClient, agent: Running) -> bool:
+    """Return whether no rule recognises the agent's screen.
+
+    The state does not show this. An agent with a pager open is `unknown` too, and an agent's
+    record can supply a state when its screen does not.
+    """
     if agent.state in (State.STARTING, State.PAUSED):
         return False
     try:
@@ -135,7 +141,7 @@ def _is_unread(sidecar: SidecarClient, agent: Running) -> bool:
     return bool(reading) and reading["rule"] in (None, "pattern-timeout")
 
 
-def _unread(agent: Running) -> Finding:
+def _unrecognised(agent: Running) -> Finding:
     summary = f"no rule recognises the screen of {agent.name} in {agent.pane}, so messages wait"
     remedy = (
         f"close any view that is open there; else update the plugin, or add a rule to "

@@ -1,4 +1,4 @@
-"""Checks of tmux: its version, our keys, and the badges' places."""
+"""Check the version of tmux, our key bindings, and that the badges are visible."""
 
 from __future__ import annotations
 
@@ -83,7 +83,7 @@ def _badges(tmux: Tmux, options: Mapping[str, str], others: str) -> Iterator[Fin
 
 
 def _status_off(tmux: Tmux) -> Iterator[Finding]:
-    """One session without it is a choice, such as a popup's."""
+    """Warn only if every session has its status line off. A popup's session often does."""
     if set(tmux.ask([command("list-sessions", "-F", "#{status}")])[0].split()) == {"off"}:
         summary = "the status line is off, so its badges do not show"
         remedy = "run `tmux set status on`, or set @agents-auto-status to off"
@@ -97,6 +97,6 @@ def _windows_without(tmux: Tmux, option: str, names: tuple[str, ...]) -> list[st
 
 
 def _from_advice(check: str, advice: str, otherwise: str) -> Finding:
-    """Our errors read `what happened; what to do`."""
+    """Make a finding from one of our errors, which have the form `what happened; what to do`."""
     summary, _, remedy = advice.partition("; ")
     return Finding(check, Level.PROBLEM, summary, remedy or otherwise)
