@@ -44,16 +44,16 @@ def stamp(second):
 def counted(metering, files, launched, cut):
     """The first file is the conversation's. Each is written in two parts, cut anywhere."""
     with tempfile.TemporaryDirectory() as home:
-        ledger = TokenCounter(metering, home, launched)
+        counter = TokenCounter(metering, home, launched)
         for share in (cut, 1):
             for name, records in files.items():
                 text = "".join(f"{json.dumps(record)}\n" for record in records) + "\n"
                 Path(home, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(home, name).write_text(text[: int(len(text) * share)])
-            ledger.follow([f"{home}/{next(iter(files))}"])
-            while ledger.behind:
-                ledger.step()
-        return ledger.tokens()
+            counter.follow([f"{home}/{next(iter(files))}"])
+            while counter.behind:
+                counter.step()
+        return counter.tokens()
 
 
 def check(tokens, calls, launched):

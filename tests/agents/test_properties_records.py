@@ -104,12 +104,12 @@ def check_ledger(kind, file):
     adapter = PROFILES[kind].adapter
     if adapter.metering is None:
         return
-    ledger, counts = TokenCounter(adapter.metering, str(file.parent), 0), []
+    counter, counts = TokenCounter(adapter.metering, str(file.parent), 0), []
     for _ in range(2):
-        ledger.follow([str(file)])
-        while ledger.behind:
-            ledger.step()
-        counts.append(ledger.tokens())
+        counter.follow([str(file)])
+        while counter.behind:
+            counter.step()
+        counts.append(counter.tokens())
         file.unlink(missing_ok=True)
     assert counts[0] == counts[1]
 

@@ -63,9 +63,9 @@ def test_calls_that_a_child_repeats_from_its_parent_count_once(tmp_path):
     repeated = [line for line in parents if '"token_usage_record"' in line]
     file = tmp_path / "child.jsonl"
     file.write_text("".join([meta, *repeated, *own]))
-    ledger = TokenCounter(CodexMetering(), str(tmp_path), 0)
+    counter = TokenCounter(CodexMetering(), str(tmp_path), 0)
 
-    ledger.follow([str(file)])
-    ledger.step()
+    counter.follow([str(file)])
+    counter.step()
 
-    assert (len(repeated), ledger.tokens().total) == (3, 1050)
+    assert (len(repeated), counter.tokens().total) == (3, 1050)

@@ -57,11 +57,11 @@ def endings(adapter, path):
 
 
 def tokens(adapter, path):
-    ledger = TokenCounter(adapter.metering, "", 0.0, adapter.lines)
-    ledger.follow([str(path)])
-    while ledger.behind:
-        ledger.step()
-    found = ledger.tokens()
+    counter = TokenCounter(adapter.metering, "", 0.0, adapter.lines)
+    counter.follow([str(path)])
+    while counter.behind:
+        counter.step()
+    found = counter.tokens()
     return found.input, found.cached, found.output
 
 

@@ -22,11 +22,11 @@ def rows(pattern):
             )
 
 
-def counted(ledger, *paths):
-    ledger.follow(map(str, paths))
-    while ledger.behind:
-        ledger.step()
-    return ledger.tokens()
+def counted(counter, *paths):
+    counter.follow(map(str, paths))
+    while counter.behind:
+        counter.step()
+    return counter.tokens()
 
 
 def call(key, output):
@@ -64,10 +64,10 @@ def test_descendants_are_found_on_disk_and_strangers_are_not(version, tmp_path):
         source = RECORDS / f"codex-{version}/{name}.jsonl"
         thread = json.loads(source.read_text().partition("\n")[0])["payload"]["id"]
         paths[name] = shutil.copy(source, day / f"rollout-x-{thread}.jsonl")
-    ledger = TokenCounter(CodexMetering(), str(tmp_path), 0)
+    counter = TokenCounter(CodexMetering(), str(tmp_path), 0)
 
-    assert counted(ledger, paths["subagent-root"]).total == 8400
-    assert sorted((each.state, used.total) for each, used in ledger.subagents()) == [
+    assert counted(counter, paths["subagent-root"]).total == 8400
+    assert sorted((each.state, used.total) for each, used in counter.subagents()) == [
         ("finished", 1050),
         ("finished", 3150),
     ]
@@ -91,16 +91,16 @@ def test_call_that_grows_and_is_copied_counts_once_at_its_largest(tmp_path):
 
 
 def test_count_bears_odd_records_and_says_when_it_is_not_whole(tmp_path):
-    file, ledger = tmp_path / "a.jsonl", TokenCounter(ClaudeMetering(), "", 0)
+    file, counter = tmp_path / "a.jsonl", TokenCounter(ClaudeMetering(), "", 0)
     odd = '{"type": "assistant", "message": {"usage": {"input_tokens": "x"}}}\n{"usage": 1}\n'
     file.write_text(call("a", 1) + odd + call("b", 1)[:30])
-    assert counted(ledger, file) == Tokens(7, 2, 1, 8, 8, False)
+    assert counted(counter, file) == Tokens(7, 2, 1, 8, 8, False)
 
     file.write_text(call("a", 1))
-    assert counted(ledger, file) == Tokens(7, 2, 1, 8, 8, True)
+    assert counted(counter, file) == Tokens(7, 2, 1, 8, 8, True)
 
     file.rename(tmp_path / "a.jsonl.zst")
-    assert counted(ledger, file).total == 8
+    assert counted(counter, file).total == 8
     assert counted(TokenCounter(ClaudeMetering(), "", 0), file) == Tokens()
 
 

@@ -26,13 +26,13 @@ _GONE = object()
 
 
 def times(factor: float) -> settings:
-    """More examples for a cheap test, and fewer for a dear one, whatever the profile."""
+    """More examples for a cheap test, and fewer for an expensive one, whatever the profile."""
     return settings(max_examples=max(1, int(settings().max_examples * factor)))
 
 
 @st.composite
 def damaged_text(draw: st.DrawFn, texts: Sequence[str], pieces: Any = TEXTS) -> str:
-    """One of them, with stretches cut, repeated or replaced."""
+    """One of the samples, with stretches cut, repeated or replaced."""
     text = draw(st.sampled_from(texts))
     for _ in range(draw(st.integers(0, 4))):
         # From the end, where a screen has its composer.

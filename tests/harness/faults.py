@@ -1,4 +1,4 @@
-"""What a fault must not harm, and a tmux server with limits and mounts of its own."""
+"""The set-up for tests of faults, and a tmux server with its own limits and mounts."""
 
 import shlex
 import shutil
@@ -10,7 +10,7 @@ from harness.tmux import run
 from harness.waiting import wait_for
 
 
-class Stake:
+class FaultScenario:
     """A renamed agent at rest, a message held behind its draft, and a second agent to watch."""
 
     def __init__(self, server: Server, text: str = "precious") -> None:
@@ -34,7 +34,7 @@ class Stake:
         return found["status"], found["reason"]
 
     def check_badges(self) -> None:
-        """By the option alone: a command would make the sidecar look."""
+        """Check by the pane option alone, since a command would make the sidecar read the pane."""
         __tracebackhide__ = True
         for state in ("blocked", "running"):
             self.server.type(self.witness, state)
@@ -58,7 +58,7 @@ class Stake:
 
 
 def wait_badge(server: Server, pane: str, state: str) -> None:
-    """Sooner than the sweep, which would cover for a missed file event."""
+    """The deadline is before the next periodic check, which would hide a missed event."""
     __tracebackhide__ = True
     wait_for(lambda: server.option(pane, "@agent-state") == state, 10, lambda: server.screen(pane))
 
@@ -68,7 +68,7 @@ def sidecar_pid(server: Server) -> int | None:
 
 
 def restart(server: Server, plugin: Path = ROOT) -> None:
-    """From tmux, so that the sidecar shares its namespaces."""
+    """Restart the sidecar from inside tmux, so that it shares tmux's namespaces."""
     server.cli("sidecar", "stop")
     server.load(plugin)
     wait_for(lambda: sidecar_pid(server), 20)
@@ -91,7 +91,7 @@ def boot_confined(server: Server) -> None:
 
 
 def inside(server: Server, script: str) -> str:
-    """Run it in those namespaces. nsenter fails if they are the caller's own."""
+    """Run a script in the server's namespaces. This fails if they are the caller's own."""
     __tracebackhide__ = True
     enter = [
         shutil.which("nsenter"),

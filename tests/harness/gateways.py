@@ -1,4 +1,4 @@
-"""Ways to somewhere else: stand-ins for docker and the like, and a real sshd on loopback."""
+"""For remote agents: stand-ins for docker and similar programs, and a real sshd on loopback."""
 
 import contextlib
 import getpass

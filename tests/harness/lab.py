@@ -43,7 +43,7 @@ def kind_of(agent: str) -> str:
 
 
 def in_sandbox() -> bool:
-    """With any way out, the agents would contact their makers."""
+    """Whether loopback is the only network. With any other, agents would contact their makers."""
     links = {name for name, link in psutil.net_if_stats().items() if link.isup}
     return "LAB_DIR" in os.environ and links == {"lo"}
 

@@ -29,7 +29,7 @@ class Plugin:
         git(root, "-c", "user.name=Test", "-c", "user.email=test@localhost", "commit", "-m", "Copy")
 
     def environments(self) -> list[Path]:
-        """Finished or not."""
+        """The plugin's Python environments, including unfinished ones."""
         return sorted(self.root.glob(".envs/run.*"))
 
     def change_pins(self, line: str = "# A later release.") -> None:

@@ -258,7 +258,7 @@ class Server:
                 lambda: not self.plugin_processes(),
                 explain=lambda: ([p.info["cmdline"] for p in self.processes()], self.log_tail()),
             )
-            # The sidecar bears its own errors, so a test may see nothing else of them.
+            # The sidecar logs an exception and carries on, so the log may be its only sign.
             before, traceback, rest = self.log().partition("Traceback")
             assert self.may_raise or not traceback, before[-1500:] + rest[:4500]
         finally:

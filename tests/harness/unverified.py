@@ -70,6 +70,6 @@ def install(server: Server, kind: str) -> None:
 
 
 def events(server: Server, key: str) -> list[dict[str, Any]]:
-    """Launches have `argv`, and messages `prompt`."""
+    """An entry for a launch has `argv`, and an entry for a message has `prompt`."""
     logged = map(json.loads, Path(server.home, "events").read_text().splitlines())
     return [event for event in logged if key in event]

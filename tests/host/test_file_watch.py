@@ -14,20 +14,20 @@ def test_overflow_wakes_every_owner_and_a_file_replaced_unheard_is_watched_again
         file.touch()
 
     async def play():
-        rung = asyncio.Queue()
-        alarms = FileWatches(rung.put_nowait)
-        alarms.watch("quiet", [str(quiet)])
-        alarms.watch("noisy", map(str, noisy))
+        woken = asyncio.Queue()
+        watches = FileWatches(woken.put_nowait)
+        watches.watch("quiet", [str(quiet)])
+        watches.watch("noisy", map(str, noisy))
         # In turns, since the kernel merges an event with one like it.
         with noisy[0].open("wb") as a, noisy[1].open("wb") as b:
             for file in (a, b) * QUEUE:
                 os.pwrite(file.fileno(), b".", 0)
         quiet.unlink()
         quiet.touch()
-        assert {await rung.get(), await rung.get()} == {"quiet", "noisy"}
+        assert {await woken.get(), await woken.get()} == {"quiet", "noisy"}
 
-        alarms.watch("quiet", [str(quiet)])
+        watches.watch("quiet", [str(quiet)])
         quiet.write_text("news")
-        assert await rung.get() == "quiet"
+        assert await woken.get() == "quiet"
 
     assert asyncio.run(within(10, play()))

@@ -6,6 +6,6 @@ def test_runtime_folder_is_never_the_state_folder(monkeypatch):
     monkeypatch.setenv("XDG_RUNTIME_DIR", "/tmp")
     monkeypatch.setenv("XDG_STATE_HOME", "/tmp")
 
-    places = ServerPaths("socket")
+    paths = ServerPaths("socket")
 
-    assert places.runtime != places.state
+    assert paths.runtime != paths.state

@@ -149,7 +149,7 @@ def test_stored_hook_command_is_unchanged_and_still_heard(tmp_path):
 
 
 def test_line_in_a_saved_resurrect_file_is_still_read():
-    [seat] = resurrect.saved_panes_in((SAVED / "resurrect-1.txt").read_text())
+    [saved_pane] = resurrect.saved_panes_in((SAVED / "resurrect-1.txt").read_text())
 
-    assert seat.place == ("main", "1", "0")
-    assert (seat.agent, seat.shell) == ("4abe46ca-8f99-4515-8297-173613f21671", True)
+    assert saved_pane.place == ("main", "1", "0")
+    assert (saved_pane.agent, saved_pane.shell) == ("4abe46ca-8f99-4515-8297-173613f21671", True)

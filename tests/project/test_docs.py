@@ -102,7 +102,18 @@ def test_links_lead_somewhere_and_the_readme_leads_to_every_page():
 
     assert broken == []
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"](docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"]({page.relative_to(ROOT)})" not in readme] == []
+
+
+def test_files_named_in_the_pages_for_contributors_exist():
+    bases = (ROOT, ROOT / "sidecar/tmux_agents", ROOT / "tests")
+    missing = [
+        f"{page.name}: {path}"
+        for page in ROOT.glob("docs/development/*.md")
+        for path in re.findall(r"`((?:\w+/)+\w+\.(?:py|toml))`", page.read_text())
+        if not any((base / path).exists() for base in bases)
+    ]
+    assert missing == []
 
 
 def test_toml_examples_load_without_a_problem(tmp_path, monkeypatch):

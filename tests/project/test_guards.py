@@ -15,8 +15,8 @@ def text_of(name):
     return (ROOT / name).read_text("utf-8") if (ROOT / name).exists() else ""
 
 
-def test_each_of_the_32_kinds_has_a_guard():
-    assert [kind["number"] for kind in KINDS if kind["guard"]] == list(range(1, 33))
+def test_each_kind_that_does_harm_has_a_guard():
+    assert [kind["number"] for kind in KINDS if kind["guard"]] == [6, 7, *range(12, 27), 28, 29]
 
 
 def test_each_guard_is_in_its_file_once():
@@ -46,11 +46,14 @@ def test_each_named_test_exists():
 
 
 def test_the_page_has_each_kind_with_one_of_its_tests():
-    rows = re.findall(
-        r"^\| (\d+) \| (.*?) \|.*`(\w+)` \|$",
-        text_of("docs/development/known-faults.md"),
-        re.MULTILINE,
-    )
-    assert [(int(row[0]), row[1]) for row in rows] == [(k["number"], k["name"]) for k in KINDS]
-    for (_, _, name), kind in zip(rows, KINDS, strict=True):
-        assert name in {re.search(r"::test_(\w+)", guard["test"])[1] for guard in kind["guard"]}
+    page = text_of("docs/development/faults.md")
+    rows = re.findall(r"^\| (\d+) \| (.*?) \|.*`(test_\w+)` \|$", page, re.MULTILINE)
+    names = {int(number): name for number, name, _ in rows}
+    sources = "".join(file.read_text("utf-8") for file in ROOT.glob("tests/**/test_*.py"))
+
+    assert list(names) == list(range(1, 33))
+    assert [names[kind["number"]] for kind in KINDS] == [kind["name"] for kind in KINDS]
+    assert [test for _, _, test in rows if f"\ndef {test}(" not in sources] == []
+    for kind in KINDS:
+        tests = {re.search(r"::(\w+)", guard["test"])[1] for guard in kind["guard"]}
+        assert rows[kind["number"] - 1][2] in tests

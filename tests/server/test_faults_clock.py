@@ -7,7 +7,7 @@ import time
 import pytest
 
 from harness import ROOT, wait_for
-from harness.faults import Stake, restart, sidecar_pid, summary
+from harness.faults import FaultScenario, restart, sidecar_pid, summary
 from harness.tmux import run
 
 HOUR, WEEKS = 3600, 14 * 86400
@@ -34,31 +34,31 @@ def server(new_server, clock, tmp_path):
 
 
 def test_clock_that_jumps_either_way_keeps_timers_and_holds_up_nothing(server, clock):
-    stake, terminal = Stake(server), server.attach()
+    scenario, terminal = FaultScenario(server), server.attach()
     # This key will seem to have been pressed in an hour.
     terminal.keys("C-b", "n")
-    wait_for(lambda: server.format("#{window_active}", stake.pane) == "1")
+    wait_for(lambda: server.format("#{window_active}", scenario.pane) == "1")
     pid = sidecar_pid(server)
 
     clock(-HOUR)
 
-    stake.check_badges()
+    scenario.check_badges()
     wait_for(lambda: sidecar_pid(server) not in (pid, None), 20)
-    stake.check_kept(clock_moved=-HOUR)
+    scenario.check_kept(clock_moved=-HOUR)
     server.cli("sidecar", "stop")
     clock(-2 * HOUR)
     restart(server)
-    stake.check_kept(clock_moved=-2 * HOUR)
-    server.cli("outbox", "cancel", stake.message)
-    server.cli("outbox", "resend", stake.message)
-    stake.check_arrives_once()
-    assert server.wait_state(stake.pane, "complete")["since"] <= time.time() - 2 * HOUR
+    scenario.check_kept(clock_moved=-2 * HOUR)
+    server.cli("outbox", "cancel", scenario.message)
+    server.cli("outbox", "resend", scenario.message)
+    scenario.check_arrives_once()
+    assert server.wait_state(scenario.pane, "complete")["since"] <= time.time() - 2 * HOUR
 
-    stake.hold("later")
+    scenario.hold("later")
     clock(WEEKS)
-    stake.check_badges()
+    scenario.check_badges()
     # A sidecar prunes as it starts.
     restart(server)
     assert "?" not in summary(server)
-    stake.check_kept()
-    stake.check_arrives_once()
+    scenario.check_kept()
+    scenario.check_arrives_once()

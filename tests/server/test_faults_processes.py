@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from harness import ROOT, composer, stand_in, wait_for
-from harness.faults import Stake, restart, sidecar_pid, summary, wait_badge
+from harness.faults import FaultScenario, restart, sidecar_pid, summary, wait_badge
 from harness.plugin import SHIPPED
 
 
@@ -27,30 +27,30 @@ def successor(server, pid, timeout=15):
 
 
 def test_stopped_sidecar_and_stalled_tmux_catch_up(server):
-    stake = Stake(server)
+    scenario = FaultScenario(server)
     pid, log = sidecar_pid(server), Path(server.json("sidecar", "status")["log"])
 
     with stopped(pid):
-        server.type(stake.witness, "blocked")
+        server.type(scenario.witness, "blocked")
         # The stamp as it would be a minute later.
         server.tmux("set-environment", "-gh", "TMUX_AGENTS_BEAT", int(server.format("%s")) - 60)
         assert summary(server) == "agents ? "
-    wait_badge(server, stake.witness, "blocked")
+    wait_badge(server, scenario.witness, "blocked")
     wait_for(lambda: "?" not in summary(server))
 
-    doomed = server.agent(stake.witness)["pid"]
+    doomed = server.agent(scenario.witness)["pid"]
     with stopped(int(server.format("#{pid}"))):
         os.kill(doomed, signal.SIGKILL)
         wait_for(lambda: "tmux did not answer" in log.read_text(), 30)
-    wait_badge(server, stake.witness, "")
+    wait_badge(server, scenario.witness, "")
 
     assert sidecar_pid(server) == pid
-    stake.check_kept()
-    stake.check_arrives_once()
+    scenario.check_kept()
+    scenario.check_arrives_once()
 
 
 def test_server_restarted_under_a_stopped_sidecar_gets_a_new_one_and_no_old_message(server):
-    stake = Stake(server)
+    scenario = FaultScenario(server)
     pid, tmux = sidecar_pid(server), psutil.Process(int(server.format("#{pid}")))
 
     with stopped(pid):
@@ -58,12 +58,12 @@ def test_server_restarted_under_a_stopped_sidecar_gets_a_new_one_and_no_old_mess
         wait_for(lambda: not tmux.is_running() or tmux.status() == psutil.STATUS_ZOMBIE)
         server.boot()
         server.load()
-        assert server.window(composer.COMMAND) == stake.pane
+        assert server.window(composer.COMMAND) == scenario.pane
 
-    wait_badge(server, stake.pane, "idle")
-    assert server.agent(stake.pane)["name"] == "fake-1"
-    assert stake.fate() == ("failed", "agent_exited")
-    assert stake.text not in server.screen(stake.pane)
+    wait_badge(server, scenario.pane, "idle")
+    assert server.agent(scenario.pane)["name"] == "fake-1"
+    assert scenario.fate() == ("failed", "agent_exited")
+    assert scenario.text not in server.screen(scenario.pane)
     exited = server.json("list", "--all")["agents"][1:]
     assert sorted((a["name"], a["reason"]) for a in exited) == [
         ("codex-1", "lost"),
@@ -77,7 +77,7 @@ def test_two_servers_in_one_home_share_nothing_and_need_no_locale(new_server):
     second = new_server(env={name: first.env[name] for name in shared})
     first.work = first.work / "größe 日本"
     first.work.mkdir()
-    one, two = Stake(first, "größe 日本 ✓"), Stake(second, "other")
+    one, two = FaultScenario(first, "größe 日本 ✓"), FaultScenario(second, "other")
     assert (one.pane, one.before["cwd"]) == (two.pane, str(first.work))
 
     two.check_arrives_once()
@@ -92,7 +92,7 @@ def test_two_servers_in_one_home_share_nothing_and_need_no_locale(new_server):
 
 
 def test_update_and_loss_of_the_runtime_folder_keep_a_held_message(server):
-    stake, plugin = Stake(server), server.folder / "plugin"
+    scenario, plugin = FaultScenario(server), server.folder / "plugin"
     plugin.mkdir()
     for name in SHIPPED:
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, plugin / name)
@@ -106,7 +106,7 @@ def test_update_and_loss_of_the_runtime_folder_keep_a_held_message(server):
     assert server.json("sidecar", "status")["version"] == "99"
 
     shutil.rmtree(server.folder / "run/tmux-agents")
-    stake.check_kept()
+    scenario.check_kept()
     assert sidecar_pid(server) != pid
     wait_badge(server, server.window(str(stand_in.install(server))), "idle")
-    stake.check_arrives_once()
+    scenario.check_arrives_once()

@@ -19,19 +19,19 @@ def test_within_tells_an_end_from_a_time_out_and_passes_errors_on():
 
 
 @pytest.mark.parametrize("steps", range(4))
-def test_rounds_end_though_the_terminals_vanish_at_that_moment(steps):
+def test_periodic_checks_end_though_the_terminals_vanish_at_that_moment(steps):
     """A server's death does both at once."""
 
     async def play():
         blinded = asyncio.Event()
         watcher = mock.Mock(is_blind=False, schedule=SimpleNamespace(blinded=blinded))
-        rounds = asyncio.ensure_future(run_periodic_checks(watcher, mock.Mock(), mock.Mock()))
+        checks = asyncio.ensure_future(run_periodic_checks(watcher, mock.Mock(), mock.Mock()))
         await asyncio.sleep(0.01)
         blinded.set()
         for _ in range(steps):
             await asyncio.sleep(0)
-        rounds.cancel()
-        await asyncio.wait([rounds], timeout=0.5)
-        return rounds.cancelled()
+        checks.cancel()
+        await asyncio.wait([checks], timeout=0.5)
+        return checks.cancelled()
 
     assert asyncio.run(play())

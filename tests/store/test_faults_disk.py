@@ -3,7 +3,7 @@
 import pytest
 
 from harness import stand_in, wait_for
-from harness.faults import Stake, inside, restart, sidecar_pid, summary
+from harness.faults import FaultScenario, inside, restart, sidecar_pid, summary
 
 STATE = '"$XDG_STATE_HOME"'
 
@@ -25,44 +25,48 @@ def check_refuses(server, pane, text="refused"):
 
 
 def test_disk_that_fills_up_stops_no_badge_and_loses_no_message(server):
-    stake = Stake(server)
+    scenario = FaultScenario(server)
     pid = sidecar_pid(server)
 
     # Closing the file frees its log, so the disk has to be filled twice.
-    wait_for(lambda: fill(server) or stake.check_badges() or "cannot save" in summary(server), 30)
+    wait_for(
+        lambda: fill(server) or scenario.check_badges() or "cannot save" in summary(server), 30
+    )
     fill(server)
 
-    stake.check_badges()
-    check_refuses(server, stake.pane)
-    assert server.json("outbox", "cancel", stake.message, check=False)["error_detail"]["retryable"]
-    server.cli("rename", stake.witness, "meanwhile")
+    scenario.check_badges()
+    check_refuses(server, scenario.pane)
+    assert server.json("outbox", "cancel", scenario.message, check=False)["error_detail"][
+        "retryable"
+    ]
+    server.cli("rename", scenario.witness, "meanwhile")
     assert "cannot write" in server.cli("list").stderr
     assert "cannot write" in server.cli("doctor", check=False).stdout
-    stake.release()
-    wait_for(lambda: stake.fate() == ("held", "storage"), explain=stake.fate)
+    scenario.release()
+    wait_for(lambda: scenario.fate() == ("held", "storage"), explain=scenario.fate)
     assert sidecar_pid(server) == pid
 
     inside(server, f"rm {STATE}/filler")
-    stake.check_arrives_once()
+    scenario.check_arrives_once()
     assert "cannot save" not in summary(server)
     restart(server)
-    assert server.agent(stake.witness)["name"] == "meanwhile"
+    assert server.agent(scenario.witness)["name"] == "meanwhile"
     assert len(server.json("outbox")["messages"]) == 1
 
 
 def test_sidecar_starts_on_a_read_only_disk_with_all_that_it_knew(server):
-    stake = Stake(server)
+    scenario = FaultScenario(server)
     server.cli("sidecar", "stop")
     inside(server, f"mount -o remount,ro {STATE}")
 
     restart(server)
 
-    stake.check_kept()
-    stake.check_badges()
-    check_refuses(server, stake.pane)
+    scenario.check_kept()
+    scenario.check_badges()
+    check_refuses(server, scenario.pane)
     assert "cannot save" in summary(server)
     inside(server, f"mount -o remount,rw {STATE}")
-    stake.check_arrives_once()
+    scenario.check_arrives_once()
     assert not inside(server, f"find {STATE} -name '*damaged*'")
 
 

@@ -4,7 +4,7 @@ import contextlib
 import sqlite3
 
 from harness import wait_for
-from harness.faults import Stake, restart, sidecar_pid, summary
+from harness.faults import FaultScenario, restart, sidecar_pid, summary
 
 
 def store_of(server):
@@ -16,12 +16,12 @@ def connect(server):
 
 
 def test_locked_and_damaged_stores_lose_nothing_and_are_kept(server):
-    stake, store = Stake(server), store_of(server)
+    scenario, store = FaultScenario(server), store_of(server)
 
     with connect(server) as other:
         other.execute("BEGIN IMMEDIATE")
-        stake.check_badges()
-        assert "locked" in server.json("send", stake.pane, "refused", check=False)["error"]
+        scenario.check_badges()
+        assert "locked" in server.json("send", scenario.pane, "refused", check=False)["error"]
         assert "cannot save" in summary(server)
     wait_for(lambda: "cannot save" not in summary(server))
     assert not list(store.parent.glob("*damaged*"))
@@ -29,16 +29,16 @@ def test_locked_and_damaged_stores_lose_nothing_and_are_kept(server):
     with connect(server) as other:
         other.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     store.write_bytes(b"\xa5" * store.stat().st_size)
-    stake.check_badges()
+    scenario.check_badges()
     restart(server)
-    stake.check_kept()
+    scenario.check_kept()
 
     server.cli("sidecar", "stop")
     store.write_bytes(bytes(100) + store.read_bytes()[100:])
     restart(server)
 
-    stake.check_kept()
-    stake.check_arrives_once()
+    scenario.check_kept()
+    scenario.check_arrives_once()
     assert "store damaged" in summary(server)
     aside = list(store.parent.glob("*damaged*[0-9]"))
     findings = server.cli("doctor", check=False).stdout
@@ -46,7 +46,7 @@ def test_locked_and_damaged_stores_lose_nothing_and_are_kept(server):
 
 
 def test_message_whose_text_is_beyond_saving_fails_and_is_never_typed(server):
-    stake = Stake(server)
+    scenario = FaultScenario(server)
     server.cli("sidecar", "stop")
     with connect(server) as store:
         (page,) = store.execute(
@@ -55,13 +55,15 @@ def test_message_whose_text_is_beyond_saving_fails_and_is_never_typed(server):
     with store_of(server).open("r+b") as file:
         file.seek((page - 1) * 4096)
         file.write(b"\xa5" * 4096)
-    stake.release()
+    scenario.release()
 
     server.load()
 
-    assert stake.fate() == ("failed", "text_lost")
-    stake.check_kept()
+    assert scenario.fate() == ("failed", "text_lost")
+    scenario.check_kept()
     pid = sidecar_pid(server)
-    assert "damaged store" in server.json("outbox", "resend", stake.message, check=False)["error"]
-    assert server.json("send", stake.pane, "next")["message"]["status"] == "delivered"
-    assert (sidecar_pid(server), stake.text in server.screen(stake.pane)) == (pid, False)
+    assert (
+        "damaged store" in server.json("outbox", "resend", scenario.message, check=False)["error"]
+    )
+    assert server.json("send", scenario.pane, "next")["message"]["status"] == "delivered"
+    assert (sidecar_pid(server), scenario.text in server.screen(scenario.pane)) == (pid, False)

@@ -3,7 +3,7 @@
 import json
 
 from harness import stand_in, wait_for
-from harness.faults import Stake, inside, restart, sidecar_pid, wait_badge
+from harness.faults import FaultScenario, inside, restart, sidecar_pid, wait_badge
 
 
 def limit(server, what, count):
@@ -23,10 +23,10 @@ def start_unasked(server):
 
 def test_badges_and_messages_go_on_with_no_watches_or_instances_left(confined):
     server = confined
-    stake = Stake(server)
+    scenario = FaultScenario(server)
 
     limit(server, "watches", 0)
-    stake.check_badges()
+    scenario.check_badges()
     start_unasked(server)
     assert "max_user_watches" in server.cli("doctor", check=False).stdout
     limit(server, "watches", 1000)
@@ -38,10 +38,10 @@ def test_badges_and_messages_go_on_with_no_watches_or_instances_left(confined):
         restart(server)
         status = server.json("sidecar", "status")
         assert status["short_of_watches" if instances else "polling"]
-        stake.check_badges()
+        scenario.check_badges()
     start_unasked(server)
-    stake.check_kept()
-    stake.check_arrives_once()
+    scenario.check_kept()
+    scenario.check_arrives_once()
     limit(server, "instances", 100)
     wait_for(lambda: not is_short(server))
     assert sidecar_pid(server) == status["pid"]

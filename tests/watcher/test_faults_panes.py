@@ -3,14 +3,14 @@
 import pytest
 
 from harness import composer, wait_for
-from harness.faults import Stake, wait_badge
+from harness.faults import FaultScenario, wait_badge
 
 pytestmark = pytest.mark.every_tmux
 
 
 def test_message_follows_its_pane_and_never_reaches_what_replaces_its_agent(server):
-    stake = Stake(server)
-    pane, other = stake.pane, stake.witness
+    scenario = FaultScenario(server)
+    pane, other = scenario.pane, scenario.witness
     server.tmux("new-session", "-d", "-s", "away", "-x", 120, "-y", 40)
 
     for move in (
@@ -23,20 +23,20 @@ def test_message_follows_its_pane_and_never_reaches_what_replaces_its_agent(serv
     ):
         server.tmux(*move)
         wait_for(lambda: server.format("#{@agent-window-pane}", pane) in (pane, other))
-        stake.check_kept()
+        scenario.check_kept()
         assert server.agent(pane)["window"] == server.format("#{window_id}", pane)
     assert server.agent(pane)["session"] == server.format("#{session_id}", "away:")
     wait_for(lambda: server.format("#{@agent-session-state}", "main:") == "")
-    stake.check_arrives_once()
+    scenario.check_arrives_once()
 
     server.tmux("set-option", "-p", "-t", pane, "remain-on-exit", "on")
     for end, badge in (
         (("respawn-pane", "-k", "-t", pane, composer.COMMAND), "idle"),
         (("send-keys", "-t", pane, "C-c"), ""),
     ):
-        stake.hold("never")
+        scenario.hold("never")
         server.tmux(*end)
-        wait_for(lambda: stake.fate() == ("failed", "agent_exited"), explain=stake.fate)
+        wait_for(lambda: scenario.fate() == ("failed", "agent_exited"), explain=scenario.fate)
         wait_badge(server, pane, badge)
         assert "never" not in server.screen(pane)
     assert server.format("#{pane_dead}", pane) == "1"

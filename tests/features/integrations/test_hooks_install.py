@@ -418,9 +418,9 @@ def test_report_does_not_quote_an_agents_broken_settings(home):
     home.hooks("install", "codex")
     home.write(".codex/config.toml", '[projects."/srv/zebra"]\n' * 2)
     found = check_hooks(load_config(), {})
-    places = SimpleNamespace(state=f"{home.folder}/state/server", log="")
+    paths = SimpleNamespace(state=f"{home.folder}/state/server", log="")
 
-    text = Path(report.write_report(places, found, [])).read_text()
+    text = Path(report.write_report(paths, found, [])).read_text()
 
     assert "zebra" in found[0].summary
     assert "~/.codex/config.toml cannot be read: line 2 does not parse" in text
