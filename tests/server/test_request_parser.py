@@ -18,7 +18,9 @@ from tmux_agents.features.restore.resurrect import SavedPane
 from tmux_agents.server import wiring
 from tmux_agents.server.request_parser import parse_request
 
-with mock.patch.object(wiring, "Outbox"), mock.patch.object(wiring, "Planner"):
+with mock.patch.multiple(
+    wiring, MessageRows=mock.DEFAULT, Outbox=mock.DEFAULT, Planner=mock.DEFAULT
+):
     HANDLERS = wiring.Features(mock.Mock(), mock.Mock(), mock.Mock(state="/nowhere")).handlers
 TYPES = {op: get_type_hints(handler)["request"] for op, handler in HANDLERS.items()}
 ARGUMENTS = [

@@ -47,8 +47,13 @@ def foreign_writes(tree):
 
 def test_nothing_writes_to_the_state_of_another_object_of_the_watcher():
     sources = trees("watcher", "features", "server")
-    found = {str(path): foreign_writes(tree) for path, tree in sources.items()}
+    found = {
+        str(path): foreign_writes(tree)
+        for path, tree in sources.items()
+        if "from tmux_agents.watcher" in ast.unparse(tree)
+    }
 
+    assert len(found) > 30
     assert {path: lines for path, lines in found.items() if lines} == {}
 
 

@@ -30,12 +30,15 @@ def test_agent_that_dies_after_the_last_look_gets_no_paste(server, tmux):
     agent.identify(found)
     agent.see(seen.capture, time.time())
     assert agent.reading.ready
-    fleet, message = SimpleNamespace(tmux=tmux, clients=[]), Message("1", "id", "fake-1", "user", 0)
+    watcher, message = (
+        SimpleNamespace(tmux=tmux, clients=[]),
+        Message("1", "id", "fake-1", "user", 0),
+    )
 
     os.kill(found.process.pid, signal.SIGKILL)
     wait_for(lambda: table.get(found.process.pid) is None)
 
-    assert not asyncio.run(Delivery(fleet, agent, message, "touch ran", lambda _: None).paste())
+    assert not asyncio.run(Delivery(watcher, agent, message, "touch ran", lambda _: None).paste())
 
 
 @pytest.mark.parametrize(("dialog", "enters"), [("covered", 0), ("behind", 1)])

@@ -359,7 +359,7 @@ def test_prompt_that_is_taken_late_is_delivered_with_its_turn_seen(name, delay):
             take(*pasted.pop())
 
     sidecar.look, world.agent.take = look, lambda *typed: pasted.append(typed)
-    sidecar.outbox._changed = lambda m: seen.append((m.status, sidecar.live.verdict.state))
+    sidecar.outbox.changed.subscribe(lambda m: seen.append((m.status, sidecar.live.verdict.state)))
     world.post(name)
     world.wait(delay + 1)
     world.teardown()

@@ -64,7 +64,11 @@ def display(menu_client: MenuClient, title: str, rows: Sequence[Row]) -> str:
             words.append("")
         elif row.command:
             # A leading dash would disable it.
-            words += [f"#[default]{label}" if label.startswith("-") else label, row.key, row.command]
+            words += [
+                f"#[default]{label}" if label.startswith("-") else label,
+                row.key,
+                row.command,
+            ]
         else:
             words += [f"-#[nodim]{label}", "", ""]
     return command("display-menu", *words)

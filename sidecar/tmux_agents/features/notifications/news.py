@@ -50,7 +50,7 @@ class NewsTracker:
 
     @property
     def waiting(self) -> list[News]:
-        """List the news that is neither seen nor dealt with, by urgency and then the latest first."""
+        """List the news that is neither seen nor dealt with, the most urgent and latest first."""
         return sorted(self._news.values(), key=lambda news: (KINDS.index(news.kind), -news.at))
 
     def review(
