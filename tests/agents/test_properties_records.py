@@ -23,7 +23,7 @@ from tmux_agents.agents.nfx.stream import Stream
 from tmux_agents.agents.opencode import message_format as opencode
 from tmux_agents.agents.pi import session as pi
 from tmux_agents.agents.profiles import load_profiles
-from tmux_agents.agents.records import Followed, Launch, Sight
+from tmux_agents.agents.records import ConversationFile, PaneObservation, ProcessStart
 from tmux_agents.agents.token_counter import TokenCounter
 from tmux_agents.core.hook_reports import read_hook
 from tmux_agents.core.screens.reading import Reading, View
@@ -125,7 +125,7 @@ def check_record(kind, records):
                 check_time(getattr(entry, "at", 0))
             if call := meter and meter.read(record):
                 tally.add(call)
-        followed = Followed(str(file), TRANSLATORS[kind])
+        followed = ConversationFile(str(file), TRANSLATORS[kind])
         followed.read()
         check_ledger(kind, file)
     said, noted = followed.conversation, followed.conversation.noted
@@ -161,8 +161,8 @@ def test_damaged_status_file_gives_a_status_or_none(status):
         Path(home, "sessions").mkdir()
         Path(home, "projects/-w").mkdir(parents=True)
         Path(home, "sessions/7.json").write_text(json.dumps(status))
-        records = ClaudeRecords(Launch(7, 500, 1000.0, (), "/"), home)
-        facts = records.read(Sight(View(""), Reading(), (), 1001.0))
+        records = ClaudeRecords(ProcessStart(7, 500, 1000.0, (), "/"), home)
+        facts = records.read(PaneObservation(View(""), Reading(), (), 1001.0))
     check_time(facts.status.at if facts.status else 0)
     for path in (facts.cwd or "", facts.conversation_id or "", *facts.watched):
         assert b"\0" not in os.fsencode(path)

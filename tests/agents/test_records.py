@@ -8,7 +8,7 @@ from harness import RECORDINGS
 from tmux_agents.agents.claude.records import ClaudeRecords
 from tmux_agents.agents.claude.transcript import translate
 from tmux_agents.agents.codex.rollout import open_thread
-from tmux_agents.agents.records import Followed, Launch, Sight
+from tmux_agents.agents.records import ConversationFile, PaneObservation, ProcessStart
 from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.states import Ending, State
 from tmux_agents.host import json_lines
@@ -36,7 +36,7 @@ def test_transcript_says_how_the_last_turn_ended(path, row):
             Ending.INTERRUPTED,
         ),
     }
-    followed = Followed(str(path), translate)
+    followed = ConversationFile(str(path), translate)
     followed.read()
     assert followed.conversation.turn.ending is unusual.get(path.parent.name, Ending.FINISHED)
     assert followed.conversation.task
@@ -58,7 +58,7 @@ def test_rollout_says_how_the_last_turn_ended(path, row, tmp_path):
 
 
 def test_turn_that_a_subagent_reopens_is_one_piece_of_work():
-    followed = Followed(str(next(RECORDS.glob("claude-*/subagent/*.jsonl"))), translate)
+    followed = ConversationFile(str(next(RECORDS.glob("claude-*/subagent/*.jsonl"))), translate)
     followed.read()
     assert [work.prompt for work in followed.conversation.recent] == ["SUB SLOW 3"]
 
@@ -66,12 +66,12 @@ def test_turn_that_a_subagent_reopens_is_one_piece_of_work():
 def test_status_file_counts_only_for_its_own_process_and_bears_a_half_write(tmp_path):
     file = tmp_path / "sessions" / "7.json"
     file.parent.mkdir()
-    launch = Launch(7, 500, 1000.0, (), "/")
+    launch = ProcessStart(7, 500, 1000.0, (), "/")
     records = ClaudeRecords(launch, str(tmp_path))
 
     def status(text):
         file.write_text(text)
-        return records.read(Sight(View(""), Reading(), (), 1001.0)).status
+        return records.read(PaneObservation(View(""), Reading(), (), 1001.0)).status
 
     assert status(json.dumps({"status": "busy", "procStart": "1", "startedAt": 5000})) is None
     assert status(json.dumps({"status": "shell", "procStart": "500"})).background

@@ -12,7 +12,7 @@ from tmux_agents.agents.codex.daemon import single_out
 from tmux_agents.agents.codex.metering import CodexMetering
 from tmux_agents.agents.codex.records import CodexRecords
 from tmux_agents.agents.codex.rollout import open_thread
-from tmux_agents.agents.records import Launch, Sight
+from tmux_agents.agents.records import PaneObservation, ProcessStart
 from tmux_agents.agents.token_counter import TokenCounter
 from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.states import Ending
@@ -38,11 +38,11 @@ def test_pane_has_its_own_thread_and_not_a_siblings_or_a_subagents(rollouts, tmp
     root, child, sibling = rollouts
 
     def record(*held):
-        records = CodexRecords(Launch(1, 0, 0, (), "/"), Chain(writes=held), str(tmp_path))
-        records.read(Sight(View(""), Reading(), (), 1))
+        records = CodexRecords(ProcessStart(1, 0, 0, (), "/"), Chain(writes=held), str(tmp_path))
+        records.read(PaneObservation(View(""), Reading(), (), 1))
         with child.open("a") as file:
             file.write('{"type": "later"}\n')
-        return records.read(Sight(View(""), Reading(), (), 2)).record
+        return records.read(PaneObservation(View(""), Reading(), (), 2)).record
 
     assert [record(root, child), record(sibling), record()] == [str(root), str(sibling), None]
 
@@ -50,7 +50,7 @@ def test_pane_has_its_own_thread_and_not_a_siblings_or_a_subagents(rollouts, tmp
 def test_two_threads_that_fit_a_pane_are_both_refused(rollouts):
     threads = [open_thread(str(path)) for path in rollouts[::2]]
     names = {thread.id: "Fix tests" for thread in threads}
-    sight = Sight(View("", "Fix tests | work"), READY, (), 1)
+    sight = PaneObservation(View("", "Fix tests | work"), READY, (), 1)
 
     assert single_out(threads[:1], names, sight, None) is threads[0]
     assert single_out(threads, names, sight, None) is None

@@ -12,7 +12,7 @@ from harness import RECORDINGS
 from tmux_agents.agents.gemini.adapter import GeminiCli
 from tmux_agents.agents.opencode.adapter import OpenCode
 from tmux_agents.agents.pi.adapter import Pi
-from tmux_agents.agents.records import Launch, Sight
+from tmux_agents.agents.records import PaneObservation, ProcessStart
 from tmux_agents.agents.token_counter import TokenCounter
 from tmux_agents.core.conversation import Ended
 from tmux_agents.core.hook_reports import Tie
@@ -66,8 +66,10 @@ def tokens(adapter, path):
 
 
 def following(home, *arguments, started=0.0):
-    records = GeminiCli().records(Launch(1, 1, started, arguments, None), None, str(home))
-    return lambda reading, now, tie=None: records.read(Sight(View(""), reading, (), now, tie=tie))
+    records = GeminiCli().records(ProcessStart(1, 1, started, arguments, None), None, str(home))
+    return lambda reading, now, tie=None: records.read(
+        PaneObservation(View(""), reading, (), now, tie=tie)
+    )
 
 
 def test_each_turn_ends_as_it_was_scripted_and_each_call_counts_once(gemini):

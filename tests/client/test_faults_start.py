@@ -56,7 +56,7 @@ def test_status_names_a_sidecar_that_does_not_listen_yet(server):
 def test_supervisor_ends_with_its_server_while_it_pauses_between_crashes(server):
     plugin = Plugin(server.folder / "plugin")
     (plugin.root / ".envs").symlink_to(ROOT / ".envs")
-    (plugin.root / "sidecar/tmux_agents/server/run.py").write_text("raise SystemExit(1)")
+    (plugin.root / "sidecar/tmux_agents/server/main.py").write_text("raise SystemExit(1)")
     supervise = plugin.root / "scripts/supervise"
     # As after half an hour of crashes.
     supervise.write_text(supervise.read_text().replace("pause=0\n  while", "pause=60\n  while"))

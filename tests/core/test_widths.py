@@ -92,7 +92,7 @@ def test_common_text_and_idle_screens_do_not_load_wcwidth():
     program = """
 import pathlib, sys
 sys.path.insert(0, "sidecar")
-import tmux_agents.server.run, tmux_agents.ui.menu.keypress
+import tmux_agents.server.main, tmux_agents.ui.menu.keypress
 from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.text import shorten, width
 

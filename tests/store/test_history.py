@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.evidence import Verdict
-from tmux_agents.core.message import Message, Progress
+from tmux_agents.core.message import Message, MessageStatus
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.states import Source, State
 from tmux_agents.store.agent_rows import AgentRows, StoredAgent
@@ -26,8 +26,8 @@ def test_what_is_older_than_seven_days_is_hidden_then_gone_from_the_disk(tmp_pat
         agents.save(
             StoredAgent(info, "s", 0, Verdict(state, Source.PROCESS, since=since), Origin())
         )
-    messages.add(Message("gone", "a", "a", "user", 0, status=Progress.DELIVERED), "PRIVATE")
-    messages.add(Message("waits", "a", "a", "user", 0, status=Progress.HELD), "kept")
+    messages.add(Message("gone", "a", "a", "user", 0, status=MessageStatus.DELIVERED), "PRIVATE")
+    messages.add(Message("waits", "a", "a", "user", 0, status=MessageStatus.HELD), "kept")
     assert [row.info.name for row in agents.exited()] == ["recent"]
 
     assert prune(store, now) == ["gone"]
@@ -42,7 +42,7 @@ def test_message_that_fails_after_waiting_for_weeks_shows_for_a_day(tmp_path):
     messages, old = MessageRows(store), Message("old", "a", "a", "user", now - 3 * KEPT)
     messages.add(old, "text")
 
-    messages.update(replace(old, status=Progress.FAILED))
+    messages.update(replace(old, status=MessageStatus.FAILED))
 
     assert prune(store, now + 23 * 3600) == []
     assert prune(store, now + 25 * 3600) == ["old"]

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.message import WAITING, Message, Progress
+from tmux_agents.core.message import WAITING, Message, MessageStatus
 from tmux_agents.store.message_rows import MessageRows
 from tmux_agents.store.salvage import kept_aside
 from tmux_agents.store.store import Store
@@ -19,7 +19,7 @@ PAGE = 4096
 IDS = [f"m{number:03}" for number in range(100)]
 
 
-def message(name, status=Progress.HELD):
+def message(name, status=MessageStatus.HELD):
     return Message(name, "a", "a", "user", 0, status=status)
 
 
@@ -105,7 +105,7 @@ def test_unreadable_row_stays_in_the_file_that_is_set_aside(path, fields):
 )
 def test_damage_to_an_open_store_loses_no_waiting_message(path, harm):
     rows = MessageRows(Store(path))
-    rows.update(message("m000", Progress.CANCELLED))
+    rows.update(message("m000", MessageStatus.CANCELLED))
     rows.store.scrub()
 
     harm(path)
@@ -126,7 +126,7 @@ def test_lock_is_no_damage_and_what_changed_meanwhile_is_written_later(path, bef
     other.execute("BEGIN EXCLUSIVE")
     rows = rows or MessageRows(Store(path))
 
-    rows.update(replace(message("m000"), status=Progress.FAILED))
+    rows.update(replace(message("m000"), status=MessageStatus.FAILED))
     with pytest.raises(Failure, match="locked"):
         rows.add(message("refused"), "text")
     assert waiting(rows) == IDS[1:]
@@ -160,7 +160,7 @@ def test_store_that_is_put_in_place_of_the_open_one_is_kept_and_not_used(path, w
     with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as other:
         if while_locked:
             other.execute("BEGIN EXCLUSIVE")
-        rows.update(message("m000", Progress.DELIVERED))
+        rows.update(message("m000", MessageStatus.DELIVERED))
     rows.store.scrub()
 
     os.replace(backup, path)

@@ -10,7 +10,7 @@ import pytest
 
 from tmux_agents.agents.discovery import find_agents
 from tmux_agents.agents.profiles import load_profiles
-from tmux_agents.agents.records import Facts
+from tmux_agents.agents.records import RecordFacts
 from tmux_agents.core.evidence import Status
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.screens.reading import Composer, Reading, View
@@ -47,7 +47,7 @@ def roster(tmp_path):
 
 def test_screen_decides_once_the_records_cannot_be_read(roster, caplog):
     [agent] = roster
-    agent.records = Mock(read=Mock(side_effect=[Facts(Status(State.RUNNING, 10)), FAULT]))
+    agent.records = Mock(read=Mock(side_effect=[RecordFacts(Status(State.RUNNING, 10)), FAULT]))
     agent.screen_history.reading = replace(READY, state=State.RUNNING, ready=False)
     states = []
 
@@ -108,7 +108,7 @@ def test_screen_that_could_not_be_read_guards_no_key_and_is_read_again(roster, m
 
 def test_agent_stays_who_it_was_once_the_records_cannot_be_read(roster):
     [agent] = roster
-    known = Facts(conversation_id="second", cwd="/there", shared=True, threads=("second",))
+    known = RecordFacts(conversation_id="second", cwd="/there", shared=True, threads=("second",))
     agent.origin = replace(agent.origin, conversation="first")
     agent.records = Mock(read=Mock(side_effect=[known, FAULT]))
 
@@ -122,7 +122,9 @@ def test_agent_stays_who_it_was_once_the_records_cannot_be_read(roster):
 def test_message_under_way_is_left_to_the_screen_once_the_records_cannot_be_read(roster, tmp_path):
     [agent] = roster
     (tmp_path / "a.jsonl").touch()
-    agent.records = Mock(read=Mock(side_effect=[Facts(record=str(tmp_path / "a.jsonl")), FAULT]))
+    agent.records = Mock(
+        read=Mock(side_effect=[RecordFacts(record=str(tmp_path / "a.jsonl")), FAULT])
+    )
     exchange, traced = MessageTrace(agent, Mock(), "hi"), []
 
     for now in (10, 20):

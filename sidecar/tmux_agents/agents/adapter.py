@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tmux_agents.agents.records import Launch, Records
+from tmux_agents.agents.records import ProcessStart, Records
 from tmux_agents.agents.token_counter import Metering
 from tmux_agents.core.conversation import Conversation, RunDetails
 from tmux_agents.core.recipe import McpServer
@@ -18,7 +18,7 @@ from tmux_agents.host.processes import ProcessTable
 
 
 @dataclass(frozen=True)
-class Past:
+class PastConversation:
     """Describes a past conversation that was found on disk."""
 
     id: str
@@ -37,7 +37,7 @@ class Catalog:
 
 
 @dataclass(frozen=True)
-class Additions:
+class LaunchExtras:
     """Extra launch arguments and variables that give an agent our tools and report its files."""
 
     arguments: Sequence[str] = ()
@@ -63,10 +63,10 @@ class Adapter(ABC):
     lines: type[JsonLines] = JsonLines
 
     @abstractmethod
-    def records(self, launch: Launch, table: ProcessTable, home: str) -> Records: ...
+    def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> Records: ...
 
     @abstractmethod
-    def past(self, home: str, path: str) -> Past | None:
+    def past(self, home: str, path: str) -> PastConversation | None:
         """Read a past conversation, or return None if the file is not one that a person had."""
 
     def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
@@ -79,7 +79,7 @@ class Adapter(ABC):
                 yield os.stat(path).st_mtime, path
 
     def holder(
-        self, home: str, past: Past, table: ProcessTable
+        self, home: str, past: PastConversation, table: ProcessTable
     ) -> Literal["agent", "daemon"] | None:
         """Return whether an agent or a daemon has the conversation open, or None."""
         return None
@@ -106,8 +106,8 @@ class Adapter(ABC):
 
     def additions(
         self, servers: Mapping[str, McpServer], environment: Mapping[str, str]
-    ) -> Additions:
-        return Additions()
+    ) -> LaunchExtras:
+        return LaunchExtras()
 
     def allowed(
         self, tools: Sequence[str], servers: Mapping[str, McpServer]

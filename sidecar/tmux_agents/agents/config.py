@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tmux_agents.agents.profiles import Profile, load_profiles
-from tmux_agents.agents.settings_file import Table, read_settings
+from tmux_agents.agents.settings_file import SettingsTable, read_settings
 from tmux_agents.core.errors import BadSetting, Failure
 from tmux_agents.core.mcp import AgentPolicy
 from tmux_agents.core.names import is_name
@@ -98,7 +98,9 @@ def _misnamed_files(folder: Path) -> Iterator[str]:
 
 
 def _config(profiles: Mapping[str, Profile], values: Mapping[str, Any]) -> Config:
-    top = Table(values, (), ("agents", "presets", "roles", "worktrees", "repositories", "mcp"))
+    top = SettingsTable(
+        values, (), ("agents", "presets", "roles", "worktrees", "repositories", "mcp")
+    )
     roles = {
         name: _role(table)
         for name, table in top.named_tables("roles", ("prompt", "tools", "mcp_servers")).items()
@@ -117,7 +119,7 @@ def _config(profiles: Mapping[str, Profile], values: Mapping[str, Any]) -> Confi
     return Config(profiles, (), presets, roles, everywhere, repositories, policy)
 
 
-def _policy(top: Table) -> AgentPolicy:
+def _policy(top: SettingsTable) -> AgentPolicy:
     defaults = vars(AgentPolicy())
     table = top.table("mcp", list(defaults))
     values: dict[str, Any] = {
@@ -130,7 +132,7 @@ def _policy(top: Table) -> AgentPolicy:
 
 
 def _repository(
-    table: Table, profiles: Mapping[str, Profile], roles: Mapping[str, Role]
+    table: SettingsTable, profiles: Mapping[str, Profile], roles: Mapping[str, Role]
 ) -> Repository:
     kinds = table.table("agents", None)
     for kind in kinds.values:
@@ -142,7 +144,7 @@ def _repository(
     return Repository(agents, worktrees.text("setup"), worktrees.text("folder"))
 
 
-def _recipe(table: Table, roles: Mapping[str, Role]) -> Recipe:
+def _recipe(table: SettingsTable, roles: Mapping[str, Role]) -> Recipe:
     cwd, key = table.text("cwd"), table.text("key")
     if key and not (len(key) == 1 and key.isalnum()):
         raise table.wrong("key", "must be one letter or digit")
@@ -165,7 +167,7 @@ def _recipe(table: Table, roles: Mapping[str, Role]) -> Recipe:
     )
 
 
-def _role(table: Table) -> Role:
+def _role(table: SettingsTable) -> Role:
     servers = {}
     for name, server in table.tables("mcp_servers", ("command", "args", "env")):
         if not re.fullmatch(r"[\w-]+", name, re.ASCII):
@@ -177,7 +179,7 @@ def _role(table: Table) -> Role:
     return Role(table.text("prompt") or "", tools, servers)
 
 
-def _variables(table: Table) -> dict[str, str]:
+def _variables(table: SettingsTable) -> dict[str, str]:
     variables = table.table("env", None)
     for name, value in variables.values.items():
         if not _VARIABLE.fullmatch(name) or not isinstance(value, str):

@@ -17,7 +17,7 @@ from tmux_agents.agents.gemini.adapter import GeminiCli
 from tmux_agents.agents.nfx.adapter import Nfx
 from tmux_agents.agents.opencode.adapter import OpenCode
 from tmux_agents.agents.pi.adapter import Pi
-from tmux_agents.agents.settings_file import Table, read_settings
+from tmux_agents.agents.settings_file import SettingsTable, read_settings
 from tmux_agents.core.action_rules import SUBMIT_KEYS, LaunchRules, SendRules, StopRules
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.errors import BadSetting, Failure
@@ -107,7 +107,7 @@ def load_profiles(user_folder: Path) -> tuple[dict[str, Profile], list[str]]:
 
 
 def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Profile:
-    top = Table(
+    top = SettingsTable(
         _merged(base, own),
         (),
         (
@@ -146,11 +146,11 @@ def _keys(rules: type[ProcessRules | SendRules | LaunchRules | StopRules | HookR
     return [each.name for each in fields(rules)]
 
 
-def _word_lists(table: Table, but: Collection[str] = ()) -> dict[str, Any]:
+def _word_lists(table: SettingsTable, but: Collection[str] = ()) -> dict[str, Any]:
     return {key: table.words(key) for key in table.values if key not in but}
 
 
-def _launch(kind: str, table: Table) -> LaunchRules:
+def _launch(kind: str, table: SettingsTable) -> LaunchRules:
     menu, where = table.text("update_menu"), ("launch", "update_menu")
     pattern = screen_rules.pattern_of(menu, where, ("selected",)) if menu else None
     if pattern and "selected" not in pattern.expression.groupindex:
@@ -166,12 +166,12 @@ def _launch(kind: str, table: Table) -> LaunchRules:
     return LaunchRules(**_word_lists(table, but=others), **others)
 
 
-def _stop(table: Table) -> StopRules:
+def _stop(table: SettingsTable) -> StopRules:
     keys = {key: table.key_names(key) for key in ("interrupt", "quit", "harsh")}
     return StopRules(command=table.text("command"), spare=table.words("spare"), **keys)
 
 
-def _send(table: Table) -> SendRules:
+def _send(table: SettingsTable) -> SendRules:
     chip = table.text("chip")
     return SendRules(
         submit=table.word("submit", SUBMIT_KEYS, "enter"),
@@ -184,7 +184,7 @@ def _send(table: Table) -> SendRules:
     )
 
 
-def _screen(top: Table, own: Mapping[str, Any]) -> ScreenRules:
+def _screen(top: SettingsTable, own: Mapping[str, Any]) -> ScreenRules:
     screen = top.table("screen", None).values
     try:
         return screen_rules.parse(screen)

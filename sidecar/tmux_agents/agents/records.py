@@ -31,7 +31,7 @@ Translate = Callable[[Record], Iterable[Entry]]
 
 
 @dataclass(frozen=True)
-class Launch:
+class ProcessStart:
     """Describes how an agent's process was started."""
 
     pid: int
@@ -42,7 +42,7 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Sight:
+class PaneObservation:
     """Holds what the pane has shown, which is used to tell which record belongs to it."""
 
     view: View
@@ -57,7 +57,7 @@ class Sight:
 
 
 @dataclass(frozen=True)
-class Facts:
+class RecordFacts:
     status: Status | None = None
     conversation: Conversation = field(default_factory=Conversation)
     conversation_id: str | None = None
@@ -85,14 +85,14 @@ class Facts:
 
 
 class Records(Protocol):
-    def read(self, sight: Sight) -> Facts:
+    def read(self, sight: PaneObservation) -> RecordFacts:
         """Read what is new, in a bounded time."""
 
     def translate(self, record: Record) -> Iterable[Entry]:
-        """Translate one line of the file `Facts.record` into conversation entries."""
+        """Translate one line of the file `RecordFacts.record` into conversation entries."""
 
 
-class Followed:
+class ConversationFile:
     """Keeps a conversation up to date with its file."""
 
     def __init__(self, path: str, translate: Translate, lines: type[JsonLines] = JsonLines) -> None:

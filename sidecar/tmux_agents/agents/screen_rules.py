@@ -8,7 +8,7 @@ from typing import Any
 
 import regex
 
-from tmux_agents.agents.settings_file import Table, Where
+from tmux_agents.agents.settings_file import SettingsTable, Where
 from tmux_agents.core.errors import BadSetting
 from tmux_agents.core.screens.rules import (
     ComposerRules,
@@ -39,7 +39,7 @@ _MAY_BE_READY = (*_READY_BY_DEFAULT, State.PAUSED)
 def parse(table: Mapping[str, object]) -> ScreenRules:
     """Parse a `[screen]` table, and raise `BadSetting` for the first thing that is wrong."""
     parts = ("composer", "dialog", "turn", "sidebar", "signature", "rule", "scrolls")
-    screen = Table(table, ("screen",), parts)
+    screen = SettingsTable(table, ("screen",), parts)
     dialog = screen.table("dialog", _keys(DialogRules))
     turn = screen.table("turn", _keys(TurnRules))
     sidebar = screen.table("sidebar", _keys(SidebarRules))
@@ -59,7 +59,7 @@ def _keys(part: type[Any]) -> list[str]:
     return [field.name for field in fields(part)]
 
 
-def _composer(table: Table) -> ComposerRules:
+def _composer(table: SettingsTable) -> ComposerRules:
     match = _patterns(table, "match")
     if any("text" not in pattern.expression.groupindex for pattern in match):
         raise table.wrong("match", "needs a group (?P<text>…) around what the user types")
@@ -78,7 +78,7 @@ def _rules(entries: object, where: Where) -> tuple[Rule, ...]:
     rules = []
     names = set()
     for index, entry in enumerate(entries):
-        table = Table(entry, (*where, index), (*_keys(Rule), "enabled"))
+        table = SettingsTable(entry, (*where, index), (*_keys(Rule), "enabled"))
         name = table.word("name")
         if name in names:
             raise table.wrong("name", f"another rule is named {name!r}")
@@ -88,7 +88,7 @@ def _rules(entries: object, where: Where) -> tuple[Rule, ...]:
     return tuple(rules)
 
 
-def _rule(table: Table) -> Rule:
+def _rule(table: SettingsTable) -> Rule:
     state = State(table.word("state", _STATES))
     region = Region(table.word("region", _REGIONS))
     match = _patterns(table, "match")
@@ -127,5 +127,5 @@ def pattern_of(source: str, where: Where, groups: Collection[str] = _GROUPS) -> 
     return Pattern(expression, styles)
 
 
-def _patterns(table: Table, key: str) -> Patterns:
+def _patterns(table: SettingsTable, key: str) -> Patterns:
     return tuple(pattern_of(source, (*table.where, key)) for source in table.words(key))

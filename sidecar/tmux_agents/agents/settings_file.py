@@ -57,7 +57,7 @@ def _name_character(character: str) -> str:
     return f", at {name or ascii(character)}"
 
 
-class Table:
+class SettingsTable:
     """A TOML table that knows its place in the file, and refuses keys that it does not expect."""
 
     def __init__(self, values: object, where: Where, keys: Sequence[str] | None) -> None:
@@ -126,17 +126,17 @@ class Table:
             raise self.wrong(key, "must be true or false, without quotes")
         return value
 
-    def table(self, key: str, keys: Sequence[str] | None) -> Table:
-        return Table(self.values.get(key, {}), (*self.where, key), keys)
+    def table(self, key: str, keys: Sequence[str] | None) -> SettingsTable:
+        return SettingsTable(self.values.get(key, {}), (*self.where, key), keys)
 
-    def tables(self, key: str, keys: Sequence[str]) -> Iterator[tuple[str, Table]]:
+    def tables(self, key: str, keys: Sequence[str]) -> Iterator[tuple[str, SettingsTable]]:
         """Return the `[key.NAME]` tables with their names."""
         outer = self.table(key, None)
         return ((name, outer.table(name, keys)) for name in outer.values)
 
-    def named_tables(self, key: str, keys: Sequence[str]) -> dict[str, Table]:
+    def named_tables(self, key: str, keys: Sequence[str]) -> dict[str, SettingsTable]:
         """Return the `[key.NAME]` tables by lower-case name, refusing duplicate names."""
-        found: dict[str, Table] = {}
+        found: dict[str, SettingsTable] = {}
         for name, table in self.tables(key, keys):
             if found.setdefault(name.lower(), table) is not table:
                 raise BadSetting(table.where, "is there twice, in another letter case; keep one")

@@ -7,8 +7,8 @@ from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from tmux_agents.agents.adapter import Adapter, Past
-from tmux_agents.agents.records import Facts, Followed, Launch, Sight
+from tmux_agents.agents.adapter import Adapter, PastConversation
+from tmux_agents.agents.records import ConversationFile, PaneObservation, ProcessStart, RecordFacts
 from tmux_agents.core.conversation import Conversation, Entry
 from tmux_agents.core.decide import IN_A_TURN, SETTLED
 from tmux_agents.core.hook_reports import Tie
@@ -55,17 +55,19 @@ class TiedAdapter(Adapter):
                 return path
         return None
 
-    def records(self, launch: Launch, table: ProcessTable, home: str) -> TiedRecords:
+    def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> TiedRecords:
         return TiedRecords(self, launch, home)
 
-    def past(self, home: str, path: str) -> Past | None:
-        header, followed = self.header(path), Followed(path, self.translate, self.lines)
+    def past(self, home: str, path: str) -> PastConversation | None:
+        header, followed = self.header(path), ConversationFile(path, self.translate, self.lines)
         followed.read()
         if header is None or followed.conversation.turn is None:
             return None
-        return Past(header[0], path, header[1], followed.conversation)
+        return PastConversation(header[0], path, header[1], followed.conversation)
 
-    def holder(self, home: str, past: Past, table: ProcessTable) -> Literal["agent"] | None:
+    def holder(
+        self, home: str, past: PastConversation, table: ProcessTable
+    ) -> Literal["agent"] | None:
         for called in filter(None, map(invocation, map(table.argv, table.pids()))):
             if self.marker in called.path and self.named(called.arguments) == past.id:
                 return "agent"
@@ -73,11 +75,11 @@ class TiedAdapter(Adapter):
 
 
 class TiedRecords:
-    def __init__(self, adapter: TiedAdapter, launch: Launch, home: str) -> None:
+    def __init__(self, adapter: TiedAdapter, launch: ProcessStart, home: str) -> None:
         self._adapter, self._home = adapter, home
         named = adapter.named(launch.arguments)
         self._tie = Tie(named) if named else None
-        self._file: Followed | None = None
+        self._file: ConversationFile | None = None
         self._version: str | None = None
         self._since = launch.started
         self._grew_at = 0.0
@@ -96,12 +98,12 @@ class TiedRecords:
     def translate(self, record: Record) -> Iterable[Entry]:
         return self._adapter.translate(record)
 
-    def read(self, sight: Sight) -> Facts:
+    def read(self, sight: PaneObservation) -> RecordFacts:
         self._follow(sight)
         tie, file = self._tie, self._file
         if tie is None or file is None:
             named = tie and (sight.tie or not sight.reading.last_turn)
-            return Facts(
+            return RecordFacts(
                 conversation_id=tie.conversation if tie and named else None, untied=not named
             )
         if file.read():
@@ -112,13 +114,13 @@ class TiedRecords:
         if self._picked_another(sight) or (not would_tell and self._has_left(sight)):
             self._left = (file.conversation.began,)
         if self._left == (file.conversation.began,):
-            return Facts(watched=(file.lines.path,), untied=True)
+            return RecordFacts(watched=(file.lines.path,), untied=True)
         if sight.reading.last_turn:
             self._loading_until = 0.0
         # The composer shows before a resumed conversation loads, and a message sent then would
         # start a new one.
         resumes = file.conversation.turn and not conversation.turn
-        return Facts(
+        return RecordFacts(
             conversation=conversation,
             loading=bool(resumes) and sight.now < self._loading_until,
             conversation_id=tie.conversation,
@@ -128,7 +130,7 @@ class TiedRecords:
             behind=file.lines.behind,
         )
 
-    def _follow(self, sight: Sight) -> None:
+    def _follow(self, sight: PaneObservation) -> None:
         tie = sight.tie or self._tie
         if tie and self._tie and tie.conversation != self._tie.conversation:
             # A turn that has just ended may be the one whose hook reported the change.
@@ -137,10 +139,10 @@ class TiedRecords:
             self._since = sight.now - SETTLED if self._grew_at else self._since
         self._tie = tie
         if tie and not self._file and (path := self._adapter.locate(self._home, tie)):
-            self._file = Followed(path, self.translate, self._adapter.lines)
+            self._file = ConversationFile(path, self.translate, self._adapter.lines)
             self._version = self._adapter.version(path)
 
-    def _picked_another(self, sight: Sight) -> bool:
+    def _picked_another(self, sight: PaneObservation) -> bool:
         """Return whether the user picked another conversation from the agent's list.
 
         Gemini's and OpenCode's hooks do not report that until the next message.
@@ -157,7 +159,7 @@ class TiedRecords:
         before, self._resting_turn = self._resting_turn, reading.last_turn
         return sight.now < self._picking_until and reading.last_turn != before
 
-    def _match_turn(self, conversation: Conversation, sight: Sight) -> None:
+    def _match_turn(self, conversation: Conversation, sight: PaneObservation) -> None:
         """Count the record as active when the screen first shows its open turn.
 
         The screen can show a turn seconds after the record opened it and fell silent.
@@ -167,7 +169,7 @@ class TiedRecords:
         if is_open and is_new and sight.reading.state in IN_A_TURN:
             self._seen_running, self._grew_at = conversation.began, sight.now
 
-    def _has_left(self, sight: Sight) -> bool:
+    def _has_left(self, sight: PaneObservation) -> bool:
         """Return whether the screen was cleared, or shows a turn that the record lacks."""
         reading, showed = sight.reading, self._showed_a_turn
         if reading.last_turn or reading.ready or sight.redrawing:

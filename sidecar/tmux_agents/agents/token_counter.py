@@ -39,7 +39,7 @@ class Metering(Protocol):
     def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
         """Yield the files of a conversation's subagents, and None for each other file examined.
 
-        `again` asks only for the files that `Facts.relatives` would not name.
+        `again` asks only for the files that `RecordFacts.relatives` would not name.
         """
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.core.agent_info import AgentInfo
-from tmux_agents.core.conversation import Work
+from tmux_agents.core.conversation import TurnSummary
 from tmux_agents.core.states import Ending, Source, State
 from tmux_agents.core.tokens import Tokens
 from tmux_agents.host.paths import ServerPaths
@@ -40,10 +40,10 @@ class Undelivered:
 
 
 @dataclass(frozen=True)
-class Details:
+class AgentDetails:
     agent: AgentInfo
     now: str | None
-    recent: tuple[Work, ...]
+    recent: tuple[TurnSummary, ...]
     result: str | None
     context: int | None
     window: int | None
@@ -62,13 +62,13 @@ class Observer:
         agents = SidecarClient(self._paths).ask("overview")["agents"]
         return [OverviewRow(_agent(each), each["now"]) for each in agents]
 
-    def details(self, agent_id: str) -> Details:
+    def details(self, agent_id: str) -> AgentDetails:
         found = SidecarClient(self._paths).ask("details", {"id": agent_id})
-        return Details(
+        return AgentDetails(
             _agent(found["agent"]),
             found["now"],
             tuple(
-                Work(w["at"], Ending(w["ending"]), w["prompt"], w["result"])
+                TurnSummary(w["at"], Ending(w["ending"]), w["prompt"], w["result"])
                 for w in found["recent"]
             ),
             found["result"],

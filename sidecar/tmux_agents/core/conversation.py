@@ -27,7 +27,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Doing:
+class ToolCall:
     """A tool call has begun. `subject` is what the tool is used on."""
 
     tool: str
@@ -59,12 +59,12 @@ class RunDetails:
         return replace(base, **{name: value for name, value in vars(self).items() if value})
 
 
-Entry = Began | Prompt | Doing | Ended | RunDetails
+Entry = Began | Prompt | ToolCall | Ended | RunDetails
 _RECENT = 5
 
 
 @dataclass(frozen=True)
-class Work:
+class TurnSummary:
     """Summarizes a turn that has ended."""
 
     at: float
@@ -85,7 +85,7 @@ class Conversation:
     replied: bool = False
     noted: RunDetails = RunDetails()
     doing: str | None = None
-    recent: tuple[Work, ...] = ()
+    recent: tuple[TurnSummary, ...] = ()
     unanswered: bool = False
 
     @property
@@ -98,13 +98,13 @@ class Conversation:
                 return replace(self, turn=Turn(at), began=at, replied=False, doing=None)
             case Prompt(text=text, waiting=False):
                 return replace(self, prompt=headline(text), unanswered=True)
-            case Doing(tool, subject):
+            case ToolCall(tool, subject):
                 return replace(self, doing=headline(f"{tool}: {subject}" if subject else tool))
             case Ended(at, ending, reply, reason, doubtful):
                 turn = Turn(at, ending, reason, doubtful)
                 # One prompt can end twice: for each block of a reply, or after a subagent's result.
                 earlier = self.recent if self.unanswered else self.recent[:-1]
-                recent = (*earlier, Work(at, ending, self.prompt, excerpt(reply or "", 160)))
+                recent = (*earlier, TurnSummary(at, ending, self.prompt, excerpt(reply or "", 160)))
                 return replace(
                     self,
                     turn=turn,

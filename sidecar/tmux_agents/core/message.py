@@ -18,7 +18,7 @@ _COMMAND = re.compile(
 )
 
 
-class Progress(Word):
+class MessageStatus(Word):
     QUEUED = "queued"
     HELD = "held"
     SENDING = "sending"
@@ -28,8 +28,8 @@ class Progress(Word):
     CANCELLED = "cancelled"
 
 
-WAITING = (Progress.QUEUED, Progress.HELD, Progress.SENDING)
-TROUBLED = (Progress.FAILED, Progress.UNCONFIRMED)
+WAITING = (MessageStatus.QUEUED, MessageStatus.HELD, MessageStatus.SENDING)
+TROUBLED = (MessageStatus.FAILED, MessageStatus.UNCONFIRMED)
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Message:
     sender_id: str | None = None
     now: bool = False
     command: bool = False
-    status: Progress = Progress.QUEUED
+    status: MessageStatus = MessageStatus.QUEUED
     reason: str | None = None
     # Noted just before the paste: the time, the end of the agent's record, and its last turn.
     pasted_at: float | None = None

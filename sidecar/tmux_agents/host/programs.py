@@ -16,7 +16,7 @@ _NOT_PASSED_ON = re.compile(r"_|(OLD)?PWD|SHLVL|PS\d|PROMPT.*|TERM.*|TMUX.*|COLU
 
 
 @dataclass(frozen=True)
-class Ran:
+class RunResult:
     ok: bool
     output: str
     errors: str
@@ -24,7 +24,7 @@ class Ran:
 
 def run(
     argv: Sequence[str], cwd: str, environment: Mapping[str, str] | None = None, timeout: float = 10
-) -> Ran:
+) -> RunResult:
     """Run a program with no terminal or input, without waiting for its background children."""
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         try:
@@ -38,7 +38,7 @@ def run(
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            return Ran(False, "", str(error))
+            return RunResult(False, "", str(error))
         late = ""
         try:
             child.wait(timeout)
@@ -49,7 +49,7 @@ def run(
             late = f"\nit did not finish within {timeout:g} s"
         output.seek(0)
         errors.seek(0)
-        return Ran(
+        return RunResult(
             child.returncode == 0, os.fsdecode(output.read()), os.fsdecode(errors.read()) + late
         )
 

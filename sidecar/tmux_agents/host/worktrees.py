@@ -7,7 +7,7 @@ import os
 from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.host.programs import Ran, run
+from tmux_agents.host.programs import RunResult, run
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,6 @@ def _checkouts(directory: str) -> dict[str, str | None]:
     return {e["worktree"]: e.get("branch", "").removeprefix("refs/heads/") or None for e in entries}
 
 
-def _git(directory: str, *arguments: str) -> Ran:
+def _git(directory: str, *arguments: str) -> RunResult:
     environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
     return run(["git", *arguments], directory, environment, timeout=300)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from tmux_agents.core.clock_changes import is_ahead
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.message import WAITING, Message, Progress
+from tmux_agents.core.message import WAITING, Message, MessageStatus
 from tmux_agents.store.history import KEPT
 from tmux_agents.store.store import Store
 
@@ -43,7 +43,7 @@ class MessageRows:
     def get(self, message_id: str) -> Message | None:
         return next(iter(self._select("id = ?", [message_id])), None)
 
-    def having(self, statuses: Sequence[Progress] = tuple(Progress)) -> list[Message]:
+    def having(self, statuses: Sequence[MessageStatus] = tuple(MessageStatus)) -> list[Message]:
         return self._select(f"status IN ({', '.join('?' * len(statuses))})", statuses)
 
     def since(self, moment: float) -> list[Message]:
@@ -69,4 +69,4 @@ class MessageRows:
 
 def _message(text: str) -> Message:
     fields = json.loads(text)
-    return Message(**{**fields, "status": Progress(fields["status"])})
+    return Message(**{**fields, "status": MessageStatus(fields["status"])})

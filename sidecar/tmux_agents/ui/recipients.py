@@ -42,7 +42,7 @@ def list_targets(call: Call) -> list[Recipient]:
     ]
 
 
-class Choice:
+class RecipientList:
     """The list of recipients and the user's selection in it.
 
     Rows keep their positions and outlast their agents, so that no message changes its target.

@@ -73,10 +73,10 @@ def directory(path: str | None) -> str:
 
 
 def about(agent: Mapping[str, Any]) -> str:
-    place = way_to(agent) or place_of(agent["cwd"], agent["branch"])
+    place = remote_label(agent) or place_of(agent["cwd"], agent["branch"])
     details = filter(None, (place, agent["task"]))
     return f"{agent['name']} ({': '.join(details)})"
 
 
-def way_to(agent: Mapping[str, Any]) -> str:
+def remote_label(agent: Mapping[str, Any]) -> str:
     return f"via {agent['remote']}" if agent.get("remote") else ""

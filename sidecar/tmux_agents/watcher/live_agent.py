@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from tmux_agents.agents.discovery import FoundAgent
 from tmux_agents.agents.profiles import Profile
-from tmux_agents.agents.records import Facts, Launch, Records, Sight
+from tmux_agents.agents.records import PaneObservation, ProcessStart, RecordFacts, Records
 from tmux_agents.agents.token_counter import TokenCounter
 from tmux_agents.core.clock_changes import set_back
 from tmux_agents.core.conversation import RunDetails
@@ -58,7 +58,7 @@ class LiveAgent:
         self.report: Report | None = None
         self.heard: Turn | None = None
         self.screen_history = ScreenHistory()
-        self.facts = Facts()
+        self.facts = RecordFacts()
         self.verdict = Verdict(State.STARTING, Source.PROCESS, since=self.started)
         self.unseen = False
         self.attention = False
@@ -237,7 +237,7 @@ class LiveAgent:
         adapter, home = profile.adapter, profile.home(environment, cwd)
         self.records, self.token_counter, self._unreadable = None, None, False
         if adapter and home:
-            launch = Launch(pid, found.process.born, self.started, arguments, cwd)
+            launch = ProcessStart(pid, found.process.born, self.started, arguments, cwd)
             self.records = adapter.records(launch, self._table, home)
             if adapter.metering:
                 self.token_counter = TokenCounter(
@@ -309,7 +309,7 @@ class LiveAgent:
         before = self.evidence
         redrawing = now - self.screen_history.resized_at < REDRAW
         tie = Tie(self.origin.tied, self.origin.tied_path) if self.origin.tied else None
-        sight = Sight(
+        sight = PaneObservation(
             self.capture.view, self.reading, self.screen_history.activity, now, redrawing, tie
         )
         try:
@@ -318,7 +318,7 @@ class LiveAgent:
             # The reader may have lost a turn's end. From here on the screen and hooks decide.
             self._give_up_counting(fault)
             known, self.records = self.facts, None
-            self.facts = Facts(
+            self.facts = RecordFacts(
                 cwd=known.cwd, version=known.version, shared=known.shared, threads=known.threads
             )
         self.last_conversation = self.facts.conversation_id or self.last_conversation

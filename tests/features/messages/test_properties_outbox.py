@@ -21,12 +21,12 @@ from harness.damage import times
 from tmux_agents.agents.discovery import FoundAgent
 from tmux_agents.agents.nfx import record
 from tmux_agents.agents.profiles import load_profiles
-from tmux_agents.agents.records import Facts
+from tmux_agents.agents.records import RecordFacts
 from tmux_agents.core.action_rules import SendRules
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.layout import Pane
-from tmux_agents.core.message import TROUBLED, WAITING, Message, Progress
+from tmux_agents.core.message import TROUBLED, WAITING, Message, MessageStatus
 from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.states import Composer, Source, State
 from tmux_agents.features.messages import delivery, outbox
@@ -105,7 +105,7 @@ class Sidecar:
         process = TABLE.get(os.getpid())
         live = self.live = LiveAgent("a", "a-1", "a", PANE, process, TABLE)
         live.found = FoundAgent(replace(PROFILE, send=world.rules), process, None, process.pid)
-        live.records, live.facts = record, Facts(record=str(world.agent.file))
+        live.records, live.facts = record, RecordFacts(record=str(world.agent.file))
         live.check_process = lambda: not world.agent.gone
         self.outbox = outbox.Outbox(self, self.rows, MessageFiles(world.folder), lambda *_: False)
         self.outbox.changed.subscribe(self.changed)
@@ -205,7 +205,7 @@ class Deliveries(RuleBasedStateMachine):
         self.sidecar.see()
         self.call(self.sidecar.outbox.recover, [] if self.agent.gone else [self.sidecar.live])
 
-    def messages(self, statuses=tuple(Progress)):
+    def messages(self, statuses=tuple(MessageStatus)):
         return self.sidecar.rows.having(statuses)
 
     def post(self, name):
@@ -283,10 +283,10 @@ class Deliveries(RuleBasedStateMachine):
                 del self.asked[-1 - self.asked[::-1].index(message.id)]
         self.wait(0)
 
-    @precondition(lambda self: self.messages((*TROUBLED, Progress.CANCELLED)))
+    @precondition(lambda self: self.messages((*TROUBLED, MessageStatus.CANCELLED)))
     @rule(index=st.integers(0, 9))
     def resend(self, index):
-        lost = self.messages((*TROUBLED, Progress.CANCELLED))
+        lost = self.messages((*TROUBLED, MessageStatus.CANCELLED))
         self.post(lost[index % len(lost)].id)
 
     @invariant()
@@ -304,7 +304,9 @@ class Deliveries(RuleBasedStateMachine):
     @invariant()
     def every_message_is_stored_and_delivered_is_true(self):
         assert sorted(message.id for message in self.messages()) == sorted(self.ids)
-        assert all(f"<{m.id}>" in self.agent.prompts for m in self.messages([Progress.DELIVERED]))
+        assert all(
+            f"<{m.id}>" in self.agent.prompts for m in self.messages([MessageStatus.DELIVERED])
+        )
         assert set(self.sidecar.outbox.troubled) == {m.id for m in self.messages(TROUBLED)}
         assert self.faults == []
 
@@ -364,5 +366,5 @@ def test_prompt_that_is_taken_late_is_delivered_with_its_turn_seen(name, delay):
     world.wait(delay + 1)
     world.teardown()
 
-    assert [status for status, _ in seen].count(Progress.UNCONFIRMED) == 0
-    assert seen[-1] == (Progress.DELIVERED, State.RUNNING)
+    assert [status for status, _ in seen].count(MessageStatus.UNCONFIRMED) == 0
+    assert seen[-1] == (MessageStatus.DELIVERED, State.RUNNING)

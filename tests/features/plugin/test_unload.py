@@ -140,7 +140,7 @@ def test_moved_plugin_that_was_loaded_again_is_not_cleaned_away(server):
 def test_unload_ends_a_supervisor_that_pauses_between_crashes(server):
     before = everything(server)
     plugin = copy_of_the_plugin(server.folder / "plugin")
-    (plugin / "sidecar/tmux_agents/server/run.py").write_text("raise SystemExit(1)")
+    (plugin / "sidecar/tmux_agents/server/main.py").write_text("raise SystemExit(1)")
     server.load(plugin)
     wait_for(lambda: any(p.info["cmdline"][:1] == ["sleep"] for p in server.processes()), 30)
 
@@ -152,7 +152,7 @@ def test_unload_ends_a_supervisor_that_pauses_between_crashes(server):
 
 def test_stop_also_ends_a_sidecar_that_is_still_starting(server):
     plugin = copy_of_the_plugin(server.folder / "plugin")
-    (plugin / "sidecar/tmux_agents/server/run.py").write_text("import signal; signal.pause()")
+    (plugin / "sidecar/tmux_agents/server/main.py").write_text("import signal; signal.pause()")
     server.load(plugin)
     wait_for(lambda: any(p.info["cmdline"][-1:] == ["run"] for p in server.plugin_processes()))
 

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from tmux_agents.agents.adapter import Adapter, Additions, Past
+from tmux_agents.agents.adapter import Adapter, LaunchExtras, PastConversation
 from tmux_agents.agents.claude.metering import ClaudeMetering
 from tmux_agents.agents.claude.records import ClaudeRecords, status_files
 from tmux_agents.agents.claude.transcript import PERMISSIONS, translate
-from tmux_agents.agents.records import Followed, Launch, table_at, text_at
+from tmux_agents.agents.records import ConversationFile, ProcessStart, table_at, text_at
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.identify import last_value, options
 from tmux_agents.core.recipe import McpServer
@@ -25,7 +25,7 @@ class ClaudeCode(Adapter):
     home_variable, default_home = "CLAUDE_CONFIG_DIR", ".claude"
     metering = ClaudeMetering()
 
-    def records(self, launch: Launch, table: ProcessTable, home: str) -> ClaudeRecords:
+    def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> ClaudeRecords:
         return ClaudeRecords(launch, home)
 
     def flagged(self, arguments: Sequence[str]) -> RunDetails:
@@ -47,7 +47,7 @@ class ClaudeCode(Adapter):
 
     def additions(
         self, servers: Mapping[str, McpServer], environment: Mapping[str, str]
-    ) -> Additions:
+    ) -> LaunchExtras:
         listed = {
             name: {"command": server.command, "args": server.args, "env": server.env}
             for name, server in servers.items()
@@ -57,20 +57,22 @@ class ClaudeCode(Adapter):
         flags = [f"--mcp-config={json.dumps({'mcpServers': listed})}"]
         if approved:
             flags.append(f"--allowedTools={','.join(approved)}")
-        return Additions(flags, with_tools=True)
+        return LaunchExtras(flags, with_tools=True)
 
     def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
         return glob.iglob(os.path.join(glob.escape(home), "projects", "*", f"{conversation}.jsonl"))
 
-    def past(self, home: str, path: str) -> Past | None:
+    def past(self, home: str, path: str) -> PastConversation | None:
         first = next((r for r in JsonLines(path, 0).read() if r.get("type") == "user"), None)
         if first is None or str(first.get("entrypoint")).startswith("sdk"):
             return None
-        followed = Followed(path, translate)
+        followed = ConversationFile(path, translate)
         followed.read()
-        return Past(Path(path).stem, path, text_at(first, "cwd"), followed.conversation)
+        return PastConversation(Path(path).stem, path, text_at(first, "cwd"), followed.conversation)
 
-    def holder(self, home: str, past: Past, table: ProcessTable) -> Literal["agent"] | None:
+    def holder(
+        self, home: str, past: PastConversation, table: ProcessTable
+    ) -> Literal["agent"] | None:
         for status in status_files(home):
             pid = status.get("pid")
             process = table.get(pid) if isinstance(pid, int) else None

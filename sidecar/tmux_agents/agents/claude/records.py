@@ -8,7 +8,14 @@ import re
 from collections.abc import Iterator
 
 from tmux_agents.agents.claude.transcript import translate
-from tmux_agents.agents.records import Facts, Followed, Launch, Sight, moment_at, text_at
+from tmux_agents.agents.records import (
+    ConversationFile,
+    PaneObservation,
+    ProcessStart,
+    RecordFacts,
+    moment_at,
+    text_at,
+)
 from tmux_agents.core.conversation import Conversation
 from tmux_agents.core.evidence import Status
 from tmux_agents.core.states import State
@@ -28,23 +35,23 @@ _SEARCH_GAP = 5.0
 class ClaudeRecords:
     translate = staticmethod(translate)
 
-    def __init__(self, launch: Launch, home: str) -> None:
+    def __init__(self, launch: ProcessStart, home: str) -> None:
         self._launch = launch
         self._home = home
         self._status_file = os.path.join(self._home, "sessions", f"{launch.pid}.json")
         self._last: Record = {}
         self._session: str | None = None
         self._session_since = launch.started
-        self._transcript: Followed | None = None
+        self._transcript: ConversationFile | None = None
         self._searched_at = 0.0
 
-    def read(self, sight: Sight) -> Facts:
+    def read(self, sight: PaneObservation) -> RecordFacts:
         session = self._read_status()
         self._follow(session, sight.now)
         transcript = self._transcript
         if transcript:
             transcript.read()
-        return Facts(
+        return RecordFacts(
             status=_status(session),
             conversation=transcript.since(self._session_since) if transcript else Conversation(),
             conversation_id=self._session,
@@ -81,7 +88,7 @@ class ClaudeRecords:
             self._session, self._transcript, self._searched_at = name, None, 0.0
         if self._session and not self._transcript:
             path = self._find(f"{self._session}.jsonl", text_at(session, "cwd") or "", now)
-            self._transcript = Followed(path, translate) if path else None
+            self._transcript = ConversationFile(path, translate) if path else None
 
     def _find(self, name: str, cwd: str, now: float) -> str | None:
         projects = os.path.join(self._home, "projects")

@@ -13,7 +13,7 @@ from tmux_agents.agents.records import (
     text_at,
     time_of,
 )
-from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Prompt, RunDetails
+from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolCall
 from tmux_agents.core.states import Ending
 from tmux_agents.core.tokens import Usage
 from tmux_agents.host.json_lines import Record
@@ -107,10 +107,10 @@ def ending_of(record: Record) -> Ending | None:
     return next((entry.ending for entry in entries if isinstance(entry, Ended)), None)
 
 
-def _tool_calls(content: object) -> Iterator[Doing]:
+def _tool_calls(content: object) -> Iterator[ToolCall]:
     for block in content if isinstance(content, list) else ():
         if isinstance(block, dict) and block.get("type") == "tool_use":
-            yield Doing(text_at(block, "name") or "tool", subject_of(table_at(block, "input")))
+            yield ToolCall(text_at(block, "name") or "tool", subject_of(table_at(block, "input")))
 
 
 def _permissions(record: Record) -> RunDetails:

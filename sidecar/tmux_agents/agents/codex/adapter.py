@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from tmux_agents.agents.adapter import Adapter, Additions, Catalog, Past
+from tmux_agents.agents.adapter import Adapter, Catalog, LaunchExtras, PastConversation
 from tmux_agents.agents.codex.daemon import daemon_pid
 from tmux_agents.agents.codex.metering import CodexMetering
 from tmux_agents.agents.codex.records import CodexRecords, thread_names
 from tmux_agents.agents.codex.rollout import open_thread, permissions_of
-from tmux_agents.agents.records import Launch, table_at, text_at
+from tmux_agents.agents.records import ProcessStart, table_at, text_at
 from tmux_agents.agents.settings_file import read_settings
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.errors import Failure
@@ -32,7 +32,7 @@ class Codex(Adapter):
     thread_variable = "CODEX_THREAD_ID"
     metering = CodexMetering()
 
-    def records(self, launch: Launch, table: ProcessTable, home: str) -> CodexRecords:
+    def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> CodexRecords:
         return CodexRecords(launch, table, home)
 
     def flagged(self, arguments: Sequence[str]) -> RunDetails:
@@ -62,14 +62,14 @@ class Codex(Adapter):
 
     def additions(
         self, servers: Mapping[str, McpServer], environment: Mapping[str, str]
-    ) -> Additions:
+    ) -> LaunchExtras:
         words = []
         for name, server in servers.items():
             table: Record = {"command": server.command, "args": server.args, "env": server.env}
             table["tools"] = {tool: {"approval_mode": "approve"} for tool in server.approved}
             table |= {"tool_timeout_sec": server.patience} if server.patience else {}
             words += ["-c", f"mcp_servers.{name}={_toml(table)}"]
-        return Additions(words, with_tools=True)
+        return LaunchExtras(words, with_tools=True)
 
     def catalog(self, run: Callable[[Sequence[str]], str | None]) -> Catalog | None:
         offered = _models(run(["debug", "models"]))
@@ -82,17 +82,17 @@ class Codex(Adapter):
         name = f"rollout-*-{conversation}.jsonl"
         return glob.iglob(os.path.join(glob.escape(home), "sessions", "*", "*", "*", name))
 
-    def past(self, home: str, path: str) -> Past | None:
+    def past(self, home: str, path: str) -> PastConversation | None:
         thread = open_thread(path)
         if thread is None or thread.root != thread.id:
             return None
         thread.file.read()
         name = thread_names(JsonLines(os.path.join(home, "session_index.jsonl"))).get(thread.id)
         conversation = thread.file.conversation.after(RunDetails(title=name))
-        return Past(thread.id, path, thread.cwd, conversation)
+        return PastConversation(thread.id, path, thread.cwd, conversation)
 
     def holder(
-        self, home: str, past: Past, table: ProcessTable
+        self, home: str, past: PastConversation, table: ProcessTable
     ) -> Literal["agent", "daemon"] | None:
         programs = ((pid, table.argv(pid)) for pid in table.pids())
         holders = {

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 
 from tmux_agents.agents.codex.rollout import Thread
-from tmux_agents.agents.records import Sight
+from tmux_agents.agents.records import PaneObservation
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line
 from tmux_agents.host.json_lines import first_record
@@ -22,7 +22,7 @@ def daemon_pid(home: str) -> int | None:
 
 
 def single_out(
-    threads: Sequence[Thread], names: Mapping[str, str], sight: Sight, held: Thread | None
+    threads: Sequence[Thread], names: Mapping[str, str], sight: PaneObservation, held: Thread | None
 ) -> Thread | None:
     """Pick the thread that matches the pane from those of its directory, or None if unsure."""
     title = sight.view.title
@@ -47,7 +47,7 @@ def _title_has_name(name: str | None, title: str) -> bool:
     )
 
 
-def _matches_activity(thread: Thread, sight: Sight) -> bool:
+def _matches_activity(thread: Thread, sight: PaneObservation) -> bool:
     """Return whether the thread's last turn began and ended while the screen was changing.
 
     An idle Codex draws nothing, so a turn on a still screen belongs to another pane.
@@ -66,7 +66,7 @@ def _matches_activity(thread: Thread, sight: Sight) -> bool:
     )
 
 
-def _prompt_shows(thread: Thread, sight: Sight) -> bool:
+def _prompt_shows(thread: Thread, sight: PaneObservation) -> bool:
     prompt = _without_spaces(thread.file.conversation.prompt).removesuffix("…")
     return bool(prompt) and prompt in _without_spaces(sight.view.screen)
 

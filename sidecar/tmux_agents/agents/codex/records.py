@@ -6,7 +6,7 @@ import os
 
 from tmux_agents.agents.codex.daemon import daemon_pid, single_out
 from tmux_agents.agents.codex.rollout import Thread, open_thread, translate
-from tmux_agents.agents.records import Facts, Launch, Sight, text_at
+from tmux_agents.agents.records import PaneObservation, ProcessStart, RecordFacts, text_at
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.identify import flag_values, options
 from tmux_agents.core.states import State
@@ -19,7 +19,7 @@ _EMBEDDING = {"--no-daemon", "-c", "--config", "-p", "--profile"}
 class CodexRecords:
     translate = staticmethod(translate)
 
-    def __init__(self, launch: Launch, table: ProcessTable, home: str) -> None:
+    def __init__(self, launch: ProcessStart, table: ProcessTable, home: str) -> None:
         self._launch, self._table = launch, table
         self._home = home
         chosen = flag_values(launch.arguments, "-C", "--cd")[-1:]
@@ -36,18 +36,18 @@ class CodexRecords:
         # The threads that the pane has left behind, until they begin another turn.
         self._left: dict[str, float | None] = {}
 
-    def read(self, sight: Sight) -> Facts:
+    def read(self, sight: PaneObservation) -> RecordFacts:
         self._read_threads(sight.now)
         self._names |= thread_names(self._index)
         threads = self._threads.values()
         current = self._current = self._choose(sight)
         behind = any(thread.file.lines.behind for thread in threads)
         if current is None:
-            return Facts(cwd=self._cwd, shared=self._shared, behind=behind)
+            return RecordFacts(cwd=self._cwd, shared=self._shared, behind=behind)
         family = [thread for thread in threads if thread.root == current.id]
         conversation = current.file.since(self._launch.started)
         only_earlier = conversation.turn is None and current.file.conversation.turn is not None
-        return Facts(
+        return RecordFacts(
             conversation=conversation.after(RunDetails(title=self._names.get(current.id))),
             conversation_id=current.id,
             record=current.path,
@@ -82,7 +82,7 @@ class CodexRecords:
                     self._touched[path] = now if grew else self._touched.get(path, now)
         self._touched = {path: at for path, at in self._touched.items() if path in self._threads}
 
-    def _choose(self, sight: Sight) -> Thread | None:
+    def _choose(self, sight: PaneObservation) -> Thread | None:
         if self._shared and self._current and sight.reading.state is State.UNKNOWN:
             return self._current
         roots = [t for t in self._threads.values() if t.root == t.id and t.path in self._touched]

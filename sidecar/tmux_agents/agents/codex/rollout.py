@@ -6,8 +6,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tmux_agents.agents.records import Followed, content_text, number_at, table_at, text_at, time_of
-from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Prompt, RunDetails
+from tmux_agents.agents.records import (
+    ConversationFile,
+    content_text,
+    number_at,
+    table_at,
+    text_at,
+    time_of,
+)
+from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolCall
 from tmux_agents.core.states import Ending
 from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record, first_record, parse
@@ -24,7 +31,7 @@ class Thread:
     root: str
     cwd: str | None
     version: str | None
-    file: Followed
+    file: ConversationFile
 
     @property
     def path(self) -> str:
@@ -61,7 +68,7 @@ def open_thread(path: str) -> Thread | None:
         root=root if is_child else thread,
         cwd=as_path(meta.get("cwd")),
         version=text_at(meta, "cli_version"),
-        file=Followed(path, own),
+        file=ConversationFile(path, own),
     )
 
 
@@ -92,7 +99,7 @@ def translate(record: Record) -> Iterator[Entry]:
             yield _settings(table_at(payload, "thread_settings"))
 
 
-def _tool_call(payload: Record) -> Doing:
+def _tool_call(payload: Record) -> ToolCall:
     """Describe a tool call.
 
     Current models call one tool, `exec`, with JavaScript that calls the real one.
@@ -101,7 +108,7 @@ def _tool_call(payload: Record) -> Doing:
     inner, command = _INNER_TOOL.search(source), _COMMAND.search(source)
     quoted = parse(f'{{"text": {command[1]}}}'.encode(errors="replace")) if command else None
     tool = inner[1] if inner else text_at(payload, "name") or "tool"
-    return Doing(tool, text_at(quoted or {}, "text") or "")
+    return ToolCall(tool, text_at(quoted or {}, "text") or "")
 
 
 def _completed(payload: Record, at: float) -> Ended:

@@ -16,7 +16,7 @@ from tmux_agents.agents.records import (
     time_of,
 )
 from tmux_agents.agents.token_counter import Subagent
-from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Prompt, RunDetails
+from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolCall
 from tmux_agents.core.states import Ending
 from tmux_agents.core.text import as_path
 from tmux_agents.core.tokens import ModelCall, Usage
@@ -47,7 +47,9 @@ def _reply(record: Record, text: str, at: float) -> Iterator[Entry]:
         yield Ended(time_of(calls[-1]) or at, Ending.INTERRUPTED)
     elif calls:
         yield Began(at)
-        yield Doing(text_at(calls[-1], "name") or "tool", subject_of(table_at(calls[-1], "args")))
+        yield ToolCall(
+            text_at(calls[-1], "name") or "tool", subject_of(table_at(calls[-1], "args"))
+        )
     elif text:
         yield Ended(at, Ending.FINISHED, text)
 

@@ -9,9 +9,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
-from tmux_agents.agents.adapter import Adapter, Past
+from tmux_agents.agents.adapter import Adapter, PastConversation
 from tmux_agents.agents.nfx import record
-from tmux_agents.agents.records import Facts, Followed, Launch, Sight, text_at
+from tmux_agents.agents.records import (
+    ConversationFile,
+    PaneObservation,
+    ProcessStart,
+    RecordFacts,
+    text_at,
+)
 from tmux_agents.core.conversation import Entry, RunDetails
 from tmux_agents.core.evidence import Status
 from tmux_agents.core.identify import options
@@ -29,22 +35,22 @@ class NfxRecords:
     translate = staticmethod(record.translate)
 
     def __init__(self, path: str) -> None:
-        self._followed = Followed(path, self._take)
+        self._followed = ConversationFile(path, self._take)
         self._last: Record = {}
 
-    def read(self, sight: Sight) -> Facts:
+    def read(self, sight: PaneObservation) -> RecordFacts:
         return self.facts()
 
-    def facts(self) -> Facts:
+    def facts(self) -> RecordFacts:
         followed, lines = self._followed, self._followed.lines
         followed.read()
         session = text_at(self._last, "session")
         if not (self._last and os.path.exists(lines.path)):
-            return Facts(conversation_id=session, watched=(lines.path,))
+            return RecordFacts(conversation_id=session, watched=(lines.path,))
         state = _STATES.get(text_at(self._last, "t") or "", State.RUNNING)
         began = followed.conversation.began if state is State.RUNNING else None
         reason = "recovery" if state is State.PAUSED else None
-        return Facts(
+        return RecordFacts(
             status=Status(state, began or record.moment_of(self._last), reason),
             conversation=followed.conversation,
             conversation_id=session,
@@ -67,7 +73,7 @@ class Nfx(Adapter):
     def program(self, command: Sequence[str]) -> list[str]:
         return [sys.executable, "-I", _RUNNER, str(len(command)), *command]
 
-    def records(self, launch: Launch, table: ProcessTable, home: str) -> NfxRecords:
+    def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> NfxRecords:
         return NfxRecords(str(record.path_of(home, launch.pid, launch.born)))
 
     def flagged(self, arguments: Sequence[str]) -> RunDetails:
@@ -80,11 +86,17 @@ class Nfx(Adapter):
         folder = glob.escape(str(record.folder_in(home)))
         return glob.iglob(os.path.join(folder, f"{conversation}.session"))
 
-    def past(self, home: str, path: str) -> Past | None:
+    def past(self, home: str, path: str) -> PastConversation | None:
         facts = NfxRecords(path).facts()
-        return Past(Path(path).stem, path, facts.cwd, facts.conversation) if facts.record else None
+        return (
+            PastConversation(Path(path).stem, path, facts.cwd, facts.conversation)
+            if facts.record
+            else None
+        )
 
-    def holder(self, home: str, past: Past, table: ProcessTable) -> Literal["agent"] | None:
+    def holder(
+        self, home: str, past: PastConversation, table: ProcessTable
+    ) -> Literal["agent"] | None:
         return "agent" if record.is_open(Path(past.path), table) else None
 
     def prune(self, home: str, table: ProcessTable, now: float) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tmux_agents.agents.records import moment_at, text_at
-from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Prompt, RunDetails
+from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolCall
 from tmux_agents.core.states import Ending
 from tmux_agents.host.json_lines import Record
 from tmux_agents.host.paths import make_private
@@ -98,7 +98,7 @@ def translate(record: Record) -> Iterator[Entry]:
         case "continue":
             yield Began(at, always=True)
         case "tool":
-            yield Doing(text_at(record, "name") or "tool", text or "")
+            yield ToolCall(text_at(record, "name") or "tool", text or "")
         case "end":
             ending = _ENDINGS.get(text_at(record, "ending") or "", Ending.FAILED)
             yield Ended(at, ending, text, text_at(record, "reason"))

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tmux_agents.agents.adapter import Additions
+from tmux_agents.agents.adapter import LaunchExtras
 from tmux_agents.agents.opencode.database import Messages, query, session_of
 from tmux_agents.agents.opencode.message_format import OpenCodeMetering, translate
 from tmux_agents.agents.records import table_at, text_at
@@ -60,10 +60,10 @@ class OpenCode(TiedAdapter):
 
     def additions(
         self, servers: Mapping[str, McpServer], environment: Mapping[str, str]
-    ) -> Additions:
+    ) -> LaunchExtras:
         settings = parse(os.fsencode(environment.get(_SETTINGS) or "{}"))
         if settings is None:
-            return Additions()
+            return LaunchExtras()
         settings["mcp"] = table_at(settings, "mcp") | {
             name: {
                 "type": "local",
@@ -76,7 +76,7 @@ class OpenCode(TiedAdapter):
         if _plugins_load_at_once(environment):
             plugin = Path(CONF, "extensions", "opencode.js").as_uri()
             settings["plugin"] = [*(settings.get("plugin") or ()), plugin]
-        return Additions(variables={_SETTINGS: json.dumps(settings)}, with_tools=True)
+        return LaunchExtras(variables={_SETTINGS: json.dumps(settings)}, with_tools=True)
 
 
 def _plugins_load_at_once(environment: Mapping[str, str]) -> bool:

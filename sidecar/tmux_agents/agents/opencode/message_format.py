@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from tmux_agents.agents.opencode.database import query, session_of
 from tmux_agents.agents.records import number_at, subject_of, table_at, tables_at, text_at
 from tmux_agents.agents.token_counter import Subagent
-from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Prompt, RunDetails
+from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolCall
 from tmux_agents.core.states import Ending
 from tmux_agents.core.text import headline
 from tmux_agents.core.tokens import ModelCall, Usage
@@ -37,7 +37,7 @@ def translate(record: Record) -> Iterator[Entry]:
         yield Began(at)
         for part in parts:
             if tool := text_at(part, "tool"):
-                yield Doing(tool, subject_of(table_at(part, "state", "input")))
+                yield ToolCall(tool, subject_of(table_at(part, "state", "input")))
         if ending := _ending(record):
             reply = text if ending is Ending.FINISHED else None
             yield Ended(_time(record, "completed"), ending, reply)

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from tmux_agents.agents.adapter import Additions
+from tmux_agents.agents.adapter import LaunchExtras
 from tmux_agents.agents.pi.session import PiMetering, translate
 from tmux_agents.agents.records import text_at
 from tmux_agents.agents.tied import TiedAdapter
@@ -65,10 +65,10 @@ class Pi(TiedAdapter):
 
     def additions(
         self, servers: Mapping[str, McpServer], environment: Mapping[str, str]
-    ) -> Additions:
+    ) -> LaunchExtras:
         listed = {
             name: {"command": [server.command, *server.args], "env": server.env}
             for name, server in servers.items()
         }
         flags = ["--extension", os.path.join(CONF, "extensions", "pi.js")]
-        return Additions(flags, {"TMUX_AGENTS_MCP": json.dumps(listed)}, with_tools=True)
+        return LaunchExtras(flags, {"TMUX_AGENTS_MCP": json.dumps(listed)}, with_tools=True)

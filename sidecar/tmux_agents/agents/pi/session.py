@@ -14,7 +14,7 @@ from tmux_agents.agents.records import (
     time_of,
 )
 from tmux_agents.agents.token_counter import Subagent
-from tmux_agents.core.conversation import Began, Doing, Ended, Entry, Prompt, RunDetails
+from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolCall
 from tmux_agents.core.states import Ending
 from tmux_agents.core.tokens import ModelCall, Usage
 from tmux_agents.host.json_lines import Record
@@ -44,7 +44,7 @@ def translate(record: Record) -> Iterator[Entry]:
             for block in tables_at(message, "content"):
                 if block.get("type") == "toolCall":
                     subject = subject_of(table_at(block, "arguments"))
-                    yield Doing(text_at(block, "name") or "tool", subject)
+                    yield ToolCall(text_at(block, "name") or "tool", subject)
         case "model_change", _:
             yield RunDetails(model=_model(record, "modelId"))
         case "thinking_level_change", _:

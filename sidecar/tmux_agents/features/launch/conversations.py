@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from tmux_agents.agents.adapter import Past
+from tmux_agents.agents.adapter import PastConversation
 from tmux_agents.agents.config import Config
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.core.conversation import Conversation
@@ -37,7 +37,7 @@ class ConfigDir:
 @dataclass(frozen=True)
 class Resumable:
     config_dir: ConfigDir
-    past: Past
+    past: PastConversation
     updated: float
     # The last agent of ours that had it.
     agent: StoredAgent | None
@@ -133,7 +133,7 @@ def find_of_kind(
         is_agent = any(wanted.lower() in (row.info.id, row.info.name.lower()) for row in exited)
         if is_agent or own[0].is_complete or not _ANY_ID.fullmatch(wanted):
             raise
-    return Resumable(own[0], Past(wanted, "", here, Conversation()), 0, None)
+    return Resumable(own[0], PastConversation(wanted, "", here, Conversation()), 0, None)
 
 
 def _files(config_dir: ConfigDir, conversation: str) -> Iterator[tuple[float, str]]:
@@ -154,7 +154,7 @@ def _remembered(config_dirs: Sequence[ConfigDir], agent: StoredAgent) -> Resumab
     ):
         return None
     return Resumable(
-        config_dir, Past(conversation, "", info.cwd, Conversation()), info.since, agent
+        config_dir, PastConversation(conversation, "", info.cwd, Conversation()), info.since, agent
     )
 
 

@@ -34,7 +34,7 @@ class LaunchOrder:
 
 
 @dataclass(frozen=True)
-class Launched:
+class LaunchResult:
     agent: LiveAgent
     warnings: tuple[str, ...]
     # Its first messages, which are in the outbox by now.
@@ -65,7 +65,7 @@ class Launches:
         *,
         picker: bool = False,
         needs_prompt: bool = False,
-    ) -> Launched:
+    ) -> LaunchResult:
         """Start a kind or a preset. With `picker` it opens its own list of conversations."""
 
         async def make_plan() -> Plan:
@@ -89,7 +89,7 @@ class Launches:
         kind: str | None = None,
         name: str | None = None,
         split: bool = False,
-    ) -> Launched:
+    ) -> LaunchResult:
         """Open the conversation that has this id, or that this exited agent had."""
 
         async def make_plan() -> Plan:
@@ -112,7 +112,7 @@ class Launches:
 
     async def _launch(
         self, order: LaunchOrder, make_plan: Callable[[], Awaitable[Plan]], *, own_arguments: bool
-    ) -> Launched:
+    ) -> LaunchResult:
         agent_id, caller = str(order.agent_id), order.caller
         if agent_id not in self._roster.pending_launches.held and not self._roster.get(agent_id):
             self._policy.check_may_launch(caller)
@@ -143,7 +143,7 @@ class Launches:
             target = target_near(self._watcher, order.around, split=bool(plan.recipe.split))
             pending = self._roster.reserve(agent_id, plan.profile.kind, plan.recipe.name, origin)
             agent = await self._launcher.launch(plan, pending, target, arrived)
-        return Launched(agent, tuple(plan.warnings), tuple(posted))
+        return LaunchResult(agent, tuple(plan.warnings), tuple(posted))
 
     def _refuse_if_open(self, target: str, own_id: str) -> None:
         target = target.strip().lower()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from tmux_agents.agents.adapter import Additions
+from tmux_agents.agents.adapter import LaunchExtras
 from tmux_agents.agents.config import Repository
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.core.conversation import RunDetails
@@ -92,7 +92,7 @@ def add_servers(plan: Plan, role: Role, own: McpServer) -> None:
             plan.warnings.append(f"the role's MCP servers are not added to a remote {label}")
         return
     servers = {**role.mcp_servers, MCP_NAME: own}
-    added = adapter.additions(servers, plan.environment) if adapter else Additions()
+    added = adapter.additions(servers, plan.environment) if adapter else LaunchExtras()
     plan.arguments += added.arguments
     for name, value in added.variables.items():
         plan.set_variable(name, value)

@@ -10,7 +10,7 @@ from tmux_agents.core.protocol import Answer, Handlers
 from tmux_agents.core.recipe import SPAWN_FLAGS, Recipe
 from tmux_agents.core.states import State
 from tmux_agents.features.launch.choices import LaunchChoices
-from tmux_agents.features.launch.launches import Launched, Launches, LaunchOrder
+from tmux_agents.features.launch.launches import Launches, LaunchOrder, LaunchResult
 from tmux_agents.features.launch.planner import Planner, efforts_for
 from tmux_agents.features.launch.shell_environment import ShellEnvironment
 from tmux_agents.features.launch.surroundings import LaunchRequest
@@ -94,7 +94,7 @@ class LaunchRequests:
     async def _answer(
         self,
         order: LaunchOrder,
-        launched: Launched,
+        launched: LaunchResult,
         *,
         wait: bool = False,
         deadline: float | None = None,

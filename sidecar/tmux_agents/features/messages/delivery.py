@@ -14,7 +14,7 @@ from typing import Any
 from tmux_agents.core.action_rules import SUBMIT_KEYS
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Client
-from tmux_agents.core.message import Message, Progress, comparable, to_type
+from tmux_agents.core.message import Message, MessageStatus, comparable, to_type
 from tmux_agents.core.screens.remote import without_escapes
 from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.states import Composer, State
@@ -68,13 +68,13 @@ class Delivery:
         # Tab would only complete a slash command.
         self._key = SUBMIT_KEYS["enter" if message.command else self._rules.submit]
         self._at_once = self._rules.at_once and not message.command
-        self._submits = int(self._at_once or message.status is Progress.SENDING)
+        self._submits = int(self._at_once or message.status is MessageStatus.SENDING)
         # What the screen showed before the paste; unknown after a crash.
         self._before: tuple[str, int] | None = None
         # Whether a person may have typed there since the paste. With no sidecar to watch, a key
         # on any client may have gone to this pane.
         since = int(message.pasted_at or 0)
-        taken_up = message.status is Progress.SENDING
+        taken_up = message.status is MessageStatus.SENDING
         self._touched = taken_up and any(client.activity >= since for client in watcher.clients)
 
     async def paste(self) -> bool:
@@ -87,7 +87,7 @@ class Delivery:
             offset = os.stat(record).st_size if record else 0
         self._before = (agent.reading.last_turn, self._times_shown())
         self._note(
-            status=Progress.SENDING,
+            status=MessageStatus.SENDING,
             reason=None,
             pasted_at=time.time(),
             record=record,
@@ -138,9 +138,9 @@ class Delivery:
             self.trace.read()
             # A command such as /exit leaves no other trace.
             if not (self.trace.received or (agent.gone and self.message.command)):
-                self._note(status=Progress.UNCONFIRMED, reason="no_receipt")
+                self._note(status=MessageStatus.UNCONFIRMED, reason="no_receipt")
                 return
-        self._note(status=Progress.DELIVERED, reason=None)
+        self._note(status=MessageStatus.DELIVERED, reason=None)
 
     def _patience(self) -> float:
         """How long our paste must lie in the composer before the next submit key."""

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.message import TROUBLED, USER, Message, Progress, checked
+from tmux_agents.core.message import TROUBLED, USER, Message, MessageStatus, checked
 from tmux_agents.core.protocol import Answer
 from tmux_agents.core.states import State
 from tmux_agents.features.messages import waiting
 from tmux_agents.features.messages.outbox import Outbox
-from tmux_agents.features.messages.status_text import fate_of
+from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.features.messages.waiting import WaitOutcome
 from tmux_agents.features.teamwork.agent_policy import Caller
 from tmux_agents.features.teamwork.deadlocks import AgentWaits
@@ -34,7 +34,7 @@ def message_ids(key: str, count: int) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Waited:
+class WaitResult:
     """How a wait ended, and the agent as it was then."""
 
     agent: AgentInfo
@@ -46,10 +46,10 @@ class Waited:
 
 
 @dataclass(frozen=True)
-class Sent:
+class SendResult:
     message: Message
     # This is None unless the sender waited for the reply.
-    waited: Waited | None = None
+    waited: WaitResult | None = None
 
     def as_json(self) -> Answer:
         answer: Answer = {"message": self.message.as_json()}
@@ -111,7 +111,7 @@ class Messenger:
         *,
         wait: bool = False,
         deadline: float | None = None,
-    ) -> Sent:
+    ) -> SendResult:
         """Return once the message is delivered or held, or with `wait` once it is answered."""
         agent, waited = self._roster.get(message.agent), None
         if agent:
@@ -121,8 +121,8 @@ class Messenger:
             if agent:
                 reply = waiting.for_reply(agent, self._outbox, message.id, deadline)
                 outcome = await self._waits.wait(caller, agent, reply)
-            waited = Waited(self._roster.info_of(message.agent), outcome)
-        return Sent(self.message(message.id), waited)
+            waited = WaitResult(self._roster.info_of(message.agent), outcome)
+        return SendResult(self.message(message.id), waited)
 
     async def wait(
         self,
@@ -131,10 +131,10 @@ class Messenger:
         states: Collection[State] = (),
         marker: str | None = None,
         deadline: float | None = None,
-    ) -> Waited:
+    ) -> WaitResult:
         job = waiting.for_agent(agent, self._outbox, states, marker, deadline)
         outcome = await self._waits.wait(caller, agent, job)
-        return Waited(self._roster.info_of(agent.id), outcome)
+        return WaitResult(self._roster.info_of(agent.id), outcome)
 
     def send_from_popup(
         self, client: str, agents: Sequence[LiveAgent], text: str, key: str, *, now: bool
@@ -164,7 +164,7 @@ class Messenger:
             to or (old.agent if self._roster.get(old.agent) else old.to)
         )
         old = self.message(old.id)
-        if old.status not in (*TROUBLED, Progress.CANCELLED):
+        if old.status not in (*TROUBLED, MessageStatus.CANCELLED):
             raise Failure("not_permitted", f"message {old.id} is {old.status}, and not lost")
         self._policy.check_message(caller, agent, command=old.command)
         fresh = Message(old.id, agent.id, agent.name, old.sender, time.time())
@@ -189,8 +189,8 @@ class Messenger:
         for agent, message in zip(agents, posted, strict=True):
             await waiting.for_delivery(agent, self._outbox, message.id)
         messages = [self.message(message.id) for message in posted]
-        said = "; ".join(fate_of(message.as_json()) for message in messages)
-        all_in = all(message.status is Progress.DELIVERED for message in messages)
+        said = "; ".join(describe_status(message.as_json()) for message in messages)
+        all_in = all(message.status is MessageStatus.DELIVERED for message in messages)
         with contextlib.suppress(Failure):
             await asyncio.to_thread(
                 display_message, self._watcher.tmux, said, client, 1 if all_in else 3

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import WAITING_MESSAGES
-from tmux_agents.core.message import TROUBLED, WAITING, Message, Progress
+from tmux_agents.core.message import TROUBLED, WAITING, Message, MessageStatus
 from tmux_agents.core.subscribers import Subscribers
 from tmux_agents.core.text import headline
 from tmux_agents.features.messages.composer_text import goes_by_file
@@ -101,9 +101,9 @@ class Outbox:
 
     def cancel(self, message: Message) -> None:
         """Cancel a waiting message, or dismiss one that has failed."""
-        if message.status in (Progress.SENDING, Progress.DELIVERED):
+        if message.status in (MessageStatus.SENDING, MessageStatus.DELIVERED):
             raise Failure("not_permitted", f"message {message.id} has already been typed")
-        self._save(replace(message, status=Progress.CANCELLED, reason=None))
+        self._save(replace(message, status=MessageStatus.CANCELLED, reason=None))
 
     def forget(self, pruned: Iterable[str]) -> None:
         """Drop what is left of the messages that the store has pruned."""
@@ -116,7 +116,7 @@ class Outbox:
         self._paused = True
         deadline = time.monotonic() + patience
         while time.monotonic() < deadline and any(
-            head.status is Progress.SENDING and not head.reason for head, _ in self.heads()
+            head.status is MessageStatus.SENDING and not head.reason for head, _ in self.heads()
         ):
             await asyncio.sleep(0.05)
 
@@ -126,7 +126,7 @@ class Outbox:
         if message.command and awaits_command(agent.verdict):
             # The prompts before it wait for the end of a pause that only it can end.
             for other in list(line.values()):
-                if not other.command and other.status is not Progress.SENDING:
+                if not other.command and other.status is not MessageStatus.SENDING:
                     line[other.id] = line.pop(other.id)
         if agent.id not in self._senders:
             self._senders[agent.id] = asyncio.ensure_future(self._deliver_in_order(agent))
@@ -138,7 +138,7 @@ class Outbox:
         before = line.get(message.id)
         # Were either forgotten, a successor would type what must not be typed.
         binding = before is not None and before.status is not message.status
-        binding &= message.status in (Progress.SENDING, Progress.CANCELLED)
+        binding &= message.status in (MessageStatus.SENDING, MessageStatus.CANCELLED)
         self.rows.update(message, durable=binding)
         if message.status in WAITING:
             line[message.id] = message
@@ -151,7 +151,11 @@ class Outbox:
         self.changed.announce(message)
 
     def _abandon(self, message: Message, reason: str = "agent_exited") -> None:
-        status = Progress.UNCONFIRMED if message.status is Progress.SENDING else Progress.FAILED
+        status = (
+            MessageStatus.UNCONFIRMED
+            if message.status is MessageStatus.SENDING
+            else MessageStatus.FAILED
+        )
         self._save(replace(message, status=status, reason=reason))
 
     async def _deliver_in_order(self, agent: LiveAgent) -> None:
@@ -160,7 +164,7 @@ class Outbox:
         while line:
             try:
                 head = next(iter(line.values()))
-                if agent.gone and head.status is not Progress.SENDING:
+                if agent.gone and head.status is not MessageStatus.SENDING:
                     self._abandon(head)
                 elif delivery := await self._begin(agent, head.id):
                     await delivery.confirm()
@@ -181,7 +185,7 @@ class Outbox:
         while not (agent.gone and found) and (message := line.get(message_id)):
             if next(iter(line)) != message_id:
                 return None
-            if message.status is Progress.SENDING:
+            if message.status is MessageStatus.SENDING:
                 return self._delivery(agent, message)
             # What the watcher last saw is enough to go on waiting, but never to type.
             if found is None or found.retry or not self._hold(agent, message):
@@ -197,8 +201,8 @@ class Outbox:
             pause = _FIRST_RETRY if found else min(2 * pause, _LAST_RETRY)
             found = found or Hold("unknown_screen", pause, brief=True)
             if not found.brief or time.monotonic() - began > _BRIEF:
-                if (message.status, message.reason) != (Progress.HELD, found.reason):
-                    self._save(replace(message, status=Progress.HELD, reason=found.reason))
+                if (message.status, message.reason) != (MessageStatus.HELD, found.reason):
+                    self._save(replace(message, status=MessageStatus.HELD, reason=found.reason))
                 began = began if found.brief else time.monotonic()
             await agent.changed(found.retry)
         return None
@@ -222,7 +226,7 @@ class Outbox:
         ):
             delivery.trace.read()
             if delivery.trace.received:
-                self._save(replace(message, status=Progress.DELIVERED, reason=None))
+                self._save(replace(message, status=MessageStatus.DELIVERED, reason=None))
             elif agent.gone or self._lines[agent.id]:
                 return
             else:

@@ -11,7 +11,7 @@ from tmux_agents.core.message import Message
 from tmux_agents.core.protocol import Answer, Handlers, Request, TargetRequest
 from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.states import State
-from tmux_agents.features.messages.messenger import Messenger, Waited, message_ids
+from tmux_agents.features.messages.messenger import Messenger, WaitResult, message_ids
 from tmux_agents.features.messages.waiting import WaitOutcome
 from tmux_agents.features.teamwork.callers import caller_of
 from tmux_agents.store.message_rows import MessageRows
@@ -149,7 +149,7 @@ class MessageRequests:
         agent = self._roster.get(request.target)
         if agent is None:
             outcome = WaitOutcome("done" if State.EXITED in states else "exited")
-            return Waited(self._roster.info_of(request.target), outcome).as_json()
+            return WaitResult(self._roster.info_of(request.target), outcome).as_json()
         caller = await caller_of(self._watcher, request.peer)
         waited = await self._messenger.wait(caller, agent, states, request.marker, request.deadline)
         answer = waited.as_json()

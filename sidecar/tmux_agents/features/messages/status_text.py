@@ -21,7 +21,7 @@ _REASONS = {
 }
 
 
-def fate_of(message: Mapping[str, object]) -> str:
+def describe_status(message: Mapping[str, object]) -> str:
     status, to, reason = message["status"], message["to"], str(message["reason"])
     if status == "delivered":
         return f"Delivered to {to}"

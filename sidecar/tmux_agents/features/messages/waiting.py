@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from tmux_agents.core.message import WAITING, Progress, has_marker, to_type
+from tmux_agents.core.message import WAITING, MessageStatus, has_marker, to_type
 from tmux_agents.core.states import Ending, State
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.messages.trace import MessageTrace
@@ -97,7 +97,7 @@ async def for_reply(
         assert message is not None
         if message.status in WAITING:
             return None
-        if message.status is not Progress.DELIVERED:
+        if message.status is not MessageStatus.DELIVERED:
             return (
                 None
                 if agent.gone

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.messages.status_text import fate_of
+from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.ui.call import Call, surroundings
 from tmux_agents.ui.cli.message_commands import deadline_of, show_reply
 from tmux_agents.ui.tables import about, state_of
@@ -45,5 +45,5 @@ def show_started(call: Call, answer: Mapping[str, Any]) -> int:
     agent = answer["agent"]
     lines = [f"{about(agent)} is {state_of(agent)}, in pane {agent['pane']}"]
     if "message" in answer:
-        lines.append(fate_of(answer["message"]))
+        lines.append(describe_status(answer["message"]))
     return call.show(answer, "\n".join(lines))

@@ -57,7 +57,7 @@ def _run(words: list[str], *, as_json: bool) -> int:
         case ["sidecar", "run" | "check" as action]:
             # asyncio would load OpenSSL, a seventh of the memory of a program with no network.
             sys.modules["ssl"] = None  # type: ignore[assignment]
-            from tmux_agents.server.run import run_sidecar
+            from tmux_agents.server.main import run_sidecar
 
             return run_sidecar(paths) if action == "run" else 0
         case ["resurrect", "saved" | "restored" | "changed" as event, argument]:

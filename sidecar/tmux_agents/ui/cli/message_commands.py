@@ -10,7 +10,7 @@ from typing import Any
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import MESSAGE_BYTES, check_size
-from tmux_agents.features.messages.status_text import fate_of
+from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.ui.call import Call
 
 _DELIVERED_SHOWN = 10
@@ -68,7 +68,7 @@ def read(call: Call) -> int:
 
 def show_reply(call: Call, answer: Mapping[str, Any]) -> int:
     if answer["outcome"] != "done":
-        call.warn([_how_it_ended(answer), fate_of(answer["message"])])
+        call.warn([_how_it_ended(answer), describe_status(answer["message"])])
     call.show(answer, _printable_reply(answer["reply"]))
     return 0 if answer["outcome"] == "done" else 1
 
@@ -95,7 +95,7 @@ def _show_status(call: Call, answer: Mapping[str, Any]) -> int:
     message = answer["message"]
     lost = message["status"] in ("failed", "unconfirmed")
     hint = f"; `tmux-agents outbox resend {message['id']}` sends it again" if lost else ""
-    call.show(answer, f"{fate_of(message)} [{message['id']}]{hint}")
+    call.show(answer, f"{describe_status(message)} [{message['id']}]{hint}")
     return 1 if lost else 0
 
 

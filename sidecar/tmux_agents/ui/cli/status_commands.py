@@ -14,10 +14,10 @@ from tmux_agents.ui.tables import (
     about,
     age,
     directory,
+    remote_label,
     state_of,
     table,
     tokens_of,
-    way_to,
 )
 
 
@@ -42,7 +42,7 @@ def list_agents(call: Call) -> int:
             age(a["since"]),
             a["pane"],
             tokens_of(a),
-            directory(a["cwd"]) or way_to(a),
+            directory(a["cwd"]) or remote_label(a),
             a["branch"],
             a["task"],
         )
@@ -90,7 +90,7 @@ def explain(call: Call) -> int:
     answer = call.sidecar.ask("explain", call.arguments)
     agent, evidence = answer["agent"], answer["evidence"]
     process = "stopped" if evidence["suspended"] else "running"
-    who = way_to(agent) or f"pid {agent['pid']}"
+    who = remote_label(agent) or f"pid {agent['pid']}"
     facts = {
         "why": answer["why"],
         "source": agent["source"],

@@ -9,7 +9,7 @@ from typing import Any
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import LONGEST_WAIT, check_size
-from tmux_agents.features.messages.status_text import fate_of
+from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.host.paths import agents_folders
 
 Json = dict[str, Any]
@@ -209,5 +209,7 @@ def _result(answer: Json) -> Json:
     if answer.get("outcome") in _NEXT:
         result["next"] = _NEXT[answer["outcome"]]
     elif "message" in answer and "outcome" not in answer:
-        result["next"] = f"{fate_of(answer['message'])}. Do not resend; wait_for returns the reply."
+        result["next"] = (
+            f"{describe_status(answer['message'])}. Do not resend; wait_for returns the reply."
+        )
     return result

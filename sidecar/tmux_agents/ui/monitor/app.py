@@ -34,19 +34,19 @@ _STEPS = {
 }
 
 
-class Heard(Message):
+class FeedMessage(Message):
     def __init__(self, news: FeedUpdate | Failure) -> None:
         super().__init__()
         self.news = news
 
 
-class Went(Message):
+class GoToResult(Message):
     def __init__(self, problem: str) -> None:
         super().__init__()
         self.problem = problem
 
 
-class Sheet(Widget):
+class ViewWidget(Widget):
     """Draws the view. It is laid out once per frame, however many changes came before."""
 
     def __init__(self, view: MonitorView) -> None:
@@ -74,15 +74,15 @@ class Monitor(App[Failure], inherit_bindings=False):
     ALLOW_SELECT = False
     CSS = "Sheet { height: 100%; }"
 
-    def __init__(self, observer: Observer, updates: list[OverviewRow], *, in_popup: bool) -> None:
+    def __init__(self, observer: Observer, rows: list[OverviewRow], *, in_popup: bool) -> None:
         super().__init__(ansi_color=True)
         self._observer, self._in_popup = observer, in_popup
-        self._view = MonitorView(FeedUpdate(updates))
-        self._sheet = Sheet(self._view)
-        self._feed = Feed(observer, lambda news: self._post_from_thread(Heard(news)))
+        self._view = MonitorView(FeedUpdate(rows))
+        self._widget = ViewWidget(self._view)
+        self._feed = Feed(observer, lambda news: self._post_from_thread(FeedMessage(news)))
 
     def compose(self) -> ComposeResult:
-        yield self._sheet
+        yield self._widget
 
     def on_mount(self) -> None:
         self._view.width, self._view.height = self.size
@@ -94,19 +94,19 @@ class Monitor(App[Failure], inherit_bindings=False):
         self._view.width, self._view.height = event.size
         self._show()
 
-    def on_heard(self, heard: Heard) -> None:
-        if isinstance(heard.news, FeedUpdate):
-            self._view.take(heard.news)
-        elif heard.news.code == "no_server":
-            self.exit(heard.news)
+    def on_feed_message(self, message: FeedMessage) -> None:
+        if isinstance(message.news, FeedUpdate):
+            self._view.take(message.news)
+        elif message.news.code == "no_server":
+            self.exit(message.news)
         else:
-            self._view.trouble = f"Not up to date: {heard.news}"
+            self._view.trouble = f"Not up to date: {message.news}"
         self._show()
 
-    def on_went(self, went: Went) -> None:
-        if self._in_popup and not went.problem:
+    def on_go_to_result(self, result: GoToResult) -> None:
+        if self._in_popup and not result.problem:
             self.exit()
-        self._view.notice = went.problem
+        self._view.notice = result.problem
         self._show()
 
     def on_key(self, event: events.Key) -> None:
@@ -176,7 +176,7 @@ class Monitor(App[Failure], inherit_bindings=False):
                 self._observer.go_to(agent.id)
             except (Failure, OSError) as failure:
                 problem = str(failure)
-        self._post_from_thread(Went(problem))
+        self._post_from_thread(GoToResult(problem))
 
     def _post_from_thread(self, message: Message) -> None:
         # The event loop may have closed.
@@ -185,4 +185,4 @@ class Monitor(App[Failure], inherit_bindings=False):
 
     def _show(self) -> None:
         self._feed.look_at(self._view.focus)
-        self._sheet.redraw()
+        self._widget.redraw()

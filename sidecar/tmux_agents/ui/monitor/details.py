@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
-from tmux_agents.client.observer import Details
+from tmux_agents.client.observer import AgentDetails
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import State
 from tmux_agents.core.text import duration, one_line
@@ -19,7 +19,7 @@ _UNAVAILABLE = "unavailable"
 _MARGIN = 12
 
 
-def detail_lines(details: Details, width: int, console: Console) -> list[Text]:
+def detail_lines(details: AgentDetails, width: int, console: Console) -> list[Text]:
     lines = []
     for label, values in _sections(details):
         texts = [Text(one_line(value or "") or _UNAVAILABLE) for value in values or ["none"]]
@@ -30,7 +30,7 @@ def detail_lines(details: Details, width: int, console: Console) -> list[Text]:
     return lines
 
 
-def _sections(details: Details) -> Iterator[tuple[str, list[str | None]]]:
+def _sections(details: AgentDetails) -> Iterator[tuple[str, list[str | None]]]:
     agent = details.agent
     if agent.warning:
         yield "Warning", [agent.warning]
@@ -53,13 +53,13 @@ def _sections(details: Details) -> Iterator[tuple[str, list[str | None]]]:
     yield "Agent", [" ".join(filter(None, (agent.kind, agent.version))) + f", id {agent.id}"]
 
 
-def _recent(details: Details) -> Iterator[str]:
+def _recent(details: AgentDetails) -> Iterator[str]:
     for work in details.recent:
         said = " → ".join(filter(None, (work.prompt, work.result)))
         yield f"{time.strftime('%H:%M', time.localtime(work.at))} {work.ending}: {said}"
 
 
-def _messages(details: Details) -> Iterator[str]:
+def _messages(details: AgentDetails) -> Iterator[str]:
     for message in details.messages:
         why = f" ({message.reason})" if message.reason else ""
         yield f"{message.status}{why}, from {message.sender}: {message.preview}"
@@ -77,7 +77,7 @@ def _tokens(agent: AgentInfo) -> list[str | None]:
     ]
 
 
-def _context(details: Details) -> str | None:
+def _context(details: AgentDetails) -> str | None:
     if details.context is None:
         return None
     if not details.window:
@@ -85,7 +85,7 @@ def _context(details: Details) -> str | None:
     return f"{details.context:,} of {details.window:,} ({100 * details.context // details.window}%)"
 
 
-def _subagents(details: Details) -> list[str | None]:
+def _subagents(details: AgentDetails) -> list[str | None]:
     if details.subagents:
         return [f"{each.state}: {each.name}, {each.tokens:,} tokens" for each in details.subagents]
     total = details.agent.subagents

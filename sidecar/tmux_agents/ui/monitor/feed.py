@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tmux_agents.client.observer import Details, Observer, OverviewRow
+from tmux_agents.client.observer import AgentDetails, Observer, OverviewRow
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import State
 
@@ -26,9 +26,9 @@ class Focus:
 
 @dataclass(frozen=True)
 class FeedUpdate:
-    updates: list[OverviewRow]
+    rows: list[OverviewRow]
     focus: Focus = Focus()
-    details: Details | None = None
+    details: AgentDetails | None = None
     screen: str | None = None
 
 
@@ -77,20 +77,20 @@ class Feed:
             self._stale.wait(pause - _BURST_SECONDS)
 
     def _fetch(self, focus: Focus, last: FeedUpdate) -> FeedUpdate:
-        updates = self._observer.overview()
+        rows = self._observer.overview()
         details = None
-        if agent := next((s.agent for s in updates if s.agent.id == focus.details), None):
+        if agent := next((s.agent for s in rows if s.agent.id == focus.details), None):
             # An exited agent's details are read from its record, which no longer changes.
             settled = last.details and last.details.agent.state is State.EXITED
             known = settled and last.focus == focus and agent.state is State.EXITED
             details = last.details if known else self._observer.details(agent.id)
         screen = self._observer.screen(focus.screen) if focus.screen else None
-        return FeedUpdate(updates, focus, details, screen)
+        return FeedUpdate(rows, focus, details, screen)
 
 
 def _pause_after(snapshot: FeedUpdate) -> float:
     if snapshot.focus.screen:
         return _SCREEN_SECONDS
-    agents = (update.agent for update in snapshot.updates)
+    agents = (row.agent for row in snapshot.rows)
     busy = any(a.state in (State.RUNNING, State.BLOCKED) or a.background for a in agents)
     return _BUSY_SECONDS if busy else _QUIET_SECONDS

@@ -106,7 +106,7 @@ class MonitorView:
         held = None if self.page is Page.TABLE else chosen
         self._rows = [
             each
-            for each in self._snapshot.updates
+            for each in self._snapshot.rows
             if each.agent.id == held or matches(each, self.filter)
         ]
         ids = [each.agent.id for each in self._rows]
@@ -119,7 +119,7 @@ class MonitorView:
         self.selected = self._rows[self._index].agent if self._rows else None
 
     def _summary(self) -> Text:
-        counts = Counter(each.agent.state for each in self._snapshot.updates)
+        counts = Counter(each.agent.state for each in self._snapshot.rows)
         position = self._index + 1 if self._rows else self._index
         line = Text.assemble((f"{position} of {len(self._rows)}", "bold"))
         for state, (mark, style) in LOOKS.items():

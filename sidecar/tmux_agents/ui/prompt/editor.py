@@ -26,7 +26,7 @@ from tmux_agents.ui.call import Call
 from tmux_agents.ui.prompt.draft import Draft
 from tmux_agents.ui.prompt.folds import Folds
 from tmux_agents.ui.prompt.view import layout
-from tmux_agents.ui.recipients import Choice, list_targets
+from tmux_agents.ui.recipients import RecipientList, list_targets
 
 _REFRESH_SECONDS = 1.0
 _KEEP_SECONDS = 0.5
@@ -34,7 +34,7 @@ _KEEP_SECONDS = 0.5
 
 class PromptEditor:
     def __init__(
-        self, call: Call, client: str, choice: Choice, draft: Draft, earlier: Sequence[str]
+        self, call: Call, client: str, choice: RecipientList, draft: Draft, earlier: Sequence[str]
     ) -> None:
         self._call, self._client, self._choice, self._draft = call, client, choice, draft
         self._notice = ""

@@ -21,7 +21,7 @@ def run_prompt(call: Call, client: str, pane: str, first: str | None) -> None:
     """Run the prompt. `first` is the id of the agent to select at the start."""
     tty.setcbreak(0, termios.TCSANOW)
     os.write(1, _BRACKET_PASTES)
-    from tmux_agents.ui.recipients import Choice, list_targets
+    from tmux_agents.ui.recipients import RecipientList, list_targets
 
     # The imports take longest, so tmux and the sidecar answer meanwhile.
     with ThreadPoolExecutor(1) as pool:
@@ -31,7 +31,7 @@ def run_prompt(call: Call, client: str, pane: str, first: str | None) -> None:
         from tmux_agents.ui.prompt.draft import Draft
         from tmux_agents.ui.prompt.editor import PromptEditor
 
-    choice = Choice(targets.result(), [first, pane, recall.result()["last_target"]])
+    choice = RecipientList(targets.result(), [first, pane, recall.result()["last_target"]])
     draft = Draft(call.paths.state)
     prompt = PromptEditor(call, client, choice, draft, recall.result()["texts"])
     typed = (queued.result() + _waiting_keys()).decode(errors="replace")

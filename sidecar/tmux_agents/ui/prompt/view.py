@@ -10,7 +10,7 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.layout import BufferControl, FormattedTextControl, HSplit, Layout, Window
 
 from tmux_agents.core.text import one_line, shorten, width
-from tmux_agents.ui.recipients import Choice
+from tmux_agents.ui.recipients import RecipientList
 from tmux_agents.ui.tables import NO_AGENTS
 
 _HINTS = ("Enter send", "Esc keep", "Tab agent", "^T mark", "^O all", "^J line", "^G editor")
@@ -23,7 +23,7 @@ _RESERVED_ROWS = 10
 Line = tuple[str, str]
 
 
-def layout(choice: Choice, editor: BufferControl, notice: Callable[[], str]) -> Layout:
+def layout(choice: RecipientList, editor: BufferControl, notice: Callable[[], str]) -> Layout:
     parts = [
         _panel(lambda columns, rows: _header(choice, columns, rows)),
         Window(height=1, char="─"),
@@ -44,7 +44,7 @@ def _panel(lines: Callable[[int, int], list[Line]]) -> Window:
     return Window(FormattedTextControl(fragments), height=lambda: len(fitted()))
 
 
-def _header(choice: Choice, columns: int, rows: int) -> list[Line]:
+def _header(choice: RecipientList, columns: int, rows: int) -> list[Line]:
     if not choice.rows:
         return [("bold", line) for line in textwrap.wrap(NO_AGENTS, columns)]
     names = ", ".join(target.name for target in choice.recipients)
@@ -60,7 +60,7 @@ def _header(choice: Choice, columns: int, rows: int) -> list[Line]:
     ]
 
 
-def _agents(choice: Choice, room: int) -> list[Line]:
+def _agents(choice: RecipientList, room: int) -> list[Line]:
     first = max(0, min(choice.index - room // 2, len(choice.rows) - room))
     shown = choice.rows[first : first + room]
     states = ["exited" if row.id in choice.exited else row.state for row in shown]
