@@ -72,7 +72,7 @@ class Monitor(App[Failure], inherit_bindings=False):
     # The palette can save a screenshot, and a selection is copied to tmux's buffers.
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
-    CSS = "Sheet { height: 100%; }"
+    CSS = "ViewWidget { height: 100%; }"
 
     def __init__(self, observer: Observer, rows: list[OverviewRow], *, in_popup: bool) -> None:
         super().__init__(ansi_color=True)
