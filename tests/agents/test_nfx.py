@@ -5,6 +5,7 @@ import os
 import stat
 
 import psutil
+import pytest
 
 from harness import nfx, wait_for
 
@@ -57,6 +58,7 @@ def test_each_message_is_a_run_of_one_session_which_a_resume_continues(server):
     ]
 
 
+@pytest.mark.slow
 def test_a_run_ends_with_its_process_however_that_ends(server):
     pane = spawn(server)["agent"]["pane"]
     assert server.json("send", pane, "noise", "--wait")["reply"] == "plain words"
@@ -83,6 +85,7 @@ def test_a_run_ends_with_its_process_however_that_ends(server):
     wait_for(lambda: not is_running(run), 20)
 
 
+@pytest.mark.slow
 def test_paused_recovery_holds_messages_until_it_is_continued(server):
     nfx.install(server)
     pane = server.json("resume", "sess_elsewhere", "--kind", "nfx")["agent"]["pane"]

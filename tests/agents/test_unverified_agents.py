@@ -75,6 +75,7 @@ def test_agy_gets_its_role_once_and_a_draft_never_gets_the_quit_command(server):
     ]
 
 
+@pytest.mark.slow
 def test_agy_turns_are_counted_when_they_are_alike_and_fill_the_pane(server):
     install(server, "agy")
     server.load()
@@ -85,6 +86,7 @@ def test_agy_turns_are_counted_when_they_are_alike_and_fill_the_pane(server):
     assert [reply(server, pane, "again") for _ in range(4)] == ["Got again"] * 4
 
 
+@pytest.mark.slow
 def test_file_of_a_long_text_is_private_and_is_pruned_with_its_message(server):
     install(server, "agy")
     server.cli("spawn", "agy", "--prompt", LONG, "--wait")

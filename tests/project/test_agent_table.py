@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from harness import ROOT
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.agents.tied import TiedAdapter
@@ -72,6 +74,7 @@ def test_table_has_each_profile_as_it_is():
     assert table() == {kind: row_of(profile) for kind, profile in PROFILES.items()}
 
 
+@pytest.mark.slow
 def test_each_claim_has_its_test():
     collect = [sys.executable, "-m", "pytest", "--collect-only", "-q", "-m", "real or tmux"]
     tests = subprocess.run(collect, cwd=ROOT, capture_output=True, text=True, check=True).stdout

@@ -10,6 +10,8 @@ from harness import ROOT, wait_for
 from harness.faults import FaultScenario, restart, sidecar_pid, summary
 from harness.tmux import run
 
+pytestmark = pytest.mark.slow
+
 HOUR, WEEKS = 3600, 14 * 86400
 
 

@@ -7,6 +7,7 @@ import signal
 from pathlib import Path
 
 import psutil
+import pytest
 
 from harness import ROOT, composer, stand_in, wait_for
 from harness.faults import FaultScenario, restart, sidecar_pid, summary, wait_badge
@@ -26,6 +27,7 @@ def successor(server, pid, timeout=15):
     return wait_for(lambda: (new := sidecar_pid(server)) != pid and new, timeout)
 
 
+@pytest.mark.slow
 def test_stopped_sidecar_and_stalled_tmux_catch_up(server):
     scenario = FaultScenario(server)
     pid, log = sidecar_pid(server), Path(server.json("sidecar", "status")["log"])
@@ -71,6 +73,7 @@ def test_server_restarted_under_a_stopped_sidecar_gets_a_new_one_and_no_old_mess
     ]
 
 
+@pytest.mark.slow
 def test_two_servers_in_one_home_share_nothing_and_need_no_locale(new_server):
     first = new_server(env={"LANG": "C", "LC_ALL": "C"})
     shared = ("XDG_STATE_HOME", "XDG_RUNTIME_DIR")
@@ -91,6 +94,7 @@ def test_two_servers_in_one_home_share_nothing_and_need_no_locale(new_server):
     assert "other" not in first.screen(one.pane)
 
 
+@pytest.mark.slow
 def test_update_and_loss_of_the_runtime_folder_keep_a_held_message(server):
     scenario, plugin = FaultScenario(server), server.folder / "plugin"
     plugin.mkdir()

@@ -96,6 +96,7 @@ def test_agent_that_the_server_outlives_has_quit(server):
     wait_for(lambda: server.json("list", "--all")["agents"][0]["reason"] == "quit")
 
 
+@pytest.mark.slow
 def test_sidecar_replaces_itself_only_with_code_that_imports(server):
     plugin = server.folder / "plugin"
     plugin.mkdir()

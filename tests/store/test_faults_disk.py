@@ -5,6 +5,8 @@ import pytest
 from harness import stand_in, wait_for
 from harness.faults import FaultScenario, inside, restart, sidecar_pid, summary
 
+pytestmark = pytest.mark.slow
+
 STATE = '"$XDG_STATE_HOME"'
 
 

@@ -3,6 +3,8 @@
 import contextlib
 import sqlite3
 
+import pytest
+
 from harness import wait_for
 from harness.faults import FaultScenario, restart, sidecar_pid, summary
 
@@ -15,6 +17,7 @@ def connect(server):
     return contextlib.closing(sqlite3.connect(store_of(server), isolation_level=None))
 
 
+@pytest.mark.slow
 def test_locked_and_damaged_stores_lose_nothing_and_are_kept(server):
     scenario, store = FaultScenario(server), store_of(server)
 

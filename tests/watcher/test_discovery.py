@@ -32,6 +32,7 @@ def test_badge_follows_an_agent_from_start_to_kill(new_server, poll):
     assert (exited["id"], exited["state"]) == (agent["id"], "exited")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [

@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+
 from harness import stand_in, wait_for
 from harness.faults import FaultScenario, inside, restart, sidecar_pid, wait_badge
+
+pytestmark = pytest.mark.slow
 
 
 def limit(server, what, count):

@@ -45,6 +45,7 @@ def test_unmistakable_screen_gets_a_badge_and_no_key(server):
     assert "via kubectl" in server.cli("list").stdout
 
 
+@pytest.mark.slow
 def test_adoption_outlives_the_sidecar_but_not_the_agent(server):
     server.load()
     assert code(server, "adopt", server.window(), "--kind", "codex") == "not_found"

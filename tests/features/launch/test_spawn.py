@@ -110,6 +110,7 @@ def test_bad_input_leaves_nothing_behind(server):
     assert git("branch") == "* main\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cwd", [None, "/no/where", "/a\0b", "/a\ud800b"], ids=ascii)
 def test_conversation_without_a_usable_directory_is_not_resumed(server, cwd):
     conversation = "00000000-0000-4000-8000-000000000001"
@@ -136,6 +137,7 @@ def test_last_output_is_kept_though_tmux_hears_of_the_exit_before_it_has_read_it
     assert failure["error"].endswith("1499\n1500\n(exit status 3)")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("logged", [False, True])
 def test_spawn_leaves_the_panes_pipe_to_the_user(server, logged):
     log = server.folder / "pane.log"

@@ -49,6 +49,7 @@ def test_two_keys_start_an_agent_in_this_directory_for_this_client(server, termi
     assert 'effort="high"' in arguments(agent)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("key", "flag"), [("m", 'effort="medium"'), ("d", None)])
 def test_effort_that_nothing_gives_is_asked(server, terminal, key, flag):
     open_menu(terminal)
@@ -65,6 +66,7 @@ def test_no_two_entries_share_a_key(server, terminal):
     assert [key for key, _ in entries(terminal)] == list("xrtenusm")
 
 
+@pytest.mark.slow
 def test_option_orders_entries_and_gives_keys_and_flags(server, terminal):
     option = "S=send, bogus, o=codex --name mine --effort=low --split, -, codex"
     server.tmux("set", "-g", "@agents-menu", option)
@@ -124,6 +126,7 @@ def test_agents_text_stays_text_and_go_to_goes_there(server, terminal):
     wait_for(lambda: shown_pane(server, terminal) == pane)
 
 
+@pytest.mark.slow
 def test_stop_asks_if_the_agent_has_begun_to_work_since_the_menu_opened(server, terminal):
     pane = composer.start(server)
     open_menu(terminal)
@@ -141,6 +144,7 @@ def test_stop_asks_if_the_agent_has_begun_to_work_since_the_menu_opened(server, 
     assert server.agent(pane) is None
 
 
+@pytest.mark.slow
 def test_interrupted_agent_stops_without_a_question(server, terminal):
     pane = composer.start(server)
     server.cli("send", pane, "slow")
@@ -179,6 +183,7 @@ def test_resume_without_a_terminal_is_a_usage_error(server, terminal):
     wait_for(lambda: out.exists() and '"code": "usage"' in out.read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [(40, 12), (20, 6)], ids=str)
 def test_small_client_reaches_every_entry_by_pages(server, size):
     stand_in.install(server)

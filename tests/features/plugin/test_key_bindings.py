@@ -69,6 +69,7 @@ def test_bound_key_is_left_alone_with_one_notice(new_server, attached):
     assert messages(server) == [TAKEN]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["N", "c", "#"])
 def test_key_set_by_option_wins(new_server, key):
     server = new_server(f"{OWN_BINDING}set -g @agents-next-key '{key}'\n")

@@ -129,6 +129,7 @@ def test_auto_status_off_gives_the_users_formats_back(server):
     assert settings(server) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("theme_first", [True, False], ids=["before", "after"])
 @pytest.mark.parametrize(
     "theme",

@@ -110,6 +110,7 @@ def test_deleted_plugin_cleans_up_after_itself(server):
     assert_no_trace(server, before)
 
 
+@pytest.mark.slow
 def test_files_that_are_gone_for_a_moment_are_an_update_and_no_removal(server):
     plugin = copy_of_the_plugin(server.folder / "plugin")
     server.load(plugin)
@@ -126,6 +127,7 @@ def test_files_that_are_gone_for_a_moment_are_an_update_and_no_removal(server):
     assert "@agents-summary" in server.tmux("show-options", "-gv", "status-right")
 
 
+@pytest.mark.slow
 def test_moved_plugin_that_was_loaded_again_is_not_cleaned_away(server):
     old = copy_of_the_plugin(server.folder / "old")
     server.load(old)
@@ -161,6 +163,7 @@ def test_stop_also_ends_a_sidecar_that_is_still_starting(server):
     assert server.plugin_processes() == []
 
 
+@pytest.mark.slow
 def test_unload_names_what_it_leaves_and_keeps_settings_made_since(new_server):
     server = new_server("set -g @agents-notify summary\nset -g @agents-next-key Space\n")
     before = everything(server)

@@ -85,6 +85,7 @@ def test_agent_returns_with_its_flags_and_without_its_prompt_or_secrets(loaded):
         assert private.encode() not in stored
 
 
+@pytest.mark.slow
 def test_failures_are_named_and_hold_up_nobody(loaded):
     start(loaded, "bad"), start(loaded, "mute", "mute"), start(loaded, "good")
     (loaded.work / "bad/broken").touch()
@@ -97,6 +98,7 @@ def test_failures_are_named_and_hold_up_nobody(loaded):
     assert restore(loaded) == {"bad": "restored", "mute": "no_conversation"}
 
 
+@pytest.mark.slow
 def test_ended_agents_stay_ended_but_one_that_dies_with_the_server_returns(loaded):
     quits, _, dies = (start(loaded, name) for name in ("quits", "stopped", "dies"))
     os.kill(quits["pid"], signal.SIGTERM)
@@ -112,6 +114,7 @@ def test_ended_agents_stay_ended_but_one_that_dies_with_the_server_returns(loade
     assert restore(loaded) == {}
 
 
+@pytest.mark.slow
 def test_agent_stopped_in_the_servers_last_pane_stays_ended(loaded):
     start(loaded, "by-hand")
     loaded.cli("spawn", "codex", "--name", "last")
@@ -126,6 +129,7 @@ def test_agent_stopped_in_the_servers_last_pane_stays_ended(loaded):
     assert restore(loaded) == {}
 
 
+@pytest.mark.slow
 def test_agent_whose_name_is_taken_returns_under_another(loaded):
     before = start(loaded, "a")
     crash(loaded, PLUGIN)
@@ -158,6 +162,7 @@ def test_permissions_return_no_wider_than_they_were(loaded):
     assert "read-only" in " ".join(psutil.Process(live(loaded)["reads"]["pid"]).cmdline())
 
 
+@pytest.mark.slow
 def test_restore_hook_starts_the_sidecar_if_none_is_up(chained):
     start(chained, "a")
     resurrect.save(chained)
@@ -183,6 +188,7 @@ def test_nothing_starts_twice(loaded):
     assert (counts, restore(loaded), sorted(live(loaded))) == ([0, 1], {}, ["a", "theirs"])
 
 
+@pytest.mark.slow
 def test_more_server_deaths_lose_nobody(loaded):
     start(loaded, "a")
     crash(loaded)
@@ -198,6 +204,7 @@ def test_agents_may_not_restore(server):
     assert Puppet(server, "p").shell("restore")["error_detail"]["code"] == "not_permitted"
 
 
+@pytest.mark.slow
 def test_hooks_are_chained_once_and_only_where_resurrect_is_loaded(loaded):
     theirs = f"echo >{loaded.work}/got"
     loaded.tmux("set", "-g", SAVED, theirs)

@@ -193,6 +193,7 @@ def test_rate_limit_ends_an_exchange_and_tells_the_user_until_they_speak(server)
     assert all("message" in sent for sent in sends(ann, "bob"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ring", [["ann", "bob"], ["ann", "bob", "cat"]], ids=len)
 def test_agents_that_wait_for_each_other_are_all_told(server, ring):
     first, *others = (Puppet(server, name, "--prompt", "slow") for name in ring)
@@ -213,6 +214,7 @@ def test_agents_that_wait_for_each_other_are_all_told(server, ring):
         assert name == yielding or f"{yielding} has been told" in told[name]
 
 
+@pytest.mark.slow
 def test_wait_that_is_already_over_or_cancelled_is_no_deadlock(server):
     ann, bob = Puppet(server, "ann", "--prompt", "slow"), Puppet(server, "bob")
     waiting = ann.mcp.begin("send_message", target="bob", message="slow", wait=True)

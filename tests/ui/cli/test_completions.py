@@ -38,6 +38,7 @@ echo "got $*" | sed 's,/$,,' >>'{log}'
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes_in_the_shell_as_the_docs_set_it_up(server, shell):
     path = os.pathsep.join([os.environ["PATH"], str(CACHE / "tmux-agents-tests/shells/bin")])

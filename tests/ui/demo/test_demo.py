@@ -86,6 +86,7 @@ def test_labelled_stand_ins_work_block_finish_and_fail(server):
     demo.wait_state(":api", "complete")
 
 
+@pytest.mark.slow
 def test_stand_in_takes_a_paste_and_replies_and_obeys_esc_and_ctrl_c(server):
     demo = Demo(server)
     demo.wait_state(":api", "blocked")
@@ -104,6 +105,7 @@ def test_stand_in_takes_a_paste_and_replies_and_obeys_esc_and_ctrl_c(server):
     demo.wait_state(":api", "")
 
 
+@pytest.mark.slow
 def test_installed_agent_gets_a_window_and_the_users_environment(server):
     stand_in.install(server)
     demo = Demo(server)

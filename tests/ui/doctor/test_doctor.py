@@ -6,6 +6,8 @@ import stat
 import time
 from pathlib import Path
 
+import pytest
+
 from harness import composer, stand_in, wait_for
 from tmux_agents.features.integrations import codex
 
@@ -107,6 +109,7 @@ def test_agent_whose_screen_is_not_recognised_is_named(server):
     assert found.startswith(f"problem: no rule recognises the screen of agy-1 in {pane}")
 
 
+@pytest.mark.slow
 def test_hooks_are_untrusted_and_then_unheard_through_a_turn(server):
     stand_in.install(server)
     server.cli("hooks", "install", "codex")

@@ -141,6 +141,7 @@ def test_calls_go_on_across_a_killed_sidecar_and_repeat_nothing(server):
     assert [message["from"] for message in server.json("outbox")["messages"]] == ["ann"]
 
 
+@pytest.mark.slow
 def test_calls_go_on_across_a_plugin_update(server):
     plugin = Plugin(server.folder / "plugin")
     (plugin.root / ".envs").symlink_to(ROOT / ".envs")

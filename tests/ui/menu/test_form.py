@@ -24,6 +24,7 @@ def repository(server):
     run([*git, "commit", "-q", "--allow-empty", "-m", "first"], server.env)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [(80, 24), (40, 12)], ids=str)
 def test_error_keeps_what_was_typed_and_every_field_applies(server, size):
     stand_in.install(server)
@@ -59,6 +60,7 @@ def test_preset_starts_in_a_recent_directory_with_a_pasted_prompt(server):
     assert server.agent(pane)["cwd"] == str(recent)
 
 
+@pytest.mark.slow
 def test_failure_after_the_form_was_hidden_is_still_shown(server):
     stand_in.install(server)
     repository(server)

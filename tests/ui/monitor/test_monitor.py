@@ -84,6 +84,7 @@ def test_rows_follow_need_and_keep_the_selection_across_a_sidecar_restart(loaded
     terminal.wait_text("ended with 0")
 
 
+@pytest.mark.slow
 def test_exited_agent_comes_last_and_is_told_from_its_namesake(loaded):
     old = loaded.agent(stand_in.start(loaded))
     terminal = open_monitor(loaded)
@@ -155,6 +156,7 @@ def test_two_hundred_agents_scroll_within_80_by_24():
     assert "Bash: make" in chosen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["key", "menu"])
 def test_popup_takes_its_own_client_to_the_agent_and_closes(server, way):
     server.tmux("set-option", "-g", "@agents-monitor-key", "M" if way == "key" else "")

@@ -73,6 +73,7 @@ def test_message_of_several_lines_arrives_and_tmux_says_so(server, pane, termina
     assert "three" not in terminal.screen()
 
 
+@pytest.mark.slow
 def test_prompt_starts_on_this_pane_else_the_last_written_to(server, pane, terminal):
     second = composer.start(server)
     server.cli("send", second, "slow")
@@ -121,6 +122,7 @@ def test_state_is_refreshed_and_an_exit_does_not_redirect_the_message(server, pa
     wait_sent(server, terminal, ("fake-2", "hello"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", ["naïve\tline\r\n", "one long line"], ids=["lines", "line"])
 def test_large_paste_stays_whole(server, terminal, line):
     text = line * 15_000
@@ -146,6 +148,7 @@ def test_refused_message_stays_with_the_reason(server, terminal):
     assert server.json("outbox")["messages"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["Escape", "C-c", "closed", "killed"])
 def test_unsent_text_is_there_next_time(server, terminal, ending):
     open_on(terminal)
@@ -165,6 +168,7 @@ def test_unsent_text_is_there_next_time(server, terminal, ending):
     open_on(terminal, "half a thought")
 
 
+@pytest.mark.slow
 def test_up_recalls_without_losing_the_text_being_written(server, pane, terminal):
     for text in ("older", "newer"):
         server.cli("send", pane, text)
@@ -174,6 +178,7 @@ def test_up_recalls_without_losing_the_text_being_written(server, pane, terminal
     open_on(terminal, "unsent")
 
 
+@pytest.mark.slow
 def test_editor_changes_the_text_and_its_failure_is_shown(server, terminal):
     server.tmux("set-environment", "-g", "EDITOR", "no-such-editor")
     open_on(terminal)
@@ -188,6 +193,7 @@ def test_editor_changes_the_text_and_its_failure_is_shown(server, terminal):
     wait_sent(server, terminal, ("fake-1", "after"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("paste_time", ["0", "1"])
 @pytest.mark.parametrize("together", [True, False], ids=["same-read", "just-after"])
 def test_keys_typed_while_it_opens_go_to_the_prompt(server, terminal, paste_time, together):
