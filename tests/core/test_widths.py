@@ -44,6 +44,7 @@ def cells_drawn(server, sample: str) -> int:
     return int(server.format("#{cursor_x}", pane)) - 2
 
 
+@pytest.mark.every_tmux
 def test_width_is_what_tmux_draws(server):
     has_sequences = server.format("#{version}") >= "3.6"
     samples = SETTLED + SEQUENCES if has_sequences else SETTLED

@@ -142,7 +142,9 @@ def test_shell_examples_and_their_command_lines_parse():
 
 
 def test_commands_and_flags_named_in_the_text_exist():
-    for span in spans(FENCED.sub("", MANUAL)):
+    # architecture.md shows how to add this command, and test_architecture_examples.py runs it.
+    text = FENCED.sub("", MANUAL).replace("`tmux-agents count", "`")
+    for span in spans(text):
         name, *words = span.removeprefix("tmux-agents ").split() or [""]
         if name in COMMANDS or re.match(r"tmux-agents [a-z]", span):
             known = {each.name for each in COMMANDS[name].arguments} | {"--json", "--help"}
