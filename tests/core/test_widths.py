@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from harness import ROOT, wait_for
 from tmux_agents.core import text
+from tmux_agents.core.screens import sidebar
 from tmux_agents.core.text import one_line, shorten, width
 
 FAMILY = "👨\u200d👩\u200d👧"
@@ -89,19 +90,31 @@ def test_shortened_text_fits(whole, cells, keep_end):
     assert width(shorten(whole, cells, keep_end=keep_end)) <= cells
 
 
-def test_common_text_and_idle_screens_do_not_load_wcwidth():
+def test_common_text_and_screens_with_a_sidebar_do_not_load_wcwidth():
     program = """
 import pathlib, sys
 sys.path.insert(0, "sidecar")
 import tmux_agents.server.main, tmux_agents.ui.menu.keypress
-from tmux_agents.core.screens.screen import Screen
+from tmux_agents.agents.profiles import load_profiles
+from tmux_agents.core.screens.classify import classify
+from tmux_agents.core.screens.reading import View
+from tmux_agents.core.screens import sidebar
 from tmux_agents.core.text import shorten, width
 
-width(shorten("a long task — “déjà vu”" * 9, 20) + shorten("/a/long/path", 6, keep_end=True))
+width(shorten("a long task — “déjà vu” → задача, λ ✓" * 9, 20))
+width(shorten("/a/long/path", 6, keep_end=True))
 shorten("日本語", 24)
-screens = list(pathlib.Path("tests/recordings/screens/opencode").glob("*/idle--*.ansi"))
+rules = load_profiles(pathlib.Path("/nonexistent"))[0]["opencode"].screen
+screens = list(pathlib.Path("tests/recordings/screens/opencode").glob("*/*.ansi"))
 for screen in screens:
-    width(Screen(screen.read_text("utf-8")).text)
+    classify(rules, View(screen.read_text("utf-8")))
 assert screens and "wcwidth" not in sys.modules
 """
     subprocess.run([sys.executable, "-I", "-c", program], cwd=ROOT, check=True)
+
+
+@pytest.mark.parametrize(("emoji", "cells"), [("⚠\ufe0f", 1), ("👍🏽", 4), ("日", 2)], ids=ascii)
+def test_sidebar_is_cut_off_where_tmux_before_3_6_has_put_it(emoji, cells):
+    kept = f"{emoji * 3}{'x' * (20 - 3 * cells)}"
+
+    assert sidebar._fitting(f"{kept}Context", 20) == len(kept)

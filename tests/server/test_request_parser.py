@@ -17,6 +17,7 @@ from tmux_agents.core.protocol import Request
 from tmux_agents.features.restore.resurrect import SavedPane
 from tmux_agents.server import wiring
 from tmux_agents.server.request_parser import parse_request
+from tmux_agents.ui.cli.commands import COMMANDS
 
 with mock.patch.multiple(
     wiring, MessageRows=mock.DEFAULT, Outbox=mock.DEFAULT, Planner=mock.DEFAULT
@@ -73,6 +74,22 @@ def test_no_argument_of_any_operation_takes_a_value_of_the_wrong_shape():
         code, message = failure_of(line_for(op, {**REQUIRED, name: [{"wrong": []}]}))
         assert code == "usage", (op, name)
         assert f"`{name}" in message
+
+
+def test_each_flag_of_a_command_is_a_field_of_its_request_or_is_used_by_the_front_end():
+    """Unknown arguments are ignored, so a field with another name would turn a flag off."""
+    left_over = {
+        f"{op} {name}"
+        for op in TYPES.keys() & COMMANDS.keys()
+        for argument in COMMANDS[op].arguments
+        if (name := argument.name.strip("[]- ").lower().replace("-", "_"))
+        not in {field.name for field in dataclasses.fields(TYPES[op])}
+    }
+
+    assert left_over == {
+        *("send timeout", "wait timeout", "spawn timeout", "outbox id", "outbox to"),
+        *("spawn kind_or_preset", "spawn agent_args", "resume target_or_conversation_id"),
+    }
 
 
 def test_null_means_the_default_and_unknown_arguments_are_ignored():

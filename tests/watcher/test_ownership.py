@@ -5,6 +5,7 @@ import ast
 import pytest
 
 from harness import ROOT
+from tmux_agents.watcher.live_agent import LiveAgent
 
 SOURCE = ROOT / "sidecar/tmux_agents"
 MUTATORS = {"add", "append", "clear", "discard", "extend", "insert", "pop", "remove", "update"}
@@ -55,6 +56,21 @@ def test_nothing_writes_to_the_state_of_another_object_of_the_watcher():
 
     assert len(found) > 30
     assert {path: lines for path, lines in found.items() if lines} == {}
+
+
+def test_no_feature_calls_the_setters_of_an_agent():
+    setters = {name for name in vars(LiveAgent) if name.startswith(("set_", "mark_"))}
+    calls = [
+        f"{path}: {ast.unparse(node)}"
+        for path, tree in trees("features", "server").items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and node.attr in setters
+        # These two have methods of the same names, which also store and announce the change.
+        if not ast.unparse(node.value).endswith(("watcher", "roster"))
+    ]
+
+    assert "set_name" in setters
+    assert calls == []
 
 
 @pytest.mark.parametrize(

@@ -30,8 +30,11 @@ _CREDENTIAL = re.compile(
 )
 # This pattern runs separately, because the part that it keeps may hold another credential.
 _LOGIN = re.compile(r"(\bcurl\b[^|;]{0,200}? (?:-u *|--user[ =])[^\s:]+:)\S+")
-# Latin letters, punctuation such as our own ellipsis, and the lines and shapes that agents draw.
-_ONE_CELL_EACH = r"[\x00-\x7f\xa0-\u02ff\u2010-\u2027\u2500-\u25fc\u2b1d]*"
+# Latin, Greek and Cyrillic letters, punctuation such as our own ellipsis, arrows, lines and ticks.
+_ONE_CELL_EACH = (
+    r"[\x00-\x7f\xa0-\u02ff\u0370-\u0482\u048a-\u052f"
+    r"\u2010-\u2027\u2190-\u21ff\u2500-\u25fc\u2713-\u2727]*"
+)
 _JOINER = "\u200d"
 
 

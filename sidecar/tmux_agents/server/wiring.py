@@ -6,11 +6,12 @@ from collections.abc import Iterable
 
 from tmux_agents.core.protocol import Handlers
 from tmux_agents.features.adopt.requests import AdoptRequests
+from tmux_agents.features.launch.choice_requests import ChoiceRequests
 from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.launch.launcher import Launcher
 from tmux_agents.features.launch.launches import Launches
 from tmux_agents.features.launch.planner import Planner
-from tmux_agents.features.launch.requests import ChoiceRequests, LaunchRequests
+from tmux_agents.features.launch.requests import LaunchRequests
 from tmux_agents.features.launch.shell_environment import ShellEnvironment
 from tmux_agents.features.menu.requests import MenuRequests
 from tmux_agents.features.messages.message_files import MessageFiles

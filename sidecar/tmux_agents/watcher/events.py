@@ -16,7 +16,7 @@ class AgentChange:
     the reason `quit` when the tmux server has outlived it by a few seconds.
     """
 
-    # This is None for an agent that has just appeared.
+    # This is None for a new agent. After a restart, it is what the earlier sidecar last stored.
     before: AgentInfo | None
     after: AgentInfo
 

@@ -38,6 +38,9 @@ _SET_BACK = 5.0
 class LiveAgent:
     """Only its own methods change it. `Roster.update` then stores and announces the change.
 
+    Its `set_` and `mark_` methods are for the watcher. A feature calls a method of `Roster` or
+    `Watcher`, such as `Roster.rename`, which also checks, stores and announces the change.
+
     An agent with no profile is a job that some tool reports on, and its screen is never read.
     """
 

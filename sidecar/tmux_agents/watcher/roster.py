@@ -41,8 +41,13 @@ class Roster:
         self.infos: dict[str, AgentInfo] = {}
         self.revision = 0
         self._remembered: dict[tuple[int, int], StoredAgent] = {}
+        # What an earlier sidecar last announced of the agents that this one has yet to announce.
+        self._inherited: dict[str, AgentInfo] = {}
+
+    def load(self) -> None:
+        """Read the agents that an earlier sidecar stored. Those of another server are lost."""
         for row in self._rows.live():
-            if row.server != server:
+            if row.server != self.server:
                 self._record_exit(_last_known(row), "stopped" if row.origin.ending else "lost")
             elif row.info.state is State.EXITED:
                 self._record_exit(row, "quit")
@@ -117,6 +122,7 @@ class Roster:
         if row:
             agent = LiveAgent(row.info.id, row.info.name, kind, pane, process, self._table)
             agent.continue_from(row)
+            self._inherited[agent.id] = row.info
         elif (pending := self.pending_launches.at(pane.id)) and self._is_for(pending, kind):
             self.forget(pending.id)
             agent = LiveAgent(pending.id, pending.name, kind, pane, process, self._table)
@@ -226,6 +232,7 @@ class Roster:
     def _announce(self, before: AgentInfo | None, row: StoredAgent) -> None:
         self.revision += 1
         self._rows.save(row)
+        before = before or self._inherited.pop(row.info.id, None)
         self._events.agent_changed.announce(AgentChange(before, row.info))
 
     def _names(self) -> list[str]:

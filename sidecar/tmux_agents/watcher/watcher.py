@@ -76,6 +76,7 @@ class Watcher:
 
     async def start(self, spool: str) -> None:
         """Take the first look at everything, and go on where an earlier sidecar left off."""
+        self.roster.load()
         if self._watches:
             self._watches.listen_for_pokes(spool)
         found = await asyncio.to_thread(take_snapshot, self.tmux, layout=True, extra=[LEFT_OVER])

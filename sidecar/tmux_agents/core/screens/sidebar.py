@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from bisect import bisect_right
 from functools import lru_cache
 
@@ -9,7 +10,6 @@ from tmux_agents.core.screens.excerpt import Excerpt
 from tmux_agents.core.screens.reading import View
 from tmux_agents.core.screens.rules import SidebarRules
 from tmux_agents.core.screens.screen import Screen
-from tmux_agents.core.text import width
 
 # Terminals and agents disagree about the width of some emoji.
 _SLACK = 4
@@ -24,7 +24,7 @@ def main_area(rules: SidebarRules, view: View) -> tuple[Screen, tuple[int, int] 
         return whole
     if Excerpt.whole(screen).first_of(rules.focused):
         return whole
-    border, column = screen.text[found.end - 1], width(screen.text[: found.end - 1])
+    border, column = screen.text[found.end - 1], _cells(screen.text[: found.end - 1])
     if cursor and cursor[0] <= column and view.cursor_visible:
         return whole
     cuts = []
@@ -42,7 +42,7 @@ def _up_to_edge(rules: SidebarRules, screen: Screen) -> Screen:
     if found is None:
         return screen
     _, length = screen.place(found.end)
-    cells = width(screen.text[found.end - length : found.end])
+    cells = _cells(screen.text[found.end - length : found.end])
     return screen.trimmed([_fitting(line, cells) for line in screen.text.split("\n")])
 
 
@@ -51,11 +51,26 @@ def _fitting(line: str, cells: int) -> int:
     """Return how many of the line's characters fit in this many cells."""
     if line.isascii():
         return cells
-    return bisect_right(range(1, len(line) + 1), cells, key=lambda end: width(line[:end]))
+    return bisect_right(range(1, len(line) + 1), cells, key=lambda end: _cells(line[:end]))
 
 
 def _border_index(line: str, border: str, column: int) -> int | None:
     """Find the border character nearest to `column`. The text may contain that character too."""
     indexes = (index for index, each in enumerate(line[: 2 * column + 1]) if each == border)
-    misses = [(abs(width(line[:index]) - column), index) for index in indexes]
+    misses = [(abs(_cells(line[:index]) - column), index) for index in indexes]
     return min(misses)[1] if misses and min(misses)[0] <= _SLACK else None
+
+
+def _cells(text: str) -> int:
+    """Count the cells that tmux's grid gives to captured text.
+
+    Before version 3.6, tmux measures each character of an emoji sequence on its own, while
+    `core.text.width` measures the whole sequence. The difference would move a crop by a few cells.
+    """
+    if text.isascii():
+        return len(text)
+    return sum(
+        2 if unicodedata.east_asian_width(each) in "WF" else 1
+        for each in text
+        if unicodedata.category(each) not in ("Mn", "Me", "Cf")
+    )

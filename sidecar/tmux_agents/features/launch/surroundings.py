@@ -25,8 +25,8 @@ class Surroundings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LaunchRequest(Request):
-    """The arguments that are common to all requests that start agents, or prepare to."""
+class SurroundingsRequest(Request):
+    """A request that carries its caller's surroundings, to start agents or to prepare for that."""
 
     here: str = "/"
     path: str | None = None

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.protocol import Answer, Handlers, Request
 from tmux_agents.features.launch.launcher import PaneTarget
-from tmux_agents.features.launch.surroundings import LaunchRequest, target_near
+from tmux_agents.features.launch.surroundings import SurroundingsRequest, target_near
 from tmux_agents.features.restore.lost import heir_of
 from tmux_agents.features.restore.restorer import Restorer, RestoreResult
 from tmux_agents.features.restore.resurrect import SavedPane
@@ -29,12 +29,12 @@ _NOTICE, _NOTICE_SECONDS = "not restored", 600
 
 
 @dataclass(frozen=True, kw_only=True)
-class RestoreRequest(LaunchRequest):
+class RestoreRequest(SurroundingsRequest):
     dry_run: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
-class SavedPanesRequest(LaunchRequest):
+class SavedPanesRequest(SurroundingsRequest):
     seats: tuple[SavedPane, ...]
 
 
