@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 
@@ -10,6 +9,7 @@ import pytest
 
 from harness import LAUNCHER, ROOT, wait_for
 from harness.manual import blocks
+from harness.programs import needs
 from harness.puppet import Puppet, install
 from harness.tmux import run
 
@@ -48,7 +48,7 @@ def test_tmux_examples_are_sourced_and_draw_no_complaint(server):
     assert server.json("list").get("warnings", []) == []
 
 
-@pytest.mark.skipif(not shutil.which("jq", path="/usr/bin:/bin"), reason="the examples need jq")
+@needs("jq", "docs/scripting.md")
 def test_examples_of_messages_and_scripts_run(server, env):
     Puppet(server, "claude-1")
     codex = Puppet(server, "codex-1")

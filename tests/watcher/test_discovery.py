@@ -5,10 +5,11 @@ import signal
 import pytest
 
 from harness import stand_in, wait_for
+from harness.programs import needs_ps
 
 pytestmark = pytest.mark.main_flow
 
-both_ways = pytest.mark.parametrize("poll", ["0", "1"])
+both_ways = pytest.mark.parametrize("poll", ["0", pytest.param("1", marks=needs_ps)])
 
 
 def names(server, *flags):

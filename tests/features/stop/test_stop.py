@@ -5,6 +5,7 @@ import psutil
 import pytest
 
 from harness import composer, stand_in, wait_for
+from harness.programs import needs_ps
 from tmux_agents.host.portable_processes import PortableTable
 from tmux_agents.host.processes import ProcTable
 from tmux_agents.host.signals import send_signal
@@ -12,7 +13,7 @@ from tmux_agents.host.signals import send_signal
 pytestmark = pytest.mark.main_flow
 
 
-@pytest.mark.parametrize("table", [ProcTable(), PortableTable()])
+@pytest.mark.parametrize("table", [ProcTable(), pytest.param(PortableTable(), marks=needs_ps)])
 @pytest.mark.parametrize("python_has_pidfds", [True, False])
 def test_process_with_another_start_time_gets_no_signal(table, python_has_pidfds, monkeypatch):
     if not python_has_pidfds:

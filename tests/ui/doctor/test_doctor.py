@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import composer, stand_in, wait_for
+from harness.programs import needs_ps
 from tmux_agents.features.integrations import codex
 
 
@@ -53,6 +54,7 @@ def test_it_works_with_no_sidecar_or_server_and_starts_none(server):
     assert findings(server, "sidecar") == []
 
 
+@needs_ps
 def test_polling_is_only_a_warning(new_server):
     server = new_server(env={"TMUX_AGENTS_POLL": "1"})
     load(server)
