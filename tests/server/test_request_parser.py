@@ -1,7 +1,7 @@
 """Each request is parsed once, and a wrong one gets a `usage` error and changes nothing."""
 
-import asyncio
 import dataclasses
+import inspect
 import json
 import socket
 from typing import get_type_hints
@@ -64,7 +64,7 @@ def test_every_operation_takes_a_frozen_request(op):
     request = parsed(op, **REQUIRED)
 
     assert isinstance(request, Request)
-    assert asyncio.iscoroutinefunction(HANDLERS[op])
+    assert inspect.iscoroutinefunction(HANDLERS[op])
     with pytest.raises(dataclasses.FrozenInstanceError):
         request.peer = None
 
