@@ -19,7 +19,7 @@ from tmux_agents.host.tmux import Tmux, check_version
 from tmux_agents.host.wait_for_exit import wait_until_unused
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.cli.plugin_commands import load
-from tmux_agents.ui.demo.scene import FILES, SESSION, open_windows, write_files
+from tmux_agents.ui.demo.scene import FILES, SESSION, open_agent_windows, open_session, write_files
 
 # The sidecar's socket goes under the demo's folder, and a socket's path is short.
 _LONGEST_TEMPORARY = 30
@@ -74,12 +74,13 @@ class _Demo:
         # An empty TMUX names no server, yet makes tmux print UTF-8, which libtmux needs.
         os.environ.update(TMUX="", PATH=os.pathsep.join([str(folder / "bin"), *os.get_exec_path()]))
         os.environ.pop("TMUX_PANE", None)
-        open_windows(self._server, program, folder, nested=nested)
+        session = open_session(self._server, program, folder, nested=nested)
         # These are set late, so that the server and its real agents keep the user's own folders.
         os.environ.update(private)
         call = Call(ServerPaths(self._tmux.socket), as_json=False, server_named=True)
-        # Asking starts the sidecar and waits for it, so that the first screen has its badges.
+        # Asking starts the sidecar and waits for it, so that it sees each stand-in's first turn.
         call.sidecar.ask("status")
+        open_agent_windows(session, folder)
         load(call)
 
     def attach(self) -> None:

@@ -56,7 +56,9 @@ def write_files(folder: Path, private: Mapping[str, str]) -> None:
     _script(folder / "bin/stand-in", [sys.executable, "-I", str(program)])
 
 
-def open_windows(server: libtmux.Server, tmux: str, folder: Path, *, nested: bool) -> None:
+def open_session(
+    server: libtmux.Server, tmux: str, folder: Path, *, nested: bool
+) -> libtmux.Session:
     real = _installed_agents(folder)
     welcome = (FILES / "welcome.txt").read_text("utf-8")
     welcome = welcome.format(
@@ -76,6 +78,10 @@ def open_windows(server: libtmux.Server, tmux: str, folder: Path, *, nested: boo
     )
     if nested:
         session.set_option("prefix2", "C-a")
+    return session
+
+
+def open_agent_windows(session: libtmux.Session, folder: Path) -> None:
     for repository in _REPOSITORIES:
         directory = expanded_once(str(folder / repository.name))
         command, *others = (
@@ -87,7 +93,7 @@ def open_windows(server: libtmux.Server, tmux: str, folder: Path, *, nested: boo
         for other in others:
             window.split(start_directory=directory, shell=other, direction=PaneDirection.Below)
     # Real agents start in the user's directory, so that none records the temporary one.
-    for kind, program in real.items():
+    for kind, program in _installed_agents(folder).items():
         session.new_window(kind, window_shell=_then_shell(program))
 
 
