@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 import shlex
 import unicodedata
@@ -70,6 +69,9 @@ class SettingsTable:
             if any(isinstance(word, str) and "\0" in word for word in words):
                 raise self.wrong(key, "has a NUL character, which no path or command can hold")
             if keys is not None and key not in keys:
+                # Only a mistake needs this module, so an idle sidecar is spared its memory.
+                import difflib
+
                 close = difflib.get_close_matches(key.lower(), keys, 1)
                 hint = f"did you mean {close[0]}?" if close else f"use one of {', '.join(keys)}"
                 raise self.wrong(key, f"is not a known key; {hint}")

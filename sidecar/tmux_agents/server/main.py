@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import gc
 import json
 import logging
 import os
@@ -85,4 +86,7 @@ def _run_alone(paths: ServerPaths) -> int:
 
 
 async def _serve(paths: ServerPaths, store: Store) -> int:
+    # What has been imported never becomes garbage, so no later collection need walk through it.
+    gc.collect()
+    gc.freeze()
     return await Sidecar(paths, store).run()

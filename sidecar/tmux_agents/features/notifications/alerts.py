@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import html
 import os
 import signal
 import tempfile
@@ -40,6 +39,9 @@ def write_to_client(name: str, codes: str) -> None:
 
 
 def desktop_command(title: str, body: str) -> list[str]:
+    # Most sidecars never need this module, which takes half a MiB.
+    import html
+
     # notify-send reads backslash escapes in the body, and the desktop reads markup.
     plain = html.escape(body, quote=False).replace("\\", "\\\\")
     return ["notify-send", "--app-name=tmux-agents", "--", title, plain]
