@@ -1,5 +1,7 @@
 """A stand-in for tmux-resurrect: its file format, and its hooks in their order."""
 
+import contextlib
+import os
 from pathlib import Path
 
 import psutil
@@ -9,7 +11,9 @@ from harness.tmux import run
 from harness.waiting import wait_for
 
 LOAD = "set -g @resurrect-restore-script-path /stand-in"
+# Whatever a hook leaves in the background inherits descriptor 9, from the moment of its fork.
 _HOOK = r"""
+exec 9<>"$HOOKS_FIFO"
 hook() {
   local text added=
   text=$(tmux show-option -gqv "@resurrect-hook-$1")
@@ -70,13 +74,22 @@ def restore(server: Server) -> None:
 
 
 def wait_until_done(server: Server) -> None:
-    wait_for(lambda: not any("restored" in p.info["cmdline"] for p in server.processes()), 40)
+    """Wait for the hooks' background jobs. Just after a fork, no command line would name one."""
+    with open(os.open(_fifo(server), os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as fifo:
+        # While any process holds the other end, a read gives None.
+        wait_for(lambda: fifo.read(1) == b"", 40)
+
+
+def _fifo(server: Server) -> Path:
+    path = server.folder / "resurrect-hooks"
+    with contextlib.suppress(FileExistsError):
+        os.mkfifo(path)
+    return path
 
 
 def _hook(server: Server, *words: object) -> None:
-    done = run(
-        ["bash", "-c", _HOOK, "bash", *words], {**server.env, "TMUX": f"{server.socket},0,0"}
-    )
+    env = {**server.env, "TMUX": f"{server.socket},0,0", "HOOKS_FIFO": str(_fifo(server))}
+    done = run(["bash", "-c", _HOOK, "bash", *words], env)
     assert done.stdout + done.stderr == ""
 
 
