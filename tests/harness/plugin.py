@@ -20,10 +20,7 @@ class Plugin:
         self.root = root
         self.launcher = root / "scripts/tmux-agents"
         self.pins = root / "sidecar/requirements.txt"
-        root.mkdir(parents=True)
-        for name in SHIPPED:
-            copy = shutil.copytree if (ROOT / name).is_dir() else shutil.copy
-            copy(ROOT / name, root / name)
+        _copy_shipped(root)
         git(root, "init")
         git(root, "add", "--all")
         git(root, "-c", "user.name=Test", "-c", "user.email=test@localhost", "commit", "-m", "Copy")
@@ -34,6 +31,20 @@ class Plugin:
 
     def change_pins(self, line: str = "# A later release.") -> None:
         self.pins.write_text(f"{self.pins.read_text()}{line}\n")
+
+
+def copy_of_the_plugin(folder: Path) -> Path:
+    """A copy that a test may change. It shares the checkout's environments, so it builds none."""
+    _copy_shipped(folder)
+    (folder / ".envs").symlink_to(ROOT / ".envs")
+    return folder
+
+
+def _copy_shipped(folder: Path) -> None:
+    folder.mkdir(parents=True)
+    for name in SHIPPED:
+        copy = shutil.copytree if (ROOT / name).is_dir() else shutil.copy
+        copy(ROOT / name, folder / name)
 
 
 def git(folder: Path, *args: str) -> str:

@@ -1,13 +1,12 @@
 """The architecture page must name what exists, and its examples must work as they are printed."""
 
 import re
-import shutil
 
 import pytest
 
 from harness import ROOT, wait_for
 from harness.manual import FENCED
-from harness.plugin import SHIPPED
+from harness.plugin import copy_of_the_plugin
 from harness.tmux import run
 
 PAGE = (ROOT / "docs/development/architecture.md").read_text()
@@ -47,11 +46,7 @@ def with_hunks(text, diff):
 @pytest.fixture
 def extended_plugin(server):
     """A copy of the plugin, changed as the page's examples say."""
-    copy = server.folder / "plugin"
-    copy.mkdir()
-    for name in SHIPPED:
-        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, copy / name)
-    (copy / ".envs").symlink_to(ROOT / ".envs")
+    copy = copy_of_the_plugin(server.folder / "plugin")
     for language, block in FENCED.findall(PAGE):
         heading, code = block.split("\n", 1)
         file = copy / "sidecar/tmux_agents" / heading.removeprefix("# ")

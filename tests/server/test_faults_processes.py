@@ -9,9 +9,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from harness import ROOT, composer, stand_in, wait_for
+from harness import composer, stand_in, wait_for
 from harness.faults import FaultScenario, restart, sidecar_pid, summary, wait_badge
-from harness.plugin import SHIPPED
+from harness.plugin import copy_of_the_plugin
 
 
 @contextlib.contextmanager
@@ -96,11 +96,7 @@ def test_two_servers_in_one_home_share_nothing_and_need_no_locale(new_server):
 
 @pytest.mark.slow
 def test_update_and_loss_of_the_runtime_folder_keep_a_held_message(server):
-    scenario, plugin = FaultScenario(server), server.folder / "plugin"
-    plugin.mkdir()
-    for name in SHIPPED:
-        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, plugin / name)
-    (plugin / ".envs").symlink_to(ROOT / ".envs")
+    scenario, plugin = FaultScenario(server), copy_of_the_plugin(server.folder / "plugin")
     restart(server, plugin)
     pid = sidecar_pid(server)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, resurrect, stand_in, wait_for
-from harness.plugin import SHIPPED
+from harness import resurrect, stand_in, wait_for
+from harness.plugin import copy_of_the_plugin
 
 pytestmark = pytest.mark.every_tmux
 
@@ -49,14 +49,6 @@ def assert_no_trace(server, before):
     assert server.plugin_processes() == []
     assert list(server.folder.glob("run/tmux-agents/*")) == []
     assert not (server.folder / ".tmux.agents").is_symlink()
-
-
-def copy_of_the_plugin(folder):
-    folder.mkdir()
-    for name in SHIPPED:
-        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, folder / name)
-    (folder / ".envs").symlink_to(ROOT / ".envs")
-    return folder
 
 
 def hasten_the_check_for_updates(server):
