@@ -59,7 +59,7 @@ class Features:
         self._launcher = launcher = Launcher(watcher)
         choices = LaunchChoices(watcher, planner, shell)
         launches = Launches(watcher, planner, launcher, choices, messenger, policy)
-        restorer = Restorer(watcher, planner, shell, launcher)
+        restorer = Restorer(watcher, planner, choices, launcher)
 
         self.handlers: Handlers = {
             **AdoptRequests(watcher).handlers,

@@ -96,7 +96,11 @@ class Watcher:
     async def observe(self, panes: Collection[str] = (), *, rescan: bool = False) -> None:
         """Bring these panes' agents up to date, and with `rescan` the layout too."""
         # A caller that gives up must not leave a look half done, and its pane's badge stuck.
-        await asyncio.shield(self.in_background(self._observe(panes, rescan=rescan)))
+        await self.run_to_end(self._observe(panes, rescan=rescan))
+
+    async def run_to_end(self, job: Coroutine[Any, Any, _T]) -> _T:
+        """Wait for a job's result. The job goes on even if the caller stops waiting."""
+        return await asyncio.shield(self.in_background(job))
 
     def in_background(self, job: Coroutine[Any, Any, _T]) -> asyncio.Task[_T]:
         """Run a job to its end, even if nobody waits for it, and log its failure."""

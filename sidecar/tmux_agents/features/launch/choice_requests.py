@@ -51,7 +51,8 @@ class ChoiceRequests:
     async def _conversations(self, request: SurroundingsRequest) -> Answer:
         """List the conversations that can be resumed, and the kinds that have their own picker."""
         self._watcher.check_config()
-        config_dirs = await self._choices.config_dirs(request.variables)
+        exited = self._watcher.roster.exited_rows()
+        config_dirs = await self._choices.config_dirs(request.variables, exited)
         listed = [
             {
                 "id": each.past.id,
@@ -62,7 +63,7 @@ class ChoiceRequests:
                 "task": each.past.conversation.task,
                 "updated": int(each.updated),
             }
-            for each in await self._choices.recent_conversations(config_dirs)
+            for each in await self._choices.recent_conversations(config_dirs, exited)
         ]
         profiles = [each.profile for each in config_dirs]
         pickers = {profile.kind: profile.label for profile in profiles if profile.launch.picker}

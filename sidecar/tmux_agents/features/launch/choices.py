@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from tmux_agents.core.recipe import LaunchChoice, Recipe
 from tmux_agents.features.launch import conversations
@@ -12,6 +12,7 @@ from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.planner import Planner
 from tmux_agents.features.launch.shell_environment import ShellEnvironment, locate
 from tmux_agents.features.launch.surroundings import Surroundings
+from tmux_agents.store.agent_rows import StoredAgent
 from tmux_agents.watcher.watcher import Watcher
 
 _RECENT = 30
@@ -50,19 +51,21 @@ class LaunchChoices:
         used = [*self._roster.infos.values(), *self._roster.exited()]
         return list(dict.fromkeys(info.cwd for info in used if info.cwd))[:_RECENT]
 
-    async def config_dirs(self, variables: Mapping[str, str]) -> list[conversations.ConfigDir]:
-        """List the agents' config folders that a caller with these variables could mean."""
+    async def config_dirs(
+        self, variables: Mapping[str, str], exited: Sequence[StoredAgent]
+    ) -> list[conversations.ConfigDir]:
+        """List the config folders that these variables lead to, and that these agents used."""
         environment = await self._shell.whole(await self._shell.variables(None))
         return conversations.find_config_dirs(
-            self._watcher.config, {**environment, **variables}, self._roster.exited_rows()
+            self._watcher.config, {**environment, **variables}, exited
         )
 
     async def recent_conversations(
-        self, config_dirs: list[conversations.ConfigDir]
+        self, config_dirs: list[conversations.ConfigDir], exited: Sequence[StoredAgent]
     ) -> list[conversations.Resumable]:
         """List the latest conversations that no live agent has open."""
         open_now = {agent.conversation_id for agent in self._roster}
-        recent = conversations.recent(config_dirs, self._roster.exited_rows())
+        recent = conversations.recent(config_dirs, exited)
         closed = (each for each in recent if each.past.id not in open_now)
         return await asyncio.to_thread(lambda: list(itertools.islice(closed, _RECENT)))
 

@@ -79,7 +79,7 @@ class Launches:
             return plan
 
         job = self._launch(order, make_plan, own_arguments=bool(asked.args))
-        return await asyncio.shield(self._watcher.in_background(job))
+        return await self._watcher.run_to_end(job)
 
     async def resume(
         self,
@@ -108,7 +108,7 @@ class Launches:
             return plan
 
         job = self._launch(order, make_plan, own_arguments=False)
-        return await asyncio.shield(self._watcher.in_background(job))
+        return await self._watcher.run_to_end(job)
 
     async def _launch(
         self, order: LaunchOrder, make_plan: Callable[[], Awaitable[Plan]], *, own_arguments: bool
@@ -161,7 +161,7 @@ class Launches:
         self, target: str, kind: str | None, around: Surroundings
     ) -> conversations.Resumable:
         exited = self._roster.exited_rows()
-        config_dirs = await self._choices.config_dirs(around.variables)
+        config_dirs = await self._choices.config_dirs(around.variables, exited)
         if kind is None:
             return await asyncio.to_thread(conversations.find, target, config_dirs, exited)
         return await asyncio.to_thread(

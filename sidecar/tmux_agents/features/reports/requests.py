@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 from dataclasses import dataclass
 
 from tmux_agents.core import names, tmux_options
@@ -66,6 +67,6 @@ class ReportRequests:
         try:
             return (await watcher.find(target)).pane.id
         except Failure:
-            if not any(target in (each.id, each.name) for each in watcher.sessions.values()):
-                raise
-            return watcher.session(target).id
+            with contextlib.suppress(Failure):
+                return watcher.session(target).id
+            raise

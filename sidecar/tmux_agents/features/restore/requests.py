@@ -58,7 +58,7 @@ class RestoreRequests:
         job = self._restorer.restore(
             new_window, request.variables, request.path, dry_run=request.dry_run
         )
-        results = await asyncio.shield(self._watcher.in_background(job))
+        results = await self._watcher.run_to_end(job)
         if not request.dry_run:
             self._watcher.publisher.show_notice(_NOTICE, None)
         warnings = dict.fromkeys(warning for each in results for warning in each.warnings)
@@ -94,7 +94,7 @@ class RestoreRequests:
             return target if target and await self._falls_idle(target.beside) else None
 
         job = self._restorer.restore(own_pane, request.variables, None)
-        results = await asyncio.shield(self._watcher.in_background(job))
+        results = await self._watcher.run_to_end(job)
         for each in results:
             # The other lines are the agent's last screen, which can show its conversation.
             reason = (each.reason or "").partition("\n")[0]

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field, replace
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.origin import PendingLaunch
 from tmux_agents.features.launch import conversations, resume
+from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.launch.launcher import Launcher, PaneTarget
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.planner import Planner
-from tmux_agents.features.launch.shell_environment import ShellEnvironment
 from tmux_agents.features.restore import lost
 from tmux_agents.store.agent_rows import StoredAgent
 from tmux_agents.watcher.watcher import Watcher
@@ -37,10 +37,10 @@ class RestoreResult:
 
 class Restorer:
     def __init__(
-        self, watcher: Watcher, planner: Planner, shell: ShellEnvironment, launcher: Launcher
+        self, watcher: Watcher, planner: Planner, choices: LaunchChoices, launcher: Launcher
     ) -> None:
         self._watcher, self._roster = watcher, watcher.roster
-        self._planner, self._shell, self._launcher = planner, shell, launcher
+        self._planner, self._choices, self._launcher = planner, choices, launcher
         self._turn = asyncio.Lock()
 
     def lost(self) -> list[StoredAgent]:
@@ -60,11 +60,8 @@ class Restorer:
             results = [RestoreResult(row) for row in self.lost()]
             if not results:
                 return []
-            environment = await self._shell.whole(await self._shell.variables(None))
             rows = [each.row for each in results]
-            config_dirs = conversations.find_config_dirs(
-                self._watcher.config, {**environment, **variables}, rows
-            )
+            config_dirs = await self._choices.config_dirs(variables, rows)
             targets = await asyncio.gather(*map(target_for, rows))
             plans = await asyncio.gather(*(self._plan(each, config_dirs, path) for each in results))
             ready = [

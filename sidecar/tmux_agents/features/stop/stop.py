@@ -21,7 +21,7 @@ _BETWEEN_QUIT_KEYS = 0.3
 
 async def stop(watcher: Watcher, agent: LiveAgent, *, force: bool) -> list[str]:
     """End an agent, and return any warnings. This goes on even if the caller stops waiting."""
-    return await asyncio.shield(watcher.in_background(_stop(watcher, agent, force=force)))
+    return await watcher.run_to_end(_stop(watcher, agent, force=force))
 
 
 async def _stop(watcher: Watcher, agent: LiveAgent, *, force: bool) -> list[str]:
