@@ -82,6 +82,8 @@ class RecordFacts:
     loading: bool = False
     # All of its turns are from before this launch, and none is still running.
     resumed: bool = False
+    # What the user should know about these facts, such as that the record is lost.
+    warning: str | None = None
 
 
 class Records(Protocol):

@@ -79,3 +79,15 @@ class SendRules:
     long_by_file: bool = False
     # Whether a one-word command runs only from the completion list, which a space would close.
     bare_commands: bool = False
+
+
+@dataclass(frozen=True)
+class Controls:
+    """The keys that drive one running agent: its profile's, as its own settings change them."""
+
+    # The characters that submit a message, and those that submit a slash command.
+    submit: str = SUBMIT_KEYS["enter"]
+    submit_command: str = SUBMIT_KEYS["enter"]
+    stop: StopRules = StopRules()
+    # Why no message can be typed into this agent, and what the user can change.
+    problem: str | None = None

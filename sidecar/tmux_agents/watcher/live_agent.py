@@ -12,6 +12,7 @@ from tmux_agents.agents.discovery import FoundAgent
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.agents.records import PaneObservation, ProcessStart, RecordFacts, Records
 from tmux_agents.agents.token_counter import TokenCounter
+from tmux_agents.core.action_rules import SUBMIT_KEYS, Controls
 from tmux_agents.core.clock_changes import set_back
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.decide import REDRAW, SETTLED, decide
@@ -140,7 +141,14 @@ class LiveAgent:
     def warning(self) -> str | None:
         if self._unreadable:
             return "its files could not be read, so figures are missing; see the sidecar's log"
-        return self.profile.caveat(self.facts.version) if self.profile else None
+        caveat = self.profile.caveat(self.facts.version) if self.profile else None
+        return "; ".join(filter(None, (self.controls.problem, self.facts.warning, caveat))) or None
+
+    @property
+    def controls(self) -> Controls:
+        if self.profile is None:
+            return Controls()
+        return Controls(SUBMIT_KEYS[self.profile.send.submit], stop=self.profile.stop)
 
     @property
     def evidence(self) -> Evidence:

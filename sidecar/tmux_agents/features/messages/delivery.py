@@ -11,7 +11,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from tmux_agents.core.action_rules import SUBMIT_KEYS
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Client
 from tmux_agents.core.message import Message, MessageStatus, comparable, to_type
@@ -66,7 +65,7 @@ class Delivery:
             self._typed = text.strip()
         self.trace = MessageTrace(agent, message, self._typed)
         # Tab would only complete a slash command.
-        self._key = SUBMIT_KEYS["enter" if message.command else self._rules.submit]
+        self._key = agent.controls.submit_command if message.command else agent.controls.submit
         self._at_once = self._rules.at_once and not message.command
         self._submits = int(self._at_once or message.status is MessageStatus.SENDING)
         # What the screen showed before the paste; unknown after a crash.

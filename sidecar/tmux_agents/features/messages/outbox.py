@@ -210,6 +210,8 @@ class Outbox:
     def _hold(self, agent: LiveAgent, message: Message) -> Hold | None:
         if self._paused or agent.stopping:
             return Hold("busy")
+        if agent.controls.problem:
+            return Hold("settings")
         if self._awaits_tools(agent, time.time()):
             return Hold("starting", 0.04, brief=True)
         found = hold(message, situation_of(self._watcher, agent), time.time())

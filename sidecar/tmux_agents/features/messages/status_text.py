@@ -14,6 +14,7 @@ _REASONS = {
     "paused": "it is suspended",
     "unknown_screen": "its composer does not show",
     "interrupted": "it was just interrupted; you have 30 s to speak first",
+    "settings": "its own settings leave no safe key to type; see `tmux-agents doctor`",
     "storage": "the store cannot be written; see `tmux-agents doctor`",
     "text_lost": "its text was in a damaged store",
     "agent_exited": "it has exited",

@@ -25,7 +25,7 @@ def stop_rules(agent: LiveAgent) -> StopRules:
     if agent.profile is None:
         raise Failure("not_permitted", f"{agent.name} only reports a state; end it yourself")
     check_vouched_for(agent)
-    return agent.profile.stop
+    return agent.controls.stop
 
 
 async def end_turn(watcher: Watcher, agent: LiveAgent) -> bool:
