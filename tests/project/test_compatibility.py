@@ -115,16 +115,49 @@ def test_saved_store_of_each_format_opens_whole(tmp_path, version):
             assert rows.text(message.id) == texts[message.id]
         assert_holds(json.loads(booked), asdict(PendingLaunches(store, server).held[booking]))
         assert (store.trouble, store.times_damaged) == (None, 0)
+    with contextlib.closing(sqlite3.connect(path)) as migrated:
+        assert migrated.execute("PRAGMA user_version").fetchall() == [(VERSION,)]
 
 
-def test_saved_receipt_gives_back_the_users_file(tmp_path):
+def with_later_keys(text):
+    """Add a key to every object in the JSON, at any depth."""
+    return json.dumps(json.loads(text, object_hook=lambda found: {**found, "later": {"a": [1]}}))
+
+
+def test_keys_that_a_later_release_stores_are_no_damage(tmp_path):
+    def everything(path):
+        with contextlib.closing(Store(path)) as store:
+            agents = [AgentRows(store).get(agent_id) for agent_id in ids]
+            rows = agents, MessageRows(store).having(), PendingLaunches(store, server).held
+            assert (store.trouble, store.times_damaged) == (None, 0)
+            return rows
+
+    saved = SAVED / f"store-{VERSION}.sqlite"
+    plain, later = (str(shutil.copy(saved, tmp_path / name)) for name in ("plain", "later"))
+    with contextlib.closing(sqlite3.connect(later)) as store, store:
+        ids = [agent_id for (agent_id,) in store.execute("SELECT id FROM agents")]
+        [(server,)] = store.execute("SELECT server FROM bookings")
+        store.create_function("later", 1, with_later_keys)
+        store.execute(
+            "UPDATE agents SET info = later(info), memory = later(memory), origin = later(origin)"
+        )
+        store.execute("UPDATE messages SET fields = later(fields)")
+        store.execute("UPDATE bookings SET fields = later(fields)")
+
+    expected = everything(plain)
+    assert all(expected)
+    assert everything(later) == expected
+
+
+@pytest.mark.parametrize("changed", [str, with_later_keys], ids=["as saved", "with later keys"])
+def test_saved_receipt_gives_back_the_users_file(tmp_path, changed):
     settings = tmp_path / ".claude/settings.json"
     backups = tmp_path / ".local/state/tmux-agents/backups"
     for folder in (settings.parent, backups):
         folder.mkdir(parents=True)
     receipt = (SAVED / "hooks-1/receipt.json").read_text().replace("/home/user", str(tmp_path))
     name = hashlib.sha256(bytes(settings.resolve())).hexdigest()[:16]
-    (backups / f".{name}.json").write_text(receipt)
+    (backups / f".{name}.json").write_text(changed(receipt))
     shutil.copy(SAVED / "hooks-1/original.json", json.loads(receipt)["original"])
     shutil.copy(SAVED / "hooks-1/settings.json", settings)
 

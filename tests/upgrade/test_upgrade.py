@@ -1,14 +1,18 @@
 """Updating from an earlier release while stand-in agents run."""
 
 import shlex
+import shutil
 import signal
 import time
+from pathlib import Path
 
 import psutil
 import pytest
 
 from harness import resurrect, stand_in, wait_for
+from harness.compatibility import SAVED
 from harness.puppet import Puppet
+from tmux_agents.store.store import Store
 
 pytestmark = pytest.mark.slow
 
@@ -84,6 +88,21 @@ def test_names_timers_and_a_waiting_message_are_kept(server, checkout):
     assert prompts[:-1] == ["> deploy", "> after the update", "> last"]
     statuses = {each["id"]: each["status"] for each in server.json("outbox")["messages"]}
     assert statuses[waiting["id"]] == "delivered"
+
+
+def test_old_release_refuses_a_migrated_store_and_leaves_it_untouched(server, checkout):
+    store = Path(server.json("sidecar", "status")["log"]).with_name("store.sqlite")
+    store.parent.mkdir(parents=True)
+    shutil.copy(SAVED / "store-1.sqlite", store)
+    Store(str(store)).close()
+    migrated = store.read_bytes()
+
+    refusal = server.json("list", check=False)
+
+    assert refusal["error_detail"]["code"] == "version_mismatch"
+    assert "this one reads up to 1" in refusal["error"]
+    assert store.read_bytes() == migrated
+    assert not list(store.parent.glob("*damaged*"))
 
 
 def test_sidecar_follows_the_update_without_a_reload(server, checkout):

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.conversation import TurnSummary
+from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.states import Ending, Source, State
 from tmux_agents.core.tokens import Tokens
 from tmux_agents.host.paths import ServerPaths
-
-_FIELDS = frozenset(field.name for field in fields(AgentInfo))
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,6 @@ class Observer:
 
 
 def _agent(found: dict[str, Any]) -> AgentInfo:
-    known = {name: value for name, value in found.items() if name in _FIELDS}
-    known["state"], known["source"] = State(found["state"]), Source(found["source"])
-    known["tokens"] = Tokens(**found["tokens"])
-    return AgentInfo(**known)
+    state, source = State(found["state"]), Source(found["source"])
+    tokens = from_known_fields(Tokens, found["tokens"])
+    return from_known_fields(AgentInfo, found, state=state, source=source, tokens=tokens)

@@ -9,6 +9,7 @@ from typing import Any
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.evidence import Verdict
+from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.states import Source, State
 from tmux_agents.core.tokens import Tokens
@@ -67,7 +68,8 @@ class AgentRows:
 
 def origin_of(fields: dict[str, Any]) -> Origin:
     words = {key: tuple(fields.get(key, ())) for key in ("kept", "records", "withheld")}
-    return Origin(**{**fields, **words, "flags": tuple(map(tuple, fields.get("flags", ())))})
+    flags = tuple(map(tuple, fields.get("flags", ())))
+    return from_known_fields(Origin, fields, flags=flags, **words)
 
 
 def _agent(
@@ -75,8 +77,8 @@ def _agent(
 ) -> StoredAgent:
     fields = json.loads(info_json)
     state, source = State(fields["state"]), Source(fields["source"])
-    info = AgentInfo(
-        **{**fields, "state": state, "source": source, "tokens": Tokens(**fields["tokens"])}
-    )
-    verdict = Verdict(state, source, info.reason, **json.loads(memory_json))
+    tokens = from_known_fields(Tokens, fields["tokens"])
+    info = from_known_fields(AgentInfo, fields, state=state, source=source, tokens=tokens)
+    memory = json.loads(memory_json)
+    verdict = from_known_fields(Verdict, memory, state=state, source=source, reason=info.reason)
     return StoredAgent(info, server, born, verdict, origin_of(json.loads(origin_json)))

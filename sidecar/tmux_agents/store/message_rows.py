@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from tmux_agents.core.clock_changes import is_ahead
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.message import WAITING, Message, MessageStatus
 from tmux_agents.store.history import KEPT
 from tmux_agents.store.store import Store
@@ -69,4 +70,4 @@ class MessageRows:
 
 def _message(text: str) -> Message:
     fields = json.loads(text)
-    return Message(**{**fields, "status": MessageStatus(fields["status"])})
+    return from_known_fields(Message, fields, status=MessageStatus(fields["status"]))

@@ -37,6 +37,9 @@ MIGRATIONS = (
     CREATE INDEX messages_by_time ON messages (created);
     CREATE TABLE texts (id TEXT PRIMARY KEY, text TEXT NOT NULL);
     """,
+    # The tables stay as they are, but rows have new keys. A release that reads only format 1 takes
+    # an unknown key for damage, so it must refuse this store. Later releases ignore such keys.
+    "",
 )
 VERSION = len(MIGRATIONS)
 TABLES = ("agents", "bookings", "messages", "texts")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import asdict
 
+from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.origin import PendingLaunch
 from tmux_agents.store.agent_rows import origin_of
 from tmux_agents.store.store import Store
@@ -36,4 +37,4 @@ class PendingLaunches:
 
 def _pending_launch(text: str) -> PendingLaunch:
     fields = json.loads(text)
-    return PendingLaunch(**{**fields, "origin": origin_of(fields["origin"])})
+    return from_known_fields(PendingLaunch, fields, origin=origin_of(fields["origin"]))

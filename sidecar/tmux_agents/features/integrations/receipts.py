@@ -11,6 +11,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.features.integrations import user_files
 from tmux_agents.host.paths import make_private, state_folder
 
@@ -34,7 +35,7 @@ def digest(text: str) -> str:
 
 def load(path: str) -> Receipt | None:
     try:
-        return Receipt(**json.loads(_file(path).read_bytes()))
+        return from_known_fields(Receipt, json.loads(_file(path).read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
 
