@@ -69,6 +69,8 @@ def _composer(table: SettingsTable) -> ComposerRules:
         placeholder=_STYLES[table.word("placeholder", _STYLES, "faint")],
         shows_cursor=table.flag("shows_cursor", default=False),
         gap=table.count("gap", default=1),
+        other_view=_patterns(table, "other_view"),
+        unnamed_view=_patterns(table, "unnamed_view"),
     )
 
 

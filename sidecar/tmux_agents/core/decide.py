@@ -197,7 +197,7 @@ def _open_record(evidence: Evidence, reading: Reading, last: Verdict, now: float
     began = 0.0 if is_ahead(turn.at, now) else turn.at
     overruled = last.state not in IN_A_TURN and last.since > began + SETTLED
     # Hooks miss some turn endings, so any screen that stays still overrules a hook.
-    ages = reading.rule or turn.source is Source.HOOK
+    ages = (reading.rule and not reading.other_view) or turn.source is Source.HOOK
     if overruled or (ages and now - max(began, evidence.changed_at) >= SETTLED):
         return None
     why = f"its {_SOURCE_NAMES[turn.source]} has an open turn"

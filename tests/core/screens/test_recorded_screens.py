@@ -283,3 +283,9 @@ def test_a_reply_cannot_imitate_a_dialog_or_a_spinner(agent, indent):
         text = re.sub(r"\x1b\[[\d;]*m", "", view(quoted).screen).rstrip()
         reading = edited(path, " done", f" done\n{text}".replace("\n", newline), cursor=None)
         assert (reading.state, reading.ready) == ("idle", True), quoted
+
+
+def test_only_a_subagent_or_a_side_thread_is_another_view():
+    others = [path for path in ROWS if read(path).other_view]
+
+    assert others == matching("--other-view-")

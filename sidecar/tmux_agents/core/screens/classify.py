@@ -8,7 +8,7 @@ from tmux_agents.core.screens.last_turn import LastTurn, find_turn, reply_text
 from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.screens.rules import DialogRules, Region, Rule, ScreenRules
 from tmux_agents.core.screens.screen import Screen
-from tmux_agents.core.screens.sidebar import main_area
+from tmux_agents.core.screens.sidebar import has_right_panel, main_area
 from tmux_agents.core.states import Composer, Ending, Source, State
 
 # What a composer means when no rule says otherwise.
@@ -38,10 +38,11 @@ def _read(rules: ScreenRules, view: View) -> Reading:
     screen, cursor = main_area(rules.sidebar, view)
     box = find_box(rules.composer, screen, cursor)
     turn = find_turn(rules.turn, box.above) if box else None
+    whole = Screen(view.screen) if rules.sidebar.edge else screen
     regions = {
         Region.TITLE: Excerpt.whole(Screen(view.title)),
         # A palette can reach across the edge of a panel on the right.
-        Region.SCREEN: Excerpt.whole(Screen(view.screen) if rules.sidebar.edge else screen),
+        Region.SCREEN: Excerpt.whole(whole if has_right_panel(rules.sidebar, whole) else screen),
         **(
             _composer_regions(box, turn)
             if box
@@ -49,6 +50,10 @@ def _read(rules: ScreenRules, view: View) -> Reading:
         ),
     }
     rule = next((rule for rule in rules.rules if _rule_matches(rule, regions)), None)
+    is_dialog = rule is not None and rule.state is State.BLOCKED
+    if not is_dialog and regions[Region.SCREEN].first_of(rules.composer.other_view):
+        # Its composer, its spinner and its last turn all belong to the other conversation.
+        return Reading(rule="composer.other_view", other_view=True)
     if box is None:
         if rule:
             return Reading(rule.state, rule.reason, _source(rule), rule.name)
@@ -72,6 +77,7 @@ def _read(rules: ScreenRules, view: View) -> Reading:
         ending=_ending(rule.state, turn),
         last_turn=turn.fingerprint if turn else "",
         turn_row=turn.row if turn else 0,
+        unnamed_view=box.below.first_of(rules.composer.unnamed_view) is not None,
     )
 
 

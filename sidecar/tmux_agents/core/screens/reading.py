@@ -44,3 +44,7 @@ class Reading:
     turn_row: int = field(default=0, compare=False)
     # Nothing is drawn, and no rule matched.
     blank: bool = False
+    # The pane shows a subagent or a side thread, which would get anything that is typed.
+    other_view: bool = False
+    # The label that would say so is cut off.
+    unnamed_view: bool = False

@@ -56,6 +56,8 @@ class ComposerRules:
     placeholder: int = Style.FAINT.value
     shows_cursor: bool = False
     gap: int = 1
+    other_view: Patterns = ()
+    unnamed_view: Patterns = ()
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,10 @@ def main_area(rules: SidebarRules, view: View) -> tuple[Screen, tuple[int, int] 
     return screen.cropped(cuts), cursor and (cursor[0] - column - 2, cursor[1])
 
 
+def has_right_panel(rules: SidebarRules, screen: Screen) -> bool:
+    return Excerpt.whole(screen).first_of(rules.edge) is not None
+
+
 def _up_to_edge(rules: SidebarRules, screen: Screen) -> Screen:
     found = Excerpt.whole(screen).first_of(rules.edge)
     if found is None:

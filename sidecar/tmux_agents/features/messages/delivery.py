@@ -23,7 +23,8 @@ from tmux_agents.features.messages.composer_text import (
     is_end_of,
     is_text_of,
 )
-from tmux_agents.features.messages.gate import Hold, Situation, obstacle
+from tmux_agents.features.messages.gate import Hold, obstacle
+from tmux_agents.features.messages.situation import situation_of
 from tmux_agents.features.messages.trace import MessageTrace
 from tmux_agents.host import keyboard
 from tmux_agents.host.terminal import bracket_pastes
@@ -234,16 +235,3 @@ class Delivery:
         if changed != self.message:
             self._save(changed)
             self.message = changed
-
-
-def situation_of(watcher: Watcher, agent: LiveAgent) -> Situation:
-    keys = [client.activity for client in clients_at(watcher, agent)]
-    return Situation(
-        verdict=agent.verdict,
-        reading=agent.reading,
-        reading_since=agent.evidence.reading_since,
-        in_foreground=agent.in_foreground,
-        deaf=agent.capture.deaf,
-        typed_at=max((at for at in keys if at > agent.excused_until), default=None),
-        queues=bool(agent.profile and agent.profile.send.queue),
-    )

@@ -29,6 +29,8 @@ class Situation:
     typed_at: float | None
     # Whether the agent has a queue for what is typed during a turn.
     queues: bool = False
+    # The pane shows a subagent or a side thread.
+    other_view: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ def obstacle(situation: Situation, now: float) -> Hold | None:
         return Hold(str(verdict.state))
     if situation.deaf:
         return Hold("copy_mode")
+    if situation.other_view:
+        return Hold("other_view")
     if not (situation.in_foreground and reading.takes_keys) or verdict.state is State.UNKNOWN:
         return Hold("unknown_screen")
     typed_at = situation.typed_at
@@ -66,7 +70,7 @@ def hold(message: Message, situation: Situation, now: float) -> Hold | None:
     """Say why the message must wait, or return None if it may be pasted now."""
     verdict, reading = situation.verdict, situation.reading
     running = verdict.state is State.RUNNING
-    if running and not (message.now and situation.queues):
+    if running and not ((message.now and situation.queues) or reading.other_view):
         return Hold("busy")
     if awaits_command(verdict) and not message.command:
         return Hold("paused")

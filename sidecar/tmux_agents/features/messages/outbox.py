@@ -15,9 +15,10 @@ from tmux_agents.core.message import TROUBLED, WAITING, Message, MessageStatus
 from tmux_agents.core.subscribers import Subscribers
 from tmux_agents.core.text import headline
 from tmux_agents.features.messages.composer_text import goes_by_file
-from tmux_agents.features.messages.delivery import Delivery, situation_of
+from tmux_agents.features.messages.delivery import Delivery
 from tmux_agents.features.messages.gate import Hold, awaits_command, hold
 from tmux_agents.features.messages.message_files import MessageFiles
+from tmux_agents.features.messages.situation import situation_of
 from tmux_agents.store.message_rows import MessageRows
 from tmux_agents.watcher.guarded_input import check_vouched_for
 from tmux_agents.watcher.live_agent import LiveAgent

@@ -10,6 +10,7 @@ _REASONS = {
     "draft": "there is a draft in its composer",
     "typing": "someone is typing there",
     "copy_mode": "its pane is in copy mode, or takes no input",
+    "other_view": "its pane shows a subagent or a side thread",
     "starting": "it is still starting",
     "paused": "it is suspended",
     "unknown_screen": "its composer does not show",

@@ -63,6 +63,9 @@ def _refuse_unless_reachable(agent: LiveAgent) -> None:
         raise Failure(
             "blocked", f"{agent.name} waits in a dialog ({agent.verdict.reason}); answer it"
         )
+    if agent.reading.other_view and agent.verdict.state is State.RUNNING:
+        cause = "shows a subagent or a side thread, which would get the key"
+        raise Failure("blocked", f"{agent.name} {cause}; go back to its main conversation")
     if agent.process.stopped:
         raise Failure("blocked", f"{agent.name} is suspended; bring it back with `fg`")
     if agent.capture.deaf and agent.verdict.state is State.RUNNING:
