@@ -20,6 +20,10 @@ from tmux_agents.core.recipe import McpServer
 from tmux_agents.host.json_lines import JsonLines, Record, parse
 from tmux_agents.host.processes import ProcessTable
 
+# Unless this is 0, an MCP call moves to the background after 120 s, and the model goes on without
+# its result.
+_BACKGROUND_AFTER = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
+
 
 class ClaudeCode(Adapter):
     home_variable, default_home = "CLAUDE_CONFIG_DIR", ".claude"
@@ -50,6 +54,7 @@ class ClaudeCode(Adapter):
     ) -> LaunchExtras:
         listed = {
             name: {"command": server.command, "args": server.args, "env": server.env}
+            | ({"timeout": server.patience * 1000} if server.patience else {})
             for name, server in servers.items()
         }
         approved = [f"mcp__{name}__{tool}" for name, s in servers.items() for tool in s.approved]
@@ -57,7 +62,8 @@ class ClaudeCode(Adapter):
         flags = [f"--mcp-config={json.dumps({'mcpServers': listed})}"]
         if approved:
             flags.append(f"--allowedTools={','.join(approved)}")
-        return LaunchExtras(flags, with_tools=True)
+        variables = {} if _BACKGROUND_AFTER in environment else {_BACKGROUND_AFTER: "0"}
+        return LaunchExtras(flags, variables, with_tools=True)
 
     def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
         return glob.iglob(os.path.join(glob.escape(home), "projects", "*", f"{conversation}.jsonl"))

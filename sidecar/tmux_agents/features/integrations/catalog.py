@@ -35,7 +35,8 @@ def _claude(spec: InstallSpec, environment: Environment) -> Integration:
             return None
         return Obstacle("disabled", f"{settings} turns hooks off", "remove disableAllHooks there")
 
-    pieces = (HookList(settings, spec), JsonServer(servers, spec), Skill(f"{home}/skills"))
+    server = JsonServer(servers, spec, {"timeout": spec.tool_timeout * 1000})
+    pieces = (HookList(settings, spec), server, Skill(f"{home}/skills"))
     return Integration(pieces, usage_path=home, obstacle=obstacle)
 
 
