@@ -29,6 +29,26 @@ def test_turn_that_was_not_seen_to_run_counts_once_the_screen_stands_still():
     assert after({"reading": replace(BUSY, last_turn="a")}, fresh).state is State.COMPLETE
 
 
+def test_turn_that_ends_during_a_wait_stays_open_until_the_agent_has_had_time_to_go_on():
+    busy = {"status": Status(State.RUNNING, 900)}
+    ended = {"status": Status(State.IDLE, 985), "turn": Turn(985, Ending.FINISHED)}
+    waiting = {**ended, "waiting": True}
+
+    held = after(busy, waiting)
+    assert (held.state, held.reason, held.turn, held.recheck) == ("running", "waiting", "", None)
+    waking = after(busy, waiting, {**ended, "waited_at": NOW - 1})
+    assert (waking.state, waking.recheck) == (State.RUNNING, 2)
+    assert after(busy, waiting, {**ended, "waited_at": NOW - 4}).state is State.COMPLETE
+    went_on = {**ended, "turn": Turn(NOW - 0.5, Ending.FINISHED), "waited_at": NOW - 1}
+    assert after(busy, waiting, went_on).state is State.COMPLETE
+
+
+def test_wait_reopens_no_finished_turn_and_hides_no_failure():
+    ended = {"status": Status(State.IDLE, 985), "turn": Turn(985, Ending.FINISHED)}
+    assert after(ended, {**ended, "waiting": True}).state is State.COMPLETE
+    assert after({**ended, "turn": Turn(985, Ending.FAILED), "waiting": True}).state is State.ERROR
+
+
 def test_dialog_beats_a_status_file_and_suspension_beats_both():
     both = {"reading": DIALOG, "status": Status(State.RUNNING, 990)}
     assert after(both).state is State.BLOCKED

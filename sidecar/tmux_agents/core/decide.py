@@ -26,6 +26,10 @@ START_UP = 20.0
 BLANK_START_UP = 120.0
 # A dialog appears on the screen within this long after its hook.
 DRAWN = 0.7
+# An agent goes on within this long after the end of a wait that it had put in the background.
+WAKING = 3.0
+# The reason of a `running` agent whose turn has ended, but for such a wait.
+IN_A_WAIT = "waiting"
 _SOON = 0.05
 _SPINNER_LAG = 0.5
 # The screen rule for a prompt in the agent's own queue.
@@ -47,7 +51,7 @@ def decide(evidence: Evidence, before: Verdict | None, now: float) -> Verdict:
         last = replace(last, cleared_at=now)
     if evidence.turn and evidence.turn.ending and evidence.turn.at < last.cleared_at:
         evidence = replace(evidence, turn=None)
-    found = _weigh(evidence, last, now)
+    found = _unless_waiting(_weigh(evidence, last, now), evidence, last, now)
     cleared = found.state is State.IDLE and not found.turn and last.state is not State.IDLE
     turn = found.turn or last.turn
     if (found.state, turn) == (last.state, last.turn):
@@ -67,6 +71,20 @@ def decide(evidence: Evidence, before: Verdict | None, now: float) -> Verdict:
         resting_screen=resting,
         cleared_at=now if cleared and last.turn else last.cleared_at,
     )
+
+
+def _unless_waiting(found: Verdict, evidence: Evidence, last: Verdict, now: float) -> Verdict:
+    """Keep a turn open while the agent waits for another.
+
+    Claude Code puts a long call in the background, ends its turn, and goes on with the result.
+    """
+    if found.state is not State.COMPLETE or found.turn == last.turn:
+        return found
+    left = evidence.waited_at + WAKING - now
+    if not (evidence.waiting or (found.since < evidence.waited_at and 0 < left <= WAKING)):
+        return found
+    why, recheck = "it is waiting for another agent", None if evidence.waiting else left
+    return Verdict(State.RUNNING, Source.PROCESS, IN_A_WAIT, why=why, recheck=recheck)
 
 
 def _weigh(evidence: Evidence, last: Verdict, now: float) -> Verdict:

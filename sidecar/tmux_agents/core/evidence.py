@@ -69,6 +69,9 @@ class Evidence:
     heard: Turn | None = None
     subagents: int = 0
     report: Report | None = None
+    # Whether it is waiting for another agent through us, and when it last stopped doing so.
+    waiting: bool = False
+    waited_at: float = 0.0
 
 
 @dataclass(frozen=True)

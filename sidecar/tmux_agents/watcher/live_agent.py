@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,7 +16,7 @@ from tmux_agents.agents.token_counter import TokenCounter
 from tmux_agents.core.action_rules import SUBMIT_KEYS, Controls
 from tmux_agents.core.clock_changes import set_back
 from tmux_agents.core.conversation import RunDetails
-from tmux_agents.core.decide import REDRAW, SETTLED, decide
+from tmux_agents.core.decide import IN_A_WAIT, REDRAW, SETTLED, decide
 from tmux_agents.core.evidence import Evidence, Report, Turn, Verdict
 from tmux_agents.core.hook_reports import HookReport, Tie
 from tmux_agents.core.layout import Pane
@@ -28,6 +29,7 @@ from tmux_agents.core.tokens import Tokens
 from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.tmux_snapshot import Capture
 from tmux_agents.store.agent_rows import StoredAgent
+from tmux_agents.watcher.open_waits import OpenWaits
 from tmux_agents.watcher.screen_history import ScreenHistory
 
 log = logging.getLogger(__name__)
@@ -63,6 +65,7 @@ class LiveAgent:
         self.heard: Turn | None = None
         self.screen_history = ScreenHistory()
         self.facts = RecordFacts()
+        self.waits = OpenWaits()
         self.verdict = Verdict(State.STARTING, Source.PROCESS, since=self.started)
         self.unseen = False
         self.attention = False
@@ -167,12 +170,17 @@ class LiveAgent:
             heard=self.heard,
             subagents=self.facts.subagents or 0,
             report=self.report,
+            waiting=bool(self.waits),
+            waited_at=self.waits.last_ended,
         )
 
     def continue_from(self, row: StoredAgent) -> None:
         """Take over the state and the timers that an earlier sidecar stored."""
         self.verdict, self.unseen = row.verdict, row.info.unseen
         self.origin = replace(row.origin, ending=False)
+        if row.verdict.reason == IN_A_WAIT:
+            # Its request is about to be made again.
+            self.waits = OpenWaits(time.time())
         # A start time is worked out from the clock, so it moves when the clock is set.
         moved = self.started - row.info.started - 0.5
         if moved < -_SET_BACK:
@@ -219,6 +227,7 @@ class LiveAgent:
     def being_stopped(self) -> Iterator[None]:
         """Inside this block it gets no message, and an exit is recorded as `stopped`."""
         self.stopping = True
+        self.waits.forget()
         try:
             yield
         finally:
@@ -229,6 +238,7 @@ class LiveAgent:
     def being_interrupted(self) -> Iterator[None]:
         """Count a turn that ends in this block as interrupted, since some screens do not say."""
         self.interrupting = self.verdict.state is State.RUNNING
+        self.waits.forget()
         try:
             yield
         finally:
@@ -363,6 +373,8 @@ class LiveAgent:
         before, self.verdict = self.verdict, decide(self.evidence, self.verdict, now)
         if self.verdict.turn != before.turn:
             self.unseen = self.verdict.state is State.COMPLETE
+        if self.verdict.state is State.IDLE and before.state is not State.IDLE:
+            self.waits.forget()
 
     async def changed(self, timeout: float | None = None) -> None:
         """Wait until it has been looked at again, or its messages have changed, or it has gone."""

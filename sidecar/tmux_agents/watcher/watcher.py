@@ -7,7 +7,7 @@ import contextlib
 import itertools
 import logging
 import time
-from collections.abc import Collection, Coroutine, Iterable, Sequence
+from collections.abc import Collection, Coroutine, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from tmux_agents.agents.config import config_stamp, load_config
@@ -183,6 +183,17 @@ class Watcher:
         agent.set_queued(count)
         self.roster.update(agent)
         self.schedule.be_patient(agent.pane.id, 0)
+
+    @contextlib.contextmanager
+    def waiting(self, agent_id: str | None) -> Iterator[None]:
+        """Inside this block that agent, if it is one of ours, is not taken for finished."""
+        agent = self.roster.get(agent_id or "")
+        try:
+            with agent.waits.one_more() if agent else contextlib.nullcontext():
+                yield
+        finally:
+            if agent and not agent.gone:
+                self.schedule.look(agent.pane.id)
 
     def excuse_keys(self, agent: LiveAgent, client: str) -> None:
         """Do not count this client's keys so far as typing, since they went to our own popup."""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import uuid
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, replace
+from typing import Any
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import Message
@@ -79,7 +80,7 @@ class Launches:
             return plan
 
         job = self._launch(order, make_plan, own_arguments=bool(asked.args))
-        return await self._watcher.run_to_end(job)
+        return await self._await(order, job)
 
     async def resume(
         self,
@@ -108,7 +109,14 @@ class Launches:
             return plan
 
         job = self._launch(order, make_plan, own_arguments=False)
-        return await self._watcher.run_to_end(job)
+        return await self._await(order, job)
+
+    async def _await(
+        self, order: LaunchOrder, job: Coroutine[Any, Any, LaunchResult]
+    ) -> LaunchResult:
+        # A worktree's set-up can take minutes.
+        with self._watcher.waiting(order.caller.id if order.caller else None):
+            return await self._watcher.run_to_end(job)
 
     async def _launch(
         self, order: LaunchOrder, make_plan: Callable[[], Awaitable[Plan]], *, own_arguments: bool

@@ -64,7 +64,7 @@ class Messenger:
     def __init__(self, watcher: Watcher, outbox: Outbox, policy: PolicyChecks) -> None:
         self._watcher, self._roster = watcher, watcher.roster
         self._outbox, self._policy = outbox, policy
-        self._waits = AgentWaits()
+        self._waits = AgentWaits(watcher)
 
     def send(
         self,

@@ -9,12 +9,14 @@ from typing import Any, TypeVar
 from tmux_agents.core.errors import Failure
 from tmux_agents.features.teamwork.agent_policy import Caller, check_other
 from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.watcher import Watcher
 
 _T = TypeVar("_T")
 
 
 class AgentWaits:
-    def __init__(self) -> None:
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher = watcher
         # Who waits for whom. The key is a future that ends that wait.
         self._waits: dict[asyncio.Future[Failure], tuple[Caller, LiveAgent]] = {}
 
@@ -35,7 +37,8 @@ class AgentWaits:
             self._break_ring(caller, target)
             self._waits[broken] = (caller, target)
             either: list[asyncio.Future[Any]] = [task, broken]
-            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            with self._watcher.waiting(caller.id):
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if not task.done():
                 raise broken.result()
             return task.result()
