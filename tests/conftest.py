@@ -33,6 +33,9 @@ def pytest_addoption(parser):
     )
     parser.addoption("--storm", type=int, default=12, help="messages in a round of the storm test")
     parser.addoption("--storm-seed", type=int, default=1, help="another seed gives another round")
+    parser.addoption(
+        "--long-wait", type=int, default=0, help="also test a real wait of this many seconds"
+    )
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -42,6 +45,8 @@ def pytest_collection_modifyitems(config, items):
         selection.mark(item)
     if config.getoption("--claude-and-codex"):
         items[:] = [item for item in items if not selection.needs_another_agent(item)]
+    if not config.getoption("--long-wait"):
+        items[:] = [item for item in items if "long_wait" not in item.fixturenames]
     items.sort(key=selection.longest_first)
 
 

@@ -57,7 +57,8 @@ class Mcp:
         return number
 
     def answered(self, number: int) -> Json | None:
-        return next((answer for answer in self.answers if answer["id"] == number), None)
+        alone = (answer for answer in self.answers if isinstance(answer, dict))
+        return next((answer for answer in alone if answer.get("id") == number), None)
 
     def answer(self, number: int) -> Json:
         return wait_for(lambda: self.answered(number), 30, lambda: self.answers)

@@ -61,7 +61,7 @@ def test_bad_requests_get_protocol_errors_and_the_server_goes_on(server):
         (b"[" * 200_000, None, -32700),
         (b"7", None, -32600),
         (b"[]", None, -32600),
-        (json.dumps([ping, ping]).encode(), None, -32600),
+        (json.dumps([ping] * 101).encode(), None, -32600),
         ({**ping, "id": None}, None, -32600),
         ({**ping, "id": True}, None, -32600),
         ({**ping, "jsonrpc": "1.0"}, "x", -32600),
@@ -83,6 +83,58 @@ def test_bad_requests_get_protocol_errors_and_the_server_goes_on(server):
         assert errors == [(request, code)], str(line)[:80]
 
     assert mcp.call("list_instances") == {"agents": []}
+
+
+def test_batch_gets_one_list_of_responses_once_its_last_call_is_over(server):
+    def batch(*messages):
+        mcp.answers.clear()
+        mcp.write(json.dumps([{"jsonrpc": "2.0", **each} for each in messages]).encode())
+
+    def call(request, tool, **arguments):
+        params = {"name": tool, "arguments": arguments}
+        return {"id": request, "method": "tools/call", "params": params}
+
+    Puppet(server, "bob")
+    mcp, _ = outside(server)
+    greeting = mcp.answer(mcp.request("initialize", protocolVersion="2025-03-26"))
+    assert greeting["result"]["protocolVersion"] == "2025-03-26"
+    notice = {"method": "notifications/initialized"}
+
+    batch(notice, notice)
+    assert [mcp.answer(mcp.request("ping"))] == mcp.answers
+
+    endless = call("endless", "wait_for", target="bob", until="exited")
+    batch(
+        {"id": "ping", "method": "ping"}, notice, {"id": "bad"}, call(7, "list_instances"), endless
+    )
+    assert [mcp.answer(mcp.request("ping"))] == mcp.answers
+    mcp.write({"method": "notifications/cancelled", "params": {"requestId": "endless"}})
+
+    [responses] = wait_for(lambda: mcp.answers[1:])
+    by_id = {each["id"]: each for each in responses}
+    assert by_id.keys() == {"ping", "bad", 7}
+    assert (by_id["ping"]["result"], by_id["bad"]["error"]["code"]) == ({}, -32600)
+    assert '"bob"' in by_id[7]["result"]["content"][0]["text"]
+
+
+@pytest.mark.slow
+def test_long_call_reports_progress_only_to_a_client_that_asks_for_it(server):
+    def reports():
+        return [each["params"] for each in mcp.answers if "method" in each]
+
+    Puppet(server, "bob")
+    mcp, process = outside(server)
+    wait = {"name": "wait_for", "arguments": {"target": "bob", "until": "exited"}}
+    unasked = mcp.request("tools/call", **wait)
+    asked = mcp.request("tools/call", **wait, _meta={"progressToken": 0})
+
+    wait_for(lambda: len(reports()) >= 2, 30)
+    server.cli("stop", "bob")
+
+    assert [mcp.result(call)["outcome"] for call in (asked, unasked)] == ["done", "done"]
+    assert {each["progressToken"] for each in reports()} == {0}
+    assert reports()[0]["progress"] < reports()[1]["progress"]
+    wait_for(lambda: process.num_threads() == 1)
 
 
 def test_wrong_arguments_are_told_to_the_model(server):

@@ -11,6 +11,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import LONGEST_WAIT, check_size
 from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.host.paths import agents_folders
+from tmux_agents.ui.mcp.long_replies import LongReplies
 
 Json = dict[str, Any]
 Ask = Callable[[str, Json], Json]
@@ -22,7 +23,6 @@ INSTRUCTIONS = (
     "only for something new."
 )
 _USUAL_WAIT = 300
-_LONGEST_REPLY = 60_000
 _BODIES = ("message", "prompt")
 _LONGEST_WORD = 4096
 _SHOWN = (
@@ -88,6 +88,7 @@ TOOLS = {
         ["target"],
         reads=True,
         target=_TARGET,
+        cursor=_text("The cursor that came with a part of a long reply, to read the next part."),
     ),
     "wait_for": _tool(
         "Wait until an agent has answered its messages, then return its reply. `outcome` is done, "
@@ -125,8 +126,15 @@ TOOLS = {
 BY_CONFIG = ("spawn_agent", "stop_agent")
 
 
-def call_tool(name: str, given: Mapping[str, Any], ask: Ask) -> Json:
+def call_tool(name: str, given: Mapping[str, Any], ask: Ask, long_replies: LongReplies) -> Json:
     arguments = _checked(name, given)
+    if arguments.get("cursor"):
+        return long_replies.part_at(arguments["cursor"])
+    result = _ask_sidecar(name, arguments, ask)
+    return result | long_replies.first_part(result["reply"]) if result.get("reply") else result
+
+
+def _ask_sidecar(name: str, arguments: Json, ask: Ask) -> Json:
     seconds = min(arguments.get("timeout", _USUAL_WAIT), LONGEST_WAIT)
     arguments["deadline"] = time.time() + seconds
     match name:
@@ -203,9 +211,6 @@ def _result(answer: Json) -> Json:
     result = {key: value for key, value in answer.items() if value != []}
     if "agent" in answer:
         result["agent"] = _brief(answer["agent"])
-    if len(reply := answer.get("reply") or "") > _LONGEST_REPLY:
-        half = _LONGEST_REPLY // 2
-        result["reply"] = f"{reply[:half]}\n[cut; `tmux-agents read` prints all]\n{reply[-half:]}"
     if answer.get("outcome") in _NEXT:
         result["next"] = _NEXT[answer["outcome"]]
     elif "message" in answer and "outcome" not in answer:

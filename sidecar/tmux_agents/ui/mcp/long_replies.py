@@ -1,0 +1,72 @@
+"""Hands out a long reply in parts, each small enough for every agent to show its model whole."""
+
+from __future__ import annotations
+
+import bisect
+import json
+import os
+import threading
+
+from tmux_agents.core.errors import Failure
+
+# Codex and Gemini CLI cut a tool's result at about 40,000 bytes. Claude Code and OpenCode replace
+# one of over 50,000 with a preview or a file's name.
+PART_BYTES = 30_000
+_KEPT = 32
+
+
+class LongReplies:
+    """Keeps the parts, since the agent may have said more, or exited, before they are read."""
+
+    def __init__(self) -> None:
+        self._parts: dict[str, list[str]] = {}
+        self._lock = threading.Lock()
+
+    def first_part(self, reply: str) -> dict[str, object]:
+        """Return a result's fields for this reply. Those of a short reply hold only its text."""
+        parts = _split(reply)
+        if len(parts) <= 1:
+            return {"reply": reply}
+        key = os.urandom(4).hex()
+        with self._lock:
+            self._parts[key] = parts
+            if len(self._parts) > _KEPT:
+                del self._parts[next(iter(self._parts))]
+        return _fields(key, parts, 1)
+
+    def part_at(self, cursor: str) -> dict[str, object]:
+        key, _, number = cursor.strip().partition("-")
+        parts = self._parts.get(key, [])
+        if number not in map(str, range(1, len(parts) + 1)):
+            hint = "call read_reply without a cursor, to start again with the latest reply"
+            raise Failure("not_found", f"no reply is kept for the cursor {cursor!r}; {hint}")
+        return _fields(key, parts, int(number))
+
+
+def _fields(key: str, parts: list[str], number: int) -> dict[str, object]:
+    fields: dict[str, object] = {"reply": parts[number - 1], "part": f"{number} of {len(parts)}"}
+    if number < len(parts):
+        fields["cursor"] = f"{key}-{number + 1}"
+        fields["next"] = "The reply goes on. Call read_reply with this cursor for the next part."
+    return fields
+
+
+def _split(text: str) -> list[str]:
+    parts, start = [], 0
+    while start < len(text):
+        parts.append(_longest_part(text[start : start + PART_BYTES]))
+        start += len(parts[-1])
+    return parts
+
+
+def _longest_part(text: str) -> str:
+    if _size(text) <= PART_BYTES:
+        return text
+    lengths = range(1, len(text) + 1)
+    return text[: bisect.bisect(lengths, PART_BYTES, key=lambda length: _size(text[:length]))]
+
+
+def _size(text: str) -> int:
+    """Count the bytes as Codex does, which quotes our JSON a second time."""
+    twice = json.dumps(json.dumps(text, ensure_ascii=False), ensure_ascii=False)
+    return len(twice.encode(errors="replace"))

@@ -1,0 +1,35 @@
+import json
+
+import pytest
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.ui.mcp.long_replies import PART_BYTES, LongReplies
+
+
+def test_short_reply_is_given_as_it_is():
+    assert LongReplies().first_part("x" * 29_000) == {"reply": "x" * 29_000}
+
+
+@pytest.mark.parametrize("piece", ["word ", "日本語🙂", '"\\\n', "\x01"])
+def test_parts_fit_when_quoted_twice_and_add_up_to_the_reply(piece):
+    replies, reply = LongReplies(), piece * 20_000 + "the end"
+
+    parts = [replies.first_part(reply)]
+    while "cursor" in parts[-1]:
+        parts.append(replies.part_at(parts[-1]["cursor"]))
+
+    assert "".join(part["reply"] for part in parts) == reply
+    assert parts[-1]["part"] == f"{len(parts)} of {len(parts)}"
+    for part in parts[:-1]:
+        twice = json.dumps(json.dumps(part["reply"], ensure_ascii=False), ensure_ascii=False)
+        assert PART_BYTES - 10 < len(twice.encode()) <= PART_BYTES
+
+
+def test_cursor_that_is_wrong_or_too_old_says_how_to_start_again():
+    replies = LongReplies()
+    oldest, *_, newest = (replies.first_part("x" * 30_000)["cursor"] for _ in range(33))
+
+    assert replies.part_at(newest) == replies.part_at(newest)
+    for cursor in (oldest, "nonsense", f"{newest}0", newest[:-1] + "0"):
+        with pytest.raises(Failure, match="without a cursor"):
+            replies.part_at(cursor)
