@@ -45,12 +45,13 @@ class Guard:
         now += " #{m/r:^[A-Za-z0-9],#{pane_title}}"
         then += f"{self.capture.command} {int(bool(re.match('[A-Za-z0-9]', view.title)))}"
         pattern, line = self._row_search()
-        watched = "#{&&:#{pane_active},#{window_active_clients}}"
+        watched = f"#{{&&:#{{session_attached}},#{{==:#{{pane_id}},{pane.id}}}}}"
         late = f"#{{e|>:#{{session_activity}},{self.quiet_since}}}"
         real = f"#{{e|<:#{{session_activity}},{self.quiet_since + _CLOCK_SET_BACK}}}"
-        # Only behind a condition: tmux 3.2a crashes on the time of a session that is not there.
-        typed = f"#{{?{watched},#{{&&:{late},{real}}},0}}"
-        return f"#{{==:{now} #{{C/r:{pattern}}} {typed},{then} {line} 0}}"
+        # A window can be in several sessions, and only those that show this pane count. In a loop
+        # over the sessions, `pane_id` is the pane that gets each one's keys.
+        typed = f"#{{S:#{{?{watched},#{{?#{{&&:{late},{real}}},typed,}},}}}}"
+        return f"#{{==:{now} #{{C/r:{pattern}}} {typed}.,{then} {line} .}}"
 
     def _row_search(self) -> tuple[str, int]:
         """Return a pattern for the guarded row, and the number of the first line that it matches.
