@@ -23,16 +23,20 @@ class RunResult:
 
 
 def run(
-    argv: Sequence[str], cwd: str, environment: Mapping[str, str] | None = None, timeout: float = 10
+    argv: Sequence[str],
+    cwd: str,
+    environment: Mapping[str, str] | None = None,
+    timeout: float = 10,
+    stdin: int = subprocess.DEVNULL,
 ) -> RunResult:
-    """Run a program with no terminal or input, without waiting for its background children."""
+    """Run a program with no terminal, without waiting for its background children."""
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         try:
             child = subprocess.Popen(
                 argv,
                 cwd=cwd,
                 env=environment,
-                stdin=subprocess.DEVNULL,
+                stdin=stdin,
                 stdout=output,
                 stderr=errors,
                 start_new_session=True,

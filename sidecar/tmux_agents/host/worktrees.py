@@ -7,7 +7,10 @@ import os
 from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.host.busy_folders import run_marking_busy, wait_while_busy
 from tmux_agents.host.programs import RunResult, run
+
+_PATIENCE = 300
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ def open_worktree(directory: str, branch: str, folder: str | None) -> Worktree:
     if branch.startswith("-") or not _git(directory, "check-ref-format", f"refs/heads/{branch}").ok:
         raise Failure("usage", f"{branch!r} cannot be a git branch's name")
     repository = next(iter(checkouts))
+    # Git lists a worktree before it has its files, and an earlier sidecar may have begun one.
+    wait_while_busy(repository, _PATIENCE)
     for path, checked_out in checkouts.items():
         if checked_out == branch and os.path.isdir(path):
             return Worktree(repository, path, branch)
@@ -42,9 +47,8 @@ def open_worktree(directory: str, branch: str, folder: str | None) -> Worktree:
     refs = _git(directory, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
     local = f"refs/heads/{branch}" in refs.output.split()
     remote = any(ref.split("/", 3)[1::2] == ["remotes", branch] for ref in refs.output.split())
-    added = _git(
-        directory, "worktree", "add", *([path, branch] if local or remote else ["-b", branch, path])
-    )
+    add = ["git", "worktree", "add", *([path, branch] if local or remote else ["-b", branch, path])]
+    added = run_marking_busy(repository, add, directory, _environment(), _PATIENCE)
     if not added.ok:
         raise Failure("spawn_failed", f"git worktree add: {added.errors.strip()}")
     return Worktree(repository, path, branch, made=True, new_branch=not local)
@@ -81,5 +85,8 @@ def _checkouts(directory: str) -> dict[str, str | None]:
 
 
 def _git(directory: str, *arguments: str) -> RunResult:
-    environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
-    return run(["git", *arguments], directory, environment, timeout=300)
+    return run(["git", *arguments], directory, _environment(), _PATIENCE)
+
+
+def _environment() -> dict[str, str]:
+    return {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}

@@ -22,6 +22,7 @@ from tmux_agents.host.file_watch import terminals_can_be_watched
 from tmux_agents.host.hook_events import close_to_hooks
 from tmux_agents.host.paths import ServerPaths
 from tmux_agents.host.pidfds import open_pidfd
+from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.server.periodic import run_periodic_checks
 from tmux_agents.server.request_socket import RequestSocket
@@ -64,7 +65,7 @@ class Sidecar:
 
     async def run(self) -> int:
         loop = asyncio.get_running_loop()
-        # A menu or a popup holds its thread for as long as it is open.
+        # These threads only call tmux. Anything that may take longer uses `in_own_thread`.
         loop.set_default_executor(ThreadPoolExecutor(32))
         loop.add_signal_handler(signal.SIGTERM, self._end, DONE)
         if not self._watcher.polling:
@@ -160,7 +161,7 @@ class Sidecar:
                 self._end(_REPLACE_ME)
             elif code != self._code:
                 self._code = code
-                if await asyncio.to_thread(_new_code_runs):
+                if await in_own_thread(_new_code_runs):
                     self._end(_REPLACE_ME)
 
     async def _status(self, request: Request) -> Answer:

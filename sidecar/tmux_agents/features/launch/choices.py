@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import itertools
 from collections.abc import Mapping, Sequence
 
@@ -12,6 +11,7 @@ from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.planner import Planner
 from tmux_agents.features.launch.shell_environment import ShellEnvironment, locate
 from tmux_agents.features.launch.surroundings import Surroundings
+from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.store.agent_rows import StoredAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -67,7 +67,7 @@ class LaunchChoices:
         open_now = {agent.conversation_id for agent in self._roster}
         recent = conversations.recent(config_dirs, exited)
         closed = (each for each in recent if each.past.id not in open_now)
-        return await asyncio.to_thread(lambda: list(itertools.islice(closed, _RECENT)))
+        return await in_own_thread(lambda: list(itertools.islice(closed, _RECENT)))
 
     async def outline(self, what: str, asked: Recipe, around: Surroundings) -> Plan:
         """Begin the plan for a kind or a preset, as far as finding its program."""

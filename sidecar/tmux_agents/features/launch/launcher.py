@@ -15,9 +15,10 @@ from tmux_agents.core.states import State
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.update_menu import highlighted, skip_update
 from tmux_agents.host import panes, worktrees
+from tmux_agents.host.busy_folders import run_marking_busy, wait_while_busy
 from tmux_agents.host.panes import go_to
-from tmux_agents.host.programs import run
 from tmux_agents.host.shells import is_idle_shell, is_shell
+from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -72,7 +73,7 @@ class Launcher:
         try:
             if plan.recipe.worktree is not None:
                 async with self._git:
-                    worktree = await asyncio.to_thread(
+                    worktree = await in_own_thread(
                         worktrees.open_worktree,
                         plan.cwd,
                         plan.recipe.worktree,
@@ -94,7 +95,7 @@ class Launcher:
                 raise
             if pane and pending.id in self._pending_launches.held:
                 await self._vacate(pending)
-            if worktree and not await asyncio.to_thread(worktrees.undo, worktree):
+            if worktree and not await in_own_thread(worktrees.undo, worktree):
                 raise Failure(
                     failure.code, f"{failure}\n{worktree.path} has work in it, and stays"
                 ) from None
@@ -147,11 +148,16 @@ class Launcher:
         return await asyncio.to_thread(leave, self._tmux, pending.pane or "")
 
     async def _set_up(self, plan: Plan, worktree: worktrees.Worktree) -> None:
-        if not (worktree.made and plan.settings.setup):
+        if not plan.settings.setup:
+            return
+        path = worktree.path
+        if not worktree.made:
+            # A set-up that an earlier sidecar began may still be running.
+            await in_own_thread(wait_while_busy, path, _SET_UP)
             return
         environment = {**plan.environment, "TMUX_AGENTS_REPOSITORY": worktree.repository}
         argv = ["/bin/sh", "-c", plan.settings.setup]
-        ran = await asyncio.to_thread(run, argv, worktree.path, environment, _SET_UP)
+        ran = await in_own_thread(run_marking_busy, path, argv, path, environment, _SET_UP)
         if not ran.ok:
             words = "\n".join((ran.output + ran.errors).strip().split("\n")[-12:])
             raise Failure("spawn_failed", f"the worktree's set-up command failed:\n{words}")

@@ -20,6 +20,7 @@ from tmux_agents.features.launch.surroundings import Surroundings, target_near
 from tmux_agents.features.messages.messenger import Messenger, message_ids
 from tmux_agents.features.teamwork.agent_policy import Caller
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
+from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -171,7 +172,7 @@ class Launches:
         exited = self._roster.exited_rows()
         config_dirs = await self._choices.config_dirs(around.variables, exited)
         if kind is None:
-            return await asyncio.to_thread(conversations.find, target, config_dirs, exited)
-        return await asyncio.to_thread(
+            return await in_own_thread(conversations.find, target, config_dirs, exited)
+        return await in_own_thread(
             conversations.find_of_kind, target, kind, around.directory, config_dirs, exited
         )

@@ -20,6 +20,7 @@ from tmux_agents.features.launch.plan import Plan, add_servers, apply_role
 from tmux_agents.features.launch.shell_environment import ShellEnvironment, locate
 from tmux_agents.host.installation import launcher
 from tmux_agents.host.programs import run
+from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.host.tmux_snapshot import own_options
 from tmux_agents.host.worktrees import main_repository
@@ -51,7 +52,7 @@ class Planner:
         cwd = os.path.realpath(os.path.join(here, recipe.cwd or ""))
         if not (os.path.isdir(cwd) and os.access(cwd, os.X_OK)):
             raise Failure("not_found", f"there is no directory {cwd} to start in")
-        root = await asyncio.to_thread(main_repository, cwd) if config.repositories else None
+        root = await in_own_thread(main_repository, cwd) if config.repositories else None
         settings = config.at(cwd) if config.at(cwd) != config.everywhere else config.at(root or cwd)
         options = await asyncio.to_thread(self._options, profile.kind)
         recipe = recipe.over(options.over(settings.agents.get(profile.kind, Recipe())))
@@ -111,7 +112,7 @@ class Planner:
             ran = run([program, *arguments], plan.cwd, plan.environment) if program else None
             return ran.output if ran and ran.ok else None
 
-        return await asyncio.to_thread(adapter.catalog, ask) if adapter else None
+        return await in_own_thread(adapter.catalog, ask) if adapter else None
 
     async def _find_program(self, plan: Plan, caller_path: str | None) -> None:
         name, *rest = plan.recipe.command or plan.profile.launch.command

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -18,6 +17,7 @@ from tmux_agents.features.launch.conversations import (
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.planner import Planner
 from tmux_agents.host.processes import ProcessTable
+from tmux_agents.host.slow_work import in_own_thread
 
 _STRICTNESS = ("skip", "auto", "ask")
 
@@ -29,7 +29,7 @@ async def plan_resume(
     adapter, was = profile.adapter, agent.origin if agent else Origin()
     holder = None
     if adapter and past.path:
-        holder = await asyncio.to_thread(adapter.holder, found.config_dir.home, past, table)
+        holder = await in_own_thread(adapter.holder, found.config_dir.home, past, table)
     if holder == "agent" or (holder and not agent):
         raise Failure(
             "conversation_open", f"conversation {past.id} is open elsewhere; end it there"

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from tmux_agents.core.tmux_options import SIDECAR_SOCKET
 from tmux_agents.host import installation
 from tmux_agents.host.programs import shell_environment
+from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.host.tmux import Tmux
 
 
@@ -36,7 +37,7 @@ class ShellEnvironment:
     async def _probed(self, *, again: bool) -> tuple[dict[str, str], dict[str, str]]:
         if again or self._known is None:
             if self._probe is None or self._probe.done():
-                self._probe = asyncio.ensure_future(asyncio.to_thread(self._run_probe))
+                self._probe = asyncio.ensure_future(in_own_thread(self._run_probe))
                 # Whoever asked may have gone by the time it fails.
                 self._probe.add_done_callback(lambda probe: probe.cancelled() or probe.exception())
             self._known = await asyncio.shield(self._probe)

@@ -12,6 +12,7 @@ from tmux_agents.core.rollup import by_need
 from tmux_agents.core.text import excerpt
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.monitor.activity import now_of
+from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.host.tmux_snapshot import take_snapshot
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
@@ -70,7 +71,7 @@ class MonitorRequests:
         profile = self._watcher.config.profiles.get(row.info.kind)
         if not (profile and profile.adapter and row.origin.records):
             return Conversation()
-        past = await asyncio.to_thread(
+        past = await in_own_thread(
             profile.adapter.past, row.origin.home or "", row.origin.records[-1]
         )
         return past.conversation if past else Conversation()

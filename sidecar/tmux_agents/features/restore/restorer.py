@@ -15,6 +15,7 @@ from tmux_agents.features.launch.launcher import Launcher, PaneTarget
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.planner import Planner
 from tmux_agents.features.restore import lost
+from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.store.agent_rows import StoredAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -89,7 +90,7 @@ class Restorer:
     ) -> Plan | None:
         watcher, row = self._watcher, each.row
         try:
-            found = await asyncio.to_thread(conversations.find, row.info.id, config_dirs, [row])
+            found = await in_own_thread(conversations.find, row.info.id, config_dirs, [row])
         except Failure as failure:
             each.status, each.reason = "no_conversation", str(failure)
             return None
