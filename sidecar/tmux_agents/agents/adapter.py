@@ -11,6 +11,7 @@ from typing import Literal
 
 from tmux_agents.agents.records import ProcessStart, Records
 from tmux_agents.agents.token_counter import Metering
+from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import Conversation, RunDetails
 from tmux_agents.core.recipe import McpServer
 from tmux_agents.host.json_lines import JsonLines
@@ -45,6 +46,16 @@ class LaunchExtras:
     with_tools: bool = False
 
 
+@dataclass(frozen=True)
+class Setup:
+    """Everything that decides which settings one run of an agent has."""
+
+    home: str
+    cwd: str | None = None
+    arguments: Sequence[str] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
 class Adapter(ABC):
     """The code for one kind of agent. `home` is always the agent's config folder."""
 
@@ -61,6 +72,9 @@ class Adapter(ABC):
     reads_own_files = True
     # The class that reads a record, given its path, an offset and needles.
     lines: type[JsonLines] = JsonLines
+    # How many seconds a running agent takes to follow a change to its `control_files`. None if
+    # it does not follow them by itself.
+    reload_seconds: float | None = None
 
     @abstractmethod
     def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> Records: ...
@@ -95,6 +109,17 @@ class Adapter(ABC):
     def configured(self, home: str, cwd: str | None) -> RunDetails:
         """Return the model, effort and permissions that the agent's own settings give."""
         return RunDetails()
+
+    def control_files(self, setup: Setup) -> Sequence[str]:
+        """Return the files that `controls` reads, whether or not they exist."""
+        return ()
+
+    def controls(self, setup: Setup, usual: Controls) -> Controls:
+        """Return the profile's keys, `usual`, as the agent's own settings change them.
+
+        This is called again whenever one of the `control_files` has changed.
+        """
+        return usual
 
     def program(self, command: Sequence[str]) -> list[str]:
         """Return the command that the pane runs, given the agent's own command."""

@@ -18,7 +18,7 @@ from tmux_agents.agents.nfx.adapter import Nfx
 from tmux_agents.agents.opencode.adapter import OpenCode
 from tmux_agents.agents.pi.adapter import Pi
 from tmux_agents.agents.settings_file import SettingsTable, read_settings
-from tmux_agents.core.action_rules import SUBMIT_KEYS, LaunchRules, SendRules, StopRules
+from tmux_agents.core.action_rules import SUBMIT_KEYS, Controls, LaunchRules, SendRules, StopRules
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.errors import BadSetting, Failure
 from tmux_agents.core.hook_reports import HookRules
@@ -55,6 +55,11 @@ class Profile:
     windows: Mapping[str, int] = field(default_factory=dict)
     # False if the profile has never been run against the real program.
     verified: bool = True
+
+    @property
+    def controls(self) -> Controls:
+        """The agent's keys at its default settings."""
+        return Controls(SUBMIT_KEYS[self.send.submit], stop=self.stop)
 
     def window_of(self, model: str) -> int | None:
         return next((size for part, size in self.windows.items() if part in model), None)

@@ -71,6 +71,7 @@ def _composer(table: SettingsTable) -> ComposerRules:
         gap=table.count("gap", default=1),
         other_view=_patterns(table, "other_view"),
         unnamed_view=_patterns(table, "unnamed_view"),
+        insert_mode=_patterns(table, "insert_mode"),
     )
 
 

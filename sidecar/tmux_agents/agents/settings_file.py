@@ -1,7 +1,8 @@
-"""Reads a user's TOML file, and reports the line of any mistake in it."""
+"""Reads a user's settings file, and reports the line of any mistake in it."""
 
 from __future__ import annotations
 
+import json
 import re
 import shlex
 import unicodedata
@@ -36,6 +37,24 @@ def read_settings(path: Path, parse: Callable[[dict[str, Any]], _T]) -> _T:
     except BadSetting as error:
         key = ".".join(part for part in error.where if isinstance(part, str))
         raise Failure("config", f"{path}:{_line_of(text, error.where)}: {key} {error}") from error
+
+
+def read_json(path: str) -> dict[str, Any] | None:
+    """Read a file that holds one JSON object. Return None if it is missing or empty."""
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+        settings = json.loads(text) if text.strip() else None
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise Failure("config", f"{path}: {error.strerror}") from error
+    except json.JSONDecodeError as error:
+        raise Failure("config", f"{path}:{error.lineno}: not valid JSON") from error
+    except (ValueError, RecursionError) as error:
+        raise Failure("config", f"{path}: a number is too long, or a value too deep") from error
+    if not isinstance(settings, dict | None):
+        raise Failure("config", f"{path}: not a JSON object")
+    return settings
 
 
 def _toml(path: Path, text: str) -> dict[str, Any]:

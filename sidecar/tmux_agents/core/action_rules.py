@@ -88,6 +88,17 @@ class Controls:
     # The characters that submit a message, and those that submit a slash command.
     submit: str = SUBMIT_KEYS["enter"]
     submit_command: str = SUBMIT_KEYS["enter"]
+    # The submit key could answer a dialog, so it waits until the paste shows in the composer.
+    careful: bool = False
     stop: StopRules = StopRules()
     # Why no message can be typed into this agent, and what the user can change.
     problem: str | None = None
+    # Why no key can end its turn, and what the user can change.
+    interrupt_problem: str | None = None
+    # What else the user should know about its settings. It holds nothing back.
+    notice: str | None = None
+
+    @property
+    def warnings(self) -> list[str]:
+        every = (self.problem, self.interrupt_problem, self.notice)
+        return list(dict.fromkeys(filter(None, every)))

@@ -43,7 +43,16 @@ async def press(watcher: Watcher, agent: LiveAgent, key: str, row: int) -> bool:
 
 async def paste(watcher: Watcher, agent: LiveAgent, text: str, row: int) -> bool:
     """Paste a short text without submitting it, under the same guard as `press`."""
+    return await _type(watcher, agent, text, "", row)
+
+
+async def submit(watcher: Watcher, agent: LiveAgent, characters: str, row: int) -> bool:
+    """Type the characters of a submit key, under the same guard as `press`."""
+    return await _type(watcher, agent, "", characters, row)
+
+
+async def _type(watcher: Watcher, agent: LiveAgent, text: str, key: str, row: int) -> bool:
     if agent.gone or not (agent.check_process() and agent.in_foreground):
         return False
     guard = guard_for(agent, time.time(), row)
-    return await asyncio.to_thread(keyboard.paste, watcher.tmux, guard, text, "", (), 0)
+    return await asyncio.to_thread(keyboard.paste, watcher.tmux, guard, text, key, (), 0)

@@ -9,11 +9,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
+from tmux_agents.agents.adapter import Setup
 from tmux_agents.agents.discovery import FoundAgent
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.agents.records import PaneObservation, ProcessStart, RecordFacts, Records
 from tmux_agents.agents.token_counter import TokenCounter
-from tmux_agents.core.action_rules import SUBMIT_KEYS, Controls
+from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.clock_changes import set_back
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.decide import IN_A_WAIT, REDRAW, SETTLED, decide
@@ -29,6 +30,7 @@ from tmux_agents.core.tokens import Tokens
 from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.tmux_snapshot import Capture
 from tmux_agents.store.agent_rows import StoredAgent
+from tmux_agents.watcher.live_controls import LiveControls
 from tmux_agents.watcher.open_waits import OpenWaits
 from tmux_agents.watcher.screen_history import ScreenHistory
 
@@ -58,6 +60,7 @@ class LiveAgent:
         self.last_conversation: str | None = None
         # What its launch line sets, and what its own settings give otherwise.
         self._flagged = self._configured = RunDetails()
+        self.live_controls = LiveControls()
         self.records: Records | None = None
         self.token_counter: TokenCounter | None = None
         self._unreadable = False
@@ -145,13 +148,12 @@ class LiveAgent:
         if self._unreadable:
             return "its files could not be read, so figures are missing; see the sidecar's log"
         caveat = self.profile.caveat(self.facts.version) if self.profile else None
-        return "; ".join(filter(None, (self.controls.problem, self.facts.warning, caveat))) or None
+        warnings = (*self.controls.warnings, self.facts.warning, caveat)
+        return "; ".join(filter(None, warnings)) or None
 
     @property
     def controls(self) -> Controls:
-        if self.profile is None:
-            return Controls()
-        return Controls(SUBMIT_KEYS[self.profile.send.submit], stop=self.profile.stop)
+        return self.live_controls.current
 
     @property
     def evidence(self) -> Evidence:
@@ -250,6 +252,7 @@ class LiveAgent:
             self._open_records(found)
         if self.profile is not found.profile:
             self.screen_history.forget()
+        self.live_controls.follow(found.profile, time.time())
         self.found, self.process = found, found.process
 
     def _open_records(self, found: FoundAgent) -> None:
@@ -257,6 +260,8 @@ class LiveAgent:
         environment, cwd = self._table.environment(pid), self._table.cwd(pid)
         adapter, home = profile.adapter, profile.home(environment, cwd)
         self.records, self.token_counter, self._unreadable = None, None, False
+        setup = Setup(home, cwd, arguments, environment) if home else None
+        self.live_controls = LiveControls(setup)
         if adapter and home:
             launch = ProcessStart(pid, found.process.born, self.started, arguments, cwd)
             self.records = adapter.records(launch, self._table, home)

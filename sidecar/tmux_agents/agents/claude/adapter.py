@@ -9,11 +9,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from tmux_agents.agents.adapter import Adapter, LaunchExtras, PastConversation
+from tmux_agents.agents.adapter import Adapter, LaunchExtras, PastConversation, Setup
+from tmux_agents.agents.claude.keybindings import bindings_file, rebound_controls
 from tmux_agents.agents.claude.metering import ClaudeMetering
 from tmux_agents.agents.claude.records import ClaudeRecords, status_files
 from tmux_agents.agents.claude.transcript import PERMISSIONS, translate
 from tmux_agents.agents.records import ConversationFile, ProcessStart, table_at, text_at
+from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.identify import last_value, options
 from tmux_agents.core.recipe import McpServer
@@ -28,6 +30,7 @@ _BACKGROUND_AFTER = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
 class ClaudeCode(Adapter):
     home_variable, default_home = "CLAUDE_CONFIG_DIR", ".claude"
     metering = ClaudeMetering()
+    reload_seconds = 3.0
 
     def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> ClaudeRecords:
         return ClaudeRecords(launch, home)
@@ -48,6 +51,12 @@ class ClaudeCode(Adapter):
                 return RunDetails(permissions=PERMISSIONS.get(mode))
         # The default depends on the version and the account.
         return RunDetails()
+
+    def control_files(self, setup: Setup) -> Sequence[str]:
+        return [bindings_file(setup)]
+
+    def controls(self, setup: Setup, usual: Controls) -> Controls:
+        return rebound_controls(setup, usual)
 
     def additions(
         self, servers: Mapping[str, McpServer], environment: Mapping[str, str]

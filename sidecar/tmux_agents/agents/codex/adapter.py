@@ -7,16 +7,20 @@ import glob
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from tmux_agents.agents.adapter import Adapter, Catalog, LaunchExtras, PastConversation
+from tmux_agents.agents.adapter import Adapter, Catalog, LaunchExtras, PastConversation, Setup
+from tmux_agents.agents.codex.config_layers import config_files, settings_of
 from tmux_agents.agents.codex.daemon import daemon_pid
+from tmux_agents.agents.codex.keymap import remapped_controls
 from tmux_agents.agents.codex.metering import CodexMetering
 from tmux_agents.agents.codex.records import CodexRecords, thread_names
 from tmux_agents.agents.codex.rollout import open_thread, permissions_of
 from tmux_agents.agents.records import ProcessStart, table_at, text_at
 from tmux_agents.agents.settings_file import read_settings
+from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.identify import flag_values, last_value, options
@@ -56,6 +60,17 @@ class Codex(Adapter):
             own = read_settings(Path(home, "config.toml"), dict)
             settings |= own | table_at(own, "profiles", text_at(own, "profile") or "")
         return _run_details(settings)
+
+    def control_files(self, setup: Setup) -> Sequence[str]:
+        return config_files(setup)
+
+    def controls(self, setup: Setup, usual: Controls) -> Controls:
+        try:
+            return remapped_controls(settings_of(setup), usual)
+        except Failure as failure:
+            # The cause is left out, as it can quote the file.
+            place = str(failure).partition(": ")[0]
+            return replace(usual, notice=f"{place} cannot be read, so default keys are assumed")
 
     def text_value(self, text: str) -> str:
         return _toml(text)

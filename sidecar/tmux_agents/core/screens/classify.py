@@ -74,6 +74,7 @@ def _read(rules: ScreenRules, view: View) -> Reading:
         takes_keys=focused and (rule.ready or rule.state is State.RUNNING),
         composer_row=box.row,
         draft=box.draft,
+        inserting=box.below.first_of(rules.composer.insert_mode) is not None,
         ending=_ending(rule.state, turn),
         last_turn=turn.fingerprint if turn else "",
         turn_row=turn.row if turn else 0,

@@ -36,6 +36,8 @@ class Reading:
     # The screen row (from 0) of the composer's first line, and the text typed there.
     composer_row: int | None = None
     draft: str = ""
+    # The composer is in vim's insert mode, where Escape only leaves that mode.
+    inserting: bool = False
     # How the last turn above the composer ended; None where none shows, or it has not ended.
     ending: Ending | None = None
     # A fingerprint of the last turn, or empty. The pane's size and drafts do not change it.

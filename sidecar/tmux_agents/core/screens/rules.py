@@ -58,6 +58,7 @@ class ComposerRules:
     gap: int = 1
     other_view: Patterns = ()
     unnamed_view: Patterns = ()
+    insert_mode: Patterns = ()
 
 
 @dataclass(frozen=True)

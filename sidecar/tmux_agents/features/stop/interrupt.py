@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from tmux_agents.core.action_rules import StopRules
 from tmux_agents.core.decide import IN_A_TURN
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import Composer, Source, State
-from tmux_agents.features.stop.keystrokes import LAST_KEY, NEXT_KEY, press_when, until
+from tmux_agents.features.stop.keystrokes import (
+    LAST_KEY,
+    NEXT_KEY,
+    press_when,
+    settings_applied,
+    until,
+)
 from tmux_agents.watcher.guarded_input import check_vouched_for
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
@@ -29,6 +37,7 @@ def stop_rules(agent: LiveAgent) -> StopRules:
 
 
 async def end_turn(watcher: Watcher, agent: LiveAgent) -> bool:
+    await settings_applied(watcher, agent)
     rules, began = stop_rules(agent), agent.facts.conversation.began
     _refuse_unless_reachable(agent)
     if agent.verdict.state is not State.RUNNING:
@@ -39,23 +48,41 @@ async def end_turn(watcher: Watcher, agent: LiveAgent) -> bool:
         next_turn = began is not None and agent.facts.conversation.began != began
         return agent.verdict.state not in IN_A_TURN or next_turn
 
-    keys = [key for key in rules.interrupt if not (agent.facts.shared and key in rules.harsh)]
+    def has_left_insert_mode() -> bool:
+        return is_over() or not agent.reading.inserting
+
+    keys = _interrupt_keys(agent, rules)
     for number, key in enumerate(keys, 1):
-
-        def may_press(key: str = key) -> bool:
-            _refuse_unless_reachable(agent)
-            if key in rules.harsh and agent.reading.composer is not Composer.EMPTY:
-                raise Failure("blocked", f"{key} would clear the draft in {agent.name}'s composer")
-            # At rest, the same key may open a dialog or quit.
-            reading = agent.reading
-            # Some agents have no composer during a turn. A title alone does not show who has keys.
-            bare = reading.composer is Composer.ABSENT and reading.source is Source.SCREEN
-            return (reading.takes_keys or bare) and reading.state is State.RUNNING
-
+        may_press = partial(_may_press, agent, rules, key)
+        if key == "Escape" and agent.reading.inserting:
+            await press_when(watcher, agent, key, may_press, has_left_insert_mode)
+            # Two Escapes that an agent reads together count as another key.
+            if not await until(watcher, agent, has_left_insert_mode, LAST_KEY):
+                continue
         await press_when(watcher, agent, key, may_press, is_over)
         if await until(watcher, agent, is_over, LAST_KEY if number == len(keys) else NEXT_KEY):
             return True
     raise Failure("timeout", f"{agent.name} is still in its turn; `stop` ends the agent")
+
+
+def _interrupt_keys(agent: LiveAgent, rules: StopRules) -> list[str]:
+    keys = [key for key in rules.interrupt if not (agent.facts.shared and key in rules.harsh)]
+    problem = agent.controls.interrupt_problem
+    if problem or not keys:
+        cause = problem or "it has no key that only ends a turn; bind one, or end it in its pane"
+        raise Failure("blocked", f"{agent.name} was not interrupted: {cause}")
+    return keys
+
+
+def _may_press(agent: LiveAgent, rules: StopRules, key: str) -> bool:
+    _refuse_unless_reachable(agent)
+    reading = agent.reading
+    if key in rules.harsh and reading.composer is not Composer.EMPTY:
+        raise Failure("blocked", f"{key} would clear the draft in {agent.name}'s composer")
+    # Some agents have no composer during a turn. A title alone does not show who has keys.
+    bare = reading.composer is Composer.ABSENT and reading.source is Source.SCREEN
+    # At rest, the same key may open a dialog or quit.
+    return (reading.takes_keys or bare) and reading.state is State.RUNNING
 
 
 def _refuse_unless_reachable(agent: LiveAgent) -> None:

@@ -48,3 +48,8 @@ async def until(
         await agent.changed(0.1)
         await watcher.look(agent)
     return agent.gone or holds()
+
+
+async def settings_applied(watcher: Watcher, agent: LiveAgent) -> None:
+    """Wait until the agent has had time to follow a change to its key bindings."""
+    await until(watcher, agent, lambda: not agent.live_controls.reloading, LAST_KEY)

@@ -12,7 +12,7 @@ from tmux_agents.core.states import Composer, State
 from tmux_agents.features.stop.interrupt import end_turn, stop_rules
 from tmux_agents.features.stop.keystrokes import LAST_KEY, NEXT_KEY, press_when, until
 from tmux_agents.features.stop.signalling import EXIT, check_identity, kill, terminate, wake
-from tmux_agents.watcher.guarded_input import paste
+from tmux_agents.watcher.guarded_input import paste, submit
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -45,7 +45,7 @@ async def _stop_local(
             warnings = await _leave_daemon(watcher, agent) if agent.facts.shared else []
             if force:
                 await kill(watcher, agent, rules)
-            elif not await _quit(watcher, agent, rules):
+            elif not await _quit(watcher, agent):
                 warnings += await terminate(watcher, agent, rules)
             if not await until(watcher, agent, lambda: False, LAST_KEY):
                 hint = "it may be stuck in the kernel" if force else "use `stop --force`"
@@ -64,7 +64,7 @@ async def _stop_remote(
     with agent.being_stopped():
         async with agent.acting:
             await watcher.look(agent)
-            if await _quit(watcher, agent, rules):
+            if await _quit(watcher, agent):
                 return []
     if agent.reading.composer is Composer.DRAFT:
         cause = "its quit keys would clear its draft"
@@ -96,7 +96,7 @@ async def _leave_daemon(watcher: Watcher, agent: LiveAgent) -> list[str]:
     return []
 
 
-async def _quit(watcher: Watcher, agent: LiveAgent, rules: StopRules) -> bool:
+async def _quit(watcher: Watcher, agent: LiveAgent) -> bool:
     """Press the agent's own quit keys, and return whether they ended it."""
 
     def is_ready() -> bool:
@@ -109,6 +109,9 @@ async def _quit(watcher: Watcher, agent: LiveAgent, rules: StopRules) -> bool:
             await until(watcher, agent, is_ready, 0.5)
     except Failure:
         return False
+    rules = agent.controls.stop
+    if rules.command and agent.controls.problem:
+        return agent.gone
     if rules.command and not await _submit(watcher, agent, rules.command, is_ready):
         return agent.gone
     for number, key in enumerate(() if rules.command else rules.quit):
@@ -127,14 +130,15 @@ async def _quit(watcher: Watcher, agent: LiveAgent, rules: StopRules) -> bool:
 async def _submit(
     watcher: Watcher, agent: LiveAgent, command: str, ready: Callable[[], bool]
 ) -> bool:
-    """Enter follows only while the composer holds the command and nothing else."""
+    """The submit key follows only while the composer holds the command and nothing else."""
 
     def is_typed() -> bool:
         return agent.reading.takes_keys and agent.reading.draft.strip() == command
 
-    # The space closes a list of completions, which would take the Enter.
+    key = agent.controls.submit_command
+    # The space closes a list of completions, which would take the submit key.
     return (
         await press_when(watcher, agent, f"{command} ", ready, lambda: not ready(), paste)
         and await until(watcher, agent, is_typed, LAST_KEY)
-        and await press_when(watcher, agent, "Enter", is_typed, lambda: not is_typed())
+        and await press_when(watcher, agent, key, is_typed, lambda: not is_typed(), submit)
     )

@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from tmux_agents.agents.config import Config
@@ -28,6 +28,19 @@ def check_agents(config: Config, path: str, running: Sequence[Running]) -> list[
 
     with ThreadPoolExecutor(4) as pool:
         return [finding for found in pool.map(check, config.profiles.values()) for finding in found]
+
+
+def check_warnings(
+    config: Config, running: Sequence[Running], warnings: Mapping[str, str]
+) -> Iterator[Finding]:
+    """Repeat what each live agent warns of. An untested version has a finding of its own."""
+    for agent in running:
+        profile = config.profiles.get(agent.kind)
+        caveat = profile.caveat(agent.version) if profile else None
+        if warning := warnings.get(agent.pane, "").removesuffix(caveat or "").removesuffix("; "):
+            remedy = 'see "Settings" in docs/agents.md if this does not say what to change'
+            summary = f"{agent.name} in {agent.pane}: {warning}"
+            yield Finding("agent", Level.WARNING, summary, remedy)
 
 
 def _program(config: Config, profile: Profile, path: str) -> str | None:

@@ -8,7 +8,7 @@ from tmux_agents import __version__
 from tmux_agents.agents.config import Config, load_config
 from tmux_agents.core.text import one_line
 from tmux_agents.ui.call import Call
-from tmux_agents.ui.doctor.agent_checks import check_agents
+from tmux_agents.ui.doctor.agent_checks import check_agents, check_warnings
 from tmux_agents.ui.doctor.findings import Finding, Level
 from tmux_agents.ui.doctor.hook_checks import check_hooks
 from tmux_agents.ui.doctor.report import write_report
@@ -29,6 +29,7 @@ def doctor(call: Call) -> int:
         *sidecar.findings,
         *_check_config(config),
         *check_agents(config, sidecar.path, sidecar.agents),
+        *check_warnings(config, sidecar.agents, sidecar.warnings),
         *check_hooks(config, sidecar.turns),
     ]
     is_well = all(finding.level is not Level.PROBLEM for finding in findings)

@@ -40,6 +40,8 @@ class Examination:
     path: str
     findings: list[Finding] = field(default_factory=list)
     agents: list[Running] = field(default_factory=list)
+    # The `warning` of each live agent that has one, by its pane.
+    warnings: dict[str, str] = field(default_factory=dict)
     # For each kind, the latest time at or after which one such agent is known to have ended a turn.
     turns: dict[str, float] = field(default_factory=dict)
 
@@ -80,6 +82,11 @@ def examine(sidecar: SidecarClient, *, is_expected: bool = True) -> Examination:
     seen.findings += [
         _unrecognised(agent) for agent in seen.agents if _is_unrecognised(sidecar, agent)
     ]
+    seen.warnings = {
+        agent["pane"]: agent["warning"]
+        for agent in listed["agents"]
+        if agent["state"] != State.EXITED and agent.get("warning")
+    }
     # A sidecar from an earlier release does not know this request.
     with contextlib.suppress(Failure):
         answer = sidecar.ask_if_running("search_path", arguments={"path": seen.path})
