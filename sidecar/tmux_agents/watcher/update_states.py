@@ -95,6 +95,8 @@ class StateUpdater:
         pane, verdict, schedule = agent.pane, agent.verdict, self._schedule
         if agent.facts.behind or verdict.recheck is not None:
             schedule.look(pane.id, verdict.recheck or 0.05)
+        if (wait := agent.live_controls.recheck(awaited=bool(agent.queued))) is not None:
+            schedule.look(pane.id, wait)
         # Spinners and blinking dialogs write without end. A status file will say when that is over.
         told = verdict.state in (State.RUNNING, State.BLOCKED) and agent.facts.status is not None
         waiting = verdict.state is State.BLOCKED and verdict.source is not Source.REPORT

@@ -260,6 +260,7 @@ class Watcher:
         due.update(pane.id for pane in self.panes.values() if self._moved(pane, before))
         # Copy mode can end, or the user leave, without a byte to the pane's terminal.
         due.update(agent.pane.id for agent in self.roster if agent.queued)
+        due.update(agent.pane.id for agent in self.roster if agent.live_controls.is_outdated())
         for commands, subscribers in self._questions:
             subscribers.announce(list(itertools.islice(answers, len(commands))))
         return due

@@ -67,7 +67,7 @@ class Delivery:
         self.trace = MessageTrace(agent, message, self._typed)
         # Tab would only complete a slash command.
         self._key = agent.controls.submit_command if message.command else agent.controls.submit
-        self._at_once = self._rules.at_once and not message.command
+        self._at_once = self._rules.at_once and not (message.command or agent.controls.careful)
         self._submits = int(self._at_once or message.status is MessageStatus.SENDING)
         # What the screen showed before the paste; unknown after a crash.
         self._before: tuple[str, int] | None = None
