@@ -101,7 +101,7 @@ def test_with_no_interrupt_key_nothing_is_pressed_and_stop_signals(lab, agent, s
 
     error = lab.json("interrupt", pane, check=False)
 
-    assert error["code"] == "blocked"
+    assert error["error_detail"]["code"] == "blocked"
     assert "no key that" in error["error"]
     assert lab.agent(pane)["state"] == "running"
     check_stop(lab, pane)
