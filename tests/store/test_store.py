@@ -12,6 +12,7 @@ import pytest
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import WAITING, Message, MessageStatus
 from tmux_agents.store.message_rows import MessageRows
+from tmux_agents.store.migrations import MIGRATIONS
 from tmux_agents.store.salvage import kept_aside
 from tmux_agents.store.store import Store
 
@@ -60,6 +61,15 @@ def test_damaged_header_loses_no_row_and_the_file_is_kept(path, size):
     assert waiting(rows) == IDS
     assert [Path(file).read_bytes() for file in kept_aside(path)] == [damaged]
     assert sql(path, "SELECT count(*) FROM texts") == [(100,)]
+
+
+def test_damaged_header_of_the_smallest_store_of_the_first_format_loses_no_row(tmp_path):
+    path = str(tmp_path / "store")
+    with contextlib.closing(sqlite3.connect(path)) as old:
+        old.executescript(f"{MIGRATIONS[0]} INSERT INTO texts VALUES ('m', 'kept');")
+    overwrite(path, 0, 100)
+
+    assert MessageRows(Store(path)).text("m") == "kept"
 
 
 def test_any_damaged_page_is_survived_and_costs_at_most_the_rows_under_it(path):

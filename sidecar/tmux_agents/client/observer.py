@@ -56,10 +56,19 @@ class Observer:
     def __init__(self, paths: ServerPaths, client: str | None = None) -> None:
         self._paths, self._client = paths, client
 
-    def overview(self) -> list[OverviewRow]:
-        """Return the live agents, most urgent first, and then the exited agents."""
-        agents = SidecarClient(self._paths).ask("overview")["agents"]
-        return [OverviewRow(_agent(each), each["now"]) for each in agents]
+    def overview(self) -> tuple[list[OverviewRow], str | None]:
+        """Return the live agents, most urgent first, and the revision of the exited agents.
+
+        The sidecar of an earlier release gives no revision, and lists the exited agents too.
+        """
+        found = SidecarClient(self._paths).ask("overview", {"live_only": True})
+        rows = [OverviewRow(_agent(each), each["now"]) for each in found["agents"]]
+        return rows, found.get("history")
+
+    def exited(self, start: int, count: int) -> tuple[list[OverviewRow], int]:
+        """Return a page of the exited agents, the latest first, and how many there are in all."""
+        found = SidecarClient(self._paths).ask("exited", {"start": start, "count": count})
+        return [OverviewRow(_agent(each), None) for each in found["agents"]], found["total"]
 
     def details(self, agent_id: str) -> AgentDetails:
         found = SidecarClient(self._paths).ask("details", {"id": agent_id})

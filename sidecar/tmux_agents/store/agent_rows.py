@@ -54,14 +54,18 @@ class AgentRows:
     def live(self) -> list[StoredAgent]:
         return self._select("live")
 
-    def exited(self) -> list[StoredAgent]:
-        """Return the agents that have exited, most recent first."""
-        return self._select(f"exited >= {time.time() - KEPT} ORDER BY exited DESC")
+    def exited(self, start: int = 0, count: int = -1) -> list[StoredAgent]:
+        """Return the agents that have exited, most recent first. By default that is all of them."""
+        ordered = "exited >= ? ORDER BY exited DESC LIMIT ? OFFSET ?"
+        return self._select(ordered, time.time() - KEPT, count, start)
+
+    def count_exited(self) -> int:
+        return self._store.count("agents", "exited >= ?", [time.time() - KEPT])
 
     def get(self, agent_id: str) -> StoredAgent | None:
         return next(iter(self._select("id = ?", agent_id)), None)
 
-    def _select(self, condition: str, *values: str) -> list[StoredAgent]:
+    def _select(self, condition: str, *values: object) -> list[StoredAgent]:
         columns = "server, born, info, memory, origin"
         return self._store.read("agents", columns, condition, values, _agent)
 

@@ -85,6 +85,8 @@ def _connect(path: str, found: int, patience: float) -> sqlite3.Connection:
         connection.execute("PRAGMA cache_size = -128")
         for version, steps in enumerate(MIGRATIONS[found:], found + 1):
             connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {version}; COMMIT;")
+        # No part of the format, since any release can use a store with or without it.
+        connection.execute("CREATE INDEX IF NOT EXISTS agents_by_exit ON agents (exited)")
     except sqlite3.Error:
         connection.close()
         raise

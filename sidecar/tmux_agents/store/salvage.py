@@ -92,3 +92,5 @@ def _replace_first_page(path: str) -> None:
     page[28:32] = bytes(4)
     with open(path, "r+b") as file:
         file.write(page)
+        # The schema may name an index that this file never had, on a page beyond its end.
+        file.truncate(max(len(new), os.path.getsize(path)))

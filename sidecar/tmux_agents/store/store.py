@@ -70,6 +70,10 @@ class Store:
                 return self.read(table, columns, condition, values, parse)
         return found
 
+    def count(self, table: str, condition: str, values: Sequence[object]) -> int:
+        query = f"SELECT count(*) FROM {table} WHERE {condition}"
+        return int(self._run(lambda: self._connection.execute(query, values).fetchone())[0])
+
     def write(self, *statements: Statement, durable: bool = False) -> None:
         """All or none. With `durable`, none unless the file takes them."""
 

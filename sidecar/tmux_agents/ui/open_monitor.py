@@ -7,6 +7,8 @@ import sys
 from tmux_agents.client.observer import Observer
 from tmux_agents.core.errors import Failure
 from tmux_agents.ui.call import Call
+from tmux_agents.ui.monitor.feed import FeedUpdate, Focus, fetch
+from tmux_agents.ui.monitor.history import PAGE
 
 
 def monitor(call: Call) -> int:
@@ -19,11 +21,11 @@ def open_monitor(call: Call, popup_client: str | None) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
         raise Failure("usage", "the monitor needs a terminal; in a script, use `monitor --json`")
     observer = Observer(call.paths, popup_client)
-    updates = observer.overview()
+    first = fetch(observer, Focus(), PAGE, FeedUpdate([]))
 
     from tmux_agents.ui.monitor.app import Monitor
 
-    app = Monitor(observer, updates, in_popup=popup_client is not None)
+    app = Monitor(observer, first, in_popup=popup_client is not None)
     if failure := app.run():
         raise failure
     return app.return_code or 0

@@ -14,6 +14,7 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.origin import Origin, PendingLaunch
+from tmux_agents.core.rollup import by_need
 from tmux_agents.core.states import Source, State
 from tmux_agents.host.processes import Process, ProcessTable
 from tmux_agents.store.agent_rows import AgentRows, StoredAgent
@@ -21,6 +22,7 @@ from tmux_agents.store.pending_launches import PendingLaunches
 from tmux_agents.store.store import Store
 from tmux_agents.watcher.description import describe
 from tmux_agents.watcher.events import AgentChange, Events
+from tmux_agents.watcher.exited_agents import ExitedAgents
 from tmux_agents.watcher.live_agent import LiveAgent
 
 log = logging.getLogger(__name__)
@@ -33,6 +35,7 @@ class Roster:
     def __init__(self, store: Store, server: str, table: ProcessTable, events: Events) -> None:
         self._rows, self.pending_launches = AgentRows(store), PendingLaunches(store, server)
         self.store = store
+        self.exited = ExitedAgents(self._rows)
         self.server, self._table, self._events = server, table, events
         self._exit_timers: dict[str, asyncio.TimerHandle] = {}
         self._agents: dict[str, LiveAgent] = {}
@@ -73,11 +76,16 @@ class Roster:
             raise Failure("not_found", f"no live agent is {target!r}; {hint}")
         return matches[0]
 
-    def exited(self) -> list[AgentInfo]:
-        return [row.info for row in self._rows.exited()]
+    async def listed(self, *, with_exited: bool) -> list[AgentInfo]:
+        """List the live agents by need, and then those that have exited."""
+        live = dict(self.infos)
+        exited = await self.exited.all() if with_exited else []
+        return by_need(live.values()) + [row.info for row in exited if row.info.id not in live]
 
-    def exited_rows(self) -> list[StoredAgent]:
-        return self._rows.exited()
+    def stored(self, agent_id: str) -> StoredAgent:
+        if row := self._rows.get(agent_id):
+            return row
+        raise Failure("not_found", f"no agent has the id {agent_id}")
 
     def rows(self) -> list[StoredAgent]:
         """Return the live agents and the exited ones, as they are stored."""
@@ -107,14 +115,12 @@ class Roster:
         if timer := self._exit_timers.pop(agent_id, None):
             timer.cancel()
         self._rows.delete(agent_id)
+        self.exited.note_change()
 
     def info_of(self, agent_id: str) -> AgentInfo:
         """Describe the live or exited agent that has this id."""
-        if agent := self.get(agent_id):
-            return describe(agent)
-        if row := self._rows.get(agent_id):
-            return row.info
-        raise Failure("not_found", f"no agent has the id {agent_id}")
+        agent = self.get(agent_id)
+        return describe(agent) if agent else self.stored(agent_id).info
 
     def admit(self, kind: str, pane: Pane, process: Process) -> LiveAgent:
         """Add an agent. One that an earlier sidecar knew keeps its id, name and timer."""
@@ -232,6 +238,8 @@ class Roster:
     def _announce(self, before: AgentInfo | None, row: StoredAgent) -> None:
         self.revision += 1
         self._rows.save(row)
+        if row.info.state is State.EXITED:
+            self.exited.note_change()
         before = before or self._inherited.pop(row.info.id, None)
         self._events.agent_changed.announce(AgentChange(before, row.info))
 

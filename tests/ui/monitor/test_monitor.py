@@ -12,6 +12,7 @@ import pytest
 from rich.console import Console
 
 from harness import LAUNCHER, menu, stand_in, wait_for
+from harness.history import give_history
 from tmux_agents.client.observer import OverviewRow
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import Source, State
@@ -99,6 +100,31 @@ def test_exited_agent_comes_last_and_is_told_from_its_namesake(loaded):
     terminal.wait_text("codex-1 has exited")
     terminal.keys("Enter")
     terminal.wait_text(old["id"])
+
+
+@pytest.mark.slow
+def test_long_history_is_counted_and_can_be_scrolled_and_searched_to_its_end(server):
+    give_history(server, 450)
+    server.load()
+    pane = stand_in.start(server)
+    terminal = open_monitor(server)
+    assert re.search(r"1 of 451 .* 450 exited", terminal.screen())
+
+    terminal.text("/old-333")
+    wait_rows(terminal, ">old-333 exited")
+    terminal.keys("Escape")
+    terminal.wait_text("334 of 451")
+    terminal.keys("Home")
+    terminal.wait_text("> codex-1")
+    server.tmux("kill-pane", "-t", pane)
+    terminal.wait_text("451 exited")
+    terminal.keys("End")
+
+    terminal.wait_text("451 of 451")
+    terminal.wait_text("> old-450")
+    for command in (["monitor"], ["list", "--all"]):
+        names = [agent["name"] for agent in server.json(*command)["agents"]]
+        assert names == ["codex-1", *(f"old-{number}" for number in range(1, 451))]
 
 
 def test_filter_leads_to_details_with_held_messages_and_no_markup(loaded):

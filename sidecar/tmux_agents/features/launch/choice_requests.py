@@ -51,7 +51,7 @@ class ChoiceRequests:
     async def _conversations(self, request: SurroundingsRequest) -> Answer:
         """List the conversations that can be resumed, and the kinds that have their own picker."""
         self._watcher.check_config()
-        exited = self._watcher.roster.exited_rows()
+        exited = await self._watcher.roster.exited.all()
         config_dirs = await self._choices.config_dirs(request.variables, exited)
         listed = [
             {

@@ -16,6 +16,8 @@ from tmux_agents.store.agent_rows import StoredAgent
 from tmux_agents.watcher.watcher import Watcher
 
 _RECENT = 30
+# How many exited agents the recent directories are taken from.
+_SEARCHED = 300
 
 
 class LaunchChoices:
@@ -48,7 +50,7 @@ class LaunchChoices:
         return choices
 
     def recent_directories(self) -> list[str]:
-        used = [*self._roster.infos.values(), *self._roster.exited()]
+        used = [*self._roster.infos.values(), *self._roster.exited.latest(_SEARCHED)]
         return list(dict.fromkeys(info.cwd for info in used if info.cwd))[:_RECENT]
 
     async def config_dirs(

@@ -95,7 +95,7 @@ class Launches:
         """Open the conversation that has this id, or that this exited agent had."""
 
         async def make_plan() -> Plan:
-            self._refuse_if_open(target, str(order.agent_id))
+            await self._refuse_if_open(target, str(order.agent_id))
             found = await self._find_conversation(target, kind, order.around)
             watcher = self._watcher
             if self._roster.get(str(order.agent_id)):
@@ -154,13 +154,14 @@ class Launches:
             agent = await self._launcher.launch(plan, pending, target, arrived)
         return LaunchResult(agent, tuple(plan.warnings), tuple(posted))
 
-    def _refuse_if_open(self, target: str, own_id: str) -> None:
+    async def _refuse_if_open(self, target: str, own_id: str) -> None:
         target = target.strip().lower()
         others = [agent for agent in self._roster if agent.id != own_id]
         known_as = {a: (a.id, a.pane.id, (a.conversation_id or a.id).lower()) for a in others}
         live = next((agent for agent, names in known_as.items() if target in names), None)
-        if not any(target == info.name.lower() for info in self._roster.exited()):
-            live = live or next((a for a in others if target == a.name.lower()), None)
+        namesake = next((agent for agent in others if target == agent.name.lower()), None)
+        if namesake and not live and not await self._roster.exited.has(target):
+            live = namesake
         if live:
             raise Failure(
                 "conversation_open", f"{live.name} has it open; `attach {live.name}` goes there"
@@ -169,7 +170,7 @@ class Launches:
     async def _find_conversation(
         self, target: str, kind: str | None, around: Surroundings
     ) -> conversations.Resumable:
-        exited = self._roster.exited_rows()
+        exited = await self._roster.exited.all()
         config_dirs = await self._choices.config_dirs(around.variables, exited)
         if kind is None:
             return await in_own_thread(conversations.find, target, config_dirs, exited)

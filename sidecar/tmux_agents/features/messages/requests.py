@@ -127,8 +127,7 @@ class MessageRequests:
             try:
                 wanted.add(self._roster.resolve(request.target).id)
             except Failure:
-                exited = self._roster.exited()
-                if not any(wanted & {info.id, info.name.casefold()} for info in exited):
+                if not await self._roster.exited.has(request.target):
                     raise
             messages = [m for m in messages if wanted & {m.agent, m.to.casefold()}]
         return {"messages": [message.as_json() for message in messages]}

@@ -6,9 +6,7 @@ import asyncio
 from dataclasses import asdict, dataclass
 
 from tmux_agents.core.conversation import Conversation
-from tmux_agents.core.errors import Failure
 from tmux_agents.core.protocol import Answer, Handlers, Request
-from tmux_agents.core.rollup import by_need
 from tmux_agents.core.text import excerpt
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.monitor.activity import now_of
@@ -23,23 +21,41 @@ class AgentIdRequest(Request):
     id: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class OverviewRequest(Request):
+    live_only: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExitedRequest(Request):
+    start: int
+    count: int
+
+
 class MonitorRequests:
     def __init__(self, watcher: Watcher, outbox: Outbox) -> None:
         self._watcher, self._roster, self._outbox = watcher, watcher.roster, outbox
         self.handlers: Handlers = {
             "overview": self._overview,
+            "exited": self._exited,
             "details": self._details,
             "screen": self._screen,
         }
 
-    async def _overview(self, request: Request) -> Answer:
+    async def _overview(self, request: OverviewRequest) -> Answer:
         """List the live agents by need and then the exited ones, each with what it does `now`."""
         agents = []
-        for info in by_need(self._roster.infos.values()) + self._roster.exited():
+        for info in await self._roster.listed(with_exited=not request.live_only):
             agent = self._roster.get(info.id)
             now = now_of(agent.verdict, agent.facts.conversation) if agent else None
             agents.append({**info.as_json(), "now": now})
-        return {"agents": agents}
+        history = {"history": self._roster.exited.revision} if request.live_only else {}
+        return {"agents": agents, **history}
+
+    async def _exited(self, request: ExitedRequest) -> Answer:
+        exited = self._roster.exited
+        agents = [info.as_json() for info in exited.latest(request.count, request.start)]
+        return {"agents": agents, "total": exited.count()}
 
     async def _details(self, request: AgentIdRequest) -> Answer:
         info, agent = self._roster.info_of(request.id), self._roster.get(request.id)
@@ -65,9 +81,7 @@ class MonitorRequests:
         return {"screen": capture.view.screen if capture else None}
 
     async def _past(self, agent_id: str) -> Conversation:
-        row = next((row for row in self._roster.exited_rows() if row.info.id == agent_id), None)
-        if row is None:
-            raise Failure("not_found", f"no agent has the id {agent_id}")
+        row = self._roster.stored(agent_id)
         profile = self._watcher.config.profiles.get(row.info.kind)
         if not (profile and profile.adapter and row.origin.records):
             return Conversation()

@@ -8,7 +8,6 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Session
 from tmux_agents.core.protocol import Answer, Handlers, Request, TargetRequest
-from tmux_agents.core.rollup import by_need
 from tmux_agents.core.states import State
 from tmux_agents.features.teamwork.callers import caller_of
 from tmux_agents.watcher.description import describe
@@ -43,8 +42,7 @@ class StatusRequests:
         await self._follow_config()
         await self._watcher.observe(rescan=True)
         sessions = list(self._watcher.sessions.values())
-        agents = by_need(self._roster.infos.values())
-        agents += self._roster.exited() if request.all else []
+        agents = await self._roster.listed(with_exited=request.all)
         if request.session is not None:
             sessions = [self._watcher.session(request.session)]
             agents = [agent for agent in agents if self._is_in(agent, sessions[0])]

@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tmux_agents.client.observer import Observer, OverviewRow
+from tmux_agents.client.observer import Observer
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import State
@@ -74,12 +74,12 @@ class Monitor(App[Failure], inherit_bindings=False):
     ALLOW_SELECT = False
     CSS = "ViewWidget { height: 100%; }"
 
-    def __init__(self, observer: Observer, rows: list[OverviewRow], *, in_popup: bool) -> None:
+    def __init__(self, observer: Observer, first: FeedUpdate, *, in_popup: bool) -> None:
         super().__init__(ansi_color=True)
         self._observer, self._in_popup = observer, in_popup
-        self._view = MonitorView(FeedUpdate(rows))
+        self._view = MonitorView(first)
         self._widget = ViewWidget(self._view)
-        self._feed = Feed(observer, lambda news: self._post_from_thread(FeedMessage(news)))
+        self._feed = Feed(observer, first, lambda news: self._post_from_thread(FeedMessage(news)))
 
     def compose(self) -> ComposeResult:
         yield self._widget
@@ -184,5 +184,5 @@ class Monitor(App[Failure], inherit_bindings=False):
             self.post_message(message)
 
     def _show(self) -> None:
-        self._feed.look_at(self._view.focus)
+        self._feed.look_at(self._view.focus, self._view.depth)
         self._widget.redraw()

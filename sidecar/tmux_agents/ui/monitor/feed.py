@@ -5,11 +5,12 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tmux_agents.client.observer import AgentDetails, Observer, OverviewRow
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import State
+from tmux_agents.ui.monitor.history import PAGE, History
 
 # A screen and a tool call change without an event, and history expires without one.
 _SCREEN_SECONDS, _BUSY_SECONDS, _QUIET_SECONDS = 0.25, 1.0, 30.0
@@ -26,18 +27,46 @@ class Focus:
 
 @dataclass(frozen=True)
 class FeedUpdate:
-    rows: list[OverviewRow]
+    live: list[OverviewRow]
+    history: History = field(default_factory=History)
     focus: Focus = Focus()
     details: AgentDetails | None = None
     screen: str | None = None
 
 
+def fetch(observer: Observer, focus: Focus, depth: int, last: FeedUpdate) -> FeedUpdate:
+    """Fetch what is shown. `depth` says how many exited agents are needed."""
+    live, revision = observer.overview()
+    history = last.history.updated(observer, revision, depth)
+    details = None
+    if focus.details:
+        # An exited agent's details are read from its record, which no longer changes.
+        settled = last.details and last.details.agent.state is State.EXITED
+        known = settled and last.focus == focus and history.revision == last.history.revision
+        details = last.details if known else _details(observer, focus.details)
+    screen = observer.screen(focus.screen) if focus.screen else None
+    return FeedUpdate(live, history, focus, details, screen)
+
+
+def _details(observer: Observer, agent_id: str) -> AgentDetails | None:
+    try:
+        return observer.details(agent_id)
+    except Failure as failure:
+        # A launch that fails leaves no agent behind.
+        if failure.code == "not_found":
+            return None
+        raise
+
+
 class Feed:
     def __init__(
-        self, observer: Observer, deliver: Callable[[FeedUpdate | Failure], object]
+        self,
+        observer: Observer,
+        first: FeedUpdate,
+        deliver: Callable[[FeedUpdate | Failure], object],
     ) -> None:
         self._observer, self._deliver = observer, deliver
-        self._focus = Focus()
+        self._first, self._focus, self._depth = first, Focus(), PAGE
         self._stale = threading.Event()
 
     def start(self) -> None:
@@ -45,9 +74,9 @@ class Feed:
             # Quitting must not wait for a sidecar that hangs.
             threading.Thread(target=job, daemon=True).start()
 
-    def look_at(self, focus: Focus) -> None:
-        if focus != self._focus:
-            self._focus = focus
+    def look_at(self, focus: Focus, depth: int) -> None:
+        if (focus, depth) != (self._focus, self._depth):
+            self._focus, self._depth = focus, depth
             self._stale.set()
 
     def _listen(self) -> None:
@@ -60,12 +89,12 @@ class Feed:
             time.sleep(_BUSY_SECONDS)
 
     def _refresh(self) -> None:
-        last = FeedUpdate([])
+        last = self._first
         while True:
             self._stale.clear()
             pause = _BUSY_SECONDS
             try:
-                last = self._fetch(self._focus, last)
+                last = fetch(self._observer, self._focus, self._depth, last)
             except Failure as failure:
                 self._deliver(failure)
             except OSError as error:
@@ -76,21 +105,10 @@ class Feed:
             time.sleep(_BURST_SECONDS)
             self._stale.wait(pause - _BURST_SECONDS)
 
-    def _fetch(self, focus: Focus, last: FeedUpdate) -> FeedUpdate:
-        rows = self._observer.overview()
-        details = None
-        if agent := next((s.agent for s in rows if s.agent.id == focus.details), None):
-            # An exited agent's details are read from its record, which no longer changes.
-            settled = last.details and last.details.agent.state is State.EXITED
-            known = settled and last.focus == focus and agent.state is State.EXITED
-            details = last.details if known else self._observer.details(agent.id)
-        screen = self._observer.screen(focus.screen) if focus.screen else None
-        return FeedUpdate(rows, focus, details, screen)
-
 
 def _pause_after(snapshot: FeedUpdate) -> float:
     if snapshot.focus.screen:
         return _SCREEN_SECONDS
-    agents = (row.agent for row in snapshot.rows)
+    agents = (row.agent for row in snapshot.live)
     busy = any(a.state in (State.RUNNING, State.BLOCKED) or a.background for a in agents)
     return _BUSY_SECONDS if busy else _QUIET_SECONDS

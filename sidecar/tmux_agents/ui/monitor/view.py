@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from enum import Enum
 
 from rich.console import Console
@@ -10,10 +11,12 @@ from rich.text import Text
 
 from tmux_agents.client.observer import OverviewRow
 from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line
 from tmux_agents.ui.monitor.colored_screen import screen_lines
 from tmux_agents.ui.monitor.details import detail_lines
 from tmux_agents.ui.monitor.feed import FeedUpdate, Focus
+from tmux_agents.ui.monitor.history import PAGE, History
 from tmux_agents.ui.monitor.table import LOOKS, Columns, cells_of, matches
 
 # From this height on, the details also show under the table.
@@ -38,6 +41,11 @@ class MonitorView:
         self.selected: AgentInfo | None = None
         self._snapshot = snapshot
         self._rows: list[OverviewRow] = []
+        # The exited agents that pass the filter, and what they were last picked from and by.
+        self._exited: list[OverviewRow] = []
+        self._picked_by: tuple[History, str, str | None] | None = None
+        # The row that a key asked for, while that row has not been fetched.
+        self._aim: int | None = None
         self._index = self._top = self._left = 0
         # Lines scrolled: from the top in the details, and from the bottom on a screen.
         self._scrolled = 0
@@ -49,6 +57,14 @@ class MonitorView:
         if self.page is Page.SCREEN:
             return Focus(screen=chosen)
         return Focus(details=chosen if self.page is Page.DETAILS or self._split else None)
+
+    @property
+    def depth(self) -> int:
+        """How many exited agents are needed: all for a filter, else a page past the selection."""
+        if self.filter:
+            return max(PAGE, self._snapshot.history.total)
+        last = (self._aim or self._index) + self.height - len(self._snapshot.live)
+        return PAGE * (max(0, last) // PAGE + 1)
 
     @property
     def page_rows(self) -> int:
@@ -64,18 +80,21 @@ class MonitorView:
     def take(self, snapshot: FeedUpdate) -> None:
         self._snapshot, self.trouble = snapshot, ""
         self._choose()
+        if self._aim is not None and self.page is Page.TABLE:
+            self._move_to(self._aim)
 
     def narrow(self, text: str) -> None:
-        self.filter = text
+        self.filter, self._aim = text, None
         self._choose()
 
     def open(self, page: Page) -> None:
         self.page, self._scrolled, self._left = page if self.selected else Page.TABLE, 0, 0
+        self._aim = None
         self._choose()
 
     def move(self, down: int, right: int = 0) -> None:
         if self.page is Page.TABLE:
-            self._select(self._index + down)
+            self._move_to(self._index + down)
         else:
             self._scrolled += -down if self.page is Page.SCREEN else down
             self._left += right
@@ -83,7 +102,7 @@ class MonitorView:
     def point_at(self, line: int) -> None:
         row = line - _ABOVE_ROWS
         if self.page is Page.TABLE and 0 <= row < min(self.page_rows, len(self._rows)):
-            self._select(self._top + row)
+            self._move_to(self._top + row)
 
     def lines(self, console: Console) -> list[Text]:
         if self.page is Page.TABLE:
@@ -104,40 +123,57 @@ class MonitorView:
         """
         chosen = self.selected.id if self.selected else None
         held = None if self.page is Page.TABLE else chosen
-        self._rows = [
-            each
-            for each in self._snapshot.rows
-            if each.agent.id == held or matches(each, self.filter)
-        ]
-        ids = [each.agent.id for each in self._rows]
-        if chosen not in ids:
+        history = self._snapshot.history
+
+        def passing(rows: Iterable[OverviewRow]) -> list[OverviewRow]:
+            return [each for each in rows if each.agent.id == held or matches(each, self.filter)]
+
+        if self._picked_by != (history, self.filter, held):
+            self._picked_by, self._exited = (history, self.filter, held), passing(history.rows)
+        self._rows = passing(self._snapshot.live) + self._exited
+        index = next((n for n, each in enumerate(self._rows) if each.agent.id == chosen), None)
+        if index is None:
             self.page = Page.TABLE
-        self._select(ids.index(chosen) if chosen in ids else 0)
+        self._select(index or 0)
+
+    def _move_to(self, index: int) -> None:
+        self._aim = index if index >= len(self._rows) and self._unfetched else None
+        self._select(index)
+
+    @property
+    def _unfetched(self) -> int:
+        history = self._snapshot.history
+        return history.total - len(history.rows)
 
     def _select(self, index: int) -> None:
         self._index = max(0, min(index, len(self._rows) - 1))
         self.selected = self._rows[self._index].agent if self._rows else None
 
     def _summary(self) -> Text:
-        counts = Counter(each.agent.state for each in self._snapshot.rows)
+        counts = Counter(each.agent.state for each in self._snapshot.live)
+        counts[State.EXITED] += self._snapshot.history.total
         position = self._index + 1 if self._rows else self._index
-        line = Text.assemble((f"{position} of {len(self._rows)}", "bold"))
+        total = len(self._rows) + (0 if self.filter else self._unfetched)
+        line = Text.assemble((f"{position} of {total}", "bold"))
         for state, (mark, style) in LOOKS.items():
             if counts[state]:
                 line.append(f"  {mark} {counts[state]} {state}", style)
         return line
 
     def _table(self) -> list[Text]:
-        cells, room = [cells_of(each) for each in self._rows], self.page_rows
-        columns = Columns(cells, self.width)
+        room, count = self.page_rows, len(self._rows)
+        top = min(self._top, self._index, count - room)
+        self._top = max(0, top, self._index - room + 1)
+        shown = range(self._top, min(self._top + room, count))
+        # The columns fit every live agent, so that they stay in place as those scroll by.
+        cells = {n: cells_of(self._rows[n]) for n in {*range(count - len(self._exited)), *shown}}
+        columns = Columns(list(cells.values()), self.width)
         if not cells:
             empty = "No agent matches." if self.filter else "No agents yet. Start one in any pane."
             return [columns.head(), Text(f"  {empty}")]
-        top = min(self._top, self._index, len(cells) - room)
-        self._top = max(0, top, self._index - room + 1)
         rows = [
             columns.row(cells[n], self._rows[n].agent.state, selected=n == self._index)
-            for n in range(self._top, min(self._top + room, len(cells)))
+            for n in shown
         ]
         return [columns.head(), *rows, *[Text()] * (room - len(rows))]
 

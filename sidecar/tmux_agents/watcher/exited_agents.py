@@ -1,0 +1,58 @@
+"""The history of exited agents, which can be long. Lists are in order, the latest first."""
+
+from __future__ import annotations
+
+import asyncio
+import itertools
+import os
+import time
+from collections.abc import AsyncIterator
+
+from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.store.agent_rows import AgentRows, StoredAgent
+
+# This many rows take a few milliseconds to read.
+_SLICE = 100
+# Old rows expire with nothing to announce it, so a revision lasts at most this many seconds.
+_EXPIRY = 600
+
+
+class ExitedAgents:
+    def __init__(self, rows: AgentRows) -> None:
+        self._rows = rows
+        self.note_change()
+
+    @property
+    def revision(self) -> str:
+        """A word that stays the same only while the history does, even across sidecars."""
+        return f"{self._last_change}-{int(time.time() // _EXPIRY)}"
+
+    def note_change(self) -> None:
+        self._last_change = os.urandom(8).hex()
+
+    def count(self) -> int:
+        return self._rows.count_exited()
+
+    def latest(self, count: int, start: int = 0) -> list[AgentInfo]:
+        return [row.info for row in self._rows.exited(start, count)]
+
+    async def all(self) -> list[StoredAgent]:
+        # An exit between two slices moves a row into the next one as well.
+        return list({row.info.id: row async for row in self._each()}.values())
+
+    async def has(self, target: str) -> bool:
+        """Return whether an exited agent has this name or id."""
+        async for row in self._each():
+            if target.casefold() in (row.info.id, row.info.name.casefold()):
+                return True
+        return False
+
+    async def _each(self) -> AsyncIterator[StoredAgent]:
+        """Read a slice at a time, so that badges go on changing meanwhile."""
+        for start in itertools.count(0, _SLICE):
+            rows = self._rows.exited(start, _SLICE)
+            for row in rows:
+                yield row
+            if len(rows) < _SLICE:
+                return
+            await asyncio.sleep(0)
