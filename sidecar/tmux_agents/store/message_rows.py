@@ -13,6 +13,7 @@ from tmux_agents.core.message import WAITING, Message, MessageStatus
 from tmux_agents.store.history import KEPT
 from tmux_agents.store.store import Store
 
+OVER = (MessageStatus.DELIVERED, MessageStatus.CANCELLED)
 _DAY = 24 * 3600
 
 
@@ -45,7 +46,24 @@ class MessageRows:
         return next(iter(self._select("id = ?", [message_id])), None)
 
     def having(self, statuses: Sequence[MessageStatus] = tuple(MessageStatus)) -> list[Message]:
-        return self._select(f"status IN ({', '.join('?' * len(statuses))})", statuses)
+        return self._select(_status_in(statuses), statuses)
+
+    def count(self, statuses: Sequence[MessageStatus]) -> int:
+        return self.store.count("messages", _status_in(statuses), statuses)
+
+    def open_and_latest(self, latest: int) -> list[Message]:
+        """Return the messages that are not over, and the `latest` that are."""
+        others = [status for status in MessageStatus if status not in OVER]
+        # The `+` keeps SQLite from going through the index of statuses, and sorting them all.
+        last = f"SELECT place FROM messages WHERE +{_status_in(OVER)} ORDER BY place DESC LIMIT ?"
+        places = f"SELECT place FROM messages WHERE {_status_in(others)}"
+        wanted = f"place IN ({places} UNION ALL SELECT * FROM ({last}))"
+        return self._select(wanted, [*others, *OVER, latest])
+
+    def latest_from_people(self, count: int) -> list[Message]:
+        by_person = """instr(fields, '"sender_id": null')"""
+        last = f"SELECT place FROM messages WHERE {by_person} ORDER BY place DESC LIMIT ?"
+        return self._select(f"place IN ({last})", [count])
 
     def since(self, moment: float) -> list[Message]:
         found, now = self._select("created >= ?", [moment]), time.time()
@@ -66,6 +84,10 @@ class MessageRows:
     def _select(self, condition: str, values: Sequence[object]) -> list[Message]:
         ordered = f"{condition} ORDER BY place"
         return self.store.read("messages", "fields", ordered, values, _message)
+
+
+def _status_in(statuses: Sequence[MessageStatus]) -> str:
+    return f"status IN ({', '.join('?' * len(statuses))})"
 
 
 def _message(text: str) -> Message:

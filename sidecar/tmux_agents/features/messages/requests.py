@@ -14,7 +14,7 @@ from tmux_agents.core.states import State
 from tmux_agents.features.messages.messenger import Messenger, WaitResult, message_ids
 from tmux_agents.features.messages.waiting import WaitOutcome
 from tmux_agents.features.teamwork.callers import caller_of
-from tmux_agents.store.message_rows import MessageRows
+from tmux_agents.store.message_rows import OVER, MessageRows
 from tmux_agents.watcher.watcher import Watcher
 
 _RECALLED = 50
@@ -41,6 +41,8 @@ class ComposeRequest(Request):
 @dataclass(frozen=True, kw_only=True)
 class OutboxRequest(Request):
     target: str | None = None
+    # If set, only this many of the delivered and cancelled messages are needed.
+    latest: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,15 +114,19 @@ class MessageRequests:
 
     async def _recall(self, request: Request) -> Answer:
         """Give the texts that people have sent, the latest first."""
-        sent = [message for message in self._rows.having() if message.sender_id is None]
+        sent = self._rows.latest_from_people(_RECALLED)
         texts: dict[str, None] = {}
-        for message in reversed(sent[-_RECALLED:]):
+        for message in reversed(sent):
             if sum(map(len, texts)) < _RECALLED_BYTES:
                 texts[self._rows.text(message.id)] = None
         return {"texts": list(texts), "last_target": sent[-1].agent if sent else None}
 
     async def _list(self, request: OutboxRequest) -> Answer:
         await self._watcher.observe(rescan=True)
+        if request.latest is not None and request.target is None:
+            messages = self._rows.open_and_latest(request.latest)
+            left_out = max(0, self._rows.count(OVER) - request.latest)
+            return {"messages": [message.as_json() for message in messages], "left_out": left_out}
         messages = self._rows.having()
         if request.target is not None:
             wanted = {request.target.casefold()}

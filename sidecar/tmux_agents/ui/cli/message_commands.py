@@ -43,8 +43,10 @@ def outbox(call: Call) -> int:
     if message_id is not None:
         request = {**call.arguments, "asked_at": time.time()}
         return _show_status(call, call.sidecar.ask(action, request, timeout=60))
-    answer = call.sidecar.ask("outbox", call.arguments)
-    return call.show(answer, _table(answer["messages"]) if answer["messages"] else "No messages.")
+    latest = None if call.as_json else _DELIVERED_SHOWN
+    answer = call.sidecar.ask("outbox", {**call.arguments, "latest": latest})
+    messages, left_out = answer["messages"], answer.get("left_out", 0)
+    return call.show(answer, _table(messages, left_out) if messages else "No messages.")
 
 
 def wait(call: Call) -> int:
@@ -112,7 +114,7 @@ def _printable_reply(reply: str | None) -> str:
     return without_controls(reply or "")
 
 
-def _table(messages: list[dict[str, Any]]) -> str:
+def _table(messages: list[dict[str, Any]], left_out: int) -> str:
     from tmux_agents.ui.tables import age, table
 
     over = [m["id"] for m in messages if m["status"] in ("delivered", "cancelled")]
@@ -123,4 +125,5 @@ def _table(messages: list[dict[str, Any]]) -> str:
         if m["id"] not in hidden
     ]
     text = table(("ID", "TO", "FROM", "STATUS", "REASON", "AGE", "TEXT"), rows, ["TEXT"])
-    return f"{text}\n{len(hidden)} older ones are over; --json lists them." if hidden else text
+    older = len(hidden) + left_out
+    return f"{text}\n{older} older ones are over; --json lists them." if older else text
