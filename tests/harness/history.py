@@ -33,8 +33,9 @@ def write_history(path: Path, size: int) -> None:
             store.execute("INSERT INTO texts VALUES (?, ?)", (key, f"for {name}"))
 
 
-def give_history(server: Server, size: int) -> None:
-    """Call this before the plugin is loaded."""
+def give_history(server: Server, size: int) -> Path:
+    """Call this before the plugin is loaded. It returns the store's path."""
     path = Path(server.json("sidecar", "status")["log"]).with_name("store.sqlite")
     path.parent.mkdir(parents=True)
     write_history(path, size)
+    return path
