@@ -45,7 +45,7 @@ def _costs(size: int) -> dict[str, float]:
             terminal.keys("C-b", key)
             terminal.wait_text(shown, 60)
             terminal.keys(closing)
-            wait_for(lambda: shown not in terminal.screen(), 60)
+            wait_for(lambda: "┌" not in terminal.screen(), 60)
             return own_cpu_ms(sidecar) - before
 
         jobs = {
