@@ -109,7 +109,8 @@ class FileWatches:
 
     def __init__(self, changed: Callable[[str], None]) -> None:
         self._changed = changed
-        self._mask = flags.MODIFY | flags.CLOSE_WRITE | flags.MOVED_TO | flags.DELETE_SELF
+        self._mask = flags.MODIFY | flags.CLOSE_WRITE | flags.MOVED_TO
+        self._mask |= flags.DELETE_SELF | flags.MOVE_SELF
         self._inotify = _Inotify(self._on_readable)
         self._owners: dict[int, set[str]] = {}
         self._watches: dict[str, dict[str, int]] = {}

@@ -33,7 +33,8 @@ def first_record(path: str) -> Record | None:
 class JsonLines:
     """A reader that follows one file.
 
-    Without an `offset`, it starts near the end and skips ahead if it falls far behind.
+    Without an `offset`, it starts near the end and skips ahead if it falls far behind. Setting
+    `path` follows a file that has moved: it goes on in a renamed file, and begins again in a copy.
     """
 
     def __init__(self, path: str, offset: int | None = None, needles: Sequence[bytes] = ()) -> None:
@@ -44,8 +45,9 @@ class JsonLines:
         self.behind = False
         # The last `read` began again, because the file was cut short or replaced.
         self.restarted = False
-        # A line was too long to read, or the file could not be read to its end.
-        self.incomplete = False
+        # The last `read` found no file that it could read.
+        self.missing = False
+        self._skipped_a_line = False
         # If there are needles, only the lines that contain one are parsed.
         self._needles = needles
         self._tail_only = offset is None
@@ -53,9 +55,15 @@ class JsonLines:
         self._partial = b""
         self._skipping = False
 
+    @property
+    def incomplete(self) -> bool:
+        """Whether a line was too long to read, or the file could not be read to its end."""
+        unread = self._inode is None or self.offset < self.size
+        return self._skipped_a_line or (self.missing and unread)
+
     def read(self, at_most: int = SLICE) -> list[Record]:
         """Return the next whole records, skipping lines that are too long or not JSON objects."""
-        self.behind = self.restarted = False
+        self.behind = self.restarted = self.missing = False
         try:
             found = os.stat(self.path)
             self.size = found.st_size
@@ -70,7 +78,7 @@ class JsonLines:
             with open(self.path, "rb", buffering=0) as file:
                 data = os.pread(file.fileno(), min(at_most, self.size - self.offset), self.offset)
         except OSError:
-            self.incomplete |= self._inode is None or self.offset < self.size
+            self.missing = True
             return []
         self.offset += len(data)
         self.behind = self.offset < self.size
@@ -78,7 +86,7 @@ class JsonLines:
         if self._skipping and lines:
             lines, self._skipping = lines[1:], False
         if self._skipping or len(self._partial) > LONGEST_LINE:
-            self._partial, self._skipping, self.incomplete = b"", True, True
+            self._partial, self._skipping, self._skipped_a_line = b"", True, True
         if self._needles:
             lines = [line for line in lines if any(needle in line for needle in self._needles)]
         return [record for line in lines if (record := parse(line))]
