@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 from collections.abc import Iterator
 
+from tmux_agents.agents.api_errors import failure_reason
 from tmux_agents.agents.records import (
     content_text,
     number_at,
@@ -22,6 +24,8 @@ from tmux_agents.core.text import as_path
 from tmux_agents.core.tokens import ModelCall, Usage
 from tmux_agents.host.json_lines import Record, first_record
 
+_STATUS = re.compile(r'"code\\*": ?(\d{3})\b')
+
 
 def translate(record: Record) -> Iterator[Entry]:
     kind, at = record.get("type"), time_of(record)
@@ -36,7 +40,8 @@ def translate(record: Record) -> Iterator[Entry]:
     elif kind == "info" and text.startswith("Request cancelled"):
         yield Ended(at, Ending.INTERRUPTED)
     elif kind == "error" and text.startswith("[API Error"):
-        yield Ended(at, Ending.FAILED, reason="usage_limit" if '"code":429' in text else None)
+        status = _STATUS.search(text)
+        yield Ended(at, Ending.FAILED, reason=failure_reason(int(status[1]) if status else 0, text))
     else:
         yield RunDetails(title=text_at(table_at(record, "$set"), "summary"))
 

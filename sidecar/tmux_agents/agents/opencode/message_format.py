@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tmux_agents.agents.api_errors import failure_reason
 from tmux_agents.agents.opencode.database import query, session_of
 from tmux_agents.agents.records import number_at, subject_of, table_at, tables_at, text_at
 from tmux_agents.agents.token_counter import Subagent
@@ -40,7 +41,8 @@ def translate(record: Record) -> Iterator[Entry]:
                 yield ToolCall(tool, subject_of(table_at(part, "state", "input")))
         if ending := _ending(record):
             reply = text if ending is Ending.FINISHED else None
-            yield Ended(_time(record, "completed"), ending, reply)
+            reason = _reason(table_at(record, "error")) if ending is Ending.FAILED else None
+            yield Ended(_time(record, "completed"), ending, reply, reason)
     elif (title := text_at(record, "title")) and not title.startswith("New session - "):
         yield RunDetails(title=title)
 
@@ -55,6 +57,11 @@ def _ending(record: Record) -> Ending | None:
         return Ending.INTERRUPTED
     finish = record.get("finish")
     return None if finish == "tool-calls" else Ending.FINISHED if finish else Ending.INTERRUPTED
+
+
+def _reason(error: Record) -> str:
+    data = table_at(error, "data")
+    return failure_reason(number_at(data, "statusCode"), text_at(data, "message") or "")
 
 
 def _time(record: Record, key: str) -> float:

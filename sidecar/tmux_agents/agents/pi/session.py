@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
+from tmux_agents.agents.api_errors import failure_reason
 from tmux_agents.agents.records import (
     content_text,
     number_at,
@@ -23,8 +25,8 @@ _ENDINGS = {
     "stop": Ending.FINISHED,
     "length": Ending.FINISHED,
     "aborted": Ending.INTERRUPTED,
-    "error": Ending.FAILED,
 }
+_STATUS = re.compile(r"(\d{3})\b")
 
 
 def translate(record: Record) -> Iterator[Entry]:
@@ -36,7 +38,9 @@ def translate(record: Record) -> Iterator[Entry]:
             yield Prompt(text, at)
         case "message", "assistant":
             yield RunDetails(model=_model(message, "model"), context=_usage(message).total)
-            if ending := _ENDINGS.get(text_at(message, "stopReason") or ""):
+            if message.get("stopReason") == "error":
+                yield Ended(at, Ending.FAILED, reason=_reason(message))
+            elif ending := _ENDINGS.get(text_at(message, "stopReason") or ""):
                 yield Ended(at, ending, text if ending is Ending.FINISHED else None)
             else:
                 # A retry goes on with a turn that had failed.
@@ -51,6 +55,12 @@ def translate(record: Record) -> Iterator[Entry]:
             yield RunDetails(effort=text_at(record, "thinkingLevel"))
         case "session_info", _:
             yield RunDetails(title=text_at(record, "name"))
+
+
+def _reason(message: Record) -> str:
+    error = text_at(message, "errorMessage") or ""
+    status = _STATUS.match(error)
+    return failure_reason(int(status[1]) if status else 0, error)
 
 
 def _model(record: Record, key: str) -> str | None:

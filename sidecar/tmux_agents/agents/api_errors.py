@@ -1,0 +1,16 @@
+"""Names the reason for a turn that the model's API refused."""
+
+from __future__ import annotations
+
+import re
+
+_REASONS = {401: "sign_in", 403: "sign_in", 429: "rate_limit", 503: "overloaded", 529: "overloaded"}
+# A passing throttle and a spent allowance have the same status.
+_SPENT = re.compile(r"quota|exhausted|usage.limit", re.IGNORECASE)
+
+
+def failure_reason(status: int, message: str = "") -> str:
+    """Return the `reason` of the state `error`. `status` is 0 if there was no HTTP status."""
+    if status == 429 and _SPENT.search(message):
+        return "usage_limit"
+    return _REASONS.get(status, "api_error")
