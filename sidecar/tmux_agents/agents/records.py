@@ -82,6 +82,9 @@ class RecordFacts:
     loading: bool = False
     # All of its turns are from before this launch, and none is still running.
     resumed: bool = False
+    # The screen shows a turn that the record lacks. It may yet catch up, or it has been given up.
+    awaited: bool = False
+    lost: bool = False
     # What the user should know about these facts, such as that the record is lost.
     warning: str | None = None
 
@@ -102,6 +105,11 @@ class ConversationFile:
         self.conversation = Conversation()
         self._translate = translate
 
+    @property
+    def record(self) -> str | None:
+        """The file's path, unless the last `read` found it gone."""
+        return None if self.lines.missing else self.lines.path
+
     def read(self) -> bool:
         """Read the file's new records, and return whether there were any."""
         records = self.lines.read()
@@ -111,6 +119,11 @@ class ConversationFile:
             for entry in self._translate(record):
                 self.conversation = self.conversation.after(entry)
         return bool(records)
+
+    def move_to(self, path: str) -> bool:
+        """Go on reading at another path, and return whether there were new records."""
+        self.lines.path = path
+        return self.read()
 
     def since(self, moment: float) -> Conversation:
         """Return the conversation, without its last turn if that is older than `moment`.

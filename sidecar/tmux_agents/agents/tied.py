@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from tmux_agents.agents.adapter import Adapter, PastConversation
+from tmux_agents.agents.record_check import RecordCheck
 from tmux_agents.agents.records import ConversationFile, PaneObservation, ProcessStart, RecordFacts
 from tmux_agents.core.conversation import Conversation, Entry
 from tmux_agents.core.decide import IN_A_TURN, SETTLED
@@ -94,11 +95,18 @@ class TiedRecords:
         self._picking_until = 0.0
         # Set when the pane leaves the conversation, to its last turn's start. A new turn ends that.
         self._left: tuple[float | None] | None = None
+        self._check = RecordCheck()
 
     def translate(self, record: Record) -> Iterable[Entry]:
         return self._adapter.translate(record)
 
     def read(self, sight: PaneObservation) -> RecordFacts:
+        facts = self._read(sight)
+        # An agent that never named a conversation has no record to lose.
+        is_named = self._file is not None or sight.tie is not None
+        return self._check.checked(facts, sight, self._grew_at) if is_named else facts
+
+    def _read(self, sight: PaneObservation) -> RecordFacts:
         self._follow(sight)
         tie, file = self._tie, self._file
         if tie is None or file is None:
@@ -106,7 +114,11 @@ class TiedRecords:
             return RecordFacts(
                 conversation_id=tie.conversation if tie and named else None, untied=not named
             )
-        if file.read():
+        grew = file.read()
+        # Gemini starts the file again, under a new name, when it restarts to trust a folder.
+        if not file.record and (path := self._adapter.locate(self._home, tie)):
+            grew = file.move_to(path)
+        if grew:
             self._grew_at = sight.now
         conversation = file.since(self._since)
         self._match_turn(conversation, sight)
@@ -124,7 +136,7 @@ class TiedRecords:
             conversation=conversation,
             loading=bool(resumes) and sight.now < self._loading_until,
             conversation_id=tie.conversation,
-            record=file.lines.path,
+            record=file.record,
             version=self._version,
             watched=(file.lines.path,),
             behind=file.lines.behind,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
@@ -58,22 +59,27 @@ class TokenCounter:
         self._metering, self._home, self._launched = metering, home, launched
         self._lines = lines
         self._seen: dict[int, Usage] = {}
+        # A file keeps its name when it moves to another folder, so these go by name.
         self._files: dict[str, _File] = {}
+        self._unread: dict[str, None] = {}
         self._roots: set[str] = set()
         self._searches: dict[str, Iterator[str | None]] = {}
-        self._unread: dict[str, None] = {}
 
     @property
     def behind(self) -> bool:
         return bool(self._unread or self._searches)
 
     def follow(self, conversations: Iterable[str], others: Iterable[str] = ()) -> None:
-        """Queue all known files to be read again, and add any of these that are new."""
-        for record in conversations:
+        """Queue all known files to be read again, and add any of these that are new.
+
+        Of the paths that one conversation's file has had, the last is used.
+        """
+        records = {os.path.basename(record): record for record in conversations}.values()
+        for record in records:
             search = self._metering.relatives(self._home, record, again=record in self._roots)
             self._searches.setdefault(record, search)
             self._roots.add(record)
-        for path in (*self._roots, *others):
+        for path in (*records, *others):
             self._open(path)
         self._unread |= dict.fromkeys(self._files)
 
@@ -87,20 +93,21 @@ class TokenCounter:
                     break
                 if path:
                     self._open(path)
-        for path in list(self._unread):
-            grew = self._read(path)
-            if not self._files[path].lines.behind:
-                del self._unread[path]
+        for name in list(self._unread):
+            grew = self._read(self._files[name])
+            if not self._files[name].lines.behind:
+                del self._unread[name]
             if grew >= _STEP:
                 return
 
-    def tokens(self) -> Tokens:
+    def tokens(self, *, lost: bool = False) -> Tokens:
+        """Return the totals. `lost` says that the agent has had turns that no file holds."""
         files = self._files.values()
         if not any(file.lines.offset for file in files):
             return Tokens()
         used = sum((file.tally.launch for file in files), Usage())
         lifetime = sum(file.tally.lifetime.total for file in files)
-        partial = self.behind or any(file.cut or file.lines.incomplete for file in files)
+        partial = lost or self.behind or any(file.cut or file.lines.incomplete for file in files)
         return Tokens(used.input, used.cached, used.output, used.total, lifetime, partial)
 
     def subagents(self) -> list[tuple[Subagent, Usage]]:
@@ -109,21 +116,23 @@ class TokenCounter:
         return [(each, used) for each, used in found if each and each.active_at >= self._launched]
 
     def _open(self, path: str) -> None:
-        if path not in self._files:
+        name = os.path.basename(path)
+        if name not in self._files:
             meter = self._metering.meter(path)
             tally = Tally(self._launched, self._seen)
-            self._files[path] = _File(self._lines(path, 0, meter.needles), meter, tally)
-            self._unread[path] = None
+            self._files[name] = _File(self._lines(path, 0, meter.needles), meter, tally)
+        self._files[name].lines.path = path
+        self._unread[name] = None
 
-    def _read(self, path: str) -> int:
-        file = self._files[path]
+    def _read(self, file: _File) -> int:
         before = file.lines.offset
         records = file.lines.read(_STEP if file.lines.size - before > SLICE else SLICE)
-        if file.lines.restarted:
-            # Calls with keys are recognised when they are read again; the others are counted
-            # afresh.
-            file.meter, file.cut = self._metering.meter(path), file.lines.size < before
-            file.tally = file.tally if self._seen else Tally(self._launched, self._seen)
+        if file.lines.restarted and file.lines.size < before:
+            # The meter stays, since a running total goes on from the part that was cut off.
+            file.cut = file.tally.lifetime.total > 0
+        elif file.lines.restarted:
+            # Calls that are read again are recognised by their keys.
+            file.meter, file.cut = self._metering.meter(file.lines.path), False
         for record in records:
             if call := file.meter.read(record):
                 file.tally.add(call)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from tmux_agents.core.clock_changes import is_ahead
-from tmux_agents.core.evidence import Evidence, Turn, Verdict
+from tmux_agents.core.evidence import Evidence, Status, Turn, Verdict
 from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Ending, Source, State
 
@@ -52,6 +52,8 @@ def decide(evidence: Evidence, before: Verdict | None, now: float) -> Verdict:
     if evidence.turn and evidence.turn.ending and evidence.turn.at < last.cleared_at:
         evidence = replace(evidence, turn=None)
     found = _unless_waiting(_weigh(evidence, last, now), evidence, last, now)
+    if evidence.record_awaited:
+        found = _until_recorded(found, last)
     cleared = found.state is State.IDLE and not found.turn and last.state is not State.IDLE
     turn = found.turn or last.turn
     if (found.state, turn) == (last.state, last.turn):
@@ -87,6 +89,13 @@ def _unless_waiting(found: Verdict, evidence: Evidence, last: Verdict, now: floa
     return Verdict(State.RUNNING, Source.PROCESS, IN_A_WAIT, why=why, recheck=recheck)
 
 
+def _until_recorded(found: Verdict, last: Verdict) -> Verdict:
+    """Let no turn end while its record may still come, or it would be announced twice."""
+    rests = _STATE_AFTER.values()
+    waits = found.state in rests and (last.state is State.RUNNING or last.state in rests)
+    return replace(last if waits else found, recheck=FRAME_GAP)
+
+
 def _weigh(evidence: Evidence, last: Verdict, now: float) -> Verdict:
     reading, status = evidence.reading, evidence.status
     if evidence.suspended:
@@ -98,6 +107,9 @@ def _weigh(evidence: Evidence, last: Verdict, now: float) -> Verdict:
     if status and status.state is not State.IDLE:
         why = "its status file says so"
         return Verdict(status.state, Source.FILE, status.reason, status.at, why=why)
+    if status and reading and evidence.record_lost:
+        found = _after_status_alone(evidence, status, reading, last, now)
+        return replace(found, background=status.background)
     if status:
         return replace(_after_status(evidence, status.at, last, now), background=status.background)
     if evidence.loading:
@@ -157,6 +169,19 @@ def _after_status(evidence: Evidence, idle_at: float, last: Verdict, now: float)
     return _from_ended_turn(
         turn, reading, "its status file says idle; its record shows how that came"
     )
+
+
+def _after_status_alone(
+    evidence: Evidence, status: Status, reading: Reading, last: Verdict, now: float
+) -> Verdict:
+    """Decide when the status file says idle, using the screen to see how the last turn ended."""
+    if last.state in _STATE_AFTER.values() and last.since < status.prompted_at <= now:
+        # The turn was too short to be seen, and may look just like the one before.
+        last = replace(last, state=State.RUNNING, reason=None)
+    if last.state is State.RUNNING and 0 <= now - status.at < RECORD_LAG:
+        # The status file can be a frame ahead of the screen.
+        return replace(last, recheck=_SOON)
+    return _from_screen(evidence, reading, last, now)
 
 
 def _from_report(evidence: Evidence, now: float) -> Verdict | None:

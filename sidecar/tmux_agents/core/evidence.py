@@ -16,6 +16,8 @@ class Status:
     at: float
     reason: str | None = None
     background: bool = False
+    # When the last prompt was submitted, or 0 if this conversation has had none.
+    prompted_at: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,9 @@ class Evidence:
     resized_at: float = 0.0
     # The pane's record is known, so a turn that is not in the record has not happened.
     recorded: bool = False
+    # The screen shows a turn that the record lacks. It may yet catch up, or it has been given up.
+    record_awaited: bool = False
+    record_lost: bool = False
     loading: bool = False
     # All of the record's turns are from before this launch, and none is still running.
     resumed: bool = False

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from tmux_agents.agents.codex.rollout import Thread
 from tmux_agents.agents.records import PaneObservation
+from tmux_agents.core.decide import RECORD_LAG
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line
 from tmux_agents.host.json_lines import first_record
@@ -31,16 +32,44 @@ def single_out(
     fitting = [
         thread
         for thread in threads
-        if _title_has_name(names.get(thread.id), title) and _matches_activity(thread, sight)
+        if title_has_name(names.get(thread.id), title) and _matches_activity(thread, sight)
     ]
     if held and any(thread is held for thread in fitting):
         return held
     if len(fitting) > 1:
-        fitting = [thread for thread in fitting if _prompt_shows(thread, sight)]
+        # A fork's screen also shows the last prompt of its parent, further up.
+        lowest = max(0, *(_prompt_place(thread, sight) for thread in fitting))
+        fitting = [thread for thread in fitting if _prompt_place(thread, sight) == lowest]
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _title_has_name(name: str | None, title: str) -> bool:
+def successor(
+    threads: Sequence[Thread],
+    names: Mapping[str, str],
+    sight: PaneObservation,
+    held: Thread,
+    change: tuple[float, float],
+) -> Thread | None:
+    """Pick the thread that explains the screen's last change, if `held` does not.
+
+    `/fork` and `/cd` go on in a new thread of the same name, and leave the old one open. `change`
+    holds the times between which the screen's last turn changed.
+    """
+    if held.is_working:
+        return None
+    earliest, latest = change[0] - RECORD_LAG, change[1]
+    rivals = [
+        thread
+        for thread in threads
+        if thread.active_at > max(held.active_at, earliest)
+        and (thread.file.conversation.began or thread.created) <= latest
+        and (held.active_at < earliest or thread.parent == held.id)
+        and prompt_shows(thread, sight)
+    ]
+    return single_out(rivals, names, sight, None)
+
+
+def title_has_name(name: str | None, title: str) -> bool:
     """Return whether the title has this name. It is `name | directory`, with long names cut."""
     return bool(name) and _without_spaces(name)[:_CHARACTERS] in _without_spaces(
         title.rpartition("|")[0]
@@ -57,7 +86,7 @@ def _matches_activity(thread: Thread, sight: PaneObservation) -> bool:
     if turn is None:
         return True
     if sight.reading.state is State.RUNNING and turn.ending and sight.now - turn.at > _SLACK:
-        return _prompt_shows(thread, sight)
+        return prompt_shows(thread, sight)
     watched_from = sight.activity[0][0] if sight.activity else sight.now
     return all(
         any(start - _SLACK <= moment <= end + _SLACK for start, end in sight.activity)
@@ -66,9 +95,14 @@ def _matches_activity(thread: Thread, sight: PaneObservation) -> bool:
     )
 
 
-def _prompt_shows(thread: Thread, sight: PaneObservation) -> bool:
+def prompt_shows(thread: Thread, sight: PaneObservation) -> bool:
+    return _prompt_place(thread, sight) >= 0
+
+
+def _prompt_place(thread: Thread, sight: PaneObservation) -> int:
+    """Return how far down the screen the thread's last prompt is, or -1."""
     prompt = _without_spaces(thread.file.conversation.prompt).removesuffix("…")
-    return bool(prompt) and prompt in _without_spaces(sight.view.screen)
+    return _without_spaces(sight.view.screen).rfind(prompt) if prompt else -1
 
 
 def _without_spaces(text: str | None) -> str:

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 
 from tmux_agents.agents.codex.rollout import is_subagent, open_thread, translate
+from tmux_agents.agents.codex.rollout_names import is_first_rollout, rollouts_of, thread_in
 from tmux_agents.agents.records import number_at, table_at, text_at, time_of
 from tmux_agents.agents.token_counter import Subagent
 from tmux_agents.core.conversation import Began, Ended
@@ -14,23 +15,27 @@ from tmux_agents.core.text import headline
 from tmux_agents.core.tokens import ModelCall, Usage
 from tmux_agents.host.json_lines import Record, first_record
 
-_ID = slice(-len("01234567-0123-0123-0123-0123456789ab.jsonl"), -len(".jsonl"))
-
 
 class CodexMetering:
     def meter(self, path: str) -> _Meter:
         return _Meter(path)
 
     def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
-        """Search once for earlier subagents' files. A running Codex holds newer ones open."""
+        """Search once for the files from before a rewind, and for earlier subagents' files.
+
+        A running Codex holds newer ones open.
+        """
         if again:
             return
-        root, first_day = record[_ID], os.path.dirname(record)
+        root = thread_in(record)
+        own = [] if is_first_rollout(record) or not root else list(rollouts_of(home, root))
+        yield from own
+        first_day = min(map(os.path.dirname, (record, *own)))
         for day in glob.iglob(os.path.join(glob.escape(home), "sessions", "*", "*", "*")):
             pattern = os.path.join(glob.escape(day), "rollout-*.jsonl")
             for path in glob.iglob(pattern) if day >= first_day else ():
                 # Ids sort by time.
-                if path[_ID] > root:
+                if thread_in(path) > root:
                     yield path if _root_of(path) == root else None
 
 
@@ -66,7 +71,7 @@ class _Meter:
         if record.get("type") == "token_usage_record":
             self._by_call, self._total = True, _usage(table_at(payload, "thread_token_usage"))
             own = payload.get("thread_id", self._thread) == self._thread
-            return ModelCall(time_of(record), _usage(table_at(payload, "usage"))) if own else None
+            return self._call(record, _usage(table_at(payload, "usage"))) if own else None
         total = table_at(payload, "info", "total_token_usage")
         if payload.get("type") != "token_count" or not total or self._by_call:
             return None
@@ -74,7 +79,11 @@ class _Meter:
         before, self._total = self._total, _usage(total)
         rise = self._total - before
         counts = not self._inherited and min(rise.input, rise.output) >= 0
-        return ModelCall(time_of(record), rise) if counts else None
+        return self._call(record, rise) if counts else None
+
+    def _call(self, record: Record, usage: Usage) -> ModelCall:
+        at = time_of(record)
+        return ModelCall(at, usage, f"{self._thread} {at} {self._total.total}")
 
 
 def _usage(counts: Record) -> Usage:

@@ -4,8 +4,16 @@ from __future__ import annotations
 
 import os
 
-from tmux_agents.agents.codex.daemon import daemon_pid, single_out
+from tmux_agents.agents.codex.daemon import (
+    daemon_pid,
+    prompt_shows,
+    single_out,
+    successor,
+    title_has_name,
+)
+from tmux_agents.agents.codex.footer import directory_shown
 from tmux_agents.agents.codex.rollout import Thread, open_thread, translate
+from tmux_agents.agents.record_check import RecordCheck
 from tmux_agents.agents.records import PaneObservation, ProcessStart, RecordFacts, text_at
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.identify import flag_values, options
@@ -35,25 +43,40 @@ class CodexRecords:
         self._showed_a_turn = False
         # The threads that the pane has left behind, until they begin another turn.
         self._left: dict[str, float | None] = {}
+        # The screen's last turn, when that was last seen, and the times between which it came.
+        self._last_turn, self._seen_at = "", launch.started
+        self._change = (0.0, 0.0)
+        self._check = RecordCheck()
 
     def read(self, sight: PaneObservation) -> RecordFacts:
-        self._read_threads(sight.now)
+        # `--worktree` and `/cd` change its directory, but not that of its process.
+        shown = directory_shown(sight)
+        self._cwd = shown or self._cwd
         self._names |= thread_names(self._index)
+        self._read_threads(sight, anywhere=shown is None)
+        current = self._choose(sight)
+        if current and current is not self._current:
+            self._cwd = shown or current.cwd or self._cwd
+        self._current = current
+        grew_at = self._touched[current.path] if current else 0.0
+        return self._check.checked(self._facts(current), sight, grew_at)
+
+    def _facts(self, current: Thread | None) -> RecordFacts:
         threads = self._threads.values()
-        current = self._current = self._choose(sight)
         behind = any(thread.file.lines.behind for thread in threads)
         if current is None:
             return RecordFacts(cwd=self._cwd, shared=self._shared, behind=behind)
         family = [thread for thread in threads if thread.root == current.id]
         conversation = current.file.since(self._launch.started)
-        only_earlier = conversation.turn is None and current.file.conversation.turn is not None
+        has_turns = bool(current.file.conversation.turn or conversation.recent)
+        only_earlier = conversation.turn is None and has_turns
         return RecordFacts(
             conversation=conversation.after(RunDetails(title=self._names.get(current.id))),
             conversation_id=current.id,
-            record=current.path,
+            record=current.file.record,
             # The daemon carries a turn on from one pane to the next.
             resumed=only_earlier and not (self._shared and current.is_working),
-            cwd=current.cwd,
+            cwd=self._cwd,
             version=current.version,
             subagents=sum(self._is_at_work(thread) for thread in family if thread is not current),
             shared=self._shared,
@@ -63,7 +86,7 @@ class CodexRecords:
             behind=behind,
         )
 
-    def _read_threads(self, now: float) -> None:
+    def _read_threads(self, sight: PaneObservation, *, anywhere: bool) -> None:
         # Codex also opens other threads' files for a moment, but only to read them.
         paths = self._table.written_files(self._launch.pid)
         embedded = any("/rollout-" in path or "/thread-writer-locks/" in path for path in paths)
@@ -77,8 +100,9 @@ class CodexRecords:
         for path in dict.fromkeys(paths):
             if thread := known.get(path) or open_thread(path):
                 self._threads[path] = thread
-                if not self._shared or self._may_be_ours(thread):
-                    grew = thread.file.read()
+                named = anywhere and title_has_name(self._names.get(thread.root), sight.view.title)
+                if not self._shared or named or self._may_be_ours(thread):
+                    grew, now = thread.file.read(), sight.now
                     self._touched[path] = now if grew else self._touched.get(path, now)
         self._touched = {path: at for path, at in self._touched.items() if path in self._threads}
 
@@ -95,12 +119,30 @@ class CodexRecords:
             self._showed_a_turn = False
             self._left = {t.path: t.file.conversation.began for t in roots if not t.is_working}
         roots = [t for t in roots if self._left.get(t.path, -1) != t.file.conversation.began]
+        # After a rewind, a thread goes on in a new file.
+        by_age = sorted(roots, key=lambda t: (t.created, t.file.record is not None))
+        roots = list({thread.id: thread for thread in by_age}.values())
         if self._shared:
-            return single_out(roots, self._names, sight, self._current)
+            return self._choose_shared(roots, sight)
         return max(roots, key=lambda t: (self._touched[t.path], _last_turn(t)), default=None)
 
+    def _choose_shared(self, roots: list[Thread], sight: PaneObservation) -> Thread | None:
+        if sight.reading.last_turn not in ("", self._last_turn) and not sight.redrawing:
+            self._change = (self._seen_at, sight.now)
+        if sight.reading.last_turn:
+            self._last_turn, self._seen_at = sight.reading.last_turn, sight.now
+        held = next((t for t in roots if self._current and t.id == self._current.id), None)
+        if held and (heir := successor(roots, self._names, sight, held, self._change)):
+            return heir
+        near = [thread for thread in roots if self._may_be_ours(thread)]
+        if found := single_out(near, self._names, sight, held):
+            return found
+        # The status line may not say where the pane has gone, so the prompt must.
+        return single_out([t for t in roots if prompt_shows(t, sight)], self._names, sight, None)
+
     def _may_be_ours(self, thread: Thread) -> bool:
-        return thread.cwd == self._cwd or thread.root in self._launch.arguments
+        is_held = self._current is not None and self._current.id == thread.root
+        return is_held or thread.cwd == self._cwd or thread.root in self._launch.arguments
 
     def _is_at_work(self, thread: Thread) -> bool:
         return thread.is_working and _last_turn(thread) > self._launch.started

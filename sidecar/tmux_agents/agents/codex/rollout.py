@@ -4,24 +4,42 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from tmux_agents.agents.api_errors import failure_reason
+from tmux_agents.agents.codex.rollout_names import rollout_near
 from tmux_agents.agents.records import (
     ConversationFile,
+    Translate,
     content_text,
     number_at,
     table_at,
     text_at,
     time_of,
 )
-from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolCall
+from tmux_agents.core.conversation import (
+    Began,
+    Conversation,
+    Ended,
+    Entry,
+    Prompt,
+    RunDetails,
+    ToolCall,
+)
 from tmux_agents.core.states import Ending
 from tmux_agents.core.text import as_path
-from tmux_agents.host.json_lines import Record, first_record, parse
+from tmux_agents.host.json_lines import SLICE, JsonLines, Record, first_record, parse
 
 _INNER_TOOL = re.compile(r"\btools\.(\w+)\(")
 _COMMAND = re.compile(r'\bcmd"?: *("(?:[^"\\]|\\.)*")')
 _NAME = re.compile(r".*/rollout-[^/]*\.jsonl")
+_ERRORS = {
+    "unauthorized": "sign_in",
+    "rate_limit_exceeded": "rate_limit",
+    "server_overloaded": "overloaded",
+}
+# How many earlier files are searched for the last reply.
+_ANCESTORS = 8
 
 
 @dataclass(frozen=True)
@@ -32,10 +50,19 @@ class Thread:
     cwd: str | None
     version: str | None
     file: ConversationFile
+    created: float = 0.0
+    # The thread that this one was forked from.
+    parent: str | None = None
 
     @property
     def path(self) -> str:
         return self.file.lines.path
+
+    @property
+    def active_at(self) -> float:
+        """When its last turn began or ended, or if it has had none, when it was created."""
+        turn = self.file.conversation.turn
+        return turn.at if turn else self.created
 
     @property
     def is_working(self) -> bool:
@@ -68,8 +95,41 @@ def open_thread(path: str) -> Thread | None:
         root=root if is_child else thread,
         cwd=as_path(meta.get("cwd")),
         version=text_at(meta, "cli_version"),
-        file=ConversationFile(path, own),
+        file=ConversationFile(path, own) if is_child else _Continuation(path, own, meta),
+        created=time_of(meta),
+        parent=text_at(meta, "forked_from_id"),
     )
+
+
+class _Continuation(ConversationFile):
+    """In 0.177 a rewind or a fork starts a file that only points to the turns before it."""
+
+    def __init__(self, path: str, translate: Translate, meta: Record) -> None:
+        super().__init__(path, translate)
+        self._base = table_at(meta, "history_base")
+
+    def read(self) -> bool:
+        if self._base:
+            # The earlier turns give the last reply, but none of them is news.
+            earlier = _history(self.lines.path, self._base, _ANCESTORS)
+            self.conversation, self._base = replace(earlier, turn=None, began=None), {}
+        return super().read()
+
+
+def _history(path: str, base: Record, ancestors: int) -> Conversation:
+    """Read the end of the part of an earlier file that `base` points to."""
+    name, end = text_at(base, "thread_id"), number_at(base, "end_byte_offset")
+    earlier = rollout_near(path, name) if name and ancestors else None
+    if earlier is None:
+        return Conversation()
+    start, conversation = max(0, end - SLICE), Conversation()
+    for record in JsonLines(earlier, start).read(end - start):
+        for entry in translate(record):
+            conversation = conversation.after(entry)
+    if conversation.turn:
+        return conversation
+    base = table_at(first_record(earlier) or {}, "payload", "history_base")
+    return _history(earlier, base, ancestors - 1)
 
 
 def translate(record: Record) -> Iterator[Entry]:
@@ -113,11 +173,19 @@ def _tool_call(payload: Record) -> ToolCall:
 
 def _completed(payload: Record, at: float) -> Ended:
     if error := table_at(payload, "error"):
-        limited = "limit" in str(error.get("codex_error_info")).lower()
-        return Ended(at, Ending.FAILED, reason="usage_limit" if limited else "api_error")
+        return Ended(at, Ending.FAILED, reason=_reason(error))
     # 0.144 records a failure as a turn with no reply, which is also how `/compact` ends.
     reply = text_at(payload, "last_agent_message")
     return Ended(at, Ending.FINISHED, reply=reply, doubtful=reply is None)
+
+
+def _reason(error: Record) -> str:
+    """Codex gives either a word, or a table under a word that holds the HTTP status."""
+    if word := text_at(error, "codex_error_info"):
+        return _ERRORS.get(word, "usage_limit" if "limit" in word else "api_error")
+    causes = table_at(error, "codex_error_info")
+    status = number_at(table_at(causes, next(iter(causes), "")), "http_status_code")
+    return failure_reason(status, text_at(error, "message") or "")
 
 
 def _settings(settings: Record) -> RunDetails:
