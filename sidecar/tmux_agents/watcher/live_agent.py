@@ -141,7 +141,7 @@ class LiveAgent:
 
     @property
     def tokens(self) -> Tokens:
-        return self.token_counter.tokens() if self.token_counter else Tokens()
+        return self.token_counter.tokens(lost=self.facts.lost) if self.token_counter else Tokens()
 
     @property
     def warning(self) -> str | None:
@@ -165,6 +165,8 @@ class LiveAgent:
             reading_since=self.screen_history.reading_since,
             resized_at=self.screen_history.resized_at,
             recorded=self.facts.record is not None,
+            record_awaited=self.facts.awaited,
+            record_lost=self.facts.lost,
             loading=self.facts.loading,
             resumed=self.facts.resumed,
             status=self.facts.status,
