@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import glob
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -18,6 +17,7 @@ from tmux_agents.agents.codex.keymap import remapped_controls
 from tmux_agents.agents.codex.metering import CodexMetering
 from tmux_agents.agents.codex.records import CodexRecords, thread_names
 from tmux_agents.agents.codex.rollout import open_thread, permissions_of
+from tmux_agents.agents.codex.rollout_names import rollouts_of
 from tmux_agents.agents.records import ProcessStart, table_at, text_at
 from tmux_agents.agents.settings_file import read_settings
 from tmux_agents.core.action_rules import Controls
@@ -94,8 +94,7 @@ class Codex(Adapter):
         return Catalog(offered or bundled, complete) if offered or bundled else None
 
     def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
-        name = f"rollout-*-{conversation}.jsonl"
-        return glob.iglob(os.path.join(glob.escape(home), "sessions", "*", "*", "*", name))
+        return rollouts_of(home, conversation)
 
     def past(self, home: str, path: str) -> PastConversation | None:
         thread = open_thread(path)

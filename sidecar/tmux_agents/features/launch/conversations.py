@@ -64,19 +64,23 @@ def find_config_dirs(
 
 
 def recent(config_dirs: Sequence[ConfigDir], exited: Sequence[StoredAgent]) -> Iterator[Resumable]:
-    """Yield conversations, the latest first. Each file is opened only when it is reached."""
+    """Yield each conversation once, the latest first. A file is opened only when it is reached."""
     files = [
         (at, path, config_dir) for config_dir in config_dirs for at, path in _files(config_dir, "*")
     ]
-    files.sort(key=lambda file: -file[0])
+    files.sort(key=lambda file: file[:2], reverse=True)
     opened = filter(None, (_opened(config_dir, path, at, exited) for at, path, config_dir in files))
     latest = {row.info.conversation_id: row for row in reversed(exited)}
     unread = [_remembered(config_dirs, row) for row in latest.values()]
     known = sorted(filter(None, unread), key=lambda found: -found.updated)
+    # A conversation can have several files, of which the latest is the one that goes on.
+    listed: set[tuple[str, str, str]] = set()
     for found in heapq.merge(opened, known, key=lambda found: -found.updated):
         # Read from its record where it has one, since that says what it was about.
         is_on_disk = not found.past.path and any(_files(found.config_dir, found.past.id))
-        if not is_on_disk:
+        key = (found.config_dir.profile.kind, found.config_dir.home, found.past.id)
+        if not is_on_disk and key not in listed:
+            listed.add(key)
             yield found
 
 
@@ -98,7 +102,7 @@ def find(target: str, config_dirs: Sequence[ConfigDir], exited: Sequence[StoredA
         if config_dir.profile.adapter and re.fullmatch(config_dir.profile.adapter.id_form, name)
     ]
     for config_dir, name in spelled:
-        for updated, path in _files(config_dir, name):
+        for updated, path in sorted(_files(config_dir, name), reverse=True):
             if found := _opened(config_dir, path, updated, [agent] if agent else exited):
                 return found
     agent = agent or next((row for row in exited if row.info.conversation_id == conversation), None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -34,7 +35,10 @@ async def plan_resume(
         raise Failure(
             "conversation_open", f"conversation {past.id} is open elsewhere; end it there"
         )
-    cwd = (agent and agent.info.cwd) or past.cwd
+    cwd = last_cwd = (agent and agent.info.cwd) or past.cwd
+    if cwd and past.cwd and not os.path.isdir(cwd) and os.path.isdir(past.cwd):
+        # It had moved on, perhaps into a worktree that has since been removed.
+        cwd = past.cwd
     if not cwd:
         raise Failure("not_found", f"conversation {past.id} does not say which directory it was in")
     variables = (
@@ -45,6 +49,8 @@ async def plan_resume(
     asked = Recipe(cwd=cwd, role=was.role, env=variables)
     what = was.preset if was.preset in config.presets else profile.kind
     plan = await planner.outline(config, what or profile.kind, asked, "/", caller_path)
+    if cwd != last_cwd:
+        plan.warnings.append(f"{last_cwd} is gone, so it goes on in {cwd}, where it began")
     if adapter and plan.home != found.config_dir.home:
         plan.set_variable(adapter.home_variable, found.config_dir.home)
     noted = past.conversation.noted
