@@ -175,3 +175,27 @@ def test_prompt_between_the_agents_queue_and_its_turn_still_counts_as_running(re
     assert after({"reading": IDLE}, queued, gap).state is State.RUNNING
     assert after({"reading": IDLE}, queued, {**gap, "reading_since": NOW - 3}).state is State.IDLE
     assert after({"reading": IDLE}, {"reading": BUSY}, gap).state is State.IDLE
+
+
+def test_screen_says_how_a_turn_ended_once_the_record_is_lost():
+    running = {"reading": BUSY, "status": Status(State.RUNNING, 985), "record_lost": True}
+    idle = {**running, "status": Status(State.IDLE, 995, prompted_at=985)}
+    failed = Reading(State.ERROR, rule="error", ending=Ending.FAILED)
+    assert after(running, {**idle, "reading": ANSWERED}).state is State.COMPLETE
+    assert after(running, {**idle, "reading": failed}).state is State.ERROR
+
+
+def test_unrecorded_turn_that_looks_like_the_last_one_is_announced_once():
+    def lost(prompted_at):
+        status = Status(State.IDLE, prompted_at + 1, prompted_at=prompted_at)
+        return {"reading": ANSWERED, "status": status, "record_lost": True}
+
+    assert after({"reading": BUSY}, lost(975), lost(985), lost(985)).turn == "screen:990.000"
+
+
+def test_turn_does_not_end_on_the_screens_word_while_its_record_is_awaited():
+    verdict = after({"reading": BUSY}, {"reading": ANSWERED, "record_awaited": True})
+    assert (verdict.state, verdict.turn) == (State.RUNNING, "")
+    assert verdict.recheck
+    dialog = {"reading": DIALOG, "record_awaited": True}
+    assert after({"reading": BUSY}, dialog).state is State.BLOCKED
