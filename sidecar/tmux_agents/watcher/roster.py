@@ -87,9 +87,11 @@ class Roster:
             return row
         raise Failure("not_found", f"no agent has the id {agent_id}")
 
-    def rows(self) -> list[StoredAgent]:
+    async def rows(self) -> list[StoredAgent]:
         """Return the live agents and the exited ones, as they are stored."""
-        return [*(self._row(agent, describe(agent)) for agent in self), *self._rows.exited()]
+        live = {agent.id: self._row(agent, describe(agent)) for agent in self}
+        exited = [row for row in await self.exited.all() if row.info.id not in live]
+        return [*live.values(), *exited]
 
     def is_free(self, name: str) -> bool:
         return name.casefold() not in map(str.casefold, self._names())

@@ -53,7 +53,7 @@ def find_config_dirs(
             recipes = [config.everywhere.agents.get(kind, Recipe()), *config.presets.values()]
             homes = [environment.get(variable), None, *(r.env.get(variable) for r in recipes)]
             homes += [row.origin.home for row in exited if row.info.kind == kind]
-            for home in homes:
+            for home in dict.fromkeys(homes):
                 folder = profile.home({**environment, variable: home or ""}, "/") or ""
                 found[kind, folder] = found.get((kind, folder)) or ConfigDir(
                     profile, folder, bool(home)

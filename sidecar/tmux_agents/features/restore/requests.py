@@ -79,7 +79,7 @@ class RestoreRequests:
     async def _restore_in_place(self, request: SavedPanesRequest) -> Answer:
         """Resume each lost agent in the pane that tmux-resurrect has made again for it."""
         await self._check_caller(request)
-        rows = self._roster.rows()
+        rows = await self._roster.rows()
         positions = await asyncio.to_thread(panes.positions, self._watcher.tmux)
         targets = {
             heir_of(saved_pane.agent, rows): PaneTarget(
@@ -99,7 +99,7 @@ class RestoreRequests:
             # The other lines are the agent's last screen, which can show its conversation.
             reason = (each.reason or "").partition("\n")[0]
             log.info("restore %s: %s %s", each.row.info.name, each.status, reason)
-        lost = {row.info.id for row in self._restorer.lost()}
+        lost = {row.info.id for row in await self._restorer.lost()}
         left = [e.row.info for e in results if e.status != "open" and e.row.info.id in lost]
         if left:
             detail = f"{', '.join(info.name for info in left[:3])}: run tmux-agents restore"

@@ -44,8 +44,8 @@ class Restorer:
         self._planner, self._choices, self._launcher = planner, choices, launcher
         self._turn = asyncio.Lock()
 
-    def lost(self) -> list[StoredAgent]:
-        return lost.still_lost(self._roster.rows(), self._roster.server)
+    async def lost(self) -> list[StoredAgent]:
+        return await in_own_thread(lost.still_lost, await self._roster.rows(), self._roster.server)
 
     async def restore(
         self,
@@ -58,7 +58,7 @@ class Restorer:
         """Resume the lost agents. One for which `target_for` has no place stays lost."""
         async with self._turn:
             await self._watcher.observe([a.pane.id for a in self._roster], rescan=True)
-            results = [RestoreResult(row) for row in self.lost()]
+            results = [RestoreResult(row) for row in await self.lost()]
             if not results:
                 return []
             rows = [each.row for each in results]
