@@ -171,6 +171,23 @@ def test_long_wait_blocks_no_other_call_and_ends_with_its_cancel(server):
     assert mcp.answered(waiting) is None
 
 
+@pytest.mark.slow
+def test_agent_whose_turn_ends_during_its_wait_is_complete_only_after_the_wait(server):
+    ann, _ = Puppet(server, "ann"), Puppet(server, "bob")
+    server.cli("send", "ann", "deploy")
+    server.wait_state(ann.pane, "blocked")
+    waiting = ann.mcp.begin("wait_for", target="bob", until="complete")
+    wait_for(lambda: server.json("explain", "ann")["evidence"]["waiting"])
+
+    server.keys(ann.pane, "y")
+
+    server.wait_state(ann.pane, "running", reason="waiting")
+    assert server.json("wait", "ann", "--timeout", "1", check=False)["outcome"] == "timeout"
+    server.cli("send", "bob", "hello")
+    assert ann.mcp.result(waiting)["outcome"] == "done"
+    server.wait_state(ann.pane, "complete", unseen=True)
+
+
 def test_server_ends_with_its_client_though_a_wait_is_open(server):
     Puppet(server, "bob")
     wait = {"name": "wait_for", "arguments": {"target": "bob", "until": "exited"}}

@@ -155,6 +155,20 @@ def test_claude_whose_wait_is_in_the_background_can_be_interrupted_and_stopped(l
     assert lab.json("stop", pane)["agent"]["state"] == "exited"
 
 
+@pytest.mark.parametrize("program", ["claude", "codex", "codex-0.144", "pi"])
+def test_wait_of_a_turn_that_a_person_cut_short_keeps_no_later_turn_open(lab, program):
+    pane = spawn(lab, program, "ann")
+    bob = Puppet(lab, "bob")
+    lab.cli("send", pane, 'MCP send_message {"target": "bob", "message": "slow", "wait": true}')
+    lab.wait_state(bob.pane, "running")
+    wait_for(lambda: lab.json("outbox", "bob")["messages"][0]["status"] == "delivered")
+
+    lab.keys(pane, "Escape")
+    lab.wait_state(pane, "idle")
+
+    assert lab.json("send", pane, "SAY free", "--wait", "--timeout", "60")["reply"] == "free"
+
+
 @pytest.mark.parametrize("program", ["claude", "in the background", *OTHERS])
 def test_model_can_read_all_of_a_long_reply(lab, program):
     words = [f"w{number:05}" for number in range(8000)]
