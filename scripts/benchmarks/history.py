@@ -1,7 +1,7 @@
 """What runs again and again, with few exited agents in the store and with many."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from statistics import median
 
 import psutil
@@ -48,7 +48,7 @@ def _costs(size: int) -> dict[str, float]:
             wait_for(lambda: "┌" not in terminal.screen(), 60)
             return own_cpu_ms(sidecar) - before
 
-        jobs = {
+        jobs: dict[str, Callable[[], float]] = {
             "`list`": lambda: command("list"),
             "`outbox`": lambda: command("outbox"),
             "the menu": lambda: popup("A", "codex-1  running", "Escape"),

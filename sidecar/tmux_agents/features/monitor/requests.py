@@ -28,8 +28,8 @@ class OverviewRequest(Request):
 
 @dataclass(frozen=True, kw_only=True)
 class ExitedRequest(Request):
-    start: int
-    count: int
+    start: int = 0
+    count: int = 100
 
 
 class MonitorRequests:
