@@ -35,7 +35,7 @@ def _claude(spec: InstallSpec, environment: Environment) -> Integration:
             return None
         return Obstacle("disabled", f"{settings} turns hooks off", "remove disableAllHooks there")
 
-    server = JsonServer(servers, spec, {"timeout": spec.tool_timeout * 1000})
+    server = JsonServer(servers, spec, initial={"timeout": spec.tool_timeout * 1000})
     pieces = (HookList(settings, spec), server, Skill(f"{home}/skills"))
     return Integration(pieces, usage_path=home, obstacle=obstacle)
 

@@ -26,6 +26,8 @@ class _Entry:
     spec: InstallSpec
     # These fields are added only if missing. The user may then change them or add others.
     defaults: Mapping[str, object] = field(default_factory=dict)
+    # These are written only into a new entry. One that lacks them works, and is not outdated.
+    initial: Mapping[str, object] = field(default_factory=dict)
     offers: Parts = frozenset({Part.MCP})
 
     def _found(self, entry: object) -> InstalledParts:
@@ -41,7 +43,7 @@ class _Entry:
             raise ValueError(f"it has a server {self.spec.server_name} of your own")
         missing = {key: value for key, value in self.defaults.items() if key not in (entry or ())}
         program, *arguments = _wrap_in_shell(self.spec.server)
-        return {"command": program, "args": arguments, **missing}
+        return {"command": program, "args": arguments, **missing, **({} if entry else self.initial)}
 
 
 class JsonServer(_Entry):
