@@ -48,6 +48,8 @@ class Exchange(BaseHTTPRequestHandler):
         """Append one line to the log: the ground truth that tests compare against."""
         with _log_lock, self.log_path.open("a", encoding="utf-8") as log:
             log.write(json.dumps({"time": time.time(), "event": event, **fields}) + "\n")
+        if event == "prompt" and "STALL" in fields["text"].split():
+            self.pause(1)
 
     def send_json(self, payload: Any, status: int = 200) -> None:
         data = json.dumps(payload).encode()

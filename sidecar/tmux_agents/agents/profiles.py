@@ -25,7 +25,7 @@ from tmux_agents.core.hook_reports import HookRules
 from tmux_agents.core.identify import ProcessRules
 from tmux_agents.core.names import is_name
 from tmux_agents.core.recipe import value_in
-from tmux_agents.core.screens.rules import ScreenRules
+from tmux_agents.core.screens.rules import Pattern, ScreenRules
 from tmux_agents.host.installation import CONF
 
 _ADAPTERS: dict[str, Adapter] = {
@@ -177,7 +177,10 @@ def _stop(table: SettingsTable) -> StopRules:
 
 
 def _send(table: SettingsTable) -> SendRules:
-    chip = table.text("chip")
+    def pattern(key: str, *groups: str) -> Pattern | None:
+        source = table.text(key)
+        return screen_rules.pattern_of(source, ("send", key), groups) if source else None
+
     return SendRules(
         submit=table.word("submit", SUBMIT_KEYS, "enter"),
         at_once=table.flag("at_once"),
@@ -185,7 +188,10 @@ def _send(table: SettingsTable) -> SendRules:
         bare_commands=table.flag("bare_commands"),
         pause_ms=table.count("pause_ms", default=0),
         queue=table.text("queue", ("record", "screen")),
-        chip=screen_rules.pattern_of(chip, ("send", "chip"), ("lines", "chars")) if chip else None,
+        chip=pattern("chip", "lines", "chars"),
+        picture=pattern("picture"),
+        checking=pattern("checking"),
+        clear=table.key_names("clear"),
     )
 
 

@@ -75,6 +75,12 @@ class SendRules:
     queue: str | None = None
     # What the composer shows in place of a long paste.
     chip: Pattern | None = None
+    # What the composer and the record show in place of a line that names a picture's file.
+    picture: Pattern | None = None
+    # What the screen shows while a hook may still refuse the prompt.
+    checking: Pattern | None = None
+    # The keys that empty the composer. Each is pressed for as long as it removes something.
+    clear: Words = ()
     # Whether text that a paste might damage is put in a file, which the agent is told to read.
     long_by_file: bool = False
     # Whether a one-word command runs only from the completion list, which a space would close.

@@ -27,6 +27,15 @@ class Prompt:
 
 
 @dataclass(frozen=True)
+class Refused:
+    """The agent turned down a prompt or a command. `text` is that prompt, if the record has it."""
+
+    words: str
+    at: float
+    text: str | None = None
+
+
+@dataclass(frozen=True)
 class ToolCall:
     """A tool call has begun. `subject` is what the tool is used on."""
 
@@ -59,7 +68,7 @@ class RunDetails:
         return replace(base, **{name: value for name, value in vars(self).items() if value})
 
 
-Entry = Began | Prompt | ToolCall | Ended | RunDetails
+Entry = Began | Prompt | Refused | ToolCall | Ended | RunDetails
 _RECENT = 5
 
 
@@ -80,6 +89,7 @@ class Conversation:
     turn: Turn | None = None
     began: float | None = None
     prompt: str | None = None
+    prompted_at: float = 0.0
     # The latest reply, and whether it is the last turn's.
     reply: str | None = None
     replied: bool = False
@@ -96,8 +106,8 @@ class Conversation:
         match entry:
             case Began(at, always) if always or self.turn is None or self.turn.ending:
                 return replace(self, turn=Turn(at), began=at, replied=False, doing=None)
-            case Prompt(text=text, waiting=False):
-                return replace(self, prompt=headline(text), unanswered=True)
+            case Prompt(text, at, waiting=False):
+                return replace(self, prompt=headline(text), prompted_at=at, unanswered=True)
             case ToolCall(tool, subject):
                 return replace(self, doing=headline(f"{tool}: {subject}" if subject else tool))
             case Ended(at, ending, reply, reason, doubtful):

@@ -315,7 +315,8 @@ def _end_of_start_up(evidence: Evidence, reading: Reading) -> float:
 
 def _from_ended_turn(turn: Turn, reading: Reading, why: str) -> Verdict:
     assert turn.ending is not None
-    ending = Ending.FAILED if turn.doubtful and reading.ending is Ending.FAILED else turn.ending
+    shown_better = turn.doubtful and (reading.ending is Ending.FAILED or reading.refusal)
+    ending = (reading.ending if shown_better else None) or turn.ending
     shown = reading.reason if reading.state is State.ERROR else None
     return Verdict(
         _STATE_AFTER[ending],
@@ -359,7 +360,7 @@ def _from_screen(evidence: Evidence, reading: Reading, last: Verdict, now: float
         state=_STATE_AFTER[ending],
         reason=reading.reason,
         turn=f"screen:{now:.3f}" if is_new else last.turn,
-        interrupted_at=now if ending is Ending.INTERRUPTED else None,
+        interrupted_at=now if ending is Ending.INTERRUPTED and not reading.refusal else None,
         why=f"the screen shows a turn that {outcome}",
     )
 

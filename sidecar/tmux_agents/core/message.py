@@ -11,11 +11,12 @@ from tmux_agents.core.limits import check_size
 from tmux_agents.core.states import Word
 
 USER = "user"
+# A message with one of these reasons holds up no other.
+AGENT_QUEUE, FAILED_TURN = "agent_queue", "failed_turn"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Shell escapes, slash commands, the words that quit, and a bare path that attaches a picture.
-_COMMAND = re.compile(
-    r"[!/].*|exit|quit|:w?q!?|[^\n]*\.(?:png|jpe?g|gif|webp)['\"]?", re.DOTALL | re.IGNORECASE
-)
+_PICTURE = r"[^\n]*\.(?:png|jpe?g|gif|webp)['\"]?"
+_COMMAND = re.compile(rf"[!/].*|exit|quit|:w?q!?|{_PICTURE}", re.DOTALL | re.IGNORECASE)
 
 
 class MessageStatus(Word):
@@ -55,6 +56,23 @@ class Message:
     turn_before: str = ""
     # The file that holds the text, if the agent is told to read it from a file.
     file: str | None = None
+    # The agent's own words, if it refused the message.
+    detail: str | None = None
+    # A fingerprint of the agent just before the last submit key, or None before the first.
+    before_key: str | None = None
+    # How many messages with the same text were in the agent's own queue at the paste.
+    copies_ahead: int = 0
+    # When the turn failed that holds it, and when it was last released from such a hold.
+    failed_at: float | None = None
+    released_at: float = 0.0
+
+    @property
+    def is_in_agent_queue(self) -> bool:
+        return self.status is MessageStatus.SENDING and self.reason == AGENT_QUEUE
+
+    @property
+    def is_behind_failure(self) -> bool:
+        return self.status is MessageStatus.HELD and self.reason == FAILED_TURN
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -64,6 +82,7 @@ class Message:
             "from": self.sender,
             "status": self.status,
             "reason": self.reason,
+            "detail": self.detail,
             "created": round(self.created, 3),
             "preview": self.preview,
         }
@@ -83,6 +102,15 @@ def checked(text: str, *, command: bool) -> str:
     if command and not re.fullmatch(r"/\S.*", text.strip()):
         raise Failure("usage", "--command takes one line that starts with /, such as /compact")
     return text.strip() if command else text
+
+
+def is_slash_command(text: str) -> bool:
+    """Return whether the text reads as a command, such as `/compact`, and not as a path."""
+    return re.fullmatch(r"/[^\W\d][\w:-]*(?:[ \t].*)?", text.strip()) is not None
+
+
+def names_picture(line: str) -> bool:
+    return re.fullmatch(_PICTURE, line.strip(), re.IGNORECASE) is not None
 
 
 def to_type(message: Message, text: str) -> str:

@@ -49,3 +49,6 @@ class Ending(Word):
     FINISHED = "finished"
     INTERRUPTED = "interrupted"
     FAILED = "failed"
+
+
+AT_REST = (State.IDLE, State.COMPLETE, State.ERROR)

@@ -14,6 +14,7 @@ from tmux_agents.features.launch.planner import Planner
 from tmux_agents.features.launch.requests import LaunchRequests
 from tmux_agents.features.launch.shell_environment import ShellEnvironment
 from tmux_agents.features.menu.requests import MenuRequests
+from tmux_agents.features.messages.held_flags import HeldFlags
 from tmux_agents.features.messages.message_files import MessageFiles
 from tmux_agents.features.messages.messenger import Messenger
 from tmux_agents.features.messages.outbox import Outbox
@@ -52,6 +53,7 @@ class Features:
         # This subscribes first, so that `watch` prints a message before the count that it changes.
         watch = WatchStream(watcher, outbox, policy)
         self._outbox_status = OutboxStatus(watcher, outbox)
+        HeldFlags(watcher, outbox)
         messenger = Messenger(watcher, outbox, policy)
 
         shell = ShellEnvironment(watcher.tmux, paths.state)
@@ -72,7 +74,7 @@ class Features:
             **ReportRequests(watcher).handlers,
             **RestoreRequests(watcher, restorer).handlers,
             **StatusRequests(watcher).handlers,
-            **StopRequests(watcher, policy).handlers,
+            **StopRequests(watcher, policy, outbox).handlers,
             **tools.handlers,
             **watch.handlers,
         }

@@ -79,6 +79,8 @@ class LiveAgent:
         self.was_suspended = False
         # Keys pressed up to this second were meant for the plugin, not for the agent.
         self.excused_until = 0
+        # The last second in which a client was seen to press a key here, for whatever purpose.
+        self.last_key_at = 0
         # Actions on one agent take turns.
         self.acting = asyncio.Lock()
         self._waiters: set[asyncio.Future[None]] = set()
@@ -219,6 +221,9 @@ class LiveAgent:
 
     def excuse_keys_until(self, second: int) -> None:
         self.excused_until = second
+
+    def mark_key(self, second: int) -> None:
+        self.last_key_at = second
 
     def mark_seen(self) -> None:
         self.unseen = False

@@ -1,26 +1,13 @@
 """Messages to the real agents, judged by what their model received."""
 
-import json
-
 import pytest
 
 from harness import AGENTS, wait_for
 from harness.lab import ASKING, CLAUDE_AND_CODEX
+from harness.messages import outcome, send, wait_status
 
 every_agent = pytest.mark.parametrize("agent", AGENTS)
 each_version = pytest.mark.parametrize("agent", ["claude", "codex-0.144", "codex-embedded"])
-
-
-def send(lab, pane, text, *flags):
-    return json.loads(lab.cli("send", pane, "--json", *flags, input=text, check=False).stdout)
-
-
-def wait_status(lab, pane, message, status, reason=None):
-    def listed():
-        found = next(m for m in lab.json("outbox")["messages"] if m["id"] == message["id"])
-        return found["status"], found["reason"]
-
-    wait_for(lambda: listed() == (status, reason), 60, lambda: f"{listed()}\n{lab.screen(pane)}")
 
 
 @pytest.mark.main_flow
@@ -121,12 +108,14 @@ def test_now_uses_the_agents_own_queue(lab, agent):
     with lab.model.holding():
         send(lab, pane, "SLOW 8")
 
-        assert send(lab, pane, "SAY queued", "--now")["message"]["status"] == "delivered"
+        queued = send(lab, pane, "SAY queued", "--now")["message"]
+        assert outcome(queued) == ("sending", "agent_queue")
         assert not lab.model.events("turn_end")
     answer = send(lab, pane, "SAY last", "--now", "--wait", "--timeout", "60")
 
     assert (answer["outcome"], answer["reply"]) == ("done", "last")
     assert "\n".join(lab.prompts()).split("\n") == ["SLOW 8", "SAY queued", "SAY last"]
+    wait_status(lab, pane, queued, "delivered")
 
 
 @each_version

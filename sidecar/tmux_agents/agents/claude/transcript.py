@@ -13,7 +13,7 @@ from tmux_agents.agents.records import (
     text_at,
     time_of,
 )
-from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolCall
+from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, Refused, RunDetails, ToolCall
 from tmux_agents.core.states import Ending
 from tmux_agents.core.tokens import Usage
 from tmux_agents.host.json_lines import Record
@@ -30,6 +30,7 @@ PERMISSIONS = {
 _ERRORS = {401: "sign_in", 403: "sign_in", 429: "usage_limit", 529: "overloaded"}
 _PASTE = re.compile(r'<pasted_content id="(\w+)">\n(.*)\n</pasted_content id="\1">', re.DOTALL)
 _LOCAL = ("<command-", "<local-command-", "<bash-")
+_REFUSALS = ("UserPromptSubmit operation blocked", "Unknown command", "Unknown skill")
 _LAST_CALL = ("end_turn", "stop_sequence", "refusal", "max_tokens")
 
 
@@ -52,6 +53,8 @@ def translate(record: Record) -> Iterator[Entry]:
             yield RunDetails(
                 context=number_at(table_at(record, "compactMetadata"), "postTokens") or 1
             )
+        case "system" if record.get("subtype") == "informational":
+            yield from _notice(record)
         case "permission-mode":
             yield _permissions(record)
 
@@ -69,6 +72,17 @@ def _user(record: Record) -> Iterator[Entry]:
     yield _permissions(record)
     if origin in (None, "human"):
         yield Prompt(text, time_of(record))
+
+
+def _notice(record: Record) -> Iterator[Entry]:
+    content, at = text_at(record, "content") or "", time_of(record)
+    submitted = table_at(record, "promptSubmitEnding")
+    if submitted.get("promptKept"):
+        # A hook has stopped the turn, but the prompt stays in the conversation.
+        yield Ended(at, Ending.FAILED, reason="refused")
+    elif submitted or content.startswith(_REFUSALS):
+        words, has_prompt, prompt = content.partition("\n\nOriginal prompt: ")
+        yield Refused(words, at, _unwrapped(prompt) if has_prompt else None)
 
 
 def _assistant(record: Record) -> Iterator[Entry]:

@@ -77,6 +77,7 @@ def _read(rules: ScreenRules, view: View) -> Reading:
         inserting=box.below.first_of(rules.composer.insert_mode) is not None,
         ending=_ending(rule.state, turn),
         last_turn=turn.fingerprint if turn else "",
+        refusal=turn.refusal if turn else None,
         turn_row=turn.row if turn else 0,
         unnamed_view=box.below.first_of(rules.composer.unnamed_view) is not None,
     )

@@ -22,6 +22,8 @@ class LastTurn:
     reply: Excerpt | None
     # The screen row where it ends.
     row: int
+    # The words with which the agent turned down the last input, if it did.
+    refusal: str | None = None
 
 
 def find_turn(rules: TurnRules, above: Excerpt) -> LastTurn | None:
@@ -35,6 +37,12 @@ def find_turn(rules: TurnRules, above: Excerpt) -> LastTurn | None:
     interrupted = excerpt.lowest_of(rules.interrupted)
     failed = excerpt.lowest_of(rules.failed)
     last = lowest((interrupted, failed, finished, reply))
+    refused = excerpt.lowest_of(rules.refused)
+    # A refusal can also look like a reply or a failure, and the line with a turn's time may follow.
+    if refused and lowest((refused, interrupted, failed, reply)) is refused:
+        row, _ = above.screen.place(refused.end)
+        fingerprint = _fingerprint(refused, prompt)
+        return LastTurn(excerpt, Ending.INTERRUPTED, fingerprint, None, row, refused.content.text)
     # Under a banner no prompt has scrolled away, so what looks like a reply is a notice.
     if not (prompt or finished or (last and not banner)):
         return None

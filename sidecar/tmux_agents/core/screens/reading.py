@@ -42,6 +42,8 @@ class Reading:
     ending: Ending | None = None
     # A fingerprint of the last turn, or empty. The pane's size and drafts do not change it.
     last_turn: str = ""
+    # The agent's words, if it turned down the last input. `ending` is then `interrupted`.
+    refusal: str | None = None
     # The screen row where that turn ends.
     turn_row: int = field(default=0, compare=False)
     # Nothing is drawn, and no rule matched.

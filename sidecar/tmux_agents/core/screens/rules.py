@@ -89,6 +89,7 @@ class TurnRules:
     finished: Patterns = ()
     interrupted: Patterns = ()
     failed: Patterns = ()
+    refused: Patterns = ()
 
 
 @dataclass(frozen=True)

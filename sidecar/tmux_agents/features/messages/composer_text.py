@@ -1,9 +1,11 @@
-"""Whether an agent's composer holds the text that we pasted."""
+"""Whether an agent's composer, or a prompt in its record, holds the text that we pasted."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from tmux_agents.core.action_rules import SendRules
-from tmux_agents.core.message import comparable
+from tmux_agents.core.message import comparable, names_picture
 from tmux_agents.core.screens.excerpt import TIMEOUT_SECONDS
 
 _LONGEST_PASTE = 500
@@ -15,24 +17,45 @@ def goes_by_file(rules: SendRules, text: str) -> bool:
     return rules.long_by_file and (is_long or has_blank_line)
 
 
+def may_attach_picture(rules: SendRules, text: str) -> bool:
+    """Whether the agent will look for a picture's file. It takes no key until it has."""
+    return rules.picture is not None and any(map(names_picture, text.split("\n")))
+
+
 def is_chip_of(rules: SendRules, draft: str, text: str) -> bool:
     """Whether the draft is one paste chip and nothing else, of the size of our text."""
     if rules.chip is None:
         return False
+    has_picture = may_attach_picture(rules, text)
     try:
-        found = rules.chip.expression.fullmatch(" ".join(draft.split()), timeout=TIMEOUT_SECONDS)
+        shown = " ".join((_without_pictures(rules, draft) if has_picture else draft).split())
+        found = rules.chip.expression.fullmatch(shown, timeout=TIMEOUT_SECONDS)
     except TimeoutError:
         return False
-    sizes = {"lines": text.count("\n"), "chars": len(text)}
-    shown = found.groupdict() if found else {}
-    if "lines" in shown and not any(shown.values()):
+    if found is None or has_picture:
+        # The lines that name pictures are not counted, and nor are some others.
+        return found is not None
+    sizes, given = {"lines": text.count("\n"), "chars": len(text)}, found.groupdict()
+    if "lines" in given and not any(given.values()):
         # A chip that could count lines, and counts nothing, stands for a single line.
         return sizes["lines"] == 0
-    return bool(found) and all(shown.get(name) in (None, str(n)) for name, n in sizes.items())
+    return all(given.get(name) in (None, str(n)) for name, n in sizes.items())
 
 
-def is_text_of(draft: str, text: str) -> bool:
-    return comparable(draft) == comparable(text)
+def is_text_of(rules: SendRules, shown: str, text: str) -> bool:
+    """Whether the agent shows our text and nothing else. It may have attached our pictures."""
+    if comparable(shown) == comparable(text):
+        return True
+    if not may_attach_picture(rules, text):
+        return False
+    rest = comparable(_without_pictures(rules, " ".join(shown.split())))
+    attached = rest != comparable(shown)
+    for line in _without_pictures(rules, text).split("\n"):
+        if rest.startswith(comparable(line)):
+            rest = rest.removeprefix(comparable(line))
+        elif not names_picture(line):
+            return False
+    return attached and not rest
 
 
 def is_end_of(draft: str, text: str) -> bool:
@@ -44,3 +67,13 @@ def is_end_of(draft: str, text: str) -> bool:
 
 def has_text_of(draft: str, text: str) -> bool:
     return comparable(text) in comparable(draft)
+
+
+def is_all_of(rules: SendRules, draft: str, texts: Sequence[str]) -> bool:
+    """Whether the draft is these texts, as an agent joins them when it hands them back."""
+    joined = "\n".join(texts)
+    return is_text_of(rules, draft, joined) or is_chip_of(rules, draft, joined)
+
+
+def _without_pictures(rules: SendRules, text: str) -> str:
+    return rules.picture.expression.sub("", text) if rules.picture else text

@@ -13,19 +13,21 @@ from typing import Any
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Client
-from tmux_agents.core.message import Message, MessageStatus, comparable, to_type
+from tmux_agents.core.message import AGENT_QUEUE, Message, MessageStatus, to_type
 from tmux_agents.core.screens.remote import without_escapes
-from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.states import Composer, State
+from tmux_agents.core.text import excerpt
 from tmux_agents.features.messages.composer_text import (
     has_text_of,
     is_chip_of,
     is_end_of,
     is_text_of,
+    may_attach_picture,
 )
 from tmux_agents.features.messages.gate import Hold, obstacle
-from tmux_agents.features.messages.situation import situation_of
-from tmux_agents.features.messages.trace import MessageTrace
+from tmux_agents.features.messages.receipt import Receipt, fingerprint
+from tmux_agents.features.messages.situation import last_key, situation_of
+from tmux_agents.features.messages.take_out import await_draft, take_out
 from tmux_agents.host import keyboard
 from tmux_agents.host.terminal import bracket_pastes
 from tmux_agents.watcher.guarded_input import clients_at, guard_for
@@ -38,12 +40,10 @@ log = logging.getLogger(__name__)
 _RECEIPT = 10.0
 # And a second longer for so many characters: Gemini takes its time over a long paste.
 _TAKEN_IN = 2000
-# A record gets this long to show a prompt before the screen is believed instead.
-_RECORD_FIRST = 1.0
-# Our paste must lie in the composer this long before its submit key counts as lost.
+# After a submit key, our text must lie in the composer this long before anything is concluded.
 _KEY_LOST = 1.0
 _MOST_SUBMITS = 4
-_START = 24
+_LONGEST_DETAIL = 400
 _COVERED = (State.BLOCKED, State.PAUSED)
 
 
@@ -61,23 +61,26 @@ class Delivery:
         assert agent.profile is not None
         self._watcher, self._agent, self._save = watcher, agent, save
         self._rules = agent.profile.send
-        self.message, self._typed = message, to_type(message, text)
+        self.message, self.typed = message, to_type(message, text)
         if message.command and self._rules.bare_commands and len(text.split()) == 1:
-            self._typed = text.strip()
-        self.trace = MessageTrace(agent, message, self._typed)
+            self.typed = text.strip()
+        self.receipt = Receipt(agent, message, self.typed)
         # Tab would only complete a slash command.
         self._key = agent.controls.submit_command if message.command else agent.controls.submit
         self._at_once = self._rules.at_once and not (message.command or agent.controls.careful)
-        self._submits = int(self._at_once or message.status is MessageStatus.SENDING)
-        # What the screen showed before the paste; unknown after a crash.
-        self._before: tuple[str, int] | None = None
+        self._at_once &= not may_attach_picture(self._rules, self.typed)
+        self._submits = 0
+        # How long the paste took to show. Over a slow link, a key's effect takes as long.
+        self._lag = 0.0
         # Whether a person may have typed there since the paste. With no sidecar to watch, a key
         # on any client may have gone to this pane.
         since = int(message.pasted_at or 0)
         taken_up = message.status is MessageStatus.SENDING
-        self._touched = taken_up and any(client.activity >= since for client in watcher.clients)
+        self.touched = taken_up and any(client.activity >= since for client in watcher.clients)
+        # Whether our text is left in the composer, where only a person can deal with it.
+        self.stranded = False
 
-    async def paste(self) -> bool:
+    async def paste(self, copies_ahead: int = 0) -> bool:
         """Paste the text, straight after a look. Return False if the guard let nothing through."""
         agent, waiting = self._agent, self.message
         if agent.was_suspended:
@@ -85,17 +88,18 @@ class Delivery:
         record, offset = agent.facts.record, 0
         with contextlib.suppress(OSError):
             offset = os.stat(record).st_size if record else 0
-        self._before = (agent.reading.last_turn, self._times_shown())
-        self._note(
+        self.note(
             status=MessageStatus.SENDING,
             reason=None,
             pasted_at=time.time(),
             record=record,
             offset=offset,
             turn_before=agent.verdict.turn,
+            copies_ahead=copies_ahead,
+            before_key=fingerprint(agent) if self._at_once else None,
         )
-        self.trace = MessageTrace(agent, self.message, self._typed)
-        text = without_escapes(self._typed) if agent.remote else self._typed
+        self.receipt = Receipt(agent, self.message, self.typed)
+        text = without_escapes(self.typed) if agent.remote else self.typed
         if await self._type(text, self._key if self._at_once else ""):
             return True
         self.message = waiting
@@ -103,48 +107,122 @@ class Delivery:
         return False
 
     async def confirm(self) -> None:
-        """Submit the paste and look for a receipt, until it is `delivered` or `unconfirmed`."""
+        """Submit the paste, and go on until it has an outcome or is in the agent's own queue."""
         agent = self._agent
         began = signal = time.monotonic()
         lying_since: float | None = None
-        limit = _RECEIPT + len(self._typed) / _TAKEN_IN
+        limit = _RECEIPT + len(self.typed) / _TAKEN_IN
         while not agent.gone and time.monotonic() - signal < limit:
             await agent.changed(0.05 if time.monotonic() - began < 1 else 0.25)
             await self._watcher.look(agent)
-            self.trace.read()
-            typed_at = situation_of(self._watcher, agent).typed_at or 0
-            self._touched |= typed_at >= int(self.message.pasted_at or 0)
+            if await self._settle():
+                return
             now = time.monotonic()
-            if self.trace.received or self._screen_confirms(now - began):
-                if agent.verdict.state is not State.RUNNING:
-                    # The record may be newer than the look, and `wait` would see an agent at rest.
-                    await self._watcher.look(agent)
-                break
-            if not self._is_in_composer():
+            if not self.is_in_composer():
                 lying_since = None
                 if reason := self._hidden_by():
-                    await self._sit_out(
-                        reason, _RECORD_FIRST if now - began < _RECORD_FIRST else None
-                    )
+                    # The record may be about to show it, and a change of that wakes nobody.
+                    await self._sit_out(reason, 1.0 if now - began < 1 else None)
                     signal = time.monotonic()
-            elif found := self._obstacle():
+                continue
+            if agent.remote and not self._lag:
+                self._lag = now - began
+            if found := self._obstacle():
                 await self._sit_out(found.reason, found.retry)
                 signal = time.monotonic()
             elif lying_since is None and self._patience():
                 lying_since = now
-            elif now - (lying_since or 0) >= self._patience() and await self._submit():
-                lying_since, signal = None, now
-        else:
-            self.trace.read()
-            # A command such as /exit leaves no other trace.
-            if not (self.trace.received or (agent.gone and self.message.command)):
-                self._note(status=MessageStatus.UNCONFIRMED, reason="no_receipt")
+            elif now - (lying_since or 0) < self._patience():
+                pass
+            elif not self._may_submit():
+                await self.hand_back(agent.reading.refusal)
                 return
-        self._note(status=MessageStatus.DELIVERED, reason=None)
+            elif await self._submit():
+                lying_since, signal = None, now
+        self._give_up()
+
+    def read(self) -> None:
+        """Take in what the last look showed."""
+        self.receipt.read()
+        typed_at = last_key(self._watcher, self._agent) or 0
+        self.touched |= typed_at >= int(self.message.pasted_at or 0)
+
+    async def hand_back(self, words: str | None) -> None:
+        """Fail a message that the agent did not keep, and take its text out of the composer."""
+        agent = self._agent
+        interrupted_at = agent.verdict.interrupted_at or 0
+        withdrawn = not words and interrupted_at > (self.message.pasted_at or 0)
+
+        def is_ours() -> bool:
+            self.read()
+            return self.is_in_composer() and not (self.touched or self.receipt.trace.taken)
+
+        if await await_draft(self._watcher, agent):
+            self.stranded = not await take_out(self._watcher, agent, is_ours)
+        if self.receipt.trace.taken:
+            self.note(status=MessageStatus.DELIVERED, reason=None)
+        else:
+            self.fail("withdrawn" if withdrawn else "refused", words)
+
+    def fail(self, reason: str, words: str | None = None) -> None:
+        detail = excerpt(words or "", _LONGEST_DETAIL)
+        self.note(status=MessageStatus.FAILED, reason=reason, detail=detail)
+
+    def note(self, **changes: Any) -> None:
+        changed = replace(self.message, **changes)
+        if changed != self.message:
+            self._save(changed)
+            self.message = changed
+
+    def is_in_composer(self) -> bool:
+        draft = self._agent.reading.draft
+        if is_text_of(self._rules, draft, self.typed):
+            return True
+        # A chip does not show whose paste it is, so nobody else may have had the keyboard.
+        scrolled = bool(self._agent.remote) and is_end_of(draft, self.typed)
+        return not self.touched and (scrolled or is_chip_of(self._rules, draft, self.typed))
+
+    async def _settle(self) -> bool:
+        """Record the message's outcome if the last look shows one, and return whether it did."""
+        self.read()
+        receipt, agent = self.receipt, self._agent
+        has_left = not self.is_in_composer()
+        if not receipt.trace.taken and (words := receipt.refusal()):
+            await self.hand_back(words)
+        elif receipt.trace.taken or (has_left and receipt.screen_confirms()):
+            if agent.verdict.state is not State.RUNNING:
+                # The record may be newer than the look, and `wait` would see an agent at rest.
+                await self._watcher.look(agent)
+            self.note(status=MessageStatus.DELIVERED, reason=None)
+        elif receipt.is_in_agent_queue():
+            self.note(reason=AGENT_QUEUE)
+        else:
+            return False
+        return True
+
+    def _give_up(self) -> None:
+        agent, trace = self._agent, self.receipt.trace
+        trace.read()
+        self.stranded = not agent.gone and self.is_in_composer()
+        is_at_work = agent.verdict.state is State.RUNNING and not (agent.gone or self.stranded)
+        # A command such as /exit leaves no other trace.
+        if trace.taken or (agent.gone and self.message.command):
+            self.note(status=MessageStatus.DELIVERED, reason=None)
+        elif trace.received or (is_at_work and self.message.before_key and self._rules.queue):
+            # A hook may be taking its time, or a turn began just before the paste.
+            self.note(reason=AGENT_QUEUE)
+        else:
+            self.note(status=MessageStatus.UNCONFIRMED, reason="no_receipt")
 
     def _patience(self) -> float:
-        """How long our paste must lie in the composer before the next submit key."""
-        return max(self._rules.pause_ms / 1000, _KEY_LOST if self._submits else 0)
+        """How long our paste must lie in the composer before the next step."""
+        after_key = _KEY_LOST + 2 * self._lag if self.message.before_key else 0
+        return max(self._rules.pause_ms / 1000, after_key)
+
+    def _may_submit(self) -> bool:
+        """A key is repeated only if the last one had no effect, or a refused text could get in."""
+        before_key = self.message.before_key
+        return before_key is None or self.receipt.proves_key_lost(before_key)
 
     def _hidden_by(self) -> str | None:
         """Why our paste may still be there, although the composer does not show it alone."""
@@ -154,7 +232,7 @@ class Delivery:
             return State.PAUSED
         if reading.composer is Composer.ABSENT and state in _COVERED:
             return state
-        return "draft" if has_text_of(reading.draft, self._typed) else None
+        return "draft" if has_text_of(reading.draft, self.typed) else None
 
     def _obstacle(self) -> Hold | None:
         situation = situation_of(self._watcher, self._agent)
@@ -163,7 +241,7 @@ class Delivery:
         return obstacle(situation, time.time())
 
     async def _sit_out(self, reason: str, retry: float | None) -> None:
-        self._note(reason=str(reason))
+        self.note(reason=str(reason))
         await self._agent.changed(retry)
 
     async def _submit(self) -> bool:
@@ -171,13 +249,13 @@ class Delivery:
             return False
         async with self._agent.acting:
             await self._watcher.look(self._agent)
-            if self._obstacle() or not self._is_in_composer():
+            self.read()
+            if self._obstacle() or not (self.is_in_composer() and self._may_submit()):
                 return False
-            before = (self._agent.reading.last_turn, self._times_shown())
-            pressed = await self._type("", self._key)
-        if pressed:
-            self._before = self._before or before
-        self._submits += pressed
+            before = self.message.before_key
+            self.note(before_key=fingerprint(self._agent))
+            if not (pressed := await self._type("", self._key)):
+                self.note(before_key=before)
         return pressed
 
     async def _type(self, text: str, key: str) -> bool:
@@ -188,11 +266,15 @@ class Delivery:
         viewers = [c for c in clients_at(self._watcher, agent) if c.key_table != "prefix"]
         pause = 0.25 + len(text) / 500_000
         guard = guard_for(agent, time.time())
+        self.receipt.note_screen()
         try:
             typed = await asyncio.to_thread(keyboard.paste, tmux, guard, text, key, viewers, pause)
         except Failure as failure:
             log.warning("message %s: %s", self.message.id, failure)
             typed = True
+        if key and typed:
+            self._submits += 1
+            self.receipt.note_submit_key()
         if viewers and typed:
             self._watcher.in_background(self._release(viewers, pause))
         return typed
@@ -200,38 +282,3 @@ class Delivery:
     async def _release(self, viewers: list[Client], pause: float) -> None:
         await asyncio.sleep(pause)
         await asyncio.to_thread(keyboard.release, self._watcher.tmux, viewers)
-
-    def _is_in_composer(self) -> bool:
-        draft = self._agent.reading.draft
-        if is_text_of(draft, self._typed):
-            return True
-        # A chip does not show whose paste it is, so nobody else may have had the keyboard.
-        scrolled = bool(self._agent.remote) and is_end_of(draft, self._typed)
-        return not self._touched and (scrolled or is_chip_of(self._rules, draft, self._typed))
-
-    def _screen_confirms(self, waited: float) -> bool:
-        agent, reading = self._agent, self._agent.reading
-        if self._before is None or not self._submits or self._is_in_composer():
-            return False
-        if self.message.command:
-            return True
-        running = agent.verdict.state is State.RUNNING
-        if self.trace.is_traced and not (running and self._rules.queue == "screen"):
-            return False
-        if agent.records and not agent.facts.untied and waited < _RECORD_FIRST:
-            return False
-        last_turn, times_shown = self._before
-        if self._times_shown() > times_shown and comparable(reading.draft) == "":
-            return True
-        new_turn = reading.last_turn not in ("", last_turn) or running
-        return not self.message.now and (new_turn or agent.verdict.turn != self.message.turn_before)
-
-    def _times_shown(self) -> int:
-        screen = comparable(Screen(self._agent.capture.view.screen).text)
-        return screen.count(comparable(self._typed[: 4 * _START])[:_START] or "\0")
-
-    def _note(self, **changes: Any) -> None:
-        changed = replace(self.message, **changes)
-        if changed != self.message:
-            self._save(changed)
-            self.message = changed

@@ -137,16 +137,23 @@ class Messenger:
         return WaitResult(self._roster.info_of(agent.id), outcome)
 
     def send_from_popup(
-        self, client: str, agents: Sequence[LiveAgent], text: str, key: str, *, now: bool
+        self,
+        client: str,
+        agents: Sequence[LiveAgent],
+        text: str,
+        key: str,
+        *,
+        now: bool,
+        command: bool,
     ) -> list[Message]:
         """The popup closes at once, so tmux tells the client later what became of the text."""
         for agent in agents:
             self._outbox.check_room(agent)
-            self._policy.check_message(None, agent, command=False)
+            self._policy.check_message(None, agent, command=command)
         for agent in agents:
             self._watcher.excuse_keys(agent, client)
         posted = [
-            self.post(None, agent, text, message_id, now=now)
+            self.post(None, agent, text, message_id, now=now, command=command)
             for agent, message_id in zip(agents, message_ids(key, len(agents)), strict=True)
         ]
         self._watcher.in_background(self._tell_result(agents, posted, client))
@@ -156,6 +163,18 @@ class Messenger:
         self._outbox.cancel(self.own_message(caller, message_id))
         await self._watcher.observe()
         return self.message(message_id)
+
+    async def release(self, caller: Caller | None, agent: LiveAgent) -> list[Message]:
+        """Let the messages go that a failed turn holds. An agent releases only its own."""
+        held = [message for message in self._outbox.waiting(agent.id) if message.is_behind_failure]
+        own = [message for message in held if caller is None or message.sender_id == caller.id]
+        if held and not own:
+            raise Failure("not_permitted", "an agent may release only its own messages")
+        for message in own:
+            self._outbox.release(message)
+        if own:
+            await waiting.for_delivery(agent, self._outbox, own[0].id)
+        return [self.message(message.id) for message in own]
 
     async def resend(self, caller: Caller | None, message_id: str, to: str | None) -> Message:
         """Put a lost or cancelled message back in the outbox, for its own agent or another."""

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import logging
 import sqlite3
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import replace
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import WAITING_MESSAGES
 from tmux_agents.core.message import TROUBLED, WAITING, Message, MessageStatus
+from tmux_agents.core.states import AT_REST, State
 from tmux_agents.core.subscribers import Subscribers
 from tmux_agents.core.text import headline
+from tmux_agents.features.messages import agent_queue, failed_turns
 from tmux_agents.features.messages.composer_text import goes_by_file
 from tmux_agents.features.messages.delivery import Delivery
 from tmux_agents.features.messages.gate import Hold, awaits_command, hold
+from tmux_agents.features.messages.interruption import Interruption
+from tmux_agents.features.messages.line import held_up, next_up
 from tmux_agents.features.messages.message_files import MessageFiles
 from tmux_agents.features.messages.situation import situation_of
 from tmux_agents.store.message_rows import MessageRows
@@ -47,9 +52,15 @@ class Outbox:
         self._awaits_tools = awaits_tools
         # A message was stored, or its status or reason has changed.
         self.changed: Subscribers[[Message]] = Subscribers()
+        # A message's text is left in this agent's composer, where we may not touch it.
+        self.stranded: Subscribers[[LiveAgent]] = Subscribers()
         # The waiting messages of each agent, by their ids, in the order in which they go.
         self._lines: dict[str, dict[str, Message]] = {}
         self._senders: dict[str, asyncio.Task[None]] = {}
+        # The messages in the agents' own queues, by their ids.
+        self._followed: dict[str, Delivery] = {}
+        # The ids of the agents that we are interrupting, once for each interrupt.
+        self._interrupting: list[str] = []
         self._paused = False
         self.troubled = {message.id: message for message in rows.having(TROUBLED)}
 
@@ -67,9 +78,9 @@ class Outbox:
     def waiting(self, agent_id: str) -> list[Message]:
         return list(self._lines.get(agent_id, {}).values())
 
-    def heads(self) -> list[tuple[Message, int]]:
-        """Give each agent's first waiting message, with the number that wait for that agent."""
-        return [(next(iter(line.values())), len(line)) for line in self._lines.values() if line]
+    def held(self) -> list[Message]:
+        """List the messages that are held up. Each agent's first one has the reason."""
+        return [message for line in self._lines.values() for message in held_up(line.values())]
 
     def check_room(self, agent: LiveAgent) -> None:
         if agent.profile is None:
@@ -106,6 +117,29 @@ class Outbox:
             raise Failure("not_permitted", f"message {message.id} has already been typed")
         self._save(replace(message, status=MessageStatus.CANCELLED, reason=None))
 
+    def release(self, message: Message) -> None:
+        """Let a message go that a failed turn holds."""
+        self._save(failed_turns.released(message, time.time()))
+
+    @contextlib.asynccontextmanager
+    async def interrupting(self, agent: LiveAgent) -> AsyncIterator[Interruption]:
+        """Type no message during this block, and then withdraw those that came back."""
+        interruption, was_running = (
+            Interruption(self._watcher, agent),
+            agent.verdict.state is State.RUNNING,
+        )
+        self._interrupting.append(agent.id)
+        try:
+            yield interruption
+            if was_running:
+                await _until(lambda: not self._is_pasting(agent.id), _UNHEARD)
+                await interruption.withdraw(self._latest(agent), self._in_queue_of(agent))
+            if interruption.stranded:
+                self.stranded.announce(agent)
+        finally:
+            self._interrupting.remove(agent.id)
+            agent.wake_waiters()
+
     def forget(self, pruned: Iterable[str]) -> None:
         """Drop what is left of the messages that the store has pruned."""
         for message_id in pruned:
@@ -115,11 +149,20 @@ class Outbox:
     async def finish(self, patience: float) -> None:
         """Begin no more deliveries, and let those under way end."""
         self._paused = True
-        deadline = time.monotonic() + patience
-        while time.monotonic() < deadline and any(
-            head.status is MessageStatus.SENDING and not head.reason for head, _ in self.heads()
-        ):
-            await asyncio.sleep(0.05)
+        await _until(lambda: not any(map(self._is_pasting, self._lines)), patience)
+
+    def _is_pasting(self, agent_id: str) -> bool:
+        first = next_up(self.waiting(agent_id))
+        return first is not None and first.status is MessageStatus.SENDING and not first.reason
+
+    def _latest(self, agent: LiveAgent) -> Delivery | None:
+        sent = [m for m in self.rows.since(agent.started) if m.agent == agent.id]
+        delivered = [message for message in sent if message.status is MessageStatus.DELIVERED]
+        latest = max(delivered, key=lambda message: message.pasted_at or 0, default=None)
+        return self._delivery(agent, latest) if latest and self.rows.has_text(latest.id) else None
+
+    def _in_queue_of(self, agent: LiveAgent) -> list[Delivery]:
+        return [self._followed[m.id] for m in self.waiting(agent.id) if m.id in self._followed]
 
     def _enter(self, agent: LiveAgent, message: Message) -> None:
         line = self._lines.setdefault(agent.id, {})
@@ -164,12 +207,16 @@ class Outbox:
         line = self._lines[agent.id]
         while line:
             try:
-                head = next(iter(line.values()))
-                if agent.gone and head.status is not MessageStatus.SENDING:
-                    self._abandon(head)
+                head = self._next(agent)
+                if agent.gone:
+                    for message in self.waiting(agent.id):
+                        if message.status is not MessageStatus.SENDING:
+                            self._abandon(message)
+                if head is None:
+                    await agent.changed()
                 elif delivery := await self._begin(agent, head.id):
                     await delivery.confirm()
-                    await self._await_late_receipt(agent, delivery)
+                    await self._conclude(agent, delivery)
             except (Failure, sqlite3.Error) as error:
                 log.warning("messages to %s wait: %s", agent.name, error)
                 await asyncio.sleep(1)
@@ -178,25 +225,63 @@ class Outbox:
                 await asyncio.sleep(_UNHEARD)
         del self._senders[agent.id], self._lines[agent.id]
 
+    def _next(self, agent: LiveAgent) -> Message | None:
+        """Bring the agent's messages up to date with its turns, and return the next to go."""
+        now = time.time()
+        for message in self.waiting(agent.id):
+            reviewed = failed_turns.reviewed(message, agent.verdict, agent.facts.conversation, now)
+            if reviewed is not message:
+                self._save(reviewed)
+            if message.is_in_agent_queue and message.id not in self._followed:
+                self._follow(agent, self._delivery(agent, message))
+        return next_up(self.waiting(agent.id))
+
+    async def _conclude(self, agent: LiveAgent, delivery: Delivery) -> None:
+        if delivery.message.is_in_agent_queue:
+            self._follow(agent, delivery)
+            return
+        if delivery.stranded:
+            self.stranded.announce(agent)
+        await self._await_late_receipt(agent, delivery)
+
+    def _follow(self, agent: LiveAgent, delivery: Delivery) -> None:
+        def is_typing() -> bool:
+            first = next_up(self.waiting(agent.id))
+            is_sending = first is not None and first.status is MessageStatus.SENDING
+            return is_sending or agent.stopping or agent.id in self._interrupting
+
+        async def follow() -> None:
+            try:
+                await agent_queue.follow(self._watcher, agent, delivery, is_typing)
+            finally:
+                del self._followed[delivery.message.id]
+            await self._conclude(agent, delivery)
+
+        self._followed[delivery.message.id] = delivery
+        self._watcher.in_background(follow())
+
     async def _begin(self, agent: LiveAgent, message_id: str) -> Delivery | None:
         """Wait for the gate, and paste. Return None if the message is no longer the next one."""
-        line, began = self._lines[agent.id], time.monotonic()
+        began = time.monotonic()
         found: Hold | None = None
         pause = _FIRST_RETRY
-        while not (agent.gone and found) and (message := line.get(message_id)):
-            if next(iter(line)) != message_id:
-                return None
+
+        def if_next() -> Message | None:
+            first = self._next(agent)
+            return first if first and first.id == message_id else None
+
+        while not (agent.gone and found) and (message := if_next()):
             if message.status is MessageStatus.SENDING:
                 return self._delivery(agent, message)
             # What the watcher last saw is enough to go on waiting, but never to type.
             if found is None or found.retry or not self._hold(agent, message):
                 async with agent.acting:
                     await self._watcher.look(agent)
-                    if not (message := line.get(message_id)) or agent.gone:
+                    if not (message := if_next()) or agent.gone:
                         return None
                     if not self._hold(agent, message):
                         delivery = self._delivery(agent, message)
-                        if await delivery.paste():
+                        if await delivery.paste(self._copies_ahead(agent, delivery)):
                             return delivery
             found = self._hold(agent, message)
             pause = _FIRST_RETRY if found else min(2 * pause, _LAST_RETRY)
@@ -208,9 +293,19 @@ class Outbox:
             await agent.changed(found.retry)
         return None
 
+    def _copies_ahead(self, agent: LiveAgent, delivery: Delivery) -> int:
+        """Count the same text in the agent's queue, whose receipts must not pass for this one's."""
+        copies = [each for each in self._in_queue_of(agent) if each.typed == delivery.typed]
+        for copy in copies:
+            copy.read()
+        return sum(not copy.receipt.trace.taken for copy in copies)
+
     def _hold(self, agent: LiveAgent, message: Message) -> Hold | None:
-        if self._paused or agent.stopping:
+        if self._paused or agent.stopping or agent.id in self._interrupting:
             return Hold("busy")
+        if agent.verdict.state in AT_REST and self._in_queue_of(agent):
+            # The agent is about to take the next from its queue, or to hand it back.
+            return Hold("busy", brief=True)
         if agent.controls.problem:
             return Hold("settings")
         if self._awaits_tools(agent, time.time()):
@@ -227,10 +322,16 @@ class Outbox:
         while (
             self.troubled.get(message.id) == message and (left := deadline - time.monotonic()) > 0
         ):
-            delivery.trace.read()
-            if delivery.trace.received:
-                self._save(replace(message, status=MessageStatus.DELIVERED, reason=None))
-            elif agent.gone or self._lines[agent.id]:
+            delivery.receipt.read()
+            if delivery.receipt.trace.taken:
+                delivery.note(status=MessageStatus.DELIVERED, reason=None, detail=None)
+            elif agent.gone or self._next(agent):
                 return
             else:
                 await agent.changed(left)
+
+
+async def _until(holds: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not holds() and time.monotonic() < deadline:
+        await asyncio.sleep(0.05)

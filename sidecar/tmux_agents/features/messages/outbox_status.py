@@ -21,12 +21,12 @@ class OutboxStatus:
 
     def show(self) -> None:
         troubled = list(self._outbox.troubled.values())
-        held = [(head, count) for head, count in self._outbox.heads() if head.reason]
-        counts = {"held": sum(count for _, count in held)}
+        held = self._outbox.held()
+        counts = {"held": len(held)}
         for message in troubled:
             counts[message.status] = counts.get(message.status, 0) + 1
         notice = None
-        if first := next(iter(troubled + [head for head, _ in held]), None):
+        if first := next(iter(troubled + held), None):
             info = self._watcher.roster.infos.get(first.agent)
             place = f" {place_of(info.cwd, info.branch)}" if info else ""
             text = ", ".join(f"{count} {status}" for status, count in counts.items() if count)

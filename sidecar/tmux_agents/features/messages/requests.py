@@ -36,6 +36,7 @@ class ComposeRequest(Request):
     text: str
     client: str
     now: bool = False
+    command: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +85,7 @@ class MessageRequests:
             "outbox": self._list,
             "cancel": self._cancel,
             "resend": self._resend,
+            "release": self._release,
             "wait": self._wait,
             "read": self._read,
         }
@@ -108,7 +110,12 @@ class MessageRequests:
         await self._watcher.observe(rescan=True)
         agents = [self._roster.resolve(target) for target in request.targets]
         posted = self._messenger.send_from_popup(
-            request.client, agents, request.text, request.peer.request_id, now=request.now
+            request.client,
+            agents,
+            request.text,
+            request.peer.request_id,
+            now=request.now,
+            command=request.command,
         )
         return {"messages": [message.as_json() for message in posted]}
 
@@ -148,6 +155,13 @@ class MessageRequests:
         if message.created < request.asked_at or is_ahead(message.created, time.time()):
             message = await self._messenger.resend(caller, message.id, request.to)
         return _one((await self._messenger.follow(caller, message)).message)
+
+    async def _release(self, request: TargetRequest) -> Answer:
+        agent = await self._watcher.find(request.target)
+        caller = await caller_of(self._watcher, request.peer)
+        released = await self._messenger.release(caller, agent)
+        warnings = [] if released else [f"no failed turn holds a message for {agent.name}"]
+        return {"messages": [message.as_json() for message in released], "warnings": warnings}
 
     async def _wait(self, request: WaitRequest) -> Answer:
         states = [_state(word) for word in request.until.split(",") if word.strip()]

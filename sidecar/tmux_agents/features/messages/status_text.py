@@ -18,6 +18,10 @@ _REASONS = {
     "settings": "its own settings leave no safe key to type; see `tmux-agents doctor`",
     "storage": "the store cannot be written; see `tmux-agents doctor`",
     "text_lost": "its text was in a damaged store",
+    "failed_turn": "an earlier turn failed; `tmux-agents outbox release {to}` lets it go",
+    "agent_queue": "it is in the agent's own queue",
+    "refused": "the agent did not take it",
+    "withdrawn": "it came back before the conversation had it",
     "agent_exited": "it has exited",
     "no_receipt": "it was typed, but no receipt came",
 }
@@ -27,6 +31,7 @@ def describe_status(message: Mapping[str, object]) -> str:
     status, to, reason = message["status"], message["to"], str(message["reason"])
     if status == "delivered":
         return f"Delivered to {to}"
-    why = f" ({reason}): {_REASONS[reason]}" if reason in _REASONS else ""
+    words = message.get("detail") or _REASONS.get(reason, "").format(to=to)
+    why = f" ({reason}): {words}" if words else ""
     behind = ", behind another message" if status == "queued" else ""
     return f"{str(status).capitalize()} for {to}{why}{behind}"

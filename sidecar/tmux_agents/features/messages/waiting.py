@@ -8,14 +8,16 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from tmux_agents.core.message import WAITING, MessageStatus, has_marker, to_type
-from tmux_agents.core.states import Ending, State
+from tmux_agents.core.states import AT_REST, Ending, State
+from tmux_agents.features.messages.line import next_up
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.messages.trace import MessageTrace
 from tmux_agents.watcher.live_agent import LiveAgent
 
-_AT_REST = (State.IDLE, State.COMPLETE, State.ERROR)
 # A record that lacks a delivered message for this long after the turn is another thread's.
 _TRACE = 2.0
+# Front ends give up on an answer after a minute, and a long paste can take more than that.
+_LONGEST_DELIVERY = 45.0
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ async def for_agent(
         nonlocal marked
         verdict = agent.verdict
         state = State.EXITED if agent.gone else verdict.state
-        settled = _rests(agent) and not outbox.waiting(agent.id)
+        line = outbox.waiting(agent.id)
+        settled = _rests(agent) and all(message.is_behind_failure for message in line)
         # While more is to come, how an earlier turn ended is old news.
         current = settled or verdict.turn != turn_before
         if marker and current and verdict.state is not State.RUNNING:
@@ -68,6 +71,8 @@ async def for_agent(
             return WaitOutcome("done")
         if not marker and state in states:
             return WaitOutcome("done")
+        if settled and line:
+            return _behind_failure(agent)
         if state is State.ERROR and current:
             return WaitOutcome("error")
         return WaitOutcome("done") if settled and not (marker or states or agent.gone) else None
@@ -78,10 +83,11 @@ async def for_agent(
 async def for_delivery(
     agent: LiveAgent, outbox: Outbox, message_id: str, deadline: float | None = None
 ) -> None:
-    """Wait until the message has been delivered, or is being held."""
-    while line := outbox.waiting(agent.id):
-        left = 1.0 if deadline is None else deadline - time.time()
-        if line[0].id != message_id or line[0].reason or left <= 0:
+    """Wait until the message has an outcome or is being held, or for as long as a front end can."""
+    latest = time.time() + _LONGEST_DELIVERY
+    while first := next_up(outbox.waiting(agent.id)):
+        left = min(latest, deadline or latest) - time.time()
+        if first.id != message_id or first.reason or left <= 0:
             return
         await agent.changed(min(left, 1))
 
@@ -95,6 +101,8 @@ async def for_reply(
         nonlocal trace
         message = outbox.rows.get(message_id)
         assert message is not None
+        if message.is_behind_failure:
+            return _behind_failure(agent)
         if message.status in WAITING:
             return None
         if message.status is not MessageStatus.DELIVERED:
@@ -129,9 +137,14 @@ async def for_reply(
     return outcome
 
 
+def _behind_failure(agent: LiveAgent) -> WaitOutcome:
+    hint = f"`tmux-agents outbox release {agent.name}` lets them go"
+    return WaitOutcome("error", note=f"a turn failed, and holds the messages behind it; {hint}")
+
+
 def _rests(agent: LiveAgent) -> bool:
     verdict = agent.verdict
-    return (verdict.state in _AT_REST or verdict.reason == "goal") and verdict.recheck is None
+    return (verdict.state in AT_REST or verdict.reason == "goal") and verdict.recheck is None
 
 
 def _ended(ending: Ending, reply: str | None) -> WaitOutcome:

@@ -5,10 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tmux_agents.core.protocol import Answer, Handlers, Request, TargetRequest
+from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.stop.interrupt import interrupt
 from tmux_agents.features.stop.stop import stop
 from tmux_agents.features.teamwork.callers import caller_of
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
+from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
 
@@ -20,17 +22,28 @@ class StopRequest(Request):
 
 
 class StopRequests:
-    def __init__(self, watcher: Watcher, policy: PolicyChecks) -> None:
+    def __init__(self, watcher: Watcher, policy: PolicyChecks, outbox: Outbox) -> None:
         self._watcher, self._roster, self._policy = watcher, watcher.roster, policy
+        self._outbox = outbox
         self.handlers: Handlers = {"interrupt": self._interrupt, "stop": self._stop}
 
     async def _interrupt(self, request: TargetRequest) -> Answer:
         agent = await self._watcher.find(request.target)
         self._policy.check_stop(await caller_of(self._watcher, request.peer), agent)
-        ended = await interrupt(self._watcher, agent)
+        ended, withdrawn = await self._watcher.run_to_end(self._end_turn(agent))
         warnings = [] if ended else [f"{agent.name} was in no turn, and was left alone"]
+        warnings += [
+            f"message {each} came back, and is withdrawn; `tmux-agents outbox resend {each}` has it"
+            for each in withdrawn
+        ]
         info = self._roster.info_of(agent.id)
         return {"agent": info.as_json(), "interrupted": ended, "warnings": warnings}
+
+    async def _end_turn(self, agent: LiveAgent) -> tuple[bool, list[str]]:
+        """Return whether there was a turn, and the ids of the messages that came back."""
+        async with self._outbox.interrupting(agent) as interruption:
+            ended = await interrupt(self._watcher, agent)
+        return ended, [delivery.message.id for delivery in interruption.withdrawn]
 
     async def _stop(self, request: StopRequest) -> Answer:
         agent, warnings = self._roster.get(request.target), []

@@ -47,6 +47,7 @@ COMMANDS = {
         "send an agent a message, as soon as that is safe",
         Argument("[TARGET]", "an agent's name, its id or a pane id (default: choose from a list)"),
         Argument("[TEXT]", "the message (default, or `-`: stdin)"),
+        Argument("--stdin", "send TEXT, a blank line, and then stdin"),
         Argument("--now", "during a turn, put it in the agent's own queue"),
         Argument("--command", "it is a slash command, such as /compact"),
         Argument("--wait", "wait for the reply, and print it"),
@@ -54,9 +55,9 @@ COMMANDS = {
     ),
     "outbox": Command(
         "cli.message_commands.outbox",
-        "list the messages; `outbox cancel ID`; `outbox resend ID`",
-        Argument("[TARGET]", "only this agent's; or `cancel` or `resend`"),
-        Argument("[ID]", "the message to cancel or resend"),
+        "list the messages; `outbox cancel|resend ID`; `outbox release TARGET`",
+        Argument("[TARGET]", "only this agent's; or `cancel`, `resend` or `release`"),
+        Argument("[ID]", "the message to cancel or resend, or the agent whose messages to release"),
         Argument("--to", "resend it to this agent instead", "TARGET"),
     ),
     "wait": Command(

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import math
+import os
+import stat
 import sys
+import termios
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -14,6 +19,7 @@ from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.ui.call import Call
 
 _DELIVERED_SHOWN = 10
+_LOST = ("failed", "unconfirmed")
 
 
 def send(call: Call) -> int:
@@ -25,10 +31,12 @@ def send(call: Call) -> int:
         from tmux_agents.ui.picker import pick_target
 
         arguments["target"] = pick_target(call)
-    text = _typed_or_piped() if arguments["text"] in (None, "-") else arguments["text"]
+    text = _text_of(call)
     check_size(text)
     request = {**arguments, "text": text, "deadline": deadline_of(call)}
     answer = call.sidecar.ask("send", request, timeout=None if arguments["wait"] else 60)
+    if text == arguments["text"] and (warning := _unread_stdin()):
+        answer["warnings"] = [*answer.get("warnings", ()), warning]
     return show_reply(call, answer) if arguments["wait"] else _show_status(call, answer)
 
 
@@ -36,10 +44,13 @@ def outbox(call: Call) -> int:
     action, message_id = call.arguments["target"], call.arguments["id"]
     if message_id is None and action in ("cancel", "resend"):
         raise Failure("usage", f"which message? Run `tmux-agents outbox {action} ID`")
-    if message_id is not None and action not in ("cancel", "resend"):
-        raise Failure("usage", f"{action!r} is neither cancel nor resend")
+    if message_id is not None and action not in ("cancel", "resend", "release"):
+        raise Failure("usage", f"{action!r} is not cancel, resend or release")
     if call.arguments["to"] and action != "resend":
         raise Failure("usage", "--to goes with `outbox resend ID`")
+    if message_id is not None and action == "release":
+        answer = call.sidecar.ask(action, {"target": message_id}, timeout=60)
+        return call.show(answer, "\n".join(map(_status_line, answer["messages"])))
     if message_id is not None:
         request = {**call.arguments, "asked_at": time.time()}
         return _show_status(call, call.sidecar.ask(action, request, timeout=60))
@@ -86,6 +97,23 @@ def deadline_of(call: Call) -> float | None:
     return None if text is None else time.time() + seconds
 
 
+def _text_of(call: Call) -> str:
+    text: str | None = call.arguments["text"]
+    if text is None or text == "-":
+        return _typed_or_piped()
+    return f"{text.rstrip()}\n\n{_typed_or_piped()}" if call.arguments["stdin"] else text
+
+
+def _unread_stdin() -> str | None:
+    """Warn of data on stdin. It is not read, since it may be for a loop around this command."""
+    with contextlib.suppress(OSError):
+        # In a pipeline that a person has typed, a slow program may have printed nothing yet.
+        is_piped = os.isatty(2) and stat.S_ISFIFO(os.fstat(0).st_mode)
+        if is_piped or (not os.isatty(0) and any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))):
+            return "what is on stdin was not sent; add --stdin to send it after the text"
+    return None
+
+
 def _typed_or_piped() -> str:
     if sys.stdin.isatty():
         print("Type the message, then Ctrl-D on an empty line:", file=sys.stderr)
@@ -95,10 +123,15 @@ def _typed_or_piped() -> str:
 
 def _show_status(call: Call, answer: Mapping[str, Any]) -> int:
     message = answer["message"]
-    lost = message["status"] in ("failed", "unconfirmed")
-    hint = f"; `tmux-agents outbox resend {message['id']}` sends it again" if lost else ""
-    call.show(answer, f"{describe_status(message)} [{message['id']}]{hint}")
-    return 1 if lost else 0
+    call.show(answer, _status_line(message))
+    return 1 if message["status"] in _LOST else 0
+
+
+def _status_line(message: Mapping[str, Any]) -> str:
+    hint = f"; `tmux-agents outbox resend {message['id']}` sends it again"
+    return (
+        f"{describe_status(message)} [{message['id']}]{hint if message['status'] in _LOST else ''}"
+    )
 
 
 def _how_it_ended(answer: Mapping[str, Any]) -> str:
@@ -125,5 +158,7 @@ def _table(messages: list[dict[str, Any]], left_out: int) -> str:
         if m["id"] not in hidden
     ]
     text = table(("ID", "TO", "FROM", "STATUS", "REASON", "AGE", "TEXT"), rows, ["TEXT"])
-    older = len(hidden) + left_out
-    return f"{text}\n{older} older ones are over; --json lists them." if older else text
+    notes = [f"{m['id']}: {m['detail']}" for m in messages if m.get("detail")]
+    if older := len(hidden) + left_out:
+        notes.append(f"{older} older messages are not shown; --json lists them.")
+    return "\n".join([text, *notes])

@@ -21,7 +21,7 @@ from prompt_toolkit.layout.processors import TabsProcessor
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import check_size
-from tmux_agents.core.message import without_controls
+from tmux_agents.core.message import is_slash_command, without_controls
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.prompt.draft import Draft
 from tmux_agents.ui.prompt.folds import Folds
@@ -30,6 +30,7 @@ from tmux_agents.ui.recipients import RecipientList, list_targets
 
 _REFRESH_SECONDS = 1.0
 _KEEP_SECONDS = 0.5
+_OFFER = "This looks like a command. Ctrl-X sends it as a command, and Enter sends it as text."
 
 
 class PromptEditor:
@@ -38,6 +39,8 @@ class PromptEditor:
     ) -> None:
         self._call, self._client, self._choice, self._draft = call, client, choice, draft
         self._notice = ""
+        # The last key brought up the offer to send the text as a command, and the one before did.
+        self._offering = self._offered = False
         self._folds = Folds()
         # The text being written, then the earlier messages, the latest first.
         self._history = [self._folds.fold(text) for text in (draft.text, *earlier)]
@@ -76,6 +79,7 @@ class PromptEditor:
     def _keys(self) -> KeyBindings:
         actions: dict[str, Callable[[], object]] = {
             "enter": self._send,
+            "c-x": self._send_as_command,
             "escape": self._close,
             "c-c": self._close,
             # Without this, an unbound Alt key would count as Esc.
@@ -112,7 +116,7 @@ class PromptEditor:
             self._app.invalidate()
 
     def _clear_notice(self, _: object) -> None:
-        self._notice = ""
+        self._notice, self._offered, self._offering = "", self._offering, False
 
     def _paste(self, event: KeyPressEvent) -> None:
         self._buffer.insert_text(self._folds.fold(without_controls(event.data)))
@@ -136,14 +140,24 @@ class PromptEditor:
 
     def _send(self) -> None:
         text = self._folds.unfold(self._buffer.text)
-        if not text.strip():
-            return
+        if is_slash_command(text) and not self._offered:
+            self._notice, self._offering = _OFFER, True
+        elif text.strip():
+            self._post(text, command=False)
+
+    def _send_as_command(self) -> None:
+        text = self._folds.unfold(self._buffer.text)
+        if not is_slash_command(text):
+            raise Failure("usage", "Ctrl-X sends one line that is a command, such as /compact")
+        self._post(text, command=True)
+
+    def _post(self, text: str, *, command: bool) -> None:
         check_size(text)
         request = {"targets": self._choice.ids(), "text": text, "client": self._client}
         # Send the message even if the draft cannot be saved.
         with contextlib.suppress(Failure):
             self._keep()
-        self._call.sidecar.ask("compose", {**request, "now": False})
+        self._call.sidecar.ask("compose", {**request, "now": False, "command": command})
         # Sending a recalled message keeps the text that was being written.
         self._buffer.text = self._history[0] if self._recalled else ""
         self._recalled = 0

@@ -1,0 +1,75 @@
+"""Following the messages in an agent's own queue."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from tmux_agents.core.message import MessageStatus
+from tmux_agents.core.states import AT_REST, State
+from tmux_agents.features.messages.composer_text import has_text_of
+from tmux_agents.features.messages.delivery import Delivery
+from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.watcher import Watcher
+
+# An agent that has rested this long has nothing left in its queue.
+_DRAINED = 1.5
+
+
+async def follow(
+    watcher: Watcher, agent: LiveAgent, delivery: Delivery, is_typing: Callable[[], bool]
+) -> None:
+    """Wait until the conversation has a message from the agent's queue, or never will.
+
+    While `is_typing` holds, what the composer shows is the outbox's own doing.
+    """
+    trace, words = delivery.receipt.trace, None
+    earlier_refusal = agent.reading.last_turn
+    while delivery.message.is_in_agent_queue:
+        delivery.read()
+        verdict, reading = agent.verdict, agent.reading
+        if reading.refusal and reading.last_turn != earlier_refusal:
+            words = reading.refusal
+        rests = verdict.state in AT_REST and verdict.recheck is None and not is_typing()
+        left = min(verdict.since + _DRAINED - time.time(), _DRAINED) if rests else None
+        is_running = verdict.state is State.RUNNING and not is_typing()
+        if trace.taken:
+            delivery.note(status=MessageStatus.DELIVERED, reason=None)
+        elif trace.is_behind:
+            await asyncio.sleep(0.01)
+        elif agent.gone and trace.is_traced:
+            delivery.fail("withdrawn")
+        elif agent.gone:
+            delivery.note(status=MessageStatus.UNCONFIRMED, reason="no_receipt")
+        elif is_running and delivery.is_in_composer():
+            await _came_back(delivery, trace.refusal)
+        elif left is not None and left <= 0:
+            await _after_the_queue(agent, delivery, trace.refusal or words)
+        else:
+            await agent.changed(left)
+
+
+async def _came_back(delivery: Delivery, words: str | None) -> None:
+    """In a turn, either a person has fetched the text to edit it, or a hook has refused it."""
+    if delivery.touched or delivery.receipt.trace.received:
+        delivery.stranded = True
+        delivery.fail("withdrawn")
+    else:
+        await delivery.hand_back(words)
+
+
+async def _after_the_queue(agent: LiveAgent, delivery: Delivery, words: str | None) -> None:
+    """Settle a message that the record still lacks, now that the agent's queue is empty."""
+    trace, draft = delivery.receipt.trace, agent.reading.draft
+    interrupted = (agent.verdict.interrupted_at or 0) > (delivery.message.pasted_at or 0)
+    if words or (trace.saw_empty_turn and not interrupted):
+        await delivery.hand_back(words)
+    elif has_text_of(draft, delivery.typed) or (interrupted and (draft or trace.is_traced)):
+        # What a person's own interrupt brings back is their draft.
+        delivery.stranded = bool(draft)
+        delivery.fail("withdrawn")
+    elif trace.is_traced:
+        delivery.note(status=MessageStatus.UNCONFIRMED, reason="no_receipt")
+    else:
+        delivery.note(status=MessageStatus.DELIVERED, reason=None)

@@ -1,0 +1,75 @@
+"""The messages that an agent hands back when we interrupt it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+
+from tmux_agents.core.message import comparable
+from tmux_agents.core.states import Composer, Ending
+from tmux_agents.features.messages.composer_text import has_text_of, is_all_of, is_end_of
+from tmux_agents.features.messages.delivery import Delivery
+from tmux_agents.features.messages.take_out import await_draft, take_out
+from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.watcher import Watcher
+
+
+class Interruption:
+    """Made just before we interrupt an agent, to deal afterwards with the text that comes back."""
+
+    def __init__(self, watcher: Watcher, agent: LiveAgent) -> None:
+        self._watcher, self._agent = watcher, agent
+        self._began = int(time.time())
+        self._was_empty = agent.reading.composer is Composer.EMPTY
+        self._draft_before = agent.reading.draft
+        # If nobody has typed in this turn, the agent's queue holds no text of a person's.
+        turn_began = agent.facts.conversation.began or agent.verdict.since
+        self._unattended = agent.last_key_at < int(turn_began)
+        self.withdrawn: list[Delivery] = []
+        # Whether their text is left in the composer.
+        self.stranded = False
+
+    async def withdraw(self, latest: Delivery | None, queued: Sequence[Delivery]) -> None:
+        """`latest` was delivered last, and `queued` were in the agent's own queue."""
+        agent = self._agent
+        current = latest if latest and _may_have_begun_the_turn(latest) else None
+        if not (current or queued) or not await await_draft(self._watcher, agent):
+            return
+        for delivery in queued:
+            delivery.read()
+        self.withdrawn = self._returned(current, [d for d in queued if not d.receipt.trace.taken])
+        if self.withdrawn:
+            self.stranded = not await take_out(self._watcher, agent, self._holds_only_ours)
+        for delivery in self.withdrawn:
+            delivery.fail("withdrawn")
+
+    def _returned(self, current: Delivery | None, queued: list[Delivery]) -> list[Delivery]:
+        choices = [queued, [current, *queued], [current]] if current else [queued]
+        for shows in (self._shows, self._shows_end_of):
+            if found := next(filter(shows, choices), None):
+                return found
+        # It is mixed with a person's text. A returned prompt comes first.
+        draft = self._agent.reading.draft
+        found = [delivery for delivery in queued if has_text_of(draft, delivery.typed)]
+        is_first = current and comparable(draft).startswith(comparable(current.typed))
+        return [current, *found] if current and is_first and draft != self._draft_before else found
+
+    def _holds_only_ours(self) -> bool:
+        # A tall draft hides its start.
+        is_tall = self._unattended and self._shows_end_of(self.withdrawn)
+        untouched = self._was_empty and self._agent.last_key_at <= self._began
+        return untouched and (is_tall or self._shows(self.withdrawn))
+
+    def _shows(self, deliveries: Sequence[Delivery]) -> bool:
+        profile, texts = self._agent.profile, [delivery.typed for delivery in deliveries]
+        return bool(texts and profile and is_all_of(profile.send, self._agent.reading.draft, texts))
+
+    def _shows_end_of(self, deliveries: Sequence[Delivery]) -> bool:
+        return is_end_of(self._agent.reading.draft, "\n".join(each.typed for each in deliveries))
+
+
+def _may_have_begun_the_turn(delivery: Delivery) -> bool:
+    delivery.read()
+    trace = delivery.receipt.trace
+    is_over = trace.ended is not None and trace.ended.ending is not Ending.INTERRUPTED
+    return not (delivery.message.command or trace.followed or trace.is_behind or is_over)

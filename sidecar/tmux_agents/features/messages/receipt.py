@@ -1,0 +1,116 @@
+"""What an agent's record and screen say has become of a message that was pasted."""
+
+from __future__ import annotations
+
+import re
+import time
+import zlib
+
+from tmux_agents.core.message import Message, comparable
+from tmux_agents.core.screens.excerpt import Excerpt
+from tmux_agents.core.screens.screen import Screen
+from tmux_agents.core.states import State
+from tmux_agents.features.messages.trace import MessageTrace
+from tmux_agents.watcher.live_agent import LiveAgent
+
+# A record gets this long to show a prompt before the screen is believed instead.
+_RECORD_FIRST = 1.0
+# An agent that can refuse what it is given has this long to say so.
+_REFUSAL = 0.4
+_START = 24
+# This many characters above the composer are compared, to see whether the agent has reacted.
+_COMPARED = 200
+# Hints at the right edge come and go with a draft.
+_HINT = re.compile(r"^ {20,}.*", re.MULTILINE)
+
+
+def fingerprint(agent: LiveAgent) -> str:
+    """Sum up all that an agent changes when it takes a submit key, apart from its composer."""
+    rows = Screen(agent.capture.view.screen).text.split("\n")[: agent.reading.composer_row]
+    above = comparable(_HINT.sub("", "\n".join(rows)))[-_COMPARED:]
+    summary = repr((above, agent.facts.status, agent.verdict.turn))
+    return f"{zlib.crc32(summary.encode(errors='replace')):08x}"
+
+
+class Receipt:
+    def __init__(self, agent: LiveAgent, message: Message, typed: str) -> None:
+        assert agent.profile is not None
+        self._agent, self._profile = agent, agent.profile
+        self._message, self._typed = message, typed
+        self.trace = MessageTrace(agent, message, typed)
+        # What the screen showed before the text went in; unknown after a crash.
+        self._before: tuple[str, int] | None = None
+        self._in_a_turn = False
+        # Since the last submit key, the agent has been seen to run.
+        self._ran = False
+        self._submitted_at: float | None = None
+
+    def note_screen(self) -> None:
+        """Call this just before typing. Only the first call counts."""
+        if self._before is None:
+            self._before = (self._agent.reading.last_turn, self._times_shown())
+            self._in_a_turn = self._agent.verdict.state is State.RUNNING
+
+    def note_submit_key(self) -> None:
+        self._submitted_at, self._ran = time.monotonic(), False
+
+    def read(self) -> None:
+        self.trace.read()
+        self._ran |= self._agent.verdict.state is State.RUNNING
+
+    def proves_key_lost(self, before_key: str) -> bool:
+        """Whether the agent has not reacted at all. Text that it refused comes back, too."""
+        is_running = self._agent.verdict.state is State.RUNNING
+        return not (self._ran or is_running) and fingerprint(self._agent) == before_key
+
+    def refusal(self) -> str | None:
+        """Return the agent's words, if it has turned this message down."""
+        agent, reading = self._agent, self._agent.reading
+        if self.trace.refusal or self.trace.received or self._before is None:
+            return self.trace.refusal
+        if self._in_a_turn or agent.verdict.state is State.RUNNING or not self._has_waited(0):
+            return None
+        # The same words may still show from the message before.
+        is_new = self._ran or self.trace.saw_empty_turn or reading.last_turn != self._before[0]
+        return reading.refusal if is_new else None
+
+    def is_in_agent_queue(self) -> bool:
+        if self.trace.received:
+            return not self.trace.taken
+        queues_on_screen = self._profile.send.queue == "screen" or not self.trace.is_traced
+        return self._in_a_turn and queues_on_screen and self._is_drawn() and not self._is_checking()
+
+    def screen_confirms(self) -> bool:
+        """Whether the screen shows that it was taken, where no record can. Its text has gone."""
+        agent, reading, message = self._agent, self._agent.reading, self._message
+        patience = _REFUSAL if self._profile.screen.turn.refused else 0
+        if self._before is None or not self._has_waited(patience) or self._is_checking():
+            return False
+        if message.command:
+            return True
+        if self.trace.is_traced or self._in_a_turn or reading.refusal:
+            return False
+        if agent.records and not agent.facts.untied and not self._has_waited(_RECORD_FIRST):
+            return False
+        new_turn = reading.last_turn not in ("", self._before[0])
+        ran = agent.verdict.state is State.RUNNING or agent.verdict.turn != message.turn_before
+        return self._is_drawn() or new_turn or ran
+
+    def _has_waited(self, seconds: float) -> bool:
+        return self._submitted_at is not None and time.monotonic() - self._submitted_at >= seconds
+
+    def _is_drawn(self) -> bool:
+        is_new = self._before is not None and self._times_shown() > self._before[1]
+        return is_new and self._has_waited(0) and not comparable(self._agent.reading.draft)
+
+    def _is_checking(self) -> bool:
+        agent, checking = self._agent, self._profile.send.checking
+        if checking is None or agent.verdict.state is not State.RUNNING:
+            return False
+        return Excerpt.whole(Screen(agent.capture.view.screen)).first_of((checking,)) is not None
+
+    def _times_shown(self) -> int:
+        screen = comparable(Screen(self._agent.capture.view.screen).text)
+        # A queue shows only the first few lines of a message.
+        start = "\n".join(self._typed.strip().split("\n", 2)[:2])[: 4 * _START]
+        return screen.count(comparable(start)[:_START] or "\0")
