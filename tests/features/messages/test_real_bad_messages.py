@@ -1,6 +1,7 @@
 """A message that goes wrong on a real agent neither harms nor blocks the next."""
 
 import json
+import re
 
 import pytest
 
@@ -151,8 +152,10 @@ def test_prompt_that_a_persons_escape_brings_back_is_their_draft(lab):
 
 
 @pytest.mark.main_flow
-@pytest.mark.parametrize("agent", CODEXES)
-@pytest.mark.parametrize("last", ["SAY b", TALL], ids=["short", "tall"])
+@pytest.mark.parametrize(
+    ("agent", "last"),
+    [*((agent, "SAY b") for agent in CODEXES), pytest.param("codex-embedded", TALL, id="tall")],
+)
 def test_interrupt_withdraws_what_was_in_the_agents_queue(lab, agent, last):
     pane = lab.ready(agent)
     with lab.model.holding():
@@ -165,6 +168,17 @@ def test_interrupt_withdraws_what_was_in_the_agents_queue(lab, agent, last):
     assert [outcome(listed(lab, message)) for message in queued] == [("failed", "withdrawn")] * 3
     arrives(lab, pane, "next")
     assert lab.prompts() == ["SLOW 2", "SAY next"]
+
+
+def test_queued_text_that_garbles_the_screen_is_withdrawn_and_does_not_block_unnoticed(lab):
+    pane = lab.ready("codex-0.144")
+    with lab.model.holding():
+        send(lab, pane, "SLOW 2")
+        queued = send(lab, pane, TALL, "--now")["message"]
+        interrupt(lab, pane)
+
+    wait_status(lab, pane, queued, "failed", "withdrawn")
+    wait_for(lambda: composer_of(lab, pane) == "empty" or lab.agent(pane)["attention"])
 
 
 @pytest.mark.parametrize("agent", ["codex-0.144", "codex-embedded"])
@@ -219,8 +233,10 @@ def test_message_with_a_line_that_names_a_picture_arrives(lab, agent):
 
     assert [message["status"] for message in lab.json("outbox")["messages"]] == ["delivered"] * 3
     if agent == "claude":
-        # It puts a label in front of the first line, where the scripted model sees no directive.
-        assert replies == ["ok", "two", "three"]
+        # It puts a label in place of the picture's line, and a note on the picture after the text.
+        prompts = [text for text in lab.prompts() if not text.startswith("[Image: ")]
+        words = [re.sub(r"\[Image #\d+\]", "", text).split() for text in prompts]
+        assert words == [text.replace(str(picture), "").split() for text in texts]
         assert len(lab.model.events("picture")) == 2
     else:
         assert (replies, lab.prompts()) == (["one", "two", "three"], texts)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from tmux_agents.core.message import MessageStatus
-from tmux_agents.core.states import AT_REST, State
+from tmux_agents.core.states import AT_REST, Composer, State
 from tmux_agents.features.messages.composer_text import has_text_of
 from tmux_agents.features.messages.delivery import Delivery
 from tmux_agents.watcher.live_agent import LiveAgent
@@ -31,7 +31,7 @@ async def follow(
         verdict, reading = agent.verdict, agent.reading
         if reading.refusal and reading.last_turn != earlier_refusal:
             words = reading.refusal
-        rests = verdict.state in AT_REST and verdict.recheck is None and not is_typing()
+        rests = _is_between_turns(agent) and not is_typing()
         left = min(verdict.since + _DRAINED - time.time(), _DRAINED) if rests else None
         is_running = verdict.state is State.RUNNING and not is_typing()
         if trace.taken:
@@ -48,6 +48,13 @@ async def follow(
             await _after_the_queue(agent, delivery, trace.refusal or words)
         else:
             await agent.changed(left)
+
+
+def _is_between_turns(agent: LiveAgent) -> bool:
+    verdict, turn = agent.verdict, agent.facts.conversation.turn
+    # Codex 0.144 can garble its screen when a tall text comes back.
+    has_ended = verdict.state is State.UNKNOWN and turn is not None and turn.ending is not None
+    return (verdict.state in AT_REST or has_ended) and verdict.recheck is None
 
 
 async def _came_back(delivery: Delivery, words: str | None) -> None:
@@ -67,7 +74,7 @@ async def _after_the_queue(agent: LiveAgent, delivery: Delivery, words: str | No
         await delivery.hand_back(words)
     elif has_text_of(draft, delivery.typed) or (interrupted and (draft or trace.is_traced)):
         # What a person's own interrupt brings back is their draft.
-        delivery.stranded = bool(draft)
+        delivery.stranded = agent.reading.composer is not Composer.EMPTY
         delivery.fail("withdrawn")
     elif trace.is_traced:
         delivery.note(status=MessageStatus.UNCONFIRMED, reason="no_receipt")

@@ -41,8 +41,8 @@ def _shows_unnamed_subagent(agent: LiveAgent) -> bool:
     conversation = agent.facts.conversation
     if agent.reading.state is State.RUNNING or not conversation.replied:
         return False
-    shown = last_reply(agent.profile.screen, agent.capture.view) or ""
-    return _letters(shown)[-_COMPARED:] not in _letters(conversation.reply or "")
+    shown = last_reply(agent.profile.screen, agent.capture.view)
+    return not shown or _letters(shown)[-_COMPARED:] not in _letters(conversation.reply or "")
 
 
 def _letters(text: str) -> str:

@@ -129,9 +129,8 @@ def _show_status(call: Call, answer: Mapping[str, Any]) -> int:
 
 def _status_line(message: Mapping[str, Any]) -> str:
     hint = f"; `tmux-agents outbox resend {message['id']}` sends it again"
-    return (
-        f"{describe_status(message)} [{message['id']}]{hint if message['status'] in _LOST else ''}"
-    )
+    line = f"{describe_status(message)} [{message['id']}]"
+    return line + hint if message["status"] in _LOST else line
 
 
 def _how_it_ended(answer: Mapping[str, Any]) -> str:

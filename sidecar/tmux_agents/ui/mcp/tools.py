@@ -214,9 +214,7 @@ def _result(answer: Json) -> Json:
     if answer.get("outcome") in _NEXT:
         result["next"] = _NEXT[answer["outcome"]]
     elif "message" in answer and "outcome" not in answer:
-        has_failed = answer["message"]["status"] == "failed"
-        advice = (
-            "No reply will come." if has_failed else "Do not resend; wait_for returns the reply."
-        )
+        failed = answer["message"]["status"] == "failed"
+        advice = "No reply will come." if failed else "Do not resend; wait_for returns the reply."
         result["next"] = f"{describe_status(answer['message']).removesuffix('.')}. {advice}"
     return result
