@@ -29,7 +29,7 @@ from tmux_agents.core.layout import Pane
 from tmux_agents.core.message import TROUBLED, WAITING, Message, MessageStatus
 from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.states import Composer, Source, State
-from tmux_agents.features.messages import delivery, outbox
+from tmux_agents.features.messages import agent_queue, delivery, outbox, receipt, take_out
 from tmux_agents.features.messages.message_files import MessageFiles
 from tmux_agents.host.capabilities import process_table
 from tmux_agents.host.tmux_snapshot import Capture
@@ -160,8 +160,7 @@ class Deliveries(RuleBasedStateMachine):
         faults = logging.Handler(logging.ERROR)
         faults.emit = self.faults.append
         for holder, name, value in (
-            (outbox, "time", time),
-            (delivery, "time", time),
+            *((each, "time", time) for each in (agent_queue, delivery, outbox, receipt, take_out)),
             (outbox.log, "handlers", [faults]),
             (delivery.keyboard, "paste", self.paste),
             (asyncio, "to_thread", self.in_place),
