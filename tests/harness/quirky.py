@@ -25,6 +25,8 @@ class Quirky(demo.StandIn):
 
     def press(self, key):
         log("key", key)
+        if key == "\\r" and "secret" in self._draft and "Refused" not in str(self._entries):
+            return self._entries.append(("!", "Refused: that is private"))
         if key not in self.ignored:
             return super().press(key)
         self.ignored.remove(key)
@@ -48,9 +50,13 @@ match = '^[?] Waiting'
 """
 
 
-def start_quirky(server, *, at_once):
+def start_quirky(server, *, at_once, knows_refusals=False, clears=True):
     profile = (ROOT / "conf/demo/stand-in.toml").read_text().replace("demo_stand_in", "quirky")
     profile = profile.replace("at_once = true", f"at_once = {str(at_once).lower()}")
+    if clears:
+        profile = profile.replace("[send]", '[send]\nclear = ["C-u"]')
+    if knows_refusals:
+        profile = profile.replace("[screen.turn]", "[screen.turn]\nrefused = '^! (?P<text>.*)'")
     server.add_profile("quirky", profile.replace('["Escape"]', '["Escape", "Escape"]') + BEHIND)
     (server.folder / "quirky.py").write_text(QUIRKY)
     (server.work / "log").touch()

@@ -11,6 +11,7 @@ import argparse
 import importlib
 import json
 import pkgutil
+import re
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -48,8 +49,8 @@ class Exchange(BaseHTTPRequestHandler):
         """Append one line to the log: the ground truth that tests compare against."""
         with _log_lock, self.log_path.open("a", encoding="utf-8") as log:
             log.write(json.dumps({"time": time.time(), "event": event, **fields}) + "\n")
-        if event == "prompt" and "STALL" in fields["text"].split():
-            self.pause(1)
+        if event == "prompt" and (stall := re.search(r"\bSTALL (\d+)", fields["text"])):
+            time.sleep(int(stall[1]))
 
     def send_json(self, payload: Any, status: int = 200) -> None:
         data = json.dumps(payload).encode()

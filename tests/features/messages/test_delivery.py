@@ -1,6 +1,7 @@
 """Pasting and submitting a message, to an agent that misbehaves."""
 
 import asyncio
+import json
 import os
 import signal
 import time
@@ -10,6 +11,7 @@ import pytest
 
 from harness import ROOT, composer, wait_for
 from harness.keyboard import guard_of
+from harness.messages import listed, outcome, send
 from harness.quirky import logged, start_quirky
 from tmux_agents.agents.discovery import find_agents
 from tmux_agents.agents.profiles import load_profiles
@@ -72,3 +74,52 @@ def test_messages_sent_together_are_each_submitted_once_though_an_enter_is_swall
     wait_for(lambda: statuses() == ["delivered"] * len(texts), explain=statuses)
     assert logged(server, "prompt") == texts
     assert logged(server, "key").count("\r") == len(texts) + 1
+
+
+@pytest.mark.parametrize("knows_refusals", [True, False])
+def test_text_that_comes_back_is_submitted_once_and_taken_out(server, knows_refusals):
+    pane = start_quirky(server, at_once=True, knows_refusals=knows_refusals)
+
+    refused = server.cli("send", pane, "a secret", check=False)
+
+    words = "Refused: that is private" if knows_refusals else "the agent did not take it"
+    assert refused.returncode == 1
+    assert f"Failed for quirky-1 (refused): {words}" in refused.stdout
+    assert outcome(send(server, pane, "next")["message"]) == ("delivered", None)
+    assert logged(server, "key") == ["\r", "\x15", "\r"]
+    assert logged(server, "prompt") == ["next"]
+
+
+@pytest.mark.slow
+def test_text_that_comes_back_and_cannot_be_taken_out_flags_its_agent(server):
+    pane = start_quirky(server, at_once=False, clears=False)
+    terminal = server.attach()
+
+    assert outcome(send(server, pane, "a secret")["message"]) == ("failed", "refused")
+
+    wait_for(lambda: server.agent(pane)["attention"])
+    assert logged(server, "key") == ["\r"]
+    terminal.keys("C-b", "N")
+    terminal.wait_text("> a secret")
+
+
+@pytest.mark.slow
+def test_sidecar_that_takes_over_does_not_submit_a_refused_text_again(server):
+    pane = start_quirky(server, at_once=True)
+    sender = server.popen("send", pane, "a secret", "--json")
+    server.wait_text(pane, "Refused")
+
+    os.kill(server.sidecar_pid(), signal.SIGKILL)
+
+    assert outcome(json.loads(sender.communicate(timeout=40)[0])["message"])[0] == "failed"
+    assert logged(server, "key").count("\r") == 1
+
+
+@pytest.mark.slow
+def test_send_returns_a_long_message_that_gets_no_receipt_as_sending(server):
+    pane = start_quirky(server, at_once=True)
+    # It keeps only the end of so long a draft on its screen, and ignores the Enter.
+    message = send(server, pane, "swallowed " + "word " * 30_000)["message"]
+
+    assert outcome(message) == ("sending", None)
+    assert listed(server, message)["id"] == message["id"]

@@ -152,3 +152,16 @@ def test_a_thousand_messages_may_wait_and_no_more(server):
     refusal = server.json("send", pane, "one more", check=False)
     assert refusal["error_detail"]["code"] == "outbox_full"
     wait_for(lambda: server.option(pane, "@agent-queued") == "1000")
+
+
+def test_stdin_follows_the_text_only_when_asked_for(server):
+    pane = composer.start(server)
+
+    unasked = server.cli("send", pane, "fix this", "--wait", input="2 failed\n")
+    asked = server.cli("send", pane, "fix this\n", "--stdin", "--wait", input="\ufeff2 failed\r\n")
+    nothing = server.cli("send", pane, "fix that", input="")
+
+    assert unasked.stdout.endswith("I read this: fix this\n")
+    assert "add --stdin" in unasked.stderr
+    assert asked.stdout.endswith("I read this: fix this\n\n2 failed\n")
+    assert (asked.stderr, nothing.stderr) == ("", "")

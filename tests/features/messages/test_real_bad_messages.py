@@ -131,10 +131,10 @@ def test_prompt_that_our_interrupt_brings_back_is_withdrawn(lab, text):
 @pytest.mark.parametrize("agent", AGENTS)
 def test_message_arrives_after_an_interrupt_that_came_before_any_reply(lab, agent):
     pane = lab.ready(agent)
-    with lab.model.holding():
-        send(lab, pane, "STALL")
-        wait_for(lambda: "STALL" in lab.prompts())
-        assert interrupt(lab, pane)["interrupted"]
+    send(lab, pane, "STALL 90")
+    wait_for(lambda: "STALL 90" in lab.prompts())
+
+    assert interrupt(lab, pane)["interrupted"]
 
     arrives(lab, pane, "second")
 
