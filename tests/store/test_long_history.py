@@ -130,7 +130,7 @@ def test_everyday_commands_and_popups_read_no_old_row(server):
 
     assert "codex-1" in server.cli("list").stdout
     assert "codex-1" in server.popen("watch").stdout.readline()
-    assert "390 older ones" in server.cli("outbox").stdout
+    assert "390 older messages" in server.cli("outbox").stdout
     terminal.keys("C-b", "M")
     terminal.wait_text("1 of 401", 30)
     terminal.keys("Down")

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness import ROOT, composer, wait_for
+from harness.faults import sidecar_pid
 from harness.keyboard import guard_of
 from harness.messages import listed, outcome, send
 from harness.quirky import logged, start_quirky
@@ -109,7 +110,7 @@ def test_sidecar_that_takes_over_does_not_submit_a_refused_text_again(server):
     sender = server.popen("send", pane, "a secret", "--json")
     server.wait_text(pane, "Refused")
 
-    os.kill(server.sidecar_pid(), signal.SIGKILL)
+    os.kill(sidecar_pid(server), signal.SIGKILL)
 
     assert outcome(json.loads(sender.communicate(timeout=40)[0])["message"])[0] == "failed"
     assert logged(server, "key").count("\r") == 1

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from harness import composer, wait_for
+from harness.faults import sidecar_pid
 from harness.messages import listed, outcome, send, wait_status
 from tmux_agents.core.conversation import Began, Conversation, Ended, Prompt
 from tmux_agents.core.evidence import Verdict
@@ -78,7 +79,7 @@ def test_hold_outlasts_the_sidecar_and_later_turns(server):
     wait_status(server, pane, step2, "held", "failed_turn")
 
     assert send(server, pane, "repair", "--wait")["outcome"] == "done"
-    os.kill(server.sidecar_pid(), signal.SIGKILL)
+    os.kill(sidecar_pid(server), signal.SIGKILL)
     waited = server.cli("wait", pane, check=False)
 
     assert waited.returncode == 1

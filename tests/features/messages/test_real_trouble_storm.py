@@ -18,7 +18,7 @@ from tmux_agents.features.messages.held_flags import PATIENCE
 
 SENDERS = 3
 # This many messages are sent at once, with this many kinds of trouble among them.
-WAVE, TROUBLES = 20, 3
+WAVE, TROUBLES = 20, 4
 TAG = re.compile(r"tag-\d{4}")
 OVER = ("delivered", "failed", "unconfirmed")
 
@@ -36,7 +36,7 @@ class Storm:
         self.tags = (f"tag-{number:04}" for number in range(10_000))
         # What the model must get for each message, by its id, and what to do when a tag arrives.
         self.wanted, self.cues = {}, {}
-        self.may_be_withdrawn, self.released = set(), set()
+        self.sent_now, self.interrupted, self.released = set(), set(), set()
         self.drawn, self.vim, self.folder = collections.Counter(), False, "other"
         self._sending = threading.Lock()
 
@@ -93,11 +93,9 @@ class Storm:
     def _interrupt(self):
         # The messages that follow with --now get the time to reach the agent's queue.
         time.sleep(self.dice.uniform(0, 2))
-        self.may_be_withdrawn |= {m["id"] for m in self.outbox() if m["status"] == "sending"}
-        self.may_be_withdrawn.add(
-            [m for m in self.outbox() if m["status"] == "delivered"][-1]["id"]
-        )
-        assert self.lab.json("interrupt", self.pane)["interrupted"]
+        answer = self.lab.json("interrupt", self.pane)
+        assert answer["interrupted"]
+        self.interrupted |= set(re.findall(r"message (\w+) came back", str(answer["warnings"])))
 
     def _look_elsewhere(self):
         lab, pane, keys = self.lab, self.pane, self.person.terminal.keys
@@ -142,7 +140,10 @@ class Storm:
     def send_run(self, run):
         with self._sending if len(run) > 1 else threading.Lock():
             for text, wanted, flags in run:
-                self.wanted[send(self.lab, self.pane, text, *flags)["message"]["id"]] = wanted
+                message = send(self.lab, self.pane, text, *flags)["message"]
+                self.wanted[message["id"]] = wanted
+                if "--now" in flags:
+                    self.sent_now.add(message["id"])
 
     def attend(self, senders):
         """Do what a person must, until every message is over. A queue must say what it needs."""
@@ -215,21 +216,24 @@ def check(lab, storm):
         elif message["status"] == "delivered":
             assert wanted is None or wanted in prompts, message
         else:
-            assert outcome(message) in withdrawn(storm, message), message
+            assert outcome(message) in withdrawn(storm, message), f"{message} {wanted!r:.200}"
     for group in (storm.released, storm.wanted.keys() - storm.released):
         sent = [storm.wanted[m["id"]] for m in stored if m["id"] in group]
         places = [prompts.index(text) for text in sent if text in prompts]
         assert places == sorted(places)
-    assert not tags_given_to_subagents(lab)
+    assert arrivals.keys() <= tags_in_main_conversations(lab)
+    assert not any(TAG.search(file.read_text()) for file in lab.home.rglob("subagents/*.jsonl"))
     assert not list(lab.work.rglob("ran"))
 
 
 def withdrawn(storm, message):
-    return [("failed", "withdrawn")] * (message["id"] in storm.may_be_withdrawn)
+    """A person who refuses a permission also empties Codex's queue into its composer."""
+    return [("failed", "withdrawn")] * (message["id"] in storm.interrupted | storm.sent_now)
 
 
-def tags_given_to_subagents(lab):
-    """Claude's subagents have files of their own. Codex's log a prompt that its hook never saw."""
-    files = " ".join(file.read_text() for file in lab.home.rglob("subagents/*.jsonl"))
-    submitted = set(TAG.findall(" ".join(asked_of_hook(lab))))
-    return set(TAG.findall(files)) | (set(TAG.findall(" ".join(lab.prompts()))) - submitted)
+def tags_in_main_conversations(lab):
+    """Claude keeps its subagents' records a folder deeper. Codex says what each one is."""
+    files = [*lab.home.glob(".claude/projects/*/*.jsonl"), *lab.home.rglob("rollout-*.jsonl")]
+    records = [file.read_text() for file in files]
+    main = [text for text in records if '"thread_source":"subagent"' not in text.partition("\n")[0]]
+    return set(TAG.findall(" ".join(main)))
