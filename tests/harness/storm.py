@@ -32,9 +32,11 @@ def shapes(tag, *, large):
 class Person:
     """Gets in the way from an attached client, and notes the prompts that are its own."""
 
-    def __init__(self, lab, pane):
+    def __init__(self, lab, pane, *, pastes=False):
         self.lab, self.pane, self.said = lab, pane, []
         self.terminal = lab.attach(120, 41)
+        # In vim's normal mode, typed letters would be commands.
+        self._enter = self.terminal.paste if pastes else self.terminal.text
         lab.tmux("select-window", "-t", pane)
 
     def drafts(self, tag):
@@ -60,7 +62,7 @@ class Person:
         self._leave_open("model_menu")
 
     def _write(self, text):
-        self.terminal.text(text)
+        self._enter(text)
 
         def alone_at_rest():
             row = int(self.lab.format("#{cursor_y}", self.pane))

@@ -31,7 +31,7 @@ class Storm:
         for folder in ("sub", "other"):
             (lab.work / folder).mkdir(parents=True)
         self.pane = ready_with_refusing_hook(lab, agent)
-        self.person = Person(lab, self.pane)
+        self.person = Person(lab, self.pane, pastes=True)
         self.leave()
         self.tags = (f"tag-{number:04}" for number in range(10_000))
         # What the model must get for each message, by its id, and what to do when a tag arrives.
