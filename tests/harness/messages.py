@@ -5,6 +5,7 @@ import struct
 import zlib
 
 from harness.lab import kind_of
+from harness.settings import write
 from harness.waiting import wait_for
 
 # It logs each prompt that it is asked about, and refuses a secret the first time that it sees it.
@@ -57,8 +58,10 @@ def add_refusing_hook(lab, agent):
     file.write_text(json.dumps(settings))
 
 
-def ready_with_refusing_hook(lab, agent):
+def ready_with_refusing_hook(lab, agent, files=None):
     lab.load()
+    for name, content in (files or {}).items():
+        write(lab, name, content)
     add_refusing_hook(lab, agent)
     pane = lab.start(agent)
     if kind_of(agent) == "codex":

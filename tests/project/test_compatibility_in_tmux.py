@@ -133,6 +133,7 @@ def _commands(server):
     yield (held := ask("send two later"))
     yield ask(f"outbox cancel {held[1]['message']['id']}", "outbox cancel")
     yield ask(f"outbox resend {held[1]['message']['id']}", "outbox resend")
+    yield ask("outbox release two", "outbox release")
     yield ask("stop nobody", "failure")
     yield ask("attention main", "attention SESSION")
     (server.home / ".claude").mkdir()

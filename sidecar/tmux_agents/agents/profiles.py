@@ -59,7 +59,7 @@ class Profile:
     @property
     def controls(self) -> Controls:
         """The agent's keys at its default settings."""
-        return Controls(SUBMIT_KEYS[self.send.submit], stop=self.stop)
+        return Controls(SUBMIT_KEYS[self.send.submit], stop=self.stop, clear=self.send.clear)
 
     def window_of(self, model: str) -> int | None:
         return next((size for part, size in self.windows.items() if part in model), None)

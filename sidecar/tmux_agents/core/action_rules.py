@@ -97,6 +97,8 @@ class Controls:
     # The submit key could answer a dialog, so it waits until the paste shows in the composer.
     careful: bool = False
     stop: StopRules = StopRules()
+    # The keys that empty the composer.
+    clear: Words = ()
     # Why no message can be typed into this agent, and what the user can change.
     problem: str | None = None
     # Why no key can end its turn, and what the user can change.

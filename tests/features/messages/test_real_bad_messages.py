@@ -66,6 +66,18 @@ def test_prompt_that_a_hook_refuses_during_a_turn_is_submitted_once(lab, agent):
     wait_for(lambda: lab.prompts() == ["SLOW 2", "SAY later"], explain=lab.prompts)
 
 
+def test_refused_text_is_left_and_flagged_where_the_key_that_clears_would_submit(lab):
+    bindings = [{"context": "Chat", "bindings": {"ctrl+u": "chat:submit"}}]
+    pane = ready_with_refusing_hook(
+        lab, "claude", {".claude/keybindings.json": {"bindings": bindings}}
+    )
+
+    assert outcome(send(lab, pane, "a SECRET")["message"]) == ("failed", "refused")
+
+    wait_for(lambda: lab.agent(pane)["attention"])
+    assert (asked_of_hook(lab), composer_of(lab, pane)) == (["a SECRET"], "draft")
+
+
 def test_turn_that_a_hook_stops_has_failed_though_claude_keeps_its_prompt(lab):
     pane = ready_with_refusing_hook(lab, "claude")
 

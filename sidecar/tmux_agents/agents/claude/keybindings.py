@@ -35,6 +35,9 @@ def rebound_controls(setup: Setup, usual: Controls) -> Controls:
         bindings = _DEFAULTS | _read(path)
     except Failure as failure:
         return replace(usual, notice=f"{failure}, so Claude Code keeps its default keys")
+    # A key that the user has given an action no longer edits the text.
+    taken = {key.tmux_name for key, action in bindings.items() if action}
+    usual = replace(usual, clear=tuple(key for key in usual.clear if key not in taken))
     return _with_stop_keys(_with_submit_key(usual, bindings, path), bindings, path)
 
 

@@ -30,12 +30,11 @@ async def take_out(watcher: Watcher, agent: LiveAgent, is_ours: Callable[[], boo
     A key is pressed again only after it has changed the draft. A key that a person presses
     meanwhile ends it all.
     """
-    keys = list(agent.profile.send.clear if agent.profile else ())
     async with agent.acting:
         await watcher.look(agent)
         if not is_ours():
             return agent.reading.composer is Composer.EMPTY
-        typed_at, refused = last_key(watcher, agent), 0
+        keys, typed_at, refused = list(agent.controls.clear), last_key(watcher, agent), 0
         while keys and refused < _GUARD_TRIES and agent.reading.composer is Composer.DRAFT:
             row, before = agent.reading.composer_row, agent.reading.draft
             in_the_way = obstacle(situation_of(watcher, agent), time.time())
