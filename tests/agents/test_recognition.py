@@ -12,11 +12,12 @@ def test_agent_is_recognised_however_it_is_packaged():
     for commands, kind in (
         (["node|/lib/node_modules/@anthropic-ai/claude-code/cli.js"], "claude"),
         (["/nix/store/x/bin/.claude-unwrapped"], "claude"),
+        (["/home/me/.local/share/claude/versions/2.1.358|--agent-name|doctor"], "claude"),
         ([".codex-wrapped"], "codex"),
         (["codex-aarch64-apple-darwin"], "codex"),
         (["opencode.exe"], "opencode"),
         (["zsh (kiro-cli-term)", "zsh", "script|-qc|claude", "claude"], "claude"),
     ):
         assert Chain(*commands).agents() == [(kind, len(commands))], commands
-    for command in ("vim|claude.md", "less|claude", "fx|data.json"):
+    for command in ("vim|claude.md", "less|claude", "fx|data.json", "/opt/other/versions/2.1.358"):
         assert Chain(command).agents() == [], command

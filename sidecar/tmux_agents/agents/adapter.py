@@ -106,7 +106,7 @@ class Adapter(ABC):
         """Return the model, effort and permissions that a launch line sets."""
         return RunDetails()
 
-    def configured(self, home: str, cwd: str | None) -> RunDetails:
+    def configured(self, setup: Setup) -> RunDetails:
         """Return the model, effort and permissions that the agent's own settings give."""
         return RunDetails()
 

@@ -15,6 +15,7 @@ from tmux_agents.core.screens.rules import (
     DialogRules,
     Pattern,
     Patterns,
+    PermissionRules,
     Region,
     Rule,
     ScreenRules,
@@ -38,7 +39,7 @@ _MAY_BE_READY = (*_READY_BY_DEFAULT, State.PAUSED)
 
 def parse(table: Mapping[str, object]) -> ScreenRules:
     """Parse a `[screen]` table, and raise `BadSetting` for the first thing that is wrong."""
-    parts = ("composer", "dialog", "turn", "sidebar", "signature", "rule", "scrolls")
+    parts = ("composer", "dialog", "turn", "sidebar", "signature", "permissions", "rule", "scrolls")
     screen = SettingsTable(table, ("screen",), parts)
     dialog = screen.table("dialog", _keys(DialogRules))
     turn = screen.table("turn", _keys(TurnRules))
@@ -51,6 +52,7 @@ def parse(table: Mapping[str, object]) -> ScreenRules:
         turn=TurnRules(**{key: _patterns(turn, key) for key in _keys(TurnRules)}),
         sidebar=SidebarRules(**{key: _patterns(sidebar, key) for key in _keys(SidebarRules)}),
         signature=SignatureRules(_patterns(signature, "title"), _patterns(signature, "match")),
+        permissions=_permissions(screen.table("permissions", _keys(PermissionRules))),
         scrolls=screen.flag("scrolls", default=False),
     )
 
@@ -72,7 +74,14 @@ def _composer(table: SettingsTable) -> ComposerRules:
         other_view=_patterns(table, "other_view"),
         unnamed_view=_patterns(table, "unnamed_view"),
         insert_mode=_patterns(table, "insert_mode"),
+        empty=_patterns(table, "empty"),
+        notice=_patterns(table, "notice"),
     )
+
+
+def _permissions(table: SettingsTable) -> PermissionRules:
+    levels = {level: _patterns(table, level) for level in ("ask", "auto", "skip")}
+    return PermissionRules(Region(table.word("region", _REGIONS, "below")), **levels)
 
 
 def _rules(entries: object, where: Where) -> tuple[Rule, ...]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tmux_agents.core.recipe import Words
 from tmux_agents.core.screens.rules import Pattern
@@ -110,3 +110,8 @@ class Controls:
     def warnings(self) -> list[str]:
         every = (self.problem, self.interrupt_problem, self.notice)
         return list(dict.fromkeys(filter(None, every)))
+
+    def without_keys(self, cause: str) -> Controls:
+        """Return controls with which nothing is typed, so that `stop` sends a signal."""
+        stop = replace(self.stop, interrupt=(), quit=())
+        return replace(self, stop=stop, problem=cause, interrupt_problem=cause)

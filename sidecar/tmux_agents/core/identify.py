@@ -9,6 +9,7 @@ from dataclasses import dataclass
 _INTERPRETER = re.compile(r"node(js)?|bun|deno|python[\d.]*|(ba|da|z|k|fi)?sh|perl|ruby")
 # Nix, npm and release archives each add their own prefix or suffix to a program's name.
 _DRESSING = re.compile(r"^\.+|(-(un)?wrapped_*|-(x86_64|aarch64).*|\.(exe|[cm]?js|py|sh))+$")
+_VERSION = re.compile(r"\d+\.\d")
 _TAKES_A_VALUE = frozenset({"-r", "--require", "--import", "-X", "-W"})
 _INLINE_CODE = re.compile(r"-[a-z]*c|-e|--eval")
 
@@ -19,6 +20,8 @@ class ProcessRules:
 
     names: tuple[str, ...] = ()
     scripts: tuple[str, ...] = ()
+    # Folders in which the program is named for its version.
+    version_folders: tuple[str, ...] = ()
     # Names that other programs have too. They count only with one of `scripts` in the command.
     aliases: tuple[str, ...] = ()
     headless_flags: tuple[str, ...] = ()
@@ -36,6 +39,9 @@ class Invocation:
 
     def is_of(self, rules: ProcessRules) -> bool:
         if _program_name(self.path) in rules.names:
+            return True
+        folder, _, name = self.path.rpartition("/")
+        if _VERSION.match(name) and folder.endswith(tuple(f"/{f}" for f in rules.version_folders)):
             return True
         if _program_name(self.path) in rules.aliases:
             return _is_script(self.path, rules) or any(

@@ -60,6 +60,8 @@ class LiveAgent:
         self.last_conversation: str | None = None
         # What its launch line sets, and what its own settings give otherwise.
         self._flagged = self._configured = RunDetails()
+        # What its screen last said. A record learns of a change only with the next prompt.
+        self._shown = RunDetails()
         self.live_controls = LiveControls()
         self.records: Records | None = None
         self.token_counter: TokenCounter | None = None
@@ -129,10 +131,14 @@ class LiveAgent:
     @property
     def noted(self) -> RunDetails:
         """A resumed record describes an earlier launch, until this one has had a turn."""
-        conversation = self.facts.conversation
-        if conversation.turn or self.verdict.turn:
-            return conversation.noted.over(self._flagged).over(self._configured)
-        return self._flagged.over(conversation.noted).over(self._configured)
+        recorded = self.facts.conversation.noted
+        if self.facts.conversation.turn or self.verdict.turn:
+            known = recorded.over(self._flagged)
+        elif self._configured.permissions == "skip":
+            known = self._flagged.over(replace(recorded, permissions="skip"))
+        else:
+            known = self._flagged.over(recorded)
+        return self._shown.over(known).over(self._configured)
 
     @property
     def window(self) -> int | None:
@@ -269,7 +275,7 @@ class LiveAgent:
         self.records, self.token_counter, self._unreadable = None, None, False
         setup = Setup(home, cwd, arguments, environment) if home else None
         self.live_controls = LiveControls(setup)
-        if adapter and home:
+        if adapter and home and setup:
             launch = ProcessStart(pid, found.process.born, self.started, arguments, cwd)
             self.records = adapter.records(launch, self._table, home)
             if adapter.metering:
@@ -277,7 +283,7 @@ class LiveAgent:
                     adapter.metering, home, self.started, adapter.lines
                 )
             self._flagged = adapter.flagged(arguments)
-            self._configured = adapter.configured(home, cwd)
+            self._configured = adapter.configured(setup)
             chosen = home if environment.get(adapter.home_variable) else None
             self.origin = replace(self.origin, home=chosen, model=self._flagged.model)
         else:
@@ -322,6 +328,8 @@ class LiveAgent:
             counts=counts,
             interrupting=self.interrupting,
         )
+        if self.reading.takes_keys:
+            self._shown = RunDetails(permissions=self.reading.permissions)
         moved_on = self.reading.state is State.RUNNING or self.reading.last_turn != before.last_turn
         if self.heard and self.heard.ending and moved_on and now > self.heard.at + SETTLED:
             # A turn that no hook has told of: they may have been removed.

@@ -46,14 +46,14 @@ class LiveControls:
         except Exception:
             # A fault in reading them must not freeze the badge.
             log.exception("cannot read the settings of a %s", profile.kind)
-            self._first = self._latest = _without_keys(profile.controls, _UNREADABLE)
+            self._first = self._latest = profile.controls.without_keys(_UNREADABLE)
         self._profile = profile
         if adapter.reload_seconds is None:
             self.current = _common(self._first, self._latest)
         else:
             self.reloading = 0 <= now - self._changed_at < adapter.reload_seconds
             latest = self._latest
-            self.current = _without_keys(latest, _RELOADING) if self.reloading else latest
+            self.current = latest.without_keys(_RELOADING) if self.reloading else latest
 
     def recheck(self, *, awaited: bool) -> float | None:
         """Say how soon to look again. `awaited` means that a message waits for this agent."""
@@ -92,11 +92,6 @@ def _stamp(path: str) -> _Stamp:
 
 def _keys(controls: Controls) -> Controls:
     return replace(controls, notice=None)
-
-
-def _without_keys(controls: Controls, cause: str) -> Controls:
-    stop = replace(controls.stop, interrupt=(), quit=())
-    return replace(controls, stop=stop, problem=cause, interrupt_problem=cause)
 
 
 def _common(first: Controls, latest: Controls) -> Controls:

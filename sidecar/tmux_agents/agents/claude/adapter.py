@@ -6,6 +6,7 @@ import glob
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -13,18 +14,24 @@ from tmux_agents.agents.adapter import Adapter, LaunchExtras, PastConversation, 
 from tmux_agents.agents.claude.keybindings import bindings_file, rebound_controls
 from tmux_agents.agents.claude.metering import ClaudeMetering
 from tmux_agents.agents.claude.records import ClaudeRecords, status_files
+from tmux_agents.agents.claude.settings_layers import Settings, settings_files
 from tmux_agents.agents.claude.transcript import PERMISSIONS, translate
-from tmux_agents.agents.records import ConversationFile, ProcessStart, table_at, text_at
+from tmux_agents.agents.records import ConversationFile, ProcessStart, text_at
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.identify import last_value, options
 from tmux_agents.core.recipe import McpServer
-from tmux_agents.host.json_lines import JsonLines, Record, parse
+from tmux_agents.host.json_lines import JsonLines
 from tmux_agents.host.processes import ProcessTable
 
 # Unless this is 0, an MCP call moves to the background after 120 s, and the model goes on without
 # its result.
 _BACKGROUND_AFTER = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
+
+_SCREEN_READER = (
+    "in screen reader mode its input line cannot be told from a shell's, so it gets no keys; "
+    "start it without that mode to send it messages"
+)
 
 
 class ClaudeCode(Adapter):
@@ -44,18 +51,23 @@ class ClaudeCode(Adapter):
             permissions="skip" if skips else PERMISSIONS.get(mode or ""),
         )
 
-    def configured(self, home: str, cwd: str | None) -> RunDetails:
-        project = [f"{cwd}/.claude/settings{part}.json" for part in (".local", "") if cwd]
-        for settings in map(_settings, (*project, f"{home}/settings.json")):
-            if mode := text_at(table_at(settings, "permissions"), "defaultMode"):
-                return RunDetails(permissions=PERMISSIONS.get(mode))
+    def configured(self, setup: Setup) -> RunDetails:
         # The default depends on the version and the account.
-        return RunDetails()
+        mode = Settings(setup).get("permissions", "defaultMode")
+        return RunDetails(permissions=PERMISSIONS.get(str(mode)))
 
     def control_files(self, setup: Setup) -> Sequence[str]:
-        return [bindings_file(setup)]
+        return [bindings_file(setup), *settings_files(setup)]
 
     def controls(self, setup: Setup, usual: Controls) -> Controls:
+        settings = Settings(setup)
+        if settings.is_on("--ax-screen-reader", "CLAUDE_AX_SCREEN_READER", "axScreenReader"):
+            return usual.without_keys(_SCREEN_READER)
+        if settings.get("statusLine", "hideVimModeIndicator") is True:
+            # The screen does not say whether the first Escape only leaves insert mode.
+            usual = replace(usual, stop=replace(usual.stop, interrupt=usual.stop.interrupt * 2))
+        if settings.is_on("--safe-mode", "CLAUDE_CODE_SAFE_MODE"):
+            return usual
         return rebound_controls(setup, usual)
 
     def additions(
@@ -99,10 +111,3 @@ class ClaudeCode(Adapter):
             if wrote_it and status.get("sessionId") == past.id:
                 return "agent"
         return None
-
-
-def _settings(path: str) -> Record:
-    try:
-        return parse(Path(path).read_bytes()) or {}
-    except OSError:
-        return {}

@@ -9,7 +9,6 @@ from tmux_agents.agents.adapter import Setup
 from tmux_agents.agents.settings_file import read_json
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.identify import options
 from tmux_agents.core.keys import CTRL_C, ENTER, ESCAPE, Key, key_of
 
 _SUBMIT, _CANCEL, _INTERRUPT = "chat:submit", "chat:cancel", "app:interrupt"
@@ -27,9 +26,6 @@ def bindings_file(setup: Setup) -> str:
 
 
 def rebound_controls(setup: Setup, usual: Controls) -> Controls:
-    safe_mode = setup.environment.get("CLAUDE_CODE_SAFE_MODE", "").lower()
-    if "--safe-mode" in options(setup.arguments) or safe_mode in ("1", "true", "yes", "on"):
-        return usual
     path = bindings_file(setup)
     try:
         bindings = _DEFAULTS | _read(path)

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Literal
 
 from tmux_agents.agents.adapter import Adapter, Catalog, LaunchExtras, PastConversation, Setup
-from tmux_agents.agents.codex.config_layers import config_files, settings_of
+from tmux_agents.agents.codex.config_layers import config_files, overrides, settings_of
 from tmux_agents.agents.codex.daemon import daemon_pid
 from tmux_agents.agents.codex.keymap import remapped_controls
 from tmux_agents.agents.codex.metering import CodexMetering
 from tmux_agents.agents.codex.records import CodexRecords, thread_names
 from tmux_agents.agents.codex.rollout import open_thread, permissions_of
 from tmux_agents.agents.codex.rollout_names import rollouts_of
-from tmux_agents.agents.records import ProcessStart, table_at, text_at
-from tmux_agents.agents.settings_file import read_settings
+from tmux_agents.agents.records import ProcessStart, text_at
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.errors import Failure
@@ -40,26 +37,21 @@ class Codex(Adapter):
         return CodexRecords(launch, table, home)
 
     def flagged(self, arguments: Sequence[str]) -> RunDetails:
-        pairs = (value.partition("=") for value in flag_values(arguments, "-c", "--config"))
-        settings = {key.strip(): value.strip(" \"'") for key, _, value in pairs}
-        flags = {
-            "model": last_value(arguments, "-m", "--model"),
-            "approval_policy": last_value(arguments, "-a", "--ask-for-approval"),
-            "sandbox_mode": last_value(arguments, "-s", "--sandbox"),
-        }
-        settings |= {key: value for key, value in flags.items() if value}
-        if _BYPASS.intersection(options(arguments)):
-            settings |= {"approval_policy": "never", "sandbox_mode": "danger-full-access"}
-        elif "--approve-for-me" in options(arguments):
-            settings |= {"approval_policy": "on-request", "approvals_reviewer": "auto"}
-        return _run_details(settings)
+        settings = overrides(arguments) | _flags(arguments)
+        details = _run_details(settings)
+        if settings.get("approval_policy") == "never" and "sandbox_mode" not in settings:
+            # Its config decides whether there is a sandbox, and `configured` reads that.
+            return replace(details, permissions=None)
+        return details
 
-    def configured(self, home: str, cwd: str | None) -> RunDetails:
-        settings: Record = {"approval_policy": "on-request"}
-        with contextlib.suppress(Failure):
-            own = read_settings(Path(home, "config.toml"), dict)
-            settings |= own | table_at(own, "profiles", text_at(own, "profile") or "")
-        return _run_details(settings)
+    def configured(self, setup: Setup) -> RunDetails:
+        try:
+            settings = settings_of(setup) | _flags(setup.arguments)
+        except Failure:
+            return RunDetails()
+        # Another machine's server has settings of its own.
+        is_elsewhere = flag_values(setup.arguments, "--remote") or "--cloud" in setup.arguments
+        return _run_details({} if is_elsewhere else {"approval_policy": "on-request"} | settings)
 
     def control_files(self, setup: Setup) -> Sequence[str]:
         return config_files(setup)
@@ -126,11 +118,27 @@ class Codex(Adapter):
         return [word for before, word in pairs if "-c" not in (before, word)]
 
 
+def _flags(arguments: Sequence[str]) -> Record:
+    """Return the settings that flags of their own give."""
+    flags = {
+        "model": last_value(arguments, "-m", "--model"),
+        "approval_policy": last_value(arguments, "-a", "--ask-for-approval"),
+        "sandbox_mode": last_value(arguments, "-s", "--sandbox"),
+    }
+    settings: Record = {key: value for key, value in flags.items() if value}
+    if _BYPASS.intersection(options(arguments)):
+        settings |= {"approval_policy": "never", "sandbox_mode": "danger-full-access"}
+    elif "--approve-for-me" in options(arguments):
+        settings |= {"approval_policy": "on-request", "approvals_reviewer": "auto"}
+    return settings
+
+
 def _run_details(settings: Record) -> RunDetails:
+    sandbox = settings.get("sandbox_mode") or settings.get("default_permissions")
     return RunDetails(
         model=text_at(settings, "model"),
         effort=text_at(settings, "model_reasoning_effort"),
-        permissions=permissions_of(settings, str(settings.get("sandbox_mode"))),
+        permissions=permissions_of(settings, str(sandbox)),
     )
 
 

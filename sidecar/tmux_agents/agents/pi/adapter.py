@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from tmux_agents.agents.adapter import LaunchExtras
+from tmux_agents.agents.adapter import LaunchExtras, Setup
 from tmux_agents.agents.pi.session import PiMetering, translate
 from tmux_agents.agents.records import text_at
 from tmux_agents.agents.tied import TiedAdapter
@@ -44,7 +44,7 @@ class Pi(TiedAdapter):
         model, effort = last_value(arguments, "--model"), last_value(arguments, "--thinking")
         return RunDetails(model=model, effort=effort)
 
-    def configured(self, home: str, cwd: str | None) -> RunDetails:
+    def configured(self, setup: Setup) -> RunDetails:
         """Report that permissions are skipped, since pi runs every command without asking."""
         return RunDetails(permissions="skip")
 

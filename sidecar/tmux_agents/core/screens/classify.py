@@ -6,7 +6,7 @@ from tmux_agents.core.screens.composer import Box, find_box
 from tmux_agents.core.screens.excerpt import Excerpt
 from tmux_agents.core.screens.last_turn import LastTurn, find_turn, reply_text
 from tmux_agents.core.screens.reading import Reading, View
-from tmux_agents.core.screens.rules import DialogRules, Region, Rule, ScreenRules
+from tmux_agents.core.screens.rules import DialogRules, PermissionRules, Region, Rule, ScreenRules
 from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.screens.sidebar import has_right_panel, main_area
 from tmux_agents.core.states import Composer, Ending, Source, State
@@ -75,12 +75,25 @@ def _read(rules: ScreenRules, view: View) -> Reading:
         composer_row=box.row,
         draft=box.draft,
         inserting=box.below.first_of(rules.composer.insert_mode) is not None,
+        permissions=_permissions(rules.permissions, regions),
         ending=_ending(rule.state, turn),
         last_turn=turn.fingerprint if turn else "",
         refusal=turn.refusal if turn else None,
         turn_row=turn.row if turn else 0,
         unnamed_view=box.below.first_of(rules.composer.unnamed_view) is not None,
     )
+
+
+def _permissions(rules: PermissionRules, regions: dict[Region, Excerpt]) -> str | None:
+    """Return the level whose pattern matches lowest on the screen."""
+    excerpt = regions.get(rules.region)
+    levels = {"ask": rules.ask, "auto": rules.auto, "skip": rules.skip}
+    starts = {
+        level: found.start
+        for level, patterns in levels.items()
+        if excerpt and (found := excerpt.lowest_of(patterns))
+    }
+    return max(starts, key=starts.__getitem__, default=None)
 
 
 def _ending(state: State, turn: LastTurn | None) -> Ending | None:

@@ -31,22 +31,40 @@ def find_box(rules: ComposerRules, screen: Screen, cursor: tuple[int, int] | Non
         # When a line is submitted, a line editor leaves it as it was and moves only the cursor.
         return None
     row, column = screen.place(found.content.start)
+    size = len(screen.text)
+    below = Excerpt(screen, size - len(screen.text[found.end :].lstrip("\n")), size)
     typed = _typed(found.content, rules.placeholder)
+    if typed and _has_cursor_at_start(found.content, cursor) and below.first_of(rules.empty):
+        # Without colours, a placeholder looks just like a draft.
+        typed = None
     draft = _without_margins(typed or "", rules)
     # Typed spaces show only in the cursor's position. An empty line has lost the gap after its
     # marker.
     start = column + rules.gap
     spaces = typed == "" and cursor is not None and cursor[1] == row and cursor[0] > start
     in_use = bool(draft) or spaces or found.group("mode") is not None
-    size = len(screen.text)
     return Box(
-        above=Excerpt(screen, 0, len(screen.text[: found.start].rstrip("\n"))),
+        above=_above(rules, screen, found.start),
         frame=Excerpt(screen, found.start, found.end),
-        below=Excerpt(screen, size - len(screen.text[found.end :].lstrip("\n")), size),
+        below=below,
         row=row,
         holds=Composer.DRAFT if in_use else Composer.EMPTY,
         draft=draft,
     )
+
+
+def _above(rules: ComposerRules, screen: Screen, end: int) -> Excerpt:
+    """Return the conversation, without any notice that stands between it and the composer."""
+    above = Excerpt(screen, 0, len(screen.text[:end].rstrip("\n")))
+    if notice := above.first_of(rules.notice):
+        return Excerpt(screen, 0, len(screen.text[: notice.start].rstrip("\n")))
+    return above
+
+
+def _has_cursor_at_start(content: Excerpt, cursor: tuple[int, int] | None) -> bool:
+    row, column = content.screen.place(content.start)
+    is_drawn = content.screen.styles(content.start, content.start + 1)[0] & Style.REVERSE
+    return bool(is_drawn) or cursor == (column, row)
 
 
 def _typed(content: Excerpt, placeholder: int) -> str | None:

@@ -38,6 +38,8 @@ class Reading:
     draft: str = ""
     # The composer is in vim's insert mode, where Escape only leaves that mode.
     inserting: bool = False
+    # `ask`, `auto` or `skip`, if the screen says which it is.
+    permissions: str | None = field(default=None, compare=False)
     # How the last turn above the composer ended; None where none shows, or it has not ended.
     ending: Ending | None = None
     # A fingerprint of the last turn, or empty. The pane's size and drafts do not change it.

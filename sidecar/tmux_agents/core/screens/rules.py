@@ -59,6 +59,8 @@ class ComposerRules:
     other_view: Patterns = ()
     unnamed_view: Patterns = ()
     insert_mode: Patterns = ()
+    empty: Patterns = ()
+    notice: Patterns = ()
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,14 @@ class SignatureRules:
 
 
 @dataclass(frozen=True)
+class PermissionRules:
+    region: Region = Region.BELOW
+    ask: Patterns = ()
+    auto: Patterns = ()
+    skip: Patterns = ()
+
+
+@dataclass(frozen=True)
 class TurnRules:
     fresh: Patterns = ()
     prompt: Patterns = ()
@@ -100,5 +110,6 @@ class ScreenRules:
     turn: TurnRules = TurnRules()
     sidebar: SidebarRules = SidebarRules()
     signature: SignatureRules = SignatureRules()
+    permissions: PermissionRules = PermissionRules()
     # The agent prints each turn under the last, so turns scroll into the pane's history.
     scrolls: bool = False

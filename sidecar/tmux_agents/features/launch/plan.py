@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from tmux_agents.agents.adapter import LaunchExtras
+from tmux_agents.agents.adapter import LaunchExtras, Setup
 from tmux_agents.agents.config import Repository
 from tmux_agents.agents.profiles import Profile
 from tmux_agents.core.conversation import RunDetails
@@ -60,9 +60,10 @@ class Plan:
         asked = RunDetails(model=recipe.model, effort=recipe.effort, permissions=recipe.permissions)
         if adapter is None or home is None:
             return asked
-        flagged = adapter.flagged([*self.command[1:], *self.arguments, *recipe.args])
-        configured = RunDetails() if self.origin.remote else adapter.configured(home, self.cwd)
-        return flagged.over(asked).over(configured)
+        arguments = [*self.command[1:], *self.arguments, *recipe.args]
+        setup = Setup(home, self.cwd, arguments, self.environment)
+        configured = RunDetails() if self.origin.remote else adapter.configured(setup)
+        return adapter.flagged(arguments).over(asked).over(configured)
 
 
 def apply_role(plan: Plan, role: Role, own: McpServer) -> None:
