@@ -104,10 +104,12 @@ def _permissions(plan: Plan, had: str | None, kept: Sequence[str]) -> Sequence[s
         if not set(kept) <= set(fixed):
             plan.warnings.append(f"the flags in config.toml take the place of {' '.join(kept)}")
         return ()
-    if had is None or (flagged or plan.expected.permissions) == had:
+    # A flag may name a file of settings, which then gives the permissions.
+    own = flagged or replace(plan, arguments=[*plan.arguments, *kept]).expected.permissions
+    if had is None or own == had:
         return kept
     if had == "auto" and plan.expected.permissions != "skip":
-        return () if flagged else kept
+        return () if flagged or own == "skip" else kept
     # No flag of ours gives `auto`, and the stricter neighbour is the safe one.
     wanted = "ask" if had == "auto" else had
     if getattr(plan.profile.launch, wanted):
