@@ -248,6 +248,59 @@ def test_codex_is_followed_into_the_threads_that_cd_and_fork_start(lab, project,
     expect_calls(lab, pane, 3)
 
 
+@pytest.mark.parametrize("agent", CURRENT_CODEXES)
+def test_codex_is_followed_back_into_a_thread_that_it_still_has_open(lab, agent):
+    pane = lab.ready(agent)
+    ask(lab, pane, "one")
+    first = lab.wait_state(pane, "complete", task="Lab task")["conversation_id"]
+    # The scripted model gives every thread the same name.
+    lab.cli("send", pane, "/rename First", "--command")
+    lab.wait_state(pane, "complete", task="First")
+    lab.cli("send", pane, "/clear", "--command")
+    lab.wait_state(pane, "idle", conversation_id=None)
+    ask(lab, pane, "two")
+    lab.wait_state(pane, "complete", task="Lab task")
+
+    lab.cli("send", pane, f"/resume {first}", "--command")
+
+    wait_for(lambda: lab.agent(pane)["conversation_id"] == first, 10, lambda: lab.agent(pane))
+    assert lab.cli("read", pane).stdout == "one\n"
+    assert ask(lab, pane, "three")["conversation_id"] == first
+    expect_calls(lab, pane, 3)
+
+
+def test_fork_in_another_pane_of_the_daemon_is_told_from_its_parent(lab):
+    pane = lab.ready("codex-daemon")
+    ask(lab, pane, "one")
+    parent = lab.wait_state(pane, "complete", source="file")["conversation_id"]
+
+    other = lab.ready("codex-daemon", "fork", parent)
+
+    fork = lab.wait_state(other, "idle", source="file", warning=None)["conversation_id"]
+    assert fork != parent
+    assert ask(lab, other, "two")["conversation_id"] == fork
+    assert ask(lab, pane, "three")["conversation_id"] == parent
+
+
+@pytest.mark.parametrize("agent", ["claude", "pi", "opencode"])
+def test_fork_within_the_agent_is_followed_and_counts_no_call_twice(lab, agent):
+    pane = lab.ready(agent)
+    ask(lab, pane, "one")
+    parent = ask(lab, pane, "two")["conversation_id"]
+
+    command = {"claude": "/branch", "pi": "/clone", "opencode": "/fork"}[agent]
+    lab.cli("send", pane, command, "--command")
+    if agent == "opencode":
+        lab.wait_text(pane, "Full session")
+        lab.keys(pane, "Enter")
+        wait_for(lambda: "(fork" in lab.format("#{pane_title}", pane))
+    else:
+        wait_for(lambda: lab.agent(pane)["conversation_id"] != parent)
+
+    assert ask(lab, pane, "three")["conversation_id"] not in (None, parent)
+    expect_calls(lab, pane, 3)
+
+
 RECORDS = {
     "claude": ".claude/projects/*/*.jsonl",
     "codex-0.144": ".codex/sessions/*/*/*/*.jsonl",

@@ -110,6 +110,9 @@ class CodexRecords:
         if self._shared and self._current and sight.reading.state is State.UNKNOWN:
             return self._current
         roots = [t for t in self._threads.values() if t.root == t.id and t.path in self._touched]
+        # After a rewind, a thread goes on in a new file.
+        by_age = sorted(roots, key=lambda t: (t.created, t.file.record is not None))
+        roots = list({thread.id: thread for thread in by_age}.values())
         # After `/new` the old rollout stays open, and the new one does not exist yet.
         if sight.reading.last_turn:
             self._showed_a_turn = True
@@ -118,13 +121,22 @@ class CodexRecords:
         elif sight.reading.ready and self._showed_a_turn:
             self._showed_a_turn = False
             self._left = {t.path: t.file.conversation.began for t in roots if not t.is_working}
+        if (back := self._returned_to(roots, sight)) and back is not self._current:
+            self._left.pop(back.path, None)
+            self._touched[back.path] = sight.now
         roots = [t for t in roots if self._left.get(t.path, -1) != t.file.conversation.began]
-        # After a rewind, a thread goes on in a new file.
-        by_age = sorted(roots, key=lambda t: (t.created, t.file.record is not None))
-        roots = list({thread.id: thread for thread in by_age}.values())
         if self._shared:
             return self._choose_shared(roots, sight)
         return max(roots, key=lambda t: (self._touched[t.path], _last_turn(t)), default=None)
+
+    def _returned_to(self, roots: list[Thread], sight: PaneObservation) -> Thread | None:
+        """Find the one thread that the title names, as `/resume` writes nothing to an open one."""
+        named = [t for t in roots if title_has_name(self._names.get(t.id), sight.view.title)]
+        if len(named) != 1 or not sight.reading.ending:
+            return None
+        # A new thread's name can reach the title before the index.
+        newer = (t for t in roots if t.active_at > named[0].active_at)
+        return named[0] if all(thread.id in self._names for thread in newer) else None
 
     def _choose_shared(self, roots: list[Thread], sight: PaneObservation) -> Thread | None:
         if sight.reading.last_turn not in ("", self._last_turn) and not sight.redrawing:
@@ -135,6 +147,10 @@ class CodexRecords:
         if held and (heir := successor(roots, self._names, sight, held, self._change)):
             return heir
         near = [thread for thread in roots if self._may_be_ours(thread)]
+        if held is None and "fork" in self._launch.arguments:
+            # A fork looks like its parent, until one of them has a turn.
+            parents = {t.parent for t in near if t.created > self._launch.started}
+            near = [thread for thread in near if thread.id not in parents]
         if found := single_out(near, self._names, sight, held):
             return found
         # The status line may not say where the pane has gone, so the prompt must.
