@@ -155,6 +155,14 @@ def test_gemini_is_followed_into_a_new_file_of_the_same_conversation(tmp_path):
     assert (facts.record, facts.conversation.reply) == (str(second), "bye")
 
 
+def test_reply_that_gemini_writes_when_it_compresses_is_not_the_last_reply(tmp_path):
+    file = Path(shutil.copy(RECORDS / "gemini-0.72.0/session.jsonl", tmp_path))
+    with file.open("a") as lines:
+        print(json.dumps({"type": "gemini", "content": [{"text": "Got it."}]}), file=lines)
+
+    assert GeminiCli().past("", str(file)).conversation.reply == "bye"
+
+
 def rollout(home, day, name, source=None, **meta):
     """Write a rollout with a recording's turns, or with none."""
     lines = (RECORDS / f"codex-0.177.3/{source or 'turn'}.jsonl").read_text().splitlines(True)

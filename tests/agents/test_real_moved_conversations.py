@@ -80,7 +80,8 @@ def test_claude_is_followed_into_another_directory(lab, project, how):
     conversation = ask(lab, pane, "one")["conversation_id"]
     if how == "worktree":
         place, branch, calls = project / ".claude/worktrees/fix", "worktree-fix", 3
-        lab.cli("send", pane, 'MCP EnterWorktree {"name": "fix"}')
+        answer = lab.json("send", pane, 'MCP EnterWorktree {"name": "fix"}', "--wait")
+        assert answer["reply"] == "done"
     else:
         place, branch, calls = project / "sub", "main", 1
         lab.cli("send", pane, "/cd sub", "--command")

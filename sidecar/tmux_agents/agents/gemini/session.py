@@ -56,7 +56,8 @@ def _reply(record: Record, text: str, at: float) -> Iterator[Entry]:
             text_at(calls[-1], "name") or "tool", subject_of(table_at(calls[-1], "args"))
         )
     elif text:
-        yield Ended(at, Ending.FINISHED, text)
+        # `/compress` writes a reply of its own, which no model gave.
+        yield Ended(at, Ending.FINISHED, text if "model" in record else None)
 
 
 def _usage(record: Record) -> Usage:
