@@ -1,4 +1,4 @@
-"""Handles Gemini CLI's launch line and past conversations."""
+"""Handles Gemini CLI's launch line, settings and past conversations."""
 
 from __future__ import annotations
 
@@ -9,14 +9,25 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from tmux_agents.agents.adapter import Setup
+from tmux_agents.agents.gemini.keybindings import bindings_file, rebound_controls
+from tmux_agents.agents.gemini.permissions import configured_permissions
 from tmux_agents.agents.gemini.session import GeminiMetering, translate
-from tmux_agents.agents.records import text_at
-from tmux_agents.agents.tied import TiedAdapter
+from tmux_agents.agents.gemini.settings_layers import settings_files, settings_of
+from tmux_agents.agents.gemini.trust import RecordsAfterTrust
+from tmux_agents.agents.records import ProcessStart, table_at, text_at
+from tmux_agents.agents.tied import TiedAdapter, TiedRecords
+from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import Entry, RunDetails
 from tmux_agents.core.identify import last_value, options
 from tmux_agents.host.json_lines import Record, first_record
+from tmux_agents.host.processes import ProcessTable
 
 _PERMISSIONS = {"default": "ask", "plan": "ask", "auto_edit": "auto", "yolo": "skip"}
+_SCREEN_READER = (
+    "tmux-agents cannot read Gemini CLI's screen-reader view, so it types nothing there; "
+    "start it without --screen-reader and ui.accessibility.screenReader"
+)
 
 
 class GeminiCli(TiedAdapter):
@@ -28,6 +39,12 @@ class GeminiCli(TiedAdapter):
     def named(self, arguments: Sequence[str]) -> str | None:
         name = last_value(arguments, "--session-id", "--resume", "-r")
         return name if name and re.fullmatch(self.id_form, name) else None
+
+    def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> TiedRecords:
+        if launch.cwd is None:
+            return super().records(launch, table, home)
+        setup = Setup(home, launch.cwd, launch.arguments, table.environment(launch.pid))
+        return RecordsAfterTrust(self, launch, setup)
 
     def translate(self, record: Record) -> Iterable[Entry]:
         return translate(record)
@@ -50,3 +67,15 @@ class GeminiCli(TiedAdapter):
         mode = "yolo" if skips else last_value(arguments, "--approval-mode")
         model = last_value(arguments, "-m", "--model")
         return RunDetails(model=model, permissions=_PERMISSIONS.get(mode or ""))
+
+    def configured(self, setup: Setup) -> RunDetails:
+        return RunDetails(permissions=configured_permissions(setup))
+
+    def control_files(self, setup: Setup) -> Sequence[str]:
+        return [bindings_file(setup), *settings_files(setup)]
+
+    def controls(self, setup: Setup, usual: Controls) -> Controls:
+        accessibility = table_at(settings_of(setup), "ui", "accessibility")
+        if "--screen-reader" in options(setup.arguments) or accessibility.get("screenReader"):
+            return usual.without_keys(_SCREEN_READER)
+        return rebound_controls(setup, usual)

@@ -1,4 +1,4 @@
-"""Handles OpenCode's launch line and past conversations."""
+"""Handles OpenCode's launch line, settings and past conversations."""
 
 from __future__ import annotations
 
@@ -7,18 +7,27 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tmux_agents.agents.adapter import LaunchExtras
+from tmux_agents.agents.adapter import LaunchExtras, Setup
+from tmux_agents.agents.opencode.config_layers import CONTENT_VARIABLE, config_folder, tui_files
 from tmux_agents.agents.opencode.database import Messages, query, session_of
+from tmux_agents.agents.opencode.grey_theme import RecordsWithThemeWarning
+from tmux_agents.agents.opencode.keybinds import rebound_controls
 from tmux_agents.agents.opencode.message_format import OpenCodeMetering, translate
-from tmux_agents.agents.records import table_at, text_at
-from tmux_agents.agents.tied import TiedAdapter
+from tmux_agents.agents.opencode.permissions import configured_permissions
+from tmux_agents.agents.records import ProcessStart, table_at, text_at
+from tmux_agents.agents.tied import TiedAdapter, TiedRecords
+from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import Entry, RunDetails
 from tmux_agents.core.identify import last_value, options
 from tmux_agents.core.recipe import McpServer
 from tmux_agents.host.installation import CONF
 from tmux_agents.host.json_lines import Record, parse
+from tmux_agents.host.processes import ProcessTable
 
-_SETTINGS = "OPENCODE_CONFIG_CONTENT"
+_MINI = (
+    "tmux-agents cannot read OpenCode's minimal interface, so it types nothing there; "
+    "start it without --mini"
+)
 _SESSIONS = """
     SELECT time_updated, id FROM session
     WHERE parent_id IS NULL AND ? IN ('*', id) ORDER BY time_updated DESC LIMIT 200
@@ -37,6 +46,9 @@ class OpenCode(TiedAdapter):
     def named(self, arguments: Sequence[str]) -> str | None:
         forks = "--fork" in options(arguments)
         return None if forks else last_value(arguments, "-s", "--session")
+
+    def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> TiedRecords:
+        return RecordsWithThemeWarning(self, launch, home)
 
     def translate(self, record: Record) -> Iterable[Entry]:
         return translate(record)
@@ -58,10 +70,21 @@ class OpenCode(TiedAdapter):
         permissions = "skip" if "--auto" in options(arguments) else None
         return RunDetails(model=last_value(arguments, "-m", "--model"), permissions=permissions)
 
+    def configured(self, setup: Setup) -> RunDetails:
+        return RunDetails(permissions=configured_permissions(setup))
+
+    def control_files(self, setup: Setup) -> Sequence[str]:
+        return tui_files(setup)
+
+    def controls(self, setup: Setup, usual: Controls) -> Controls:
+        if "--mini" in options(setup.arguments):
+            return usual.without_keys(_MINI)
+        return rebound_controls(setup, usual)
+
     def additions(
         self, servers: Mapping[str, McpServer], environment: Mapping[str, str]
     ) -> LaunchExtras:
-        settings = parse(os.fsencode(environment.get(_SETTINGS) or "{}"))
+        settings = parse(os.fsencode(environment.get(CONTENT_VARIABLE) or "{}"))
         if settings is None:
             return LaunchExtras()
         settings["mcp"] = table_at(settings, "mcp") | {
@@ -76,7 +99,7 @@ class OpenCode(TiedAdapter):
         if _plugins_load_at_once(environment):
             plugin = Path(CONF, "extensions", "opencode.js").as_uri()
             settings["plugin"] = [*(settings.get("plugin") or ()), plugin]
-        return LaunchExtras(variables={_SETTINGS: json.dumps(settings)}, with_tools=True)
+        return LaunchExtras(variables={CONTENT_VARIABLE: json.dumps(settings)}, with_tools=True)
 
 
 def _plugins_load_at_once(environment: Mapping[str, str]) -> bool:
@@ -84,10 +107,7 @@ def _plugins_load_at_once(environment: Mapping[str, str]) -> bool:
 
     With any plugin it first installs a package, which takes 90 s to fail with no network.
     """
-    base = environment.get("XDG_CONFIG_HOME") or os.path.join(
-        environment.get("HOME", ""), ".config"
-    )
-    folder = Path(base, "opencode")
+    folder = Path(config_folder(environment))
     try:
         installed = (folder / "node_modules" / "@opencode-ai" / "plugin").exists()
         return installed or b"offline=true" in (folder / ".npmrc").read_bytes()

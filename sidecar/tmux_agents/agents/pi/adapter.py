@@ -1,4 +1,4 @@
-"""Handles pi's launch line and past conversations."""
+"""Handles pi's launch line, settings and past conversations."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from tmux_agents.agents.adapter import LaunchExtras, Setup
+from tmux_agents.agents.pi.keybindings import bindings_file, rebound_controls
 from tmux_agents.agents.pi.session import PiMetering, translate
 from tmux_agents.agents.records import text_at
 from tmux_agents.agents.tied import TiedAdapter
+from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import Entry, RunDetails
 from tmux_agents.core.identify import last_value
 from tmux_agents.core.recipe import McpServer
@@ -47,6 +49,12 @@ class Pi(TiedAdapter):
     def configured(self, setup: Setup) -> RunDetails:
         """Report that permissions are skipped, since pi runs every command without asking."""
         return RunDetails(permissions="skip")
+
+    def control_files(self, setup: Setup) -> Sequence[str]:
+        return [bindings_file(setup)]
+
+    def controls(self, setup: Setup, usual: Controls) -> Controls:
+        return rebound_controls(setup, usual)
 
     def allowed(
         self, tools: Sequence[str], servers: Mapping[str, McpServer]
