@@ -97,6 +97,22 @@ def test_agent_is_read_and_driven_however_it_looks(lab, agent, setting):
     check_all(lab, agent, setting)
 
 
+@cases(
+    tui("no-animations", "animations = false"),
+    tui("no-title", "terminal_title = []", ["codex-0.144"]),
+)
+def test_streaming_reply_is_interrupted_without_a_spinning_title(lab, agent, setting):
+    pane = start(lab, agent, setting)
+    lab.cli("send", pane, "SLOW 24")
+    lab.wait_text(pane, "line 2", 30)
+    lab.wait_state(pane, "running")
+
+    assert lab.json("interrupt", pane)["interrupted"]
+
+    lab.wait_text(pane, "Conversation interrupted")
+    assert lab.model.events("turn_end") == []
+
+
 def test_without_colours_a_suggestion_is_no_draft_but_a_draft_is(lab):
     pane = start(lab, "claude", claude("no-color", {"NO_COLOR": "1", **SUGGESTIONS}))
     lab.wait_text(pane, 'Try "')

@@ -97,6 +97,8 @@ class Controls:
     # The submit key could answer a dialog, so it waits until the paste shows in the composer.
     careful: bool = False
     stop: StopRules = StopRules()
+    # Its screen can look idle during a turn, so an open turn in its record permits an interrupt.
+    hides_turns: bool = False
     # The keys that empty the composer.
     clear: Words = ()
     # Why no message can be typed into this agent, and what the user can change.

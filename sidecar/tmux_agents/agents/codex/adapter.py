@@ -16,7 +16,7 @@ from tmux_agents.agents.codex.metering import CodexMetering
 from tmux_agents.agents.codex.records import CodexRecords, thread_names
 from tmux_agents.agents.codex.rollout import open_thread, permissions_of
 from tmux_agents.agents.codex.rollout_names import rollouts_of
-from tmux_agents.agents.records import ProcessStart, text_at
+from tmux_agents.agents.records import ProcessStart, table_at, text_at
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.errors import Failure
@@ -58,11 +58,15 @@ class Codex(Adapter):
 
     def controls(self, setup: Setup, usual: Controls) -> Controls:
         try:
-            return remapped_controls(settings_of(setup), usual)
+            settings = settings_of(setup)
         except Failure as failure:
             # The cause is left out, as it can quote the file.
             place = str(failure).partition(": ")[0]
             return replace(usual, notice=f"{place} cannot be read, so default keys are assumed")
+        tui = table_at(settings, "tui")
+        # While 0.144 streams a reply, only the spinner in its default title shows the turn.
+        hides_turns = tui.get("animations") is False or "terminal_title" in tui
+        return replace(remapped_controls(settings, usual), hides_turns=hides_turns)
 
     def text_value(self, text: str) -> str:
         return _toml(text)

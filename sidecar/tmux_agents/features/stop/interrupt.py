@@ -81,8 +81,10 @@ def _may_press(agent: LiveAgent, rules: StopRules, key: str) -> bool:
         raise Failure("blocked", f"{key} would clear the draft in {agent.name}'s composer")
     # Some agents have no composer during a turn. A title alone does not show who has keys.
     bare = reading.composer is Composer.ABSENT and reading.source is Source.SCREEN
+    turn = agent.facts.conversation.turn
+    is_hidden = agent.controls.hides_turns and turn is not None and turn.ending is None
     # At rest, the same key may open a dialog or quit.
-    return (reading.takes_keys or bare) and reading.state is State.RUNNING
+    return (reading.takes_keys or bare) and (reading.state is State.RUNNING or is_hidden)
 
 
 def _refuse_unless_reachable(agent: LiveAgent) -> None:
