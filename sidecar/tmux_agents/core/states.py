@@ -49,6 +49,3 @@ class Ending(Word):
     FINISHED = "finished"
     INTERRUPTED = "interrupted"
     FAILED = "failed"
-
-
-AT_REST = (State.IDLE, State.COMPLETE, State.ERROR)

@@ -23,6 +23,7 @@ from tmux_agents.core.hook_reports import HookReport, Tie
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.recipe import picked, value_in
+from tmux_agents.core.rest import time_to_drain
 from tmux_agents.core.screens.classify import last_reply
 from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Source, State
@@ -83,6 +84,8 @@ class LiveAgent:
         self.excused_until = 0
         # The last second in which a client was seen to press a key here, for whatever purpose.
         self.last_key_at = 0
+        # When it was last seen at rest, with nothing left in its own queue.
+        self.last_rest_at = 0.0
         # Actions on one agent take turns.
         self.acting = asyncio.Lock()
         self._waiters: set[asyncio.Future[None]] = set()
@@ -393,6 +396,8 @@ class LiveAgent:
         before, self.verdict = self.verdict, decide(self.evidence, self.verdict, now)
         if self.verdict.turn != before.turn:
             self.unseen = self.verdict.state is State.COMPLETE
+        if self.verdict.state is State.IDLE or time_to_drain(self.verdict, now) == 0:
+            self.last_rest_at = now
         if self.verdict.state is State.IDLE and before.state is not State.IDLE:
             self.waits.forget()
 

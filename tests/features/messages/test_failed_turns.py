@@ -85,6 +85,8 @@ def test_hold_outlasts_the_sidecar_and_later_turns(server):
     assert waited.returncode == 1
     assert "outbox release fake-1" in waited.stderr
     assert outcome(listed(server, step2)) == ("held", "failed_turn")
+    timed_out = server.json("wait", pane, "--until", "exited", "--timeout", "0.2", check=False)
+    assert timed_out["outcome"] == "timeout"
     assert "Delivered to fake-1" in server.cli("outbox", "release", "fake-1").stdout
     assert "no failed turn holds" in server.cli("outbox", "release", "fake-1").stderr
     server.cli("rename", pane, "release")

@@ -5,16 +5,15 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from tmux_agents.core.message import MessageStatus
-from tmux_agents.core.states import AT_REST, Composer, State
+from tmux_agents.core.rest import time_to_drain
+from tmux_agents.core.states import Composer, State
 from tmux_agents.features.messages.composer_text import has_text_of
 from tmux_agents.features.messages.delivery import Delivery
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
-
-# An agent that has rested this long has nothing left in its queue.
-_DRAINED = 1.5
 
 
 async def follow(
@@ -31,8 +30,7 @@ async def follow(
         verdict, reading = agent.verdict, agent.reading
         if reading.refusal and reading.last_turn != earlier_refusal:
             words = reading.refusal
-        rests = _is_between_turns(agent) and not is_typing()
-        left = min(verdict.since + _DRAINED - time.time(), _DRAINED) if rests else None
+        left = None if is_typing() else _time_to_drain(agent)
         is_running = verdict.state is State.RUNNING and not is_typing()
         if trace.taken:
             delivery.note(status=MessageStatus.DELIVERED, reason=None)
@@ -44,17 +42,18 @@ async def follow(
             delivery.note(status=MessageStatus.UNCONFIRMED, reason="no_receipt")
         elif is_running and delivery.is_in_composer():
             await _came_back(delivery, trace.refusal)
-        elif left is not None and left <= 0:
+        elif left == 0:
             await _after_the_queue(agent, delivery, trace.refusal or words)
         else:
             await agent.changed(left)
 
 
-def _is_between_turns(agent: LiveAgent) -> bool:
+def _time_to_drain(agent: LiveAgent) -> float | None:
     verdict, turn = agent.verdict, agent.facts.conversation.turn
     # Codex 0.144 can garble its screen when a tall text comes back.
-    has_ended = verdict.state is State.UNKNOWN and turn is not None and turn.ending is not None
-    return (verdict.state in AT_REST or has_ended) and verdict.recheck is None
+    if verdict.state is State.UNKNOWN and turn and turn.ending:
+        verdict = replace(verdict, state=State.IDLE)
+    return time_to_drain(verdict, time.time())
 
 
 async def _came_back(delivery: Delivery, words: str | None) -> None:
@@ -69,7 +68,7 @@ async def _came_back(delivery: Delivery, words: str | None) -> None:
 async def _after_the_queue(agent: LiveAgent, delivery: Delivery, words: str | None) -> None:
     """Settle a message that the record still lacks, now that the agent's queue is empty."""
     trace, draft = delivery.receipt.trace, agent.reading.draft
-    interrupted = (agent.verdict.interrupted_at or 0) > (delivery.message.pasted_at or 0)
+    interrupted = delivery.was_interrupted()
     if words or (trace.saw_empty_turn and not interrupted):
         await delivery.hand_back(words)
     elif has_text_of(draft, delivery.typed) or (interrupted and (draft or trace.is_traced)):

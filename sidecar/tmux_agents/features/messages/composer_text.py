@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from tmux_agents.core.action_rules import SendRules
 from tmux_agents.core.message import comparable, names_picture
 from tmux_agents.core.screens.excerpt import TIMEOUT_SECONDS
@@ -69,10 +67,17 @@ def has_text_of(draft: str, text: str) -> bool:
     return comparable(text) in comparable(draft)
 
 
-def is_all_of(rules: SendRules, draft: str, texts: Sequence[str]) -> bool:
-    """Whether the draft is these texts, as an agent joins them when it hands them back."""
-    joined = "\n".join(texts)
-    return is_text_of(rules, draft, joined) or is_chip_of(rules, draft, joined)
+def is_remnant_of(draft: str, text: str) -> bool:
+    """Whether the draft is a part of the text. Vim's normal mode also keeps the last character."""
+    return comparable(draft)[:-1] in comparable(text)
+
+
+def times_joined_in(prompt: str, text: str) -> int:
+    """Count our text in a prompt that the agent has joined from several, each on its own lines."""
+    ours, theirs = (
+        [line for line in map(comparable, each.split("\n")) if line] for each in (text, prompt)
+    )
+    return ("\n" + "\n\n".join(theirs) + "\n").count("\n" + "\n\n".join(ours) + "\n")
 
 
 def _without_pictures(rules: SendRules, text: str) -> str:

@@ -150,19 +150,21 @@ class Delivery:
     async def hand_back(self, words: str | None) -> None:
         """Fail a message that the agent did not keep, and take its text out of the composer."""
         agent = self._agent
-        interrupted_at = agent.verdict.interrupted_at or 0
-        withdrawn = not words and interrupted_at > (self.message.pasted_at or 0)
+        withdrawn = not words and self.was_interrupted()
 
         def is_ours() -> bool:
             self.read()
             return self.is_in_composer() and not (self.touched or self.receipt.trace.taken)
 
         if await await_draft(self._watcher, agent):
-            self.stranded = not await take_out(self._watcher, agent, is_ours)
+            self.stranded = not await take_out(self._watcher, agent, self.typed, is_ours)
         if self.receipt.trace.taken:
             self.note(status=MessageStatus.DELIVERED, reason=None)
         else:
             self.fail("withdrawn" if withdrawn else "refused", words)
+
+    def was_interrupted(self) -> bool:
+        return (self._agent.verdict.interrupted_at or 0) > (self.message.pasted_at or 0)
 
     def fail(self, reason: str, words: str | None = None) -> None:
         detail = excerpt(words or "", _LONGEST_DETAIL)
@@ -194,7 +196,7 @@ class Delivery:
                 # The record may be newer than the look, and `wait` would see an agent at rest.
                 await self._watcher.look(agent)
             self.note(status=MessageStatus.DELIVERED, reason=None)
-        elif receipt.is_in_agent_queue():
+        elif has_left and receipt.is_in_agent_queue():
             self.note(reason=AGENT_QUEUE)
         else:
             return False
@@ -205,10 +207,11 @@ class Delivery:
         trace.read()
         self.stranded = not agent.gone and self.is_in_composer()
         is_at_work = agent.verdict.state is State.RUNNING and not (agent.gone or self.stranded)
+        can_follow = self._rules.queue and (trace.is_traced or self.receipt.is_checking())
         # A command such as /exit leaves no other trace.
         if trace.taken or (agent.gone and self.message.command):
             self.note(status=MessageStatus.DELIVERED, reason=None)
-        elif trace.received or (is_at_work and self.message.before_key and self._rules.queue):
+        elif trace.received or (is_at_work and self.message.before_key and can_follow):
             # A hook may be taking its time, or a turn began just before the paste.
             self.note(reason=AGENT_QUEUE)
         else:

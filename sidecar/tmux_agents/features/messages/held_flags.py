@@ -8,6 +8,7 @@ import time
 from tmux_agents.core.message import AGENT_QUEUE, FAILED_TURN, Message
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.reports.attention import lower_flag, raise_flag
+from tmux_agents.watcher.events import AttentionChange
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -29,6 +30,7 @@ class HeldFlags:
         outbox.changed.subscribe(self._changed)
         outbox.stranded.subscribe(self._raise)
         watcher.events.looked.subscribe(self._review)
+        watcher.events.attention_changed.subscribe(self._flag_changed)
 
     def _changed(self, message: Message) -> None:
         if message.reason == FAILED_TURN:
@@ -36,6 +38,11 @@ class HeldFlags:
         elif message.reason not in _PASSING:
             self._due.setdefault(message.agent, time.monotonic() + PATIENCE)
         self._review()
+
+    def _flag_changed(self, change: AttentionChange) -> None:
+        """Once our flag is down, the next one on that pane may be another tool's."""
+        if not change.raised:
+            self._flagged -= {agent.id for agent in self._watcher.roster.in_pane(change.holder)}
 
     def _review(self) -> None:
         watcher, now = self._watcher, time.monotonic()

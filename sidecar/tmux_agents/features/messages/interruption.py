@@ -7,7 +7,12 @@ from collections.abc import Sequence
 
 from tmux_agents.core.message import comparable
 from tmux_agents.core.states import Composer, Ending
-from tmux_agents.features.messages.composer_text import has_text_of, is_all_of, is_end_of
+from tmux_agents.features.messages.composer_text import (
+    has_text_of,
+    is_chip_of,
+    is_end_of,
+    is_text_of,
+)
 from tmux_agents.features.messages.delivery import Delivery
 from tmux_agents.features.messages.take_out import await_draft, take_out
 from tmux_agents.watcher.live_agent import LiveAgent
@@ -22,9 +27,8 @@ class Interruption:
         self._began = int(time.time())
         self._was_empty = agent.reading.composer is Composer.EMPTY
         self._draft_before = agent.reading.draft
-        # If nobody has typed in this turn, the agent's queue holds no text of a person's.
-        turn_began = agent.facts.conversation.began or agent.verdict.since
-        self._unattended = agent.last_key_at < int(turn_began)
+        # If nobody has typed since it last rested, its queue holds no text of a person's.
+        self._unattended = agent.last_key_at < int(agent.last_rest_at)
         self.withdrawn: list[Delivery] = []
         # Whether their text is left in the composer.
         self.stranded = False
@@ -39,20 +43,23 @@ class Interruption:
             delivery.read()
         self.withdrawn = self._returned(current, [d for d in queued if not d.receipt.trace.taken])
         if self.withdrawn:
-            self.stranded = not await take_out(self._watcher, agent, self._holds_only_ours)
+            text = "\n".join(delivery.typed for delivery in self.withdrawn)
+            self.stranded = not await take_out(self._watcher, agent, text, self._holds_only_ours)
         for delivery in self.withdrawn:
             delivery.fail("withdrawn")
 
     def _returned(self, current: Delivery | None, queued: list[Delivery]) -> list[Delivery]:
+        draft = self._agent.reading.draft
+        if draft == self._draft_before:
+            return []
         choices = [queued, [current, *queued], [current]] if current else [queued]
         for shows in (self._shows, self._shows_end_of):
             if found := next(filter(shows, choices), None):
                 return found
         # It is mixed with a person's text. A returned prompt comes first.
-        draft = self._agent.reading.draft
         found = [delivery for delivery in queued if has_text_of(draft, delivery.typed)]
         is_first = current and comparable(draft).startswith(comparable(current.typed))
-        return [current, *found] if current and is_first and draft != self._draft_before else found
+        return [current, *found] if current and is_first else found
 
     def _holds_only_ours(self) -> bool:
         # A tall draft hides its start.
@@ -61,11 +68,18 @@ class Interruption:
         return untouched and (is_tall or self._shows(self.withdrawn))
 
     def _shows(self, deliveries: Sequence[Delivery]) -> bool:
-        profile, texts = self._agent.profile, [delivery.typed for delivery in deliveries]
-        return bool(texts and profile and is_all_of(profile.send, self._agent.reading.draft, texts))
+        profile, draft = self._agent.profile, self._agent.reading.draft
+        text = "\n".join(delivery.typed for delivery in deliveries)
+        if profile is None or not deliveries:
+            return False
+        # A chip does not show whose paste it is. Only the record can say that none came after ours.
+        is_known = all(delivery.receipt.trace.received for delivery in deliveries)
+        is_chip = (is_known or self._unattended) and is_chip_of(profile.send, draft, text)
+        return is_chip or is_text_of(profile.send, draft, text)
 
     def _shows_end_of(self, deliveries: Sequence[Delivery]) -> bool:
-        return is_end_of(self._agent.reading.draft, "\n".join(each.typed for each in deliveries))
+        draft, text = self._agent.reading.draft, "\n".join(each.typed for each in deliveries)
+        return is_end_of(draft, text) and has_text_of(text, draft)
 
 
 def _may_have_begun_the_turn(delivery: Delivery) -> bool:

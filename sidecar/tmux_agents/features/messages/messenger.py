@@ -132,7 +132,8 @@ class Messenger:
         marker: str | None = None,
         deadline: float | None = None,
     ) -> WaitResult:
-        job = waiting.for_agent(agent, self._outbox, states, marker, deadline)
+        caller_id = caller.id if caller else None
+        job = waiting.for_agent(agent, self._outbox, states, marker, deadline, caller_id)
         outcome = await self._waits.wait(caller, agent, job)
         return WaitResult(self._roster.info_of(agent.id), outcome)
 

@@ -13,7 +13,8 @@ from dataclasses import replace
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import WAITING_MESSAGES
 from tmux_agents.core.message import TROUBLED, WAITING, Message, MessageStatus
-from tmux_agents.core.states import AT_REST, State
+from tmux_agents.core.rest import is_at_rest
+from tmux_agents.core.states import State
 from tmux_agents.core.subscribers import Subscribers
 from tmux_agents.core.text import headline
 from tmux_agents.features.messages import agent_queue, failed_turns
@@ -303,7 +304,7 @@ class Outbox:
     def _hold(self, agent: LiveAgent, message: Message) -> Hold | None:
         if self._paused or agent.stopping or agent.id in self._interrupting:
             return Hold("busy")
-        if agent.verdict.state in AT_REST and self._in_queue_of(agent):
+        if is_at_rest(agent.verdict) and self._in_queue_of(agent):
             # The agent is about to take the next from its queue, or to hand it back.
             return Hold("busy", brief=True)
         if agent.controls.problem:

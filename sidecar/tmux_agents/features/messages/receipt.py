@@ -39,7 +39,8 @@ class Receipt:
         self._message, self._typed = message, typed
         self.trace = MessageTrace(agent, message, typed)
         # What the screen showed before the text went in; unknown after a crash.
-        self._before: tuple[str, int] | None = None
+        self._before: str | None = None
+        self._turn_before = ""
         self._in_a_turn = False
         # Since the last submit key, the agent has been seen to run.
         self._ran = False
@@ -48,7 +49,7 @@ class Receipt:
     def note_screen(self) -> None:
         """Call this just before typing. Only the first call counts."""
         if self._before is None:
-            self._before = (self._agent.reading.last_turn, self._times_shown())
+            self._before, self._turn_before = self._screen(), self._agent.reading.last_turn
             self._in_a_turn = self._agent.verdict.state is State.RUNNING
 
     def note_submit_key(self) -> None:
@@ -60,31 +61,38 @@ class Receipt:
 
     def proves_key_lost(self, before_key: str) -> bool:
         """Whether the agent has not reacted at all. Text that it refused comes back, too."""
-        is_running = self._agent.verdict.state is State.RUNNING
-        return not (self._ran or is_running) and fingerprint(self._agent) == before_key
+        agent, profile = self._agent, self._profile
+        has_witness = agent.facts.status is not None or self.trace.is_traced
+        if profile.screen.turn.refused and profile.send.clear and not has_witness:
+            # It hands text back, and the same refusal a second time can leave the same screen.
+            return False
+        is_running = agent.verdict.state is State.RUNNING
+        return not (self._ran or is_running) and fingerprint(agent) == before_key
 
     def refusal(self) -> str | None:
         """Return the agent's words, if it has turned this message down."""
         agent, reading = self._agent, self._agent.reading
         if self.trace.refusal or self.trace.received or self._before is None:
             return self.trace.refusal
-        if self._in_a_turn or agent.verdict.state is State.RUNNING or not self._has_waited(0):
+        if reading.refusal is None or not self._has_waited(0):
             return None
         # The same words may still show from the message before.
-        is_new = self._ran or self.trace.saw_empty_turn or reading.last_turn != self._before[0]
-        return reading.refusal if is_new else None
+        is_new = reading.last_turn != self._turn_before or self._shows_more_of(reading.refusal)
+        if self._in_a_turn or agent.verdict.state is State.RUNNING:
+            return reading.refusal if is_new and self._message.command else None
+        return reading.refusal if is_new or self._ran or self.trace.saw_empty_turn else None
 
     def is_in_agent_queue(self) -> bool:
         if self.trace.received:
             return not self.trace.taken
         queues_on_screen = self._profile.send.queue == "screen" or not self.trace.is_traced
-        return self._in_a_turn and queues_on_screen and self._is_drawn() and not self._is_checking()
+        return self._in_a_turn and queues_on_screen and self._is_drawn() and not self.is_checking()
 
     def screen_confirms(self) -> bool:
         """Whether the screen shows that it was taken, where no record can. Its text has gone."""
         agent, reading, message = self._agent, self._agent.reading, self._message
         patience = _REFUSAL if self._profile.screen.turn.refused else 0
-        if self._before is None or not self._has_waited(patience) or self._is_checking():
+        if self._before is None or not self._has_waited(patience) or self.is_checking():
             return False
         if message.command:
             return True
@@ -92,7 +100,7 @@ class Receipt:
             return False
         if agent.records and not agent.facts.untied and not self._has_waited(_RECORD_FIRST):
             return False
-        new_turn = reading.last_turn not in ("", self._before[0])
+        new_turn = reading.last_turn not in ("", self._turn_before)
         ran = agent.verdict.state is State.RUNNING or agent.verdict.turn != message.turn_before
         return self._is_drawn() or new_turn or ran
 
@@ -100,17 +108,20 @@ class Receipt:
         return self._submitted_at is not None and time.monotonic() - self._submitted_at >= seconds
 
     def _is_drawn(self) -> bool:
-        is_new = self._before is not None and self._times_shown() > self._before[1]
+        # A queue shows only the first few lines of a message.
+        start = "\n".join(self._typed.strip().split("\n", 2)[:2])[: 4 * _START]
+        is_new = self._shows_more_of(comparable(start)[:_START] or "\0")
         return is_new and self._has_waited(0) and not comparable(self._agent.reading.draft)
 
-    def _is_checking(self) -> bool:
+    def is_checking(self) -> bool:
         agent, checking = self._agent, self._profile.send.checking
         if checking is None or agent.verdict.state is not State.RUNNING:
             return False
         return Excerpt.whole(Screen(agent.capture.view.screen)).first_of((checking,)) is not None
 
-    def _times_shown(self) -> int:
-        screen = comparable(Screen(self._agent.capture.view.screen).text)
-        # A queue shows only the first few lines of a message.
-        start = "\n".join(self._typed.strip().split("\n", 2)[:2])[: 4 * _START]
-        return screen.count(comparable(start)[:_START] or "\0")
+    def _shows_more_of(self, text: str) -> bool:
+        text = comparable(text)
+        return self._before is not None and self._screen().count(text) > self._before.count(text)
+
+    def _screen(self) -> str:
+        return comparable(Screen(self._agent.capture.view.screen).text)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from tmux_agents.core.states import Composer
+from tmux_agents.features.messages.composer_text import is_remnant_of
 from tmux_agents.features.messages.gate import obstacle
 from tmux_agents.features.messages.situation import last_key, situation_of
 from tmux_agents.watcher.guarded_input import press
@@ -24,11 +25,13 @@ async def await_draft(watcher: Watcher, agent: LiveAgent) -> bool:
     return await _until(watcher, agent, lambda: bool(agent.reading.draft), _DRAWN)
 
 
-async def take_out(watcher: Watcher, agent: LiveAgent, is_ours: Callable[[], bool]) -> bool:
+async def take_out(
+    watcher: Watcher, agent: LiveAgent, text: str, is_ours: Callable[[], bool]
+) -> bool:
     """Empty the composer if `is_ours` holds, and return whether it is now empty.
 
-    A key is pressed again only after it has changed the draft. A key that a person presses
-    meanwhile ends it all.
+    A key is pressed again only after it has removed a part of `text`, and never if it could quit
+    the agent at an empty composer. A key that a person presses meanwhile ends it all.
     """
     async with agent.acting:
         await watcher.look(agent)
@@ -49,6 +52,11 @@ async def take_out(watcher: Watcher, agent: LiveAgent, is_ours: Callable[[], boo
                     break
             elif not await _changes_from(watcher, agent, before):
                 del keys[0]
+            elif keys[0] in agent.controls.stop.harsh:
+                await _until(watcher, agent, lambda: not agent.reading.draft, _NO_EFFECT)
+                break
+            elif not is_remnant_of(agent.reading.draft, before + text):
+                break
         return agent.reading.composer is Composer.EMPTY
 
 

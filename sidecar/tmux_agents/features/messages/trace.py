@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from tmux_agents.core.action_rules import SendRules
 from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, Refused
-from tmux_agents.core.message import Message, comparable
-from tmux_agents.features.messages.composer_text import is_text_of
+from tmux_agents.core.message import Message
+from tmux_agents.features.messages.composer_text import is_text_of, times_joined_in
 from tmux_agents.host.json_lines import JsonLines
 from tmux_agents.watcher.live_agent import LiveAgent
 
@@ -39,7 +39,7 @@ class MessageTrace:
 
     @property
     def is_behind(self) -> bool:
-        return self._lines is not None and self._lines.behind
+        return self._lines is not None and self._lines.behind and not self.closed
 
     def read(self) -> None:
         """Take in what the record has gained, a slice at a time. Follow it if it moves."""
@@ -89,7 +89,7 @@ class MessageTrace:
         copies = int(is_text_of(self._rules, text, self._typed))
         if self.received and not copies:
             # What waited in the agent's queue may be handed over joined with others.
-            copies = comparable(text).count(comparable(self._typed))
+            copies = times_joined_in(text, self._typed)
         if copies and waiting:
             self.received = True
         elif copies > self._copies_ahead:

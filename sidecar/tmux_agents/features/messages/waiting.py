@@ -8,7 +8,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from tmux_agents.core.message import WAITING, MessageStatus, has_marker, to_type
-from tmux_agents.core.states import AT_REST, Ending, State
+from tmux_agents.core.rest import is_at_rest
+from tmux_agents.core.states import Ending, State
 from tmux_agents.features.messages.line import next_up
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.messages.trace import MessageTrace
@@ -53,8 +54,12 @@ async def for_agent(
     states: Collection[State],
     marker: str | None,
     deadline: float | None,
+    caller_id: str | None,
 ) -> WaitOutcome:
-    """Wait for a state or a marker, or with neither, until it rests and no message waits."""
+    """Wait for a state or a marker, or with neither, until it rests and no message can go.
+
+    A failed turn that holds a message is an error, but for an agent only if it sent that message.
+    """
     turn_before, marked = agent.verdict.turn, False
 
     def check() -> WaitOutcome | None:
@@ -62,7 +67,7 @@ async def for_agent(
         verdict = agent.verdict
         state = State.EXITED if agent.gone else verdict.state
         line = outbox.waiting(agent.id)
-        settled = _rests(agent) and all(message.is_behind_failure for message in line)
+        settled = is_at_rest(agent.verdict) and all(message.is_behind_failure for message in line)
         # While more is to come, how an earlier turn ended is old news.
         current = settled or verdict.turn != turn_before
         if marker and current and verdict.state is not State.RUNNING:
@@ -71,7 +76,7 @@ async def for_agent(
             return WaitOutcome("done")
         if not marker and state in states:
             return WaitOutcome("done")
-        if settled and line:
+        if settled and not states and any(caller_id in (None, m.sender_id) for m in line):
             return _behind_failure(agent)
         if state is State.ERROR and current:
             return WaitOutcome("error")
@@ -112,17 +117,17 @@ async def for_reply(
                 else WaitOutcome("error", note=f"the message is {message.status}")
             )
         if message.command:
-            return WaitOutcome("done") if _rests(agent) else None
+            return WaitOutcome("done") if is_at_rest(agent.verdict) else None
         trace = trace or MessageTrace(
             agent, message, to_type(message, outbox.rows.text(message_id))
         )
         trace.read()
         if trace.is_behind:
             return 0.01
-        if trace.ended and (trace.closed or agent.gone or _rests(agent)):
+        if trace.ended and (trace.closed or agent.gone or is_at_rest(agent.verdict)):
             doubted = trace.ended.doubtful and agent.verdict.state is State.ERROR
             return _ended(Ending.FAILED if doubted else trace.ended.ending, trace.ended.reply)
-        if agent.gone or not _rests(agent) or agent.verdict.turn == message.turn_before:
+        if agent.gone or not is_at_rest(agent.verdict) or agent.verdict.turn == message.turn_before:
             return None
         if trace.is_traced and (left := agent.verdict.since + _TRACE - time.time()) > 0:
             return left
@@ -140,11 +145,6 @@ async def for_reply(
 def _behind_failure(agent: LiveAgent) -> WaitOutcome:
     hint = f"`tmux-agents outbox release {agent.name}` lets them go"
     return WaitOutcome("error", note=f"a turn failed, and holds the messages behind it; {hint}")
-
-
-def _rests(agent: LiveAgent) -> bool:
-    verdict = agent.verdict
-    return (verdict.state in AT_REST or verdict.reason == "goal") and verdict.recheck is None
 
 
 def _ended(ending: Ending, reply: str | None) -> WaitOutcome:
