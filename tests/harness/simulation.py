@@ -117,10 +117,12 @@ class Sidecar:
         process = TABLE.get(os.getpid())
         live = self.live = LiveAgent("a", "a-1", "a", PANE, process, TABLE)
         live.found = FoundAgent(replace(PROFILE, send=world.rules), process, None, process.pid)
+        live.live_controls.follow(live.profile, world.clock.now)
         live.records, live.facts = record, RecordFacts(record=str(world.agent.file))
         live.check_process = lambda: not world.agent.gone
         self.outbox = outbox.Outbox(self, self.rows, MessageFiles(world.folder), lambda *_: False)
         self.outbox.changed.subscribe(self.changed)
+        self.outbox.stranded.subscribe(world.flags.append)
 
     def mortal(self, effect):
         """It can die just before, and just after, each thing that it does to the world."""
@@ -169,7 +171,7 @@ class Deliveries(RuleBasedStateMachine):
         self.agent = Agent(Path(self.folder, "record.jsonl"), self.clock)
         self.fuse = self.sidecar = self.race = self.sequel = None
         # Each time that a message was sent or resent, in order, less those cancelled in time.
-        self.asked, self.ids, self.faults = [], [], []
+        self.asked, self.ids, self.faults, self.flags = [], [], [], []
         self.disturbed = False
         time = types.SimpleNamespace(time=self.loop.time, monotonic=self.loop.time)
         faults = logging.Handler(logging.ERROR)
@@ -354,6 +356,10 @@ class Deliveries(RuleBasedStateMachine):
         for _ in range(15 * len(self.ids)):
             if self.messages(WAITING):
                 self.wait(1)
+            if agent.composer and not self.messages([MessageStatus.SENDING]):
+                # A dialog or a crash has kept a refused text from being taken out.
+                assert self.flags or self.disturbed
+                agent.composer = ""
         assert self.messages(WAITING) == []
         wanted = [f"<{name}>" for name in self.asked]
         for text in agent.refused:

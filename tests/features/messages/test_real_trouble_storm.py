@@ -102,7 +102,7 @@ class Storm:
         self.go_there()
         if self.is_claude:
             lab.wait_text(pane, "to manage")
-            for key, shown in (("Down", "❯ ● main"), ("Down", "to view"), ("Enter", "Message @")):
+            for key, shown in (("Down", "❯ ● main"), ("Down", "to view"), ("Enter", "◯ main")):
                 keys(key)
                 lab.wait_text(pane, shown)
             # Only with a key does the composer take the keyboard back from the list.
@@ -116,7 +116,7 @@ class Storm:
         time.sleep(1)
         self.go_there()
         if self.is_claude:
-            wait_for(lambda: "Message @" not in lab.screen(pane) or self._nudge("Escape"))
+            wait_for(lambda: "◯ main" not in lab.screen(pane) or self._nudge("Escape"))
         else:
             keys("M-Left")
         self.leave()
@@ -216,7 +216,7 @@ def check(lab, storm):
         elif message["status"] == "delivered":
             assert wanted is None or wanted in prompts, message
         else:
-            assert outcome(message) in withdrawn(storm, message), f"{message} {wanted!r:.200}"
+            assert outcome(message) in withdrawn(storm, message), story(lab, message, wanted in prompts)
     for group in (storm.released, storm.wanted.keys() - storm.released):
         sent = [storm.wanted[m["id"]] for m in stored if m["id"] in group]
         places = [prompts.index(text) for text in sent if text in prompts]
@@ -224,6 +224,13 @@ def check(lab, storm):
     assert arrivals.keys() <= tags_in_main_conversations(lab)
     assert not any(TAG.search(file.read_text()) for file in lab.home.rglob("subagents/*.jsonl"))
     assert not list(lab.work.rglob("ran"))
+
+
+def story(lab, message, arrived):
+    """The sidecar's log from just before the message was pasted."""
+    lines = lab.log().splitlines()
+    pasted = next(n for n, line in enumerate(lines) if re.search(f"{message['id']}.* sending", line))
+    return "\n".join([f"{message}, arrived: {arrived}", *lines[max(0, pasted - 12) : pasted + 30]])
 
 
 def withdrawn(storm, message):

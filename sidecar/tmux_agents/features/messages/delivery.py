@@ -206,7 +206,8 @@ class Delivery:
         agent, trace = self._agent, self.receipt.trace
         trace.read()
         self.stranded = not agent.gone and self.is_in_composer()
-        is_at_work = agent.verdict.state is State.RUNNING and not (agent.gone or self.stranded)
+        is_empty = agent.reading.composer is Composer.EMPTY and not agent.gone
+        is_at_work = agent.verdict.state is State.RUNNING and is_empty
         can_follow = self._rules.queue and (trace.is_traced or self.receipt.is_checking())
         # A command such as /exit leaves no other trace.
         if trace.taken or (agent.gone and self.message.command):
@@ -235,6 +236,8 @@ class Delivery:
             return State.PAUSED
         if reading.composer is Composer.ABSENT and state in _COVERED:
             return state
+        if reading.other_view:
+            return "other_view"
         return "draft" if has_text_of(reading.draft, self.typed) else None
 
     def _obstacle(self) -> Hold | None:
