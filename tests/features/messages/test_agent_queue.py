@@ -187,3 +187,20 @@ def test_refusal_that_leaves_the_screen_as_it_was_gets_no_second_key(world):
     world.say("a secret", 20, now=False)
 
     assert (keys, world.outcomes()) == (["\r"], [("failed", "refused")])
+
+
+def test_queued_text_whose_turn_begins_seconds_after_the_last_one_is_delivered(world):
+    world.set_up("codex").say("slow to start", 12)
+    see, rested = world.sidecar.see, world.clock.now
+
+    def see_rest():
+        see()
+        world.live.verdict = Verdict(State.COMPLETE, Source.FILE, since=rested)
+
+    world.sidecar.see, world.agent.busy_until = see_rest, 0
+    world.say("next", 5, now=False)
+    assert world.outcomes() == [QUEUED, ("held", "busy")]
+    world.record("slow to start")
+    world.wait(0.5)
+
+    assert world.outcomes()[0] == DELIVERED

@@ -216,7 +216,9 @@ def check(lab, storm):
         elif message["status"] == "delivered":
             assert wanted is None or wanted in prompts, message
         else:
-            assert outcome(message) in withdrawn(storm, message), story(lab, message, wanted in prompts)
+            assert outcome(message) in withdrawn(storm, message), story(
+                lab, message, wanted in prompts
+            )
     for group in (storm.released, storm.wanted.keys() - storm.released):
         sent = [storm.wanted[m["id"]] for m in stored if m["id"] in group]
         places = [prompts.index(text) for text in sent if text in prompts]
@@ -229,7 +231,9 @@ def check(lab, storm):
 def story(lab, message, arrived):
     """The sidecar's log from just before the message was pasted."""
     lines = lab.log().splitlines()
-    pasted = next(n for n, line in enumerate(lines) if re.search(f"{message['id']}.* sending", line))
+    pasted = next(
+        n for n, line in enumerate(lines) if re.search(f"{message['id']}.* sending", line)
+    )
     return "\n".join([f"{message}, arrived: {arrived}", *lines[max(0, pasted - 12) : pasted + 30]])
 
 

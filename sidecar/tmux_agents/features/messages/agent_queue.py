@@ -66,7 +66,7 @@ async def _came_back(delivery: Delivery, words: str | None) -> None:
 
 
 async def _after_the_queue(agent: LiveAgent, delivery: Delivery, words: str | None) -> None:
-    """Settle a message that the record still lacks, now that the agent's queue is empty."""
+    """Settle a message that the record still lacks, now that the agent rests."""
     trace, draft = delivery.receipt.trace, agent.reading.draft
     interrupted = delivery.was_interrupted()
     if words or (trace.saw_empty_turn and not interrupted):
@@ -75,7 +75,10 @@ async def _after_the_queue(agent: LiveAgent, delivery: Delivery, words: str | No
         # What a person's own interrupt brings back is their draft.
         delivery.stranded = agent.reading.composer is not Composer.EMPTY
         delivery.fail("withdrawn")
-    elif trace.is_traced:
-        delivery.note(status=MessageStatus.UNCONFIRMED, reason="no_receipt")
-    else:
+    elif not trace.is_traced:
         delivery.note(status=MessageStatus.DELIVERED, reason=None)
+    elif 0 <= (rested := time.time() - agent.verdict.since) < delivery.time_for_receipt:
+        # On a busy machine, the agent can take seconds to begin the turn of a long text.
+        await agent.changed(delivery.time_for_receipt - rested)
+    else:
+        delivery.note(status=MessageStatus.UNCONFIRMED, reason="no_receipt")

@@ -65,6 +65,7 @@ class Delivery:
         if message.command and self._rules.bare_commands and len(text.split()) == 1:
             self.typed = text.strip()
         self.receipt = Receipt(agent, message, self.typed)
+        self.time_for_receipt = _RECEIPT + len(self.typed) / _TAKEN_IN
         # Tab would only complete a slash command.
         self._key = agent.controls.submit_command if message.command else agent.controls.submit
         self._at_once = self._rules.at_once and not (message.command or agent.controls.careful)
@@ -111,8 +112,7 @@ class Delivery:
         agent = self._agent
         began = signal = time.monotonic()
         lying_since: float | None = None
-        limit = _RECEIPT + len(self.typed) / _TAKEN_IN
-        while not agent.gone and time.monotonic() - signal < limit:
+        while not agent.gone and time.monotonic() - signal < self.time_for_receipt:
             await agent.changed(0.05 if time.monotonic() - began < 1 else 0.25)
             await self._watcher.look(agent)
             if await self._settle():

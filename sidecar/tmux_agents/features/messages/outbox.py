@@ -192,8 +192,11 @@ class Outbox:
         self.troubled.pop(message.id, None)
         if message.status in TROUBLED:
             self.troubled[message.id] = message
-        log.info("message %s to %s: %s %s", message.id, message.to, message.status, message.reason)
-        self.changed.announce(message)
+        if before is None or before.as_json() != message.as_json():
+            log.info(
+                "message %s to %s: %s %s", message.id, message.to, message.status, message.reason
+            )
+            self.changed.announce(message)
 
     def _abandon(self, message: Message, reason: str = "agent_exited") -> None:
         status = (
