@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tmux_agents.agents.claude import transcript as claude
 from tmux_agents.agents.codex import rollout
 from tmux_agents.agents.gemini import session as gemini
 from tmux_agents.agents.opencode import message_format as opencode
@@ -37,15 +38,21 @@ def test_status_has_the_same_reason_for_every_agent(status, message, expected):
     body = json.dumps({"error": {"code": status, "message": message}})
     of_pi = {"role": "assistant", "stopReason": "error", "errorMessage": f"{status} {message}"}
     error = {"name": "APIError", "data": {"message": message, "statusCode": status}}
+    of_claude = {
+        "isApiErrorMessage": True,
+        "apiErrorStatus": status,
+        "message": {"content": message},
+    }
 
     found = [
+        reason(claude.translate({"type": "assistant", **of_claude})),
         codex_reason({"http_connection_failed": {"http_status_code": status}}, message),
         reason(gemini.translate({"type": "error", "content": f"[API Error: {body}]"})),
         reason(pi.translate({"type": "message", "message": of_pi})),
         reason(opencode.translate({"role": "assistant", "time": {"completed": 1}, "error": error})),
     ]
 
-    assert found == [expected] * 4
+    assert found == [expected] * 5
 
 
 @pytest.mark.parametrize(

@@ -237,7 +237,7 @@ def test_damaged_mcp_request_gets_one_answer_and_never_an_internal_error(request
     with (
         mock.patch.object(mcp.SidecarClient, "ask", side_effect=absent),
         mock.patch.object(mcp.threading.Thread, "start", mcp.threading.Thread.run),
-        mock.patch.object(server, "_write", answers.append),
+        mock.patch.object(server, "write", lambda answer: answer and answers.append(answer)),
     ):
         server.take(json.dumps(request_).encode())
 

@@ -12,6 +12,7 @@ from tmux_agents.agents.discovery import find_agents
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.agents.records import RecordFacts
 from tmux_agents.core.evidence import Status
+from tmux_agents.core.message import Message
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.screens.reading import Composer, Reading, View
 from tmux_agents.core.states import State
@@ -88,7 +89,8 @@ def test_agent_whose_last_count_fails_is_still_recorded_as_stopped(roster):
 
     roster.retire(agent)
 
-    assert [(info.state, info.reason) for info in roster.exited()] == [(State.EXITED, "stopped")]
+    exited = [row.info for row in asyncio.run(roster.exited.all())]
+    assert [(info.state, info.reason) for info in exited] == [(State.EXITED, "stopped")]
 
 
 def test_screen_that_could_not_be_read_guards_no_key_and_is_read_again(roster, monkeypatch):
@@ -125,7 +127,7 @@ def test_message_under_way_is_left_to_the_screen_once_the_records_cannot_be_read
     agent.records = Mock(
         read=Mock(side_effect=[RecordFacts(record=str(tmp_path / "a.jsonl")), FAULT])
     )
-    exchange, traced = MessageTrace(agent, Mock(), "hi"), []
+    exchange, traced = MessageTrace(agent, Message("1", agent.id, agent.name, "user", 0), "hi"), []
 
     for now in (10, 20):
         agent.read_records(now)

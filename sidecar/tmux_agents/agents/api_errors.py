@@ -6,7 +6,7 @@ import re
 
 _REASONS = {401: "sign_in", 403: "sign_in", 429: "rate_limit", 503: "overloaded", 529: "overloaded"}
 # A passing throttle and a spent allowance have the same status.
-_SPENT = re.compile(r"quota|exhausted|usage.limit", re.IGNORECASE)
+_SPENT = re.compile(r"quota|exhausted|usage.limit|hit your (?:\w+ )?limit", re.IGNORECASE)
 
 
 def failure_reason(status: int, message: str = "") -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from tmux_agents.agents.api_errors import failure_reason
 from tmux_agents.agents.records import (
     content_text,
     number_at,
@@ -27,7 +28,6 @@ PERMISSIONS = {
     "dontAsk": "auto",
     "bypassPermissions": "skip",
 }
-_ERRORS = {401: "sign_in", 403: "sign_in", 429: "usage_limit", 529: "overloaded"}
 _PASTE = re.compile(r'<pasted_content id="(\w+)">\n(.*)\n</pasted_content id="\1">', re.DOTALL)
 _LOCAL = ("<command-", "<local-command-", "<bash-")
 _REFUSALS = ("UserPromptSubmit operation blocked", "Unknown command", "Unknown skill")
@@ -88,9 +88,10 @@ def _notice(record: Record) -> Iterator[Entry]:
 def _assistant(record: Record) -> Iterator[Entry]:
     message, at = table_at(record, "message"), time_of(record)
     if record.get("isApiErrorMessage"):
-        status = record.get("apiErrorStatus")
-        reason = _ERRORS.get(status) if isinstance(status, int) else None
-        yield Ended(at, Ending.FAILED, reason=reason or "api_error")
+        said = f"{text_at(record, 'apiError')} {content_text(message.get('content'))}"
+        yield Ended(
+            at, Ending.FAILED, reason=failure_reason(number_at(record, "apiErrorStatus"), said)
+        )
     elif message.get("model") != "<synthetic>":
         usage = usage_of(record)
         context = usage.total if usage else None
