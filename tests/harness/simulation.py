@@ -40,13 +40,14 @@ from tmux_agents.host.capabilities import process_table
 from tmux_agents.host.tmux_snapshot import Capture
 from tmux_agents.store.message_rows import MessageRows
 from tmux_agents.store.store import Store
+from tmux_agents.watcher import guarded_input
 from tmux_agents.watcher.live_agent import LiveAgent
 
 PROFILE = load_profiles(Path("/nonexistent"))[0]["nfx"]
 TABLE = process_table()
 PANE = Pane("%1", "@1", ("$1",), os.getpid(), "", False, True, True, False, 0, False, "")
 DRAFT = "<mine>"
-TIMED = (agent_queue, delivery, interruption, outbox, receipt, take_out)
+TIMED = (agent_queue, delivery, interruption, outbox, receipt, take_out, guarded_input)
 # At once, between the sidecar's look and its next paste, or straight after that paste.
 WHEN = st.sampled_from(["now", "race", "sequel"])
 

@@ -1,9 +1,10 @@
-"""Typing into an agent, only while its pane is still as it was at the last look."""
+"""Typing into an agent while its pane is as it was at the last look, and awaiting the effect."""
 
 from __future__ import annotations
 
 import asyncio
 import time
+from collections.abc import Callable
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import TYPING, Client
@@ -56,3 +57,14 @@ async def _type(watcher: Watcher, agent: LiveAgent, text: str, key: str, row: in
         return False
     guard = guard_for(agent, time.time(), row)
     return await asyncio.to_thread(keyboard.paste, watcher.tmux, guard, text, key, (), 0)
+
+
+async def until(
+    watcher: Watcher, agent: LiveAgent, holds: Callable[[], bool], seconds: float
+) -> bool:
+    """Wait until the condition holds or the agent has gone. Return False if time runs out."""
+    deadline = time.monotonic() + seconds
+    while not (agent.gone or holds()) and time.monotonic() < deadline:
+        await agent.changed(0.1)
+        await watcher.look(agent)
+    return agent.gone or holds()

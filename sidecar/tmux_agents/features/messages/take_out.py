@@ -9,7 +9,7 @@ from tmux_agents.core.states import Composer
 from tmux_agents.features.messages.composer_text import is_remnant_of
 from tmux_agents.features.messages.gate import obstacle
 from tmux_agents.features.messages.situation import last_key, situation_of
-from tmux_agents.watcher.guarded_input import press
+from tmux_agents.watcher.guarded_input import press, until
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -22,7 +22,8 @@ _GUARD_TRIES = 5
 
 async def await_draft(watcher: Watcher, agent: LiveAgent) -> bool:
     """Give the agent a moment to put text back in its composer, and return whether it has."""
-    return await _until(watcher, agent, lambda: bool(agent.reading.draft), _DRAWN)
+    await until(watcher, agent, lambda: bool(agent.reading.draft), _DRAWN)
+    return bool(agent.reading.draft) and not agent.gone
 
 
 async def take_out(
@@ -53,7 +54,7 @@ async def take_out(
             elif not await _changes_from(watcher, agent, before):
                 del keys[0]
             elif keys[0] in agent.controls.stop.harsh:
-                await _until(watcher, agent, lambda: not agent.reading.draft, _NO_EFFECT)
+                await until(watcher, agent, lambda: not agent.reading.draft, _NO_EFFECT)
                 break
             elif not is_remnant_of(agent.reading.draft, before + text):
                 break
@@ -65,14 +66,4 @@ async def _changes_from(watcher: Watcher, agent: LiveAgent, before: str) -> bool
         # A frame that is half drawn can show no composer at all.
         return agent.reading.takes_keys and agent.reading.draft != before
 
-    return await _until(watcher, agent, has_changed, _NO_EFFECT)
-
-
-async def _until(
-    watcher: Watcher, agent: LiveAgent, holds: Callable[[], bool], seconds: float
-) -> bool:
-    deadline = time.monotonic() + seconds
-    while not (holds() or agent.gone) and time.monotonic() < deadline:
-        await agent.changed(0.05)
-        await watcher.look(agent)
-    return holds()
+    return await until(watcher, agent, has_changed, _NO_EFFECT) and not agent.gone

@@ -13,9 +13,8 @@ from tmux_agents.features.stop.keystrokes import (
     NEXT_KEY,
     press_when,
     settings_applied,
-    until,
 )
-from tmux_agents.watcher.guarded_input import check_vouched_for
+from tmux_agents.watcher.guarded_input import check_vouched_for, until
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from tmux_agents.core.screens.screen import Screen
-from tmux_agents.watcher.guarded_input import press
+from tmux_agents.watcher.guarded_input import press, until
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -37,17 +37,6 @@ async def press_when(
             return True
         await asyncio.sleep(0.03)
     return False
-
-
-async def until(
-    watcher: Watcher, agent: LiveAgent, holds: Callable[[], bool], seconds: float
-) -> bool:
-    """Wait until the condition holds or the agent has gone. Return False if time runs out."""
-    deadline = time.monotonic() + seconds
-    while not (agent.gone or holds()) and time.monotonic() < deadline:
-        await agent.changed(0.1)
-        await watcher.look(agent)
-    return agent.gone or holds()
 
 
 async def settings_applied(watcher: Watcher, agent: LiveAgent) -> None:

@@ -7,11 +7,12 @@ import signal
 
 from tmux_agents.core.action_rules import StopRules
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.stop.keystrokes import NEXT_KEY, until
+from tmux_agents.features.stop.keystrokes import NEXT_KEY
 from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.shells import is_shell
 from tmux_agents.host.signals import send_signal
 from tmux_agents.host.terminal import restore_modes
+from tmux_agents.watcher.guarded_input import until
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 

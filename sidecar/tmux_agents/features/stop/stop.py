@@ -10,9 +10,9 @@ from tmux_agents.core.decide import IN_A_TURN
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import Composer, State
 from tmux_agents.features.stop.interrupt import end_turn, stop_rules
-from tmux_agents.features.stop.keystrokes import LAST_KEY, NEXT_KEY, press_when, until
+from tmux_agents.features.stop.keystrokes import LAST_KEY, NEXT_KEY, press_when
 from tmux_agents.features.stop.signalling import EXIT, check_identity, kill, terminate, wake
-from tmux_agents.watcher.guarded_input import paste, submit
+from tmux_agents.watcher.guarded_input import paste, submit, until
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
