@@ -2,13 +2,17 @@
 
 import json
 
+import pytest
+
 from harness import wait_for
+from harness.lab import kind_of
 from harness.settings import (
     Setting,
     begin_turn,
     cases,
     check_all,
     check_held,
+    check_interrupt,
     check_send,
     check_stop,
     launch,
@@ -256,3 +260,34 @@ def test_pi_gets_no_message_in_its_trust_dialog_or_its_search_box(lab):
     assert lab.json("outbox")["messages"][-1]["reason"] == "unknown_screen"
     lab.keys(pane, "Escape")
     wait_for(lambda: "SAY for-main" in lab.prompts(), 30, lambda: lab.screen(pane))
+
+
+@pytest.mark.parametrize(
+    ("agent", "usual", "moved", "variables"),
+    [
+        ("gemini", ".gemini", "moved/.gemini", {"GEMINI_CLI_HOME": "moved"}),
+        *((pi, ".pi/agent", "moved/pi", {"PI_CODING_AGENT_DIR": "moved/pi"}) for pi in PIS),
+        (
+            "opencode",
+            ".config/opencode",
+            "moved/opencode",
+            {"XDG_CONFIG_HOME": "moved", "XDG_DATA_HOME": "data"},
+        ),
+    ],
+    ids=["gemini", *PIS, "opencode"],
+)
+def test_record_is_found_wherever_the_files_go(lab, agent, usual, moved, variables):
+    env = {name: str(lab.home / folder) for name, folder in variables.items()}
+    lab.load()
+    (lab.home / "moved").mkdir()
+    (lab.home / usual).rename(lab.home / moved)
+    lab.cli("hooks", "install", kind_of(agent), env=env)
+    pane = lab.window()
+    lab.type(pane, " ".join([*map("=".join, env.items()), agent]))
+    lab.wait_state(pane, "idle", timeout=60)
+
+    check_send(lab, pane)
+
+    wait_for(lambda: lab.agent(pane)["tokens"]["total"], explain=lambda: lab.agent(pane))
+    check_interrupt(lab, pane)
+    check_stop(lab, pane)
