@@ -375,3 +375,20 @@ def test_pi_without_a_session_file_is_read_from_its_screen(lab):
     wait_warning(lab, pane)
     ask(lab, pane, "two")
     fail(lab, pane)
+
+
+@pytest.mark.parametrize("command", ["/cd sub", "/fork"])
+def test_codexs_new_thread_is_found_though_its_prompts_are_not_drawn_as_typed(
+    lab, project, command
+):
+    pane = lab.ready("codex-daemon")
+    lab.cli("send", pane, "--wait", input="".join(f"line {n}\n" for n in range(200)))
+    lab.cli("send", pane, command, "--command")
+    if command == "/fork":
+        lab.wait_state(pane, "blocked")
+        lab.approve(pane)
+
+    answer = lab.json("send", pane, "Run `make` in **here**\nSAY two", "--wait", "--timeout", 60)
+
+    assert (answer["message"]["status"], answer["reply"]) == ("delivered", "two")
+    assert answer["agent"]["source"] == "file"

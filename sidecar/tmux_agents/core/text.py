@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 _SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?")
+_MARKUP = re.compile(r"[\s!-/:-@\[-`{-~•│]+")
 # This also matches the marks that reverse the direction of the text that follows.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 _UNDECODED = re.compile(r"[\ud800-\udfff]")
@@ -57,6 +58,11 @@ def printable(text: str) -> str:
 def redact(text: str) -> str:
     text = _CREDENTIAL.sub(lambda m: f"{m['url'] or m['bearer'] or m['name'] or ''}***", text)
     return _LOGIN.sub(r"\1***", text)
+
+
+def as_drawn(text: str) -> str:
+    """Leave out the spaces and the marks that wrapping and Markdown can change on a screen."""
+    return _MARKUP.sub("", text)
 
 
 def headline(text: str, limit: int = 120) -> str | None:

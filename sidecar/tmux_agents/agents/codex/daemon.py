@@ -9,7 +9,7 @@ from tmux_agents.agents.codex.rollout import Thread
 from tmux_agents.agents.records import PaneObservation
 from tmux_agents.core.decide import RECORD_LAG
 from tmux_agents.core.states import State
-from tmux_agents.core.text import one_line
+from tmux_agents.core.text import as_drawn, one_line
 from tmux_agents.host.json_lines import first_record
 
 # A turn's record and its first frame are this close in time, given how seldom a busy pane is read.
@@ -101,8 +101,8 @@ def prompt_shows(thread: Thread, sight: PaneObservation) -> bool:
 
 def _prompt_place(thread: Thread, sight: PaneObservation) -> int:
     """Return how far down the screen the thread's last prompt is, or -1."""
-    prompt = _without_spaces(thread.file.conversation.prompt).removesuffix("…")
-    return _without_spaces(sight.view.screen).rfind(prompt) if prompt else -1
+    prompt = as_drawn(thread.file.conversation.prompt or "").removesuffix("…")
+    return as_drawn(one_line(sight.view.screen)).rfind(prompt) if prompt else -1
 
 
 def _without_spaces(text: str | None) -> str:

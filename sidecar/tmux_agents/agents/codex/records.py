@@ -144,6 +144,11 @@ class CodexRecords:
         if sight.reading.last_turn:
             self._last_turn, self._seen_at = sight.reading.last_turn, sight.now
         held = next((t for t in roots if self._current and t.id == self._current.id), None)
+        if held and held.cwd != self._cwd:
+            # `/cd` forks the thread. The status line says where to, even if no prompt shows.
+            moved = [t for t in roots if t.parent == held.id and t.cwd == self._cwd]
+            if heir := single_out(moved, self._names, sight, None):
+                return heir
         if held and (heir := successor(roots, self._names, sight, held, self._change)):
             return heir
         near = [thread for thread in roots if self._may_be_ours(thread)]

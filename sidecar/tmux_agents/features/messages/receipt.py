@@ -10,6 +10,7 @@ from tmux_agents.core.message import Message, comparable
 from tmux_agents.core.screens.excerpt import Excerpt
 from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.states import State
+from tmux_agents.core.text import as_drawn
 from tmux_agents.features.messages.trace import MessageTrace
 from tmux_agents.watcher.live_agent import LiveAgent
 
@@ -110,7 +111,7 @@ class Receipt:
     def _is_drawn(self) -> bool:
         # A queue shows only the first few lines of a message.
         start = "\n".join(self._typed.strip().split("\n", 2)[:2])[: 4 * _START]
-        is_new = self._shows_more_of(comparable(start)[:_START] or "\0")
+        is_new = self._shows_more_of(as_drawn(comparable(start))[:_START])
         return is_new and self._has_waited(0) and not comparable(self._agent.reading.draft)
 
     def is_checking(self) -> bool:
@@ -120,8 +121,8 @@ class Receipt:
         return Excerpt.whole(Screen(agent.capture.view.screen)).first_of((checking,)) is not None
 
     def _shows_more_of(self, text: str) -> bool:
-        text = comparable(text)
+        text = as_drawn(comparable(text)) or "\0"
         return self._before is not None and self._screen().count(text) > self._before.count(text)
 
     def _screen(self) -> str:
-        return comparable(Screen(self._agent.capture.view.screen).text)
+        return as_drawn(comparable(Screen(self._agent.capture.view.screen).text))

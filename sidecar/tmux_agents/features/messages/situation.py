@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from tmux_agents.core.screens.classify import last_reply
 from tmux_agents.core.states import State
+from tmux_agents.core.text import as_drawn
 from tmux_agents.features.messages.gate import Situation
 from tmux_agents.watcher.guarded_input import clients_at
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
-# This many letters at the end of a reply on the screen are looked for in the recorded reply.
+# This many characters at the end of a reply on the screen are looked for in the recorded reply.
 _COMPARED = 12
 
 
@@ -42,9 +43,4 @@ def _shows_unnamed_subagent(agent: LiveAgent) -> bool:
     if agent.reading.state is State.RUNNING or not conversation.replied:
         return False
     shown = last_reply(agent.profile.screen, agent.capture.view)
-    return not shown or _letters(shown)[-_COMPARED:] not in _letters(conversation.reply or "")
-
-
-def _letters(text: str) -> str:
-    """Leave out the marks and the spaces, which change when Markdown is drawn."""
-    return "".join(filter(str.isalnum, text))
+    return not shown or as_drawn(shown)[-_COMPARED:] not in as_drawn(conversation.reply or "")
