@@ -51,6 +51,8 @@ def test_killed_sidecar_comes_back_with_names_and_timers(server):
     os.kill(pid, signal.SIGKILL)
 
     successor(server, pid)
+    # The stand-in has no record, and the warning about that takes two seconds to come back.
+    wait_for(lambda: server.agent(pane)["warning"])
     assert server.json("list")["agents"] == [before]
     assert server.option(doomed, "@agent-state") == ""
     stand_in.show(server, pane, "blocked")

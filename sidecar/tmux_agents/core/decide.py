@@ -165,7 +165,9 @@ def _after_status(evidence: Evidence, idle_at: float, last: Verdict, now: float)
         if 0 <= now - max(idle_at, turn.at) < RECORD_LAG:
             return replace(last, recheck=_SOON)
         cut = Turn(max(idle_at, turn.at), Ending.INTERRUPTED)
-        return _from_ended_turn(cut, reading, "its status file says idle, and the turn never ended")
+        why = "its status file says idle, and the turn never ended"
+        # A refused prompt or a command moves `idle_at`, but this is still the same turn.
+        return replace(_from_ended_turn(cut, reading, why), turn=f"cut:{turn.at:.3f}")
     return _from_ended_turn(
         turn, reading, "its status file says idle; its record shows how that came"
     )

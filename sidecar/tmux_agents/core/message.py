@@ -58,6 +58,8 @@ class Message:
     file: str | None = None
     # The agent's own words, if it refused the message.
     detail: str | None = None
+    # Whoever sent it, or interrupted it, has been told that the agent handed it back.
+    told: bool = False
     # A fingerprint of the agent just before the last submit key, or None before the first.
     before_key: str | None = None
     # How many messages with the same text were in the agent's own queue at the paste.

@@ -89,6 +89,7 @@ def test_text_that_comes_back_is_submitted_once_and_taken_out(server, knows_refu
     assert outcome(send(server, pane, "next")["message"]) == ("delivered", None)
     assert logged(server, "key") == ["\r", "\x15", "\r"]
     assert logged(server, "prompt") == ["next"]
+    assert "failed" not in server.format("#{E:@agents-summary}")
 
 
 @pytest.mark.slow

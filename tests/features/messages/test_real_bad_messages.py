@@ -66,6 +66,18 @@ def test_prompt_that_a_hook_refuses_during_a_turn_is_submitted_once(lab, agent):
     wait_for(lambda: lab.prompts() == ["SLOW 2", "SAY later"], explain=lab.prompts)
 
 
+def test_refusal_after_an_interrupt_is_not_taken_for_another_interrupt(lab):
+    pane = ready_with_refusing_hook(lab, "claude")
+    _, refused, last = (send(lab, pane, text)["message"] for text in ("STALL 90", "SECRET", "next"))
+    interrupt(lab, pane)
+
+    wait_status(lab, pane, refused, "failed", "refused")
+
+    wait_for(lambda: listed(lab, last)["reason"] == "interrupted" or "next" in lab.prompts())
+    assert "next" in lab.prompts()
+    assert "1 failed" in lab.format("#{E:@agents-summary}")
+
+
 def test_refused_text_is_left_and_flagged_where_the_key_that_clears_would_submit(lab):
     bindings = [{"context": "Chat", "bindings": {"ctrl+u": "chat:submit"}}]
     pane = ready_with_refusing_hook(

@@ -167,7 +167,7 @@ class Delivery:
         return (self._agent.verdict.interrupted_at or 0) > (self.message.pasted_at or 0)
 
     def fail(self, reason: str, words: str | None = None) -> None:
-        detail = excerpt(words or "", _LONGEST_DETAIL)
+        detail = excerpt((words or "").replace("└", ""), _LONGEST_DETAIL)
         self.note(status=MessageStatus.FAILED, reason=reason, detail=detail)
 
     def note(self, **changes: Any) -> None:

@@ -122,6 +122,8 @@ class Messenger:
                 reply = waiting.for_reply(agent, self._outbox, message.id, deadline)
                 outcome = await self._waits.wait(caller, agent, reply)
             waited = WaitResult(self._roster.info_of(message.agent), outcome)
+        if caller is None:
+            self._outbox.mark_told(message.id)
         return SendResult(self.message(message.id), waited)
 
     async def wait(

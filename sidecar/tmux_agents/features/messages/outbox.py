@@ -53,6 +53,8 @@ class Outbox:
         self._awaits_tools = awaits_tools
         # A message was stored, or its status or reason has changed.
         self.changed: Subscribers[[Message]] = Subscribers()
+        # A person has been told that a message came back.
+        self.told: Subscribers[[]] = Subscribers()
         # A message's text is left in this agent's composer, where we may not touch it.
         self.stranded: Subscribers[[LiveAgent]] = Subscribers()
         # The waiting messages of each agent, by their ids, in the order in which they go.
@@ -117,6 +119,14 @@ class Outbox:
         if message.status in (MessageStatus.SENDING, MessageStatus.DELIVERED):
             raise Failure("not_permitted", f"message {message.id} has already been typed")
         self._save(replace(message, status=MessageStatus.CANCELLED, reason=None))
+
+    def mark_told(self, message_id: str) -> None:
+        """Stop counting a message that came back as news. It can still be resent."""
+        message = self.troubled.get(message_id)
+        if message and message.reason in ("refused", "withdrawn"):
+            self.troubled[message_id] = message = replace(message, told=True)
+            self.rows.update(message)
+            self.told.announce()
 
     def release(self, message: Message) -> None:
         """Let a message go that a failed turn holds."""
@@ -323,9 +333,11 @@ class Outbox:
     async def _await_late_receipt(self, agent: LiveAgent, delivery: Delivery) -> None:
         """Go on looking for a receipt, but only until the next message, which may be the same."""
         deadline, message = time.monotonic() + _LATE, delivery.message
-        while (
-            self.troubled.get(message.id) == message and (left := deadline - time.monotonic()) > 0
-        ):
+
+        def is_unchanged() -> bool:
+            return self.troubled.get(message.id) in (message, replace(message, told=True))
+
+        while is_unchanged() and (left := deadline - time.monotonic()) > 0:
             delivery.receipt.read()
             if delivery.receipt.trace.taken:
                 delivery.note(status=MessageStatus.DELIVERED, reason=None, detail=None)

@@ -13,6 +13,7 @@ class OutboxStatus:
     def __init__(self, watcher: Watcher, outbox: Outbox) -> None:
         self._watcher, self._outbox = watcher, outbox
         outbox.changed.subscribe(self._changed)
+        outbox.told.subscribe(self.show)
 
     def _changed(self, message: Message) -> None:
         if agent := self._watcher.roster.get(message.agent):
@@ -20,7 +21,7 @@ class OutboxStatus:
         self.show()
 
     def show(self) -> None:
-        troubled = list(self._outbox.troubled.values())
+        troubled = [message for message in self._outbox.troubled.values() if not message.told]
         held = self._outbox.held()
         counts = {"held": len(held)}
         for message in troubled:

@@ -77,7 +77,8 @@ async def for_agent(
         if not marker and state in states:
             return WaitOutcome("done")
         if settled and not states and any(caller_id in (None, m.sender_id) for m in line):
-            return _behind_failure(agent)
+            hint = f"`tmux-agents outbox release {agent.name}` lets them go"
+            return WaitOutcome("error", note=f"a failed turn holds its messages; {hint}")
         if state is State.ERROR and current:
             return WaitOutcome("error")
         return WaitOutcome("done") if settled and not (marker or states or agent.gone) else None
@@ -107,15 +108,11 @@ async def for_reply(
         message = outbox.rows.get(message_id)
         assert message is not None
         if message.is_behind_failure:
-            return _behind_failure(agent)
+            return WaitOutcome("error")
         if message.status in WAITING:
             return None
         if message.status is not MessageStatus.DELIVERED:
-            return (
-                None
-                if agent.gone
-                else WaitOutcome("error", note=f"the message is {message.status}")
-            )
+            return None if agent.gone else WaitOutcome("error")
         if message.command:
             return WaitOutcome("done") if is_at_rest(agent.verdict) else None
         trace = trace or MessageTrace(
@@ -140,11 +137,6 @@ async def for_reply(
         # Let the outbox record what became of the message.
         await asyncio.sleep(0.05)
     return outcome
-
-
-def _behind_failure(agent: LiveAgent) -> WaitOutcome:
-    hint = f"`tmux-agents outbox release {agent.name}` lets them go"
-    return WaitOutcome("error", note=f"a turn failed, and holds the messages behind it; {hint}")
 
 
 def _ended(ending: Ending, reply: str | None) -> WaitOutcome:

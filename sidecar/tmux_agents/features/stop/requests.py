@@ -29,13 +29,16 @@ class StopRequests:
 
     async def _interrupt(self, request: TargetRequest) -> Answer:
         agent = await self._watcher.find(request.target)
-        self._policy.check_stop(await caller_of(self._watcher, request.peer), agent)
+        caller = await caller_of(self._watcher, request.peer)
+        self._policy.check_stop(caller, agent)
         ended, withdrawn = await self._watcher.run_to_end(self._end_turn(agent))
         warnings = [] if ended else [f"{agent.name} was in no turn, and was left alone"]
         warnings += [
             f"message {each} came back, and is withdrawn; `tmux-agents outbox resend {each}` has it"
             for each in withdrawn
         ]
+        for message_id in withdrawn if caller is None else ():
+            self._outbox.mark_told(message_id)
         info = self._roster.info_of(agent.id)
         return {"agent": info.as_json(), "interrupted": ended, "warnings": warnings}
 

@@ -80,8 +80,12 @@ def read(call: Call) -> int:
 
 
 def show_reply(call: Call, answer: Mapping[str, Any]) -> int:
-    if answer["outcome"] != "done":
-        call.warn([_how_it_ended(answer), describe_status(answer["message"])])
+    message = answer["message"]
+    if answer["outcome"] == "error" and message["status"] != "delivered":
+        # The agent's state says nothing about a message that it never got.
+        call.warn([_status_line(message)])
+    elif answer["outcome"] != "done":
+        call.warn([_how_it_ended(answer), describe_status(message)])
     call.show(answer, _printable_reply(answer["reply"]))
     return 0 if answer["outcome"] == "done" else 1
 
