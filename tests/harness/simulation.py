@@ -30,6 +30,7 @@ from tmux_agents.core.states import Composer, Source, State
 from tmux_agents.features.messages import (
     agent_queue,
     delivery,
+    dispatcher,
     interruption,
     outbox,
     receipt,
@@ -47,7 +48,7 @@ PROFILE = load_profiles(Path("/nonexistent"))[0]["nfx"]
 TABLE = process_table()
 PANE = Pane("%1", "@1", ("$1",), os.getpid(), "", False, True, True, False, 0, False, "")
 DRAFT = "<mine>"
-TIMED = (agent_queue, delivery, interruption, outbox, receipt, take_out, guarded_input)
+TIMED = (agent_queue, delivery, dispatcher, interruption, outbox, receipt, take_out, guarded_input)
 # At once, between the sidecar's look and its next paste, or straight after that paste.
 WHEN = st.sampled_from(["now", "race", "sequel"])
 
@@ -121,9 +122,10 @@ class Sidecar:
         live.live_controls.follow(live.profile, world.clock.now)
         live.records, live.facts = record, RecordFacts(record=str(world.agent.file))
         live.check_process = lambda: not world.agent.gone
-        self.outbox = outbox.Outbox(self, self.rows, MessageFiles(world.folder), lambda *_: False)
+        self.outbox = outbox.Outbox(self.rows, MessageFiles(world.folder))
+        self.dispatcher = dispatcher.Dispatcher(self, self.outbox, lambda *_: False)
         self.outbox.changed.subscribe(self.changed)
-        self.outbox.stranded.subscribe(world.flags.append)
+        self.dispatcher.stranded.subscribe(world.flags.append)
 
     def mortal(self, effect):
         """It can die just before, and just after, each thing that it does to the world."""
@@ -180,7 +182,7 @@ class Deliveries(RuleBasedStateMachine):
         for holder, name, value in (
             *((each, "time", time) for each in TIMED),
             (take_out, "press", self.press),
-            (outbox.log, "handlers", [faults]),
+            (dispatcher.log, "handlers", [faults]),
             (delivery.keyboard, "paste", self.paste),
             (asyncio, "to_thread", self.in_place),
         ):

@@ -14,6 +14,7 @@ from tmux_agents.features.launch.planner import Planner
 from tmux_agents.features.launch.requests import LaunchRequests
 from tmux_agents.features.launch.shell_environment import ShellEnvironment
 from tmux_agents.features.menu.requests import MenuRequests
+from tmux_agents.features.messages.dispatcher import Dispatcher
 from tmux_agents.features.messages.held_flags import HeldFlags
 from tmux_agents.features.messages.message_files import MessageFiles
 from tmux_agents.features.messages.messenger import Messenger
@@ -49,11 +50,12 @@ class Features:
 
         rows = MessageRows(store)
         policy, tools = PolicyChecks(watcher, rows), ToolReadiness(watcher)
-        self._outbox = outbox = Outbox(watcher, rows, MessageFiles(paths.state), tools.awaits_tools)
+        self._outbox = outbox = Outbox(rows, MessageFiles(paths.state))
+        self._dispatcher = dispatcher = Dispatcher(watcher, outbox, tools.awaits_tools)
         # This subscribes first, so that `watch` prints a message before the count that it changes.
         watch = WatchStream(watcher, outbox, policy)
         self._outbox_status = OutboxStatus(watcher, outbox)
-        HeldFlags(watcher, outbox)
+        HeldFlags(watcher, outbox, dispatcher)
         messenger = Messenger(watcher, outbox, policy)
 
         shell = ShellEnvironment(watcher.tmux, paths.state)
@@ -74,7 +76,7 @@ class Features:
             **ReportRequests(watcher).handlers,
             **RestoreRequests(watcher, restorer).handlers,
             **StatusRequests(watcher).handlers,
-            **StopRequests(watcher, policy, outbox).handlers,
+            **StopRequests(watcher, policy, outbox, dispatcher).handlers,
             **tools.handlers,
             **watch.handlers,
         }
@@ -91,4 +93,4 @@ class Features:
 
     async def finish(self) -> None:
         """Let the work that is under way end, before the sidecar does."""
-        await self._outbox.finish(_LAST_DELIVERIES)
+        await self._dispatcher.finish(_LAST_DELIVERIES)

@@ -54,7 +54,7 @@ class World(Deliveries):
 
     def interrupt(self, draft):
         async def run():
-            async with self.sidecar.outbox.interrupting(self.live):
+            async with self.sidecar.dispatcher.interrupting(self.live):
                 self.agent.busy_until, self.agent.composer = 0, draft
                 self.sidecar.see()
 

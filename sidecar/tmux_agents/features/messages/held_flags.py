@@ -6,6 +6,7 @@ import asyncio
 import time
 
 from tmux_agents.core.message import AGENT_QUEUE, FAILED_TURN, Message
+from tmux_agents.features.messages.dispatcher import Dispatcher
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.reports.attention import lower_flag, raise_flag
 from tmux_agents.watcher.events import AttentionChange
@@ -20,7 +21,7 @@ _PASSING = (None, "busy", "typing", "interrupted", "blocked", AGENT_QUEUE)
 
 
 class HeldFlags:
-    def __init__(self, watcher: Watcher, outbox: Outbox) -> None:
+    def __init__(self, watcher: Watcher, outbox: Outbox, dispatcher: Dispatcher) -> None:
         self._watcher, self._outbox = watcher, outbox
         # For each agent whose messages need a person: when to flag it, by the monotonic clock.
         self._due: dict[str, float] = {}
@@ -28,7 +29,7 @@ class HeldFlags:
         self._flagged: set[str] = set()
         self._timer: asyncio.TimerHandle | None = None
         outbox.changed.subscribe(self._changed)
-        outbox.stranded.subscribe(self._raise)
+        dispatcher.stranded.subscribe(self._raise)
         watcher.events.looked.subscribe(self._review)
         watcher.events.attention_changed.subscribe(self._flag_changed)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tmux_agents.core.protocol import Answer, Handlers, Request, TargetRequest
+from tmux_agents.features.messages.dispatcher import Dispatcher
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.stop.interrupt import interrupt
 from tmux_agents.features.stop.stop import stop
@@ -22,9 +23,11 @@ class StopRequest(Request):
 
 
 class StopRequests:
-    def __init__(self, watcher: Watcher, policy: PolicyChecks, outbox: Outbox) -> None:
+    def __init__(
+        self, watcher: Watcher, policy: PolicyChecks, outbox: Outbox, dispatcher: Dispatcher
+    ) -> None:
         self._watcher, self._roster, self._policy = watcher, watcher.roster, policy
-        self._outbox = outbox
+        self._outbox, self._dispatcher = outbox, dispatcher
         self.handlers: Handlers = {"interrupt": self._interrupt, "stop": self._stop}
 
     async def _interrupt(self, request: TargetRequest) -> Answer:
@@ -44,7 +47,7 @@ class StopRequests:
 
     async def _end_turn(self, agent: LiveAgent) -> tuple[bool, list[str]]:
         """Return whether there was a turn, and the ids of the messages that came back."""
-        async with self._outbox.interrupting(agent) as interruption:
+        async with self._dispatcher.interrupting(agent) as interruption:
             ended = await interrupt(self._watcher, agent)
         return ended, [delivery.message.id for delivery in interruption.withdrawn]
 
