@@ -1,7 +1,6 @@
 // tmux-agents for OpenCode: says which conversation this pane has, and how its turns go.
 // It is copied into OpenCode's folder, so it imports nothing of the plugin's.
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 
 const MCP = null;
@@ -19,13 +18,6 @@ function tell(event) {
   } catch {
     // The agent must not suffer for a badge.
   }
-}
-
-// The sidecar finds the usual database by itself, but not one that OPENCODE_DB names.
-function recordOf(session) {
-  const { OPENCODE_DB: name, XDG_DATA_HOME: data } = process.env;
-  if (!name || name === ":memory:") return undefined;
-  return `${path.resolve(data || path.join(os.homedir(), ".local/share"), "opencode", name)}#${session}`;
 }
 
 export const TmuxAgents = async () => {
@@ -63,8 +55,7 @@ export const TmuxAgents = async () => {
     event: async ({ event: { type, properties = {} } }) => {
       if (type.startsWith("session.") && properties.info?.parentID) subagents.add(properties.info.id);
       const word = !subagents.has(properties.sessionID) && meaning(type, properties);
-      const session = properties.sessionID;
-      if (word) tell({ hook_event_name: word, session_id: session, transcript_path: recordOf(session) });
+      if (word) tell({ hook_event_name: word, session_id: properties.sessionID });
     },
   };
 };

@@ -43,12 +43,16 @@ class OpenCode(TiedAdapter):
     # After a change of conversation, no hook event comes until the next message.
     tells_of_changes = False
 
+    def __init__(self, database: str | None = None) -> None:
+        self._database = database or "opencode.db"
+
     def named(self, arguments: Sequence[str]) -> str | None:
         forks = "--fork" in options(arguments)
         return None if forks else last_value(arguments, "-s", "--session")
 
     def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> TiedRecords:
-        return RecordsWithThemeWarning(self, launch, home)
+        with_its_database = OpenCode(table.environment(launch.pid).get("OPENCODE_DB"))
+        return RecordsWithThemeWarning(with_its_database, launch, home)
 
     def translate(self, record: Record) -> Iterable[Entry]:
         return translate(record)
@@ -62,7 +66,7 @@ class OpenCode(TiedAdapter):
         return text_at(session_of(path), "version")
 
     def conversations(self, home: str, conversation: str = "*") -> Iterator[tuple[float, str]]:
-        database = os.path.join(home, "opencode", "opencode.db")
+        database = os.path.join(home, "opencode", self._database)
         for updated, name in query(database, _SESSIONS, conversation):
             yield updated / 1000, f"{database}#{name}"
 
