@@ -79,6 +79,8 @@ class SendRules:
     picture: Pattern | None = None
     # What the screen shows while a hook may still refuse the prompt.
     checking: Pattern | None = None
+    # False if it never puts a prompt that it has refused back in the composer.
+    hands_back: bool = True
     # The keys that empty the composer. Each is pressed for as long as it removes something.
     clear: Words = ()
     # Whether text that a paste might damage is put in a file, which the agent is told to read.

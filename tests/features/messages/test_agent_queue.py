@@ -204,3 +204,22 @@ def test_queued_text_whose_turn_begins_seconds_after_the_last_one_is_delivered(w
     world.wait(0.5)
 
     assert world.outcomes()[0] == DELIVERED
+
+
+def test_gemini_gets_its_lost_enter_again_though_it_has_drawn_a_notice(world):
+    world.set_up("gemini").agent.busy_until = 0
+    keys = []
+
+    def take(text, key):
+        world.agent.composer += text
+        keys.extend(key)
+        if len(keys) == 1:
+            # This changes the row above the composer.
+            world.agent.refused.append("a notice")
+        elif keys:
+            world.record(world.agent.composer)
+
+    world.agent.take = take
+    world.say("hello", 5, now=False)
+
+    assert (keys, world.outcomes()) == (["\r", "\r"], [DELIVERED])

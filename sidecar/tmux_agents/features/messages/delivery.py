@@ -15,7 +15,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Client
 from tmux_agents.core.message import AGENT_QUEUE, Message, MessageStatus, to_type
 from tmux_agents.core.screens.remote import without_escapes
-from tmux_agents.core.states import Composer, State
+from tmux_agents.core.states import Composer, Ending, State
 from tmux_agents.core.text import excerpt
 from tmux_agents.features.messages.composer_text import (
     has_text_of,
@@ -164,7 +164,12 @@ class Delivery:
             self.fail("withdrawn" if withdrawn else "refused", words)
 
     def was_interrupted(self) -> bool:
-        return (self._agent.verdict.interrupted_at or 0) > (self.message.pasted_at or 0)
+        turn = self._agent.facts.conversation.turn
+        # On a screen that cannot be read, only the record says so.
+        recorded = turn.at if turn and turn.ending is Ending.INTERRUPTED else 0
+        return max(self._agent.verdict.interrupted_at or 0, recorded) > (
+            self.message.pasted_at or 0
+        )
 
     def fail(self, reason: str, words: str | None = None) -> None:
         detail = excerpt((words or "").replace("└", ""), _LONGEST_DETAIL)

@@ -79,7 +79,8 @@ class Interruption:
 
     def _shows_end_of(self, deliveries: Sequence[Delivery]) -> bool:
         draft, text = self._agent.reading.draft, "\n".join(each.typed for each in deliveries)
-        return is_end_of(draft, text) and has_text_of(text, draft)
+        # The first row must be ours too, but for the arrow that says that more lies above it.
+        return is_end_of(draft, text) and has_text_of(text, draft.replace("↑", "", 1))
 
 
 def _may_have_begun_the_turn(delivery: Delivery) -> bool:

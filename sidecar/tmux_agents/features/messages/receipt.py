@@ -68,7 +68,8 @@ class Receipt:
             # It hands text back, and the same refusal a second time can leave the same screen.
             return False
         is_running = agent.verdict.state is State.RUNNING
-        return not (self._ran or is_running) and fingerprint(agent) == before_key
+        is_unmoved = not profile.send.hands_back or fingerprint(agent) == before_key
+        return is_unmoved and not (self._ran or is_running)
 
     def refusal(self) -> str | None:
         """Return the agent's words, if it has turned this message down."""
@@ -92,7 +93,9 @@ class Receipt:
     def screen_confirms(self) -> bool:
         """Whether the screen shows that it was taken, where no record can. Its text has gone."""
         agent, reading, message = self._agent, self._agent.reading, self._message
-        patience = _REFUSAL if self._profile.screen.turn.refused else 0
+        # A command that has opened a dialog or another view was not refused.
+        is_covered = message.command and not reading.takes_keys
+        patience = _REFUSAL if self._profile.screen.turn.refused and not is_covered else 0
         if self._before is None or not self._has_waited(patience) or self.is_checking():
             return False
         if message.command:
