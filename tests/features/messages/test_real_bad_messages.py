@@ -170,6 +170,7 @@ def test_prompt_that_a_persons_escape_brings_back_is_their_draft(lab):
 
     lab.keys(pane, "Escape")
     wait_for(lambda: composer_of(lab, pane) == "draft")
+    lab.wait_state(pane, "idle")
 
     assert outcome(send(lab, pane, "SAY second")["message"]) == ("held", "draft")
     assert outcome(listed(lab, first)) == ("delivered", None)

@@ -11,7 +11,7 @@ import pytest
 
 from harness import wait_for
 from harness.lab import kind_of
-from harness.messages import asked_of_hook, outcome, ready_with_refusing_hook, send
+from harness.messages import asked_of_hook, composer_of, outcome, ready_with_refusing_hook, send
 from harness.settings import write
 from harness.storm import LINGER, Person, shapes
 from tmux_agents.features.messages.held_flags import PATIENCE
@@ -84,7 +84,7 @@ class Storm:
         act = self.dice.choice([person.scrolls_back, person.is_asked_for_permission, person.drafts])
 
         def visit():
-            self.go_there()
+            self.sit_down()
             act(f"n{len(person.said)}")
             self.leave()
 
@@ -129,6 +129,23 @@ class Storm:
         self.lab.tmux("select-window", "-t", self.pane)
         self.person.terminal.keys("C-b", "F5")
 
+    def sit_down(self):
+        """A text that is refused after a person's key stays in the composer, for them to clear."""
+
+        def is_typed_in():
+            self.go_there()
+            return all(m["status"] != "sending" or m["reason"] for m in self.outbox())
+
+        def is_empty():
+            self.go_there()
+            if composer_of(self.lab, self.pane) != "draft":
+                return True
+            self.drawn["texts left for the person"] += 1
+            return self._nudge("C-u" if self.is_claude else "C-c") or self._nudge("C-k")
+
+        wait_for(is_typed_in)
+        wait_for(is_empty, 30, lambda: self.lab.screen(self.pane))
+
     def leave(self):
         # The last key must reach the pane before the client is moved.
         time.sleep(0.3)
@@ -160,7 +177,7 @@ class Storm:
                 answer = self.lab.json("outbox", "release", self.pane)
                 self.released |= {message["id"] for message in answer["messages"]}
             elif "interrupted" in reasons:
-                self.go_there()
+                self.sit_down()
                 self.person.says(f"carry on n{len(self.person.said)}")
                 self.leave()
             elif "draft" in reasons and agent["attention"]:
