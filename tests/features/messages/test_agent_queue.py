@@ -223,3 +223,17 @@ def test_gemini_gets_its_lost_enter_again_though_it_has_drawn_a_notice(world):
     world.say("hello", 5, now=False)
 
     assert (keys, world.outcomes()) == (["\r", "\r"], [DELIVERED])
+
+
+def test_chip_that_comes_back_after_a_persons_key_is_refused_left_and_flagged(world):
+    world.set_up("claude")
+
+    def take(_text, _key):
+        world.agent.composer = "[Pasted text #1 +4 lines]"
+        world.sidecar.clients = [SimpleNamespace(pane="%1", activity=world.clock.now + 1)]
+
+    world.agent.take = take
+    world.say("1\n2\n3\n4\n5", 15)
+
+    assert world.outcomes() == [("failed", "refused")]
+    assert (len(world.flags), world.agent.pressed) == (1, [])

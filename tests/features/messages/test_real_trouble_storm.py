@@ -229,7 +229,8 @@ def check(lab, storm):
         wanted = storm.wanted[message["id"]]
         if wanted and "SECRET" in wanted:
             assert not arrivals[TAG.search(wanted)[0]]
-            assert outcome(message) in [("failed", "refused"), *withdrawn(storm, message)]
+            expected = [("failed", "refused"), *withdrawn(storm, message)]
+            assert outcome(message) in expected, story(lab, message, arrived=False)
         elif message["status"] == "delivered":
             assert wanted is None or wanted in prompts, message
         else:

@@ -187,7 +187,10 @@ class Delivery:
             return True
         # A chip does not show whose paste it is, so nobody else may have had the keyboard.
         scrolled = bool(self._agent.remote) and is_end_of(draft, self.typed)
-        return not self.touched and (scrolled or is_chip_of(self._rules, draft, self.typed))
+        return not self.touched and (scrolled or self._shows_chip())
+
+    def _shows_chip(self) -> bool:
+        return is_chip_of(self._rules, self._agent.reading.draft, self.typed)
 
     async def _settle(self) -> bool:
         """Record the message's outcome if the last look shows one, and return whether it did."""
@@ -220,6 +223,10 @@ class Delivery:
         elif trace.received or (is_at_work and self.message.before_key and can_follow):
             # A hook may be taking its time, or a turn began just before the paste.
             self.note(reason=AGENT_QUEUE)
+        elif self.touched and trace.is_traced and self._shows_chip():
+            # A person has had the keyboard, so the chip stays. But the record lacks our text.
+            self.stranded = not agent.gone
+            self.fail("refused")
         else:
             self.note(status=MessageStatus.UNCONFIRMED, reason="no_receipt")
 
