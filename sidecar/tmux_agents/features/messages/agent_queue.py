@@ -13,12 +13,9 @@ from tmux_agents.core.states import Composer, State
 from tmux_agents.features.messages.composer_text import has_text_of
 from tmux_agents.features.messages.delivery import Delivery
 from tmux_agents.watcher.live_agent import LiveAgent
-from tmux_agents.watcher.watcher import Watcher
 
 
-async def follow(
-    watcher: Watcher, agent: LiveAgent, delivery: Delivery, is_typing: Callable[[], bool]
-) -> None:
+async def follow(agent: LiveAgent, delivery: Delivery, is_typing: Callable[[], bool]) -> None:
     """Wait until the conversation has a message from the agent's queue, or never will.
 
     While `is_typing` holds, what the composer shows is the outbox's own doing.

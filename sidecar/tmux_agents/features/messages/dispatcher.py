@@ -145,7 +145,7 @@ class Dispatcher:
 
         async def follow() -> None:
             try:
-                await agent_queue.follow(self._watcher, agent, delivery, is_typing)
+                await agent_queue.follow(agent, delivery, is_typing)
             finally:
                 del self._followed[delivery.message.id]
             await self._conclude(agent, delivery)

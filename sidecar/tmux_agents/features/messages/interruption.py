@@ -43,7 +43,7 @@ class Interruption:
             delivery.read()
         self.withdrawn = self._returned(current, [d for d in queued if not d.receipt.trace.taken])
         if self.withdrawn:
-            text = "\n".join(delivery.typed for delivery in self.withdrawn)
+            text = _joined(self.withdrawn)
             self.stranded = not await take_out(self._watcher, agent, text, self._holds_only_ours)
         for delivery in self.withdrawn:
             delivery.fail("withdrawn")
@@ -69,7 +69,7 @@ class Interruption:
 
     def _shows(self, deliveries: Sequence[Delivery]) -> bool:
         profile, draft = self._agent.profile, self._agent.reading.draft
-        text = "\n".join(delivery.typed for delivery in deliveries)
+        text = _joined(deliveries)
         if profile is None or not deliveries:
             return False
         # A chip does not show whose paste it is. Only the record can say that none came after ours.
@@ -78,9 +78,14 @@ class Interruption:
         return is_chip or is_text_of(profile.send, draft, text)
 
     def _shows_end_of(self, deliveries: Sequence[Delivery]) -> bool:
-        draft, text = self._agent.reading.draft, "\n".join(each.typed for each in deliveries)
+        draft, text = self._agent.reading.draft, _joined(deliveries)
         # The first row must be ours too, but for the arrow that says that more lies above it.
         return is_end_of(draft, text) and has_text_of(text, draft.replace("↑", "", 1))
+
+
+def _joined(deliveries: Sequence[Delivery]) -> str:
+    """Join their texts as an agent does when it hands several back."""
+    return "\n".join(delivery.typed for delivery in deliveries)
 
 
 def _may_have_begun_the_turn(delivery: Delivery) -> bool:
