@@ -1,0 +1,48 @@
+"""A dialog that an agent shows, as users and scripts see it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tmux_agents.core.states import Word
+
+
+class Effect(Word):
+    # This once, and nothing more.
+    ALLOW = "allow"
+    # It lasts, or it changes the permission mode.
+    ALLOW_ALWAYS = "allow_always"
+    DENY = "deny"
+
+
+@dataclass(frozen=True)
+class Option:
+    """The OPTION object of the JSON output."""
+
+    number: int
+    label: str
+    effect: Effect | None = None
+    # Choosing it needs a text, as "Type something" does.
+    needs_text: bool = False
+
+    def as_json(self) -> dict[str, object]:
+        return dict(vars(self))
+
+
+@dataclass(frozen=True)
+class Dialog:
+    """The DIALOG object of the JSON output. A dialog that cannot be parsed has no options."""
+
+    # This names one showing. The same command, asked again, has another id.
+    id: str
+    reason: str
+    # The whole question and command.
+    text: str
+    options: tuple[Option, ...] = ()
+    # The command or the question alone, on one line.
+    summary: str = ""
+    # The pane cuts `text` off, and the agent's record could not supply the rest.
+    cut: bool = False
+
+    def as_json(self) -> dict[str, object]:
+        return {**vars(self), "options": [option.as_json() for option in self.options]}
