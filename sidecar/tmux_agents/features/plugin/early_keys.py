@@ -1,4 +1,4 @@
-"""Keys that were pressed before the prompt could read them.
+"""Keys that were pressed before the popup of the prompt or the board could read them.
 
 tmux queues the keys that it reads together with a binding's key, and gives them to the pane, not
 to the popup. A key table collects those in a variable. Later ones wait in the popup's terminal.

@@ -11,6 +11,7 @@ from tmux_agents.features.plugin import early_keys
 
 # action: (default key, what `prefix + ?` says of it)
 ACTIONS = {
+    "board": ("B", "Open the board, to answer and steer the agents"),
     "next": ("N", "Go to the agent that needs you"),
     "send": ("S", "Send a message to an agent"),
     "spawn": ("A", "Start, resume or stop an agent"),
@@ -26,6 +27,7 @@ _PREFIXED = re.compile(r" -T prefix +(\S+) ")
 _OURS = re.compile(rf"{LAUNCHER}}}'? key ")
 _NOTE = re.compile(r"^ *(\S+) +(.*)$", re.MULTILINE)
 _TREE_FORMAT = ' -F "#{E:@agents-tree}"'
+_LARGE = "-w #{?#{e|>:#{client_width},100},94%,100%} -h #{?#{e|>:#{client_height},35},90%,100%}"
 
 
 def bind(options: Mapping[str, str], listing: str, notes: str) -> tuple[list[str], list[str]]:
@@ -44,7 +46,7 @@ def bind(options: Mapping[str, str], listing: str, notes: str) -> tuple[list[str
         if not chosen[action] and taken and is_on(key):
             notices.append(f"prefix + {key} is taken; set @agents-{action}-key to another key")
         elif is_on(key) or key == "0":
-            popups = {"send": open_prompt(), "monitor": open_monitor()}
+            popups = {"board": open_board(), "send": open_prompt(), "monitor": open_monitor()}
             does = popups.get(action) or on_key(action)
             commands.append(command("bind-key", "-N", note, "--", key, does))
     with_badges = is_on(options["@agents-choose-tree"])
@@ -109,33 +111,42 @@ def open_popup(action: str) -> str:
 
 
 def open_monitor() -> str:
-    size = "-w #{?#{e|>:#{client_width},100},94%,100%} -h #{?#{e|>:#{client_height},35},90%,100%}"
-    return _popup("monitor", size)
+    return _popup("monitor", _LARGE)
 
 
-def _popup(action: str, size: str) -> str:
-    program = (
-        "'stty -icanon -icrnl -isig -echo; exec '"
-        f"#{{q:{LAUNCHER}}}' key {action} #{{client_name}} #{{pane_id}}'"
-    )
-    return command("run-shell", "-b", "-C", f"display-popup -E {size} {program}")
+def open_board() -> str:
+    """Make the tmux commands that open the board.
+
+    Keys that came before its popup are dropped: they cannot be meant for a dialog that it shows.
+    """
+    drop = f"set-environment -gu {early_keys.VARIABLE}"
+    return _shielding_the_pane(f"{drop} ; {_display_popup('board', _LARGE)}")
 
 
 def open_prompt(first: str = "") -> str:
-    """Make the tmux commands that open the prompt. `first` is the id of the chosen agent.
-
-    tmux opens the popup itself: while Python started, keys would go to the pane.
-    """
+    """Make the tmux commands that open the prompt. `first` is the id of the chosen agent."""
     size = "-w #{?#{e|>:#{client_width},100},96,100%} -h #{?#{e|>:#{client_height},23},20,90%}"
+    return _shielding_the_pane(_display_popup("send", size, first))
+
+
+def _popup(action: str, size: str) -> str:
+    return command("run-shell", "-b", "-C", _display_popup(action, size))
+
+
+def _display_popup(action: str, size: str, *words: str) -> str:
+    """tmux opens the popup itself: while Python started, keys would go to the pane."""
+    arguments = " ".join(("key", action, "#{client_name}", "#{pane_id}", *words))
     # In cooked mode, a terminal drops the end of a long line.
-    program = (
-        "'stty -icanon -icrnl -isig -echo; exec '"
-        f"#{{q:{LAUNCHER}}}' key send #{{client_name}} #{{pane_id}} {first}'"
-    )
+    program = f"'stty -icanon -icrnl -isig -echo; exec '#{{q:{LAUNCHER}}}' {arguments}'"
+    return f"display-popup -E {size} {program}"
+
+
+def _shielding_the_pane(opening: str) -> str:
+    """Make the commands that collect a client's keys until `opening` has opened a popup."""
     popup = (
         "#{?pane_input_off,,select-pane -e -t '#{pane_id}' ; }"
         "set-option -u -t '#{session_id}' assume-paste-time ; switch-client -T '#{key-table}' ; "
-        f"display-popup -E {size} {program}"
+        f"{opening}"
     )
     steps = (
         # The timer puts the popup behind every key that tmux has read, for the table to collect.
