@@ -17,6 +17,7 @@ from harness.compatibility import SAVED, assert_kept, shape
 from harness.puppet import Puppet, install
 from tmux_agents.store.migrations import VERSION
 
+ACTION = '[actions.hello]\nkey = "H"\ncommand = "echo hello"\n'
 FORMATS = {
     "#{E:@agents-summary}": "✗1",
     "#{E:@agents-pane-badge}": "build-1 error",
@@ -82,7 +83,7 @@ def test_json_of_every_command_tool_and_event_keeps_its_shape(server):
     install(server)
     with (server.home / ".config/tmux-agents/agents/puppet.toml").open("a") as profile:
         profile.write('resume = ["--resume", "{}"]\n')
-    server.configure("[mcp]\nmax_messages = 1\nallow_spawn = true\n")
+    server.configure("[mcp]\nmax_messages = 1\nallow_spawn = true\n" + ACTION)
     notified = server.folder / "notified"
     server.tmux("set-option", "-g", "@agents-notify-command", f"cat >>{notified}")
     one = Puppet(server, "one")
@@ -134,6 +135,8 @@ def _commands(server):
     yield ask(f"outbox cancel {held[1]['message']['id']}", "outbox cancel")
     yield ask(f"outbox resend {held[1]['message']['id']}", "outbox resend")
     yield ask("outbox release two", "outbox release")
+    yield ask("action")
+    yield ask("action hello two", "action NAME")
     yield ask("stop nobody", "failure")
     yield ask("attention main", "attention SESSION")
     (server.home / ".claude").mkdir()

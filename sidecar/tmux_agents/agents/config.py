@@ -18,10 +18,12 @@ from tmux_agents.core.errors import BadSetting, Failure
 from tmux_agents.core.mcp import AgentPolicy
 from tmux_agents.core.names import is_name
 from tmux_agents.core.recipe import PERMISSIONS, McpServer, Recipe, Role
+from tmux_agents.core.user_actions import BOARD_KEYS, PAGE_KEYS, UserAction
 from tmux_agents.host.paths import config_folder
 
 _PRESET_KEYS = [each.name for each in fields(Recipe)]
 _KIND_KEYS = ("command", "model", "effort", "permissions", "role", "split", "key", "args", "env")
+_CAPITALS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
@@ -45,6 +47,7 @@ class Config:
     everywhere: Repository = field(default_factory=Repository)
     repositories: Mapping[str, Repository] = field(default_factory=dict)
     policy: AgentPolicy = field(default_factory=AgentPolicy)
+    actions: Mapping[str, UserAction] = field(default_factory=dict)
 
     def at(self, directory: str) -> Repository:
         """Return a directory's settings: its closest listed repository's, over the general ones."""
@@ -101,7 +104,7 @@ def _misnamed_files(folder: Path) -> Iterator[str]:
 
 def _config(profiles: Mapping[str, Profile], values: Mapping[str, Any]) -> Config:
     top = SettingsTable(
-        values, (), ("agents", "presets", "roles", "worktrees", "repositories", "mcp")
+        values, (), ("agents", "presets", "roles", "worktrees", "repositories", "mcp", "actions")
     )
     roles = {
         name: _role(table)
@@ -118,7 +121,29 @@ def _config(profiles: Mapping[str, Profile], values: Mapping[str, Any]) -> Confi
         for root, table in top.tables("repositories", ("agents", "worktrees"))
     }
     everywhere, policy = _repository(top, profiles, roles), _policy(top)
-    return Config(profiles, (), presets, roles, everywhere, repositories, policy)
+    return Config(profiles, (), presets, roles, everywhere, repositories, policy, _actions(top))
+
+
+def _actions(top: SettingsTable) -> dict[str, UserAction]:
+    by_key: dict[str, UserAction] = {}
+    for name, table in top.named_tables("actions", ("key", "command")).items():
+        if not is_name(name):
+            raise BadSetting(table.where, "must be named with a plain word")
+        key = table.word("key")
+        if not re.fullmatch(r"[!-~]", key):
+            raise table.wrong("key", f"is {key!r}; use one ASCII letter or punctuation mark")
+        if key in BOARD_KEYS | PAGE_KEYS:
+            free = (c for c in key.swapcase() + _CAPITALS if c not in {*BOARD_KEYS, *by_key})
+            spare = next(filter(str.isalpha, free), "+")
+            user = "the board" if key in BOARD_KEYS else "the menu"
+            cause = f"is {key!r}, which {user} uses; choose another, such as {spare}"
+            raise table.wrong("key", cause)
+        if key in by_key:
+            raise table.wrong(
+                "key", f"is {key!r}, which actions.{by_key[key].name} has too; change one"
+            )
+        by_key[key] = UserAction(name, key, table.word("command"))
+    return {action.name: action for action in by_key.values()}
 
 
 def _policy(top: SettingsTable) -> AgentPolicy:

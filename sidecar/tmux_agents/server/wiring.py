@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tmux_agents.core.protocol import Handlers
+from tmux_agents.features.actions.requests import ActionRequests
 from tmux_agents.features.adopt.requests import AdoptRequests
 from tmux_agents.features.launch.choice_requests import ChoiceRequests
 from tmux_agents.features.launch.choices import LaunchChoices
@@ -66,6 +67,7 @@ class Features:
         restorer = Restorer(watcher, planner, choices, launcher)
 
         self.handlers: Handlers = {
+            **ActionRequests(watcher, shell).handlers,
             **AdoptRequests(watcher).handlers,
             **ChoiceRequests(watcher, choices, planner, shell).handlers,
             **LaunchRequests(watcher, launches, messenger).handlers,

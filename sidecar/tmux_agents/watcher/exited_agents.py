@@ -42,10 +42,14 @@ class ExitedAgents:
 
     async def has(self, target: str) -> bool:
         """Return whether an exited agent has this name or id."""
+        return await self.find(target) is not None
+
+    async def find(self, target: str) -> AgentInfo | None:
+        """Return the latest exited agent that has this name or id."""
         async for row in self._each():
             if target.casefold() in (row.info.id, row.info.name.casefold()):
-                return True
-        return False
+                return row.info
+        return None
 
     async def _each(self) -> AsyncIterator[StoredAgent]:
         """Read a slice at a time, so that badges go on changing meanwhile."""

@@ -129,6 +129,12 @@ COMMANDS = {
         _TARGET,
         Argument("NAME", "the new name"),
     ),
+    "action": Command(
+        "cli.action_command.action",
+        "list your own [actions], or run one in an agent's directory",
+        Argument("[NAME]", "an action in config.toml (default: list them)"),
+        Argument("[TARGET]", "a live or exited agent's name or id, or a pane id"),
+    ),
     "adopt": Command(
         "cli.status_commands.adopt",
         "let an agent behind ssh or in a container take messages",

@@ -127,6 +127,10 @@ def _values(line: _Line, argument: Argument) -> Offers:
             return dict.fromkeys(State, "")
         case _, "STATE":
             return dict.fromkeys([*(s for s in State if s is not State.EXITED), "clear"], "")
+        case "action", "NAME":
+            from tmux_agents.agents.config import load_config
+
+            return {name: each.command for name, each in load_config().actions.items()}
         case "hooks", "KIND":
             from tmux_agents.features.integrations.catalog import INTEGRATIONS
 

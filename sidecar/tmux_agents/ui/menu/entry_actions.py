@@ -8,6 +8,7 @@ from typing import Any
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.names import is_name
+from tmux_agents.features.menu.action_rows import action_row
 from tmux_agents.features.menu.tmux_menu import RULE, Row, dismissal
 from tmux_agents.features.plugin.key_bindings import on_key, open_prompt
 from tmux_agents.ui.menu.detached_request import DetachedRequest, run_detached
@@ -19,7 +20,7 @@ def choose(press: Keypress, action: str, words: list[str]) -> None:
     try:
         _ACTIONS[action](press, *words)
     except Failure as failure:
-        if action in ("form", "resume"):
+        if action in ("form", "resume", "action"):
             # tmux shows no menu until this popup has closed.
             DetachedRequest(press, {"warnings": [str(failure)]})
         else:
@@ -62,6 +63,8 @@ def _agent(press: Keypress, agent_id: str, page: str = "0") -> None:
         rows.append(Row("Send…", "s", open_prompt(agent_id)))
     rows.append(Row("Interrupt", "i", on_key("interrupt", agent_id)))
     rows.append(Row("Stop", "x", on_key("stop", agent_id)))
+    actions = press.ask("actions")["actions"]
+    rows += [RULE, *(action_row(each["name"], each["key"], agent_id) for each in actions)]
     rows += [RULE, *_details(agent)]
     press.offer(agent["name"], rows, int(page), lambda n: on_key("agent", agent_id, str(n)))
 
@@ -92,6 +95,12 @@ def _stop_anyway(press: Keypress, agent_id: str) -> None:
     answer = press.ask("stop", {"target": agent_id}, timeout=90)
     press.say(f"Stopped {about(answer['agent'])}")
     press.warn(answer["warnings"])
+
+
+def _action(press: Keypress, name: str, agent_id: str) -> None:
+    from tmux_agents.ui.user_actions import run_action
+
+    run_action(press.call.sidecar, name, agent_id)
 
 
 def _problems(press: Keypress) -> None:
@@ -136,6 +145,7 @@ _ACTIONS: dict[str, Callable[..., None]] = {
     "interrupt": _interrupt,
     "stop": _stop,
     "stop-anyway": _stop_anyway,
+    "action": _action,
     "problems": _problems,
     "form": _form,
     "resume": _resume,
