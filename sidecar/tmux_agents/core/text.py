@@ -109,6 +109,11 @@ def place_of(cwd: str | None, branch: str | None) -> str:
     return f"{folder}@{branch}" if branch else folder
 
 
+def size_of(count: int) -> str:
+    """Format a number of bytes."""
+    return f"{count} B" if count < 1024 else f"{count / 1024:,.0f} KiB"
+
+
 def duration(seconds: float) -> str:
     """Format a duration as the status line's timer does."""
     whole = max(0, int(seconds))

@@ -6,14 +6,14 @@ import asyncio
 import contextlib
 import os
 import selectors
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from prompt_toolkit.application import Application
+from prompt_toolkit.application import Application, get_app
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.data_structures import Point
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.input import create_input
-from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.layout import BufferControl, Dimension, FormattedTextControl, HSplit, Layout
 from prompt_toolkit.layout.containers import Window
 from prompt_toolkit.layout.processors import BeforeInput
@@ -41,23 +41,28 @@ def pick_target(call: Call) -> str:
 
 def pick(title: str, rows: Sequence[Sequence[str]]) -> int:
     """Return the index of the row that the user picks. Cancelling raises KeyboardInterrupt."""
-    lines = _aligned(rows)
     with contextlib.ExitStack() as files:
         try:
             keyboard = files.enter_context(open(_TERMINAL, encoding="utf-8"))
             screen = files.enter_context(open(_TERMINAL, "w", encoding="utf-8"))
         except OSError:
             cause = "there is no terminal to choose on; name one of these:"
-            raise Failure("usage", "\n".join([cause, *lines])) from None
-        picker = _Picker(lines)
+            raise Failure("usage", "\n".join([cause, *_aligned(rows)])) from None
+        picker = Picker()
+        picker.fill(title, rows)
+        hints = Window(FormattedTextControl(_HINTS), height=1, style="italic")
+        keys = picker.keys(
+            lambda index: get_app().exit(result=index),
+            lambda: get_app().exit(exception=KeyboardInterrupt),
+        )
         application: Application[int] = Application(
-            picker.layout(one_line(title)),
-            key_bindings=picker.keys(),
+            Layout(HSplit([picker.windows(_MOST_ROWS), hints])),
+            key_bindings=keys,
             erase_when_done=True,
             input=create_input(keyboard),
             output=Vt100_Output.from_pty(screen, term=os.environ.get("TERM")),
         )
-        application.ttimeoutlen = 0.05
+        application.ttimeoutlen = application.timeoutlen = 0.05
         # On macOS only select() can wait on /dev/tty. The default, kqueue, refuses it.
         loop = asyncio.SelectorEventLoop(selectors.SelectSelector())
         files.callback(loop.close)
@@ -76,32 +81,41 @@ def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     ]
 
 
-class _Picker:
-    def __init__(self, lines: Sequence[str]) -> None:
-        self._lines = lines
-        self._matches = list(range(len(lines)))
+class Picker:
+    """A list that is filtered as the user types. It can be part of a larger layout."""
+
+    def __init__(self) -> None:
+        self._title = ""
+        self._lines: list[str] = []
+        self._matches: list[int] = []
         self._at = 0
-        self._query = Buffer(multiline=False, on_text_changed=self._filter)
+        self.query = Buffer(multiline=False, on_text_changed=self._filter)
 
-    def layout(self, title: str) -> Layout:
-        query = BufferControl(self._query, [BeforeInput(f"{title}: ", "bold")])
+    def fill(self, title: str, rows: Sequence[Sequence[str]]) -> None:
+        self._title, self._lines = one_line(title), _aligned(rows)
+        self.query.reset()
+        self._filter(self.query)
+
+    def windows(self, most_rows: int | None = None) -> HSplit:
+        """Lay out the filter and the rows. With no `most_rows`, they take all the room there is."""
+        query = BufferControl(self.query, [BeforeInput(lambda: f"{self._title}: ", "bold")])
         rows = FormattedTextControl(self._rows, get_cursor_position=lambda: Point(0, self._at))
-        windows = [
-            Window(query, height=1),
-            Window(rows, height=Dimension(max=_MOST_ROWS), dont_extend_height=True),
-            Window(FormattedTextControl(_HINTS), height=1, style="italic"),
-        ]
-        return Layout(HSplit(windows))
+        height = Dimension(max=most_rows)
+        listed = Window(rows, height=height, dont_extend_height=most_rows is not None)
+        return HSplit([Window(query, height=1), listed])
 
-    def keys(self) -> KeyBindings:
+    def keys(self, picked: Callable[[int], None], cancelled: Callable[[], None]) -> KeyBindings:
         keys = KeyBindings()
         for key in ("down", "tab", "c-n"):
             keys.add(key)(lambda _: self._move(1))
         for key in ("up", "s-tab", "c-p"):
             keys.add(key)(lambda _: self._move(-1))
         for key in ("escape", "c-c", "c-d", "<sigint>"):
-            keys.add(key, eager=True)(lambda event: event.app.exit(exception=KeyboardInterrupt))
-        keys.add("enter")(self._accept)
+            keys.add(key)(lambda _: cancelled())
+        # Without this, an Alt key would count as Esc and another key.
+        keys.add("escape", "<any>")(lambda _: None)
+        keys.add("escape", "enter")(lambda _: None)
+        keys.add("enter")(lambda _: picked(self._matches[self._at]) if self._matches else None)
         return keys
 
     def _filter(self, query: Buffer) -> None:
@@ -112,10 +126,6 @@ class _Picker:
 
     def _move(self, steps: int) -> None:
         self._at = (self._at + steps) % max(1, len(self._matches))
-
-    def _accept(self, event: KeyPressEvent) -> None:
-        if self._matches:
-            event.app.exit(result=self._matches[self._at])
 
     def _rows(self) -> StyleAndTextTuples:
         shown: StyleAndTextTuples = []

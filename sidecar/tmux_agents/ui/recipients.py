@@ -13,7 +13,7 @@ from tmux_agents.ui.tables import NO_AGENTS, directory, state_of
 
 @dataclass(frozen=True)
 class Recipient:
-    """An agent that can take a message. Its text fields are safe to display."""
+    """An agent that can take a message. Its text fields but `cwd` are safe to display."""
 
     id: str
     pane: str
@@ -23,6 +23,8 @@ class Recipient:
     directory: str
     branch: str
     task: str
+    # None if it is unknown, or on another machine.
+    cwd: str | None
 
 
 def list_targets(call: Call) -> list[Recipient]:
@@ -36,6 +38,7 @@ def list_targets(call: Call) -> list[Recipient]:
             directory=one_line(directory(agent["cwd"])),
             branch=one_line(agent["branch"] or ""),
             task=one_line(agent["task"] or ""),
+            cwd=None if agent["remote"] else agent["cwd"],
         )
         for agent in call.sidecar.ask("list")["agents"]
         if agent["source"] != "report" and agent["state"] != "exited"
@@ -60,6 +63,16 @@ class RecipientList:
     def recipients(self) -> list[Recipient]:
         marked = [row for row in self.rows if row.id in self.marked]
         return marked or self.rows[self.index : self.index + 1]
+
+    def directory(self) -> str:
+        """Return the recipient's directory. Among several, the selected one counts."""
+        if not self.rows:
+            raise Failure("not_found", NO_AGENTS)
+        selected = self.rows[self.index]
+        target = selected if selected in self.recipients else self.recipients[0]
+        if target.cwd is None:
+            raise Failure("not_found", f"{target.name} has no known directory on this machine")
+        return target.cwd
 
     def refresh(self, targets: Sequence[Recipient]) -> None:
         live = {target.id: target for target in targets}

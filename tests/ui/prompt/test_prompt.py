@@ -3,18 +3,16 @@
 import os
 import shlex
 import signal
-import sqlite3
 import subprocess
 
 import pytest
 
 from harness import LAUNCHER, composer, wait_for
+from harness.prompt import DRAWN, close, open_on, state_file, wait_closed, wait_sent
 from tmux_agents.core.quoting import command
 from tmux_agents.features.plugin.key_bindings import open_prompt
 
 pytestmark = pytest.mark.every_tmux
-
-DRAWN = "Enter send"
 
 
 @pytest.fixture
@@ -26,36 +24,6 @@ def pane(server):
 @pytest.fixture
 def terminal(server, pane):
     return server.attach()
-
-
-def open_on(terminal, text=DRAWN):
-    terminal.keys("C-b", "S")
-    terminal.wait_text(text)
-
-
-def close(terminal, key="Escape"):
-    terminal.keys(key)
-    wait_closed(terminal)
-
-
-def wait_closed(terminal):
-    wait_for(lambda: "┌" not in terminal.screen(), 10, terminal.screen)
-
-
-def state_file(server, name):
-    return next(server.home.glob(f".local/state/tmux-agents/*/{name}"), None)
-
-
-def wait_sent(server, terminal, *wanted):
-    """Each is (target, text), exactly as stored."""
-    __tracebackhide__ = True
-    count = len(wanted)
-    wait_for(lambda: len(server.json("outbox")["messages"]) >= count, 10, terminal.screen)
-    store = sqlite3.connect(state_file(server, "store.sqlite"))
-    texts = dict(store.execute("SELECT id, text FROM texts"))
-    store.close()
-    assert [(m["to"], texts[m["id"]]) for m in server.json("outbox")["messages"]] == list(wanted)
-    wait_closed(terminal)
 
 
 def prompt_process(server):

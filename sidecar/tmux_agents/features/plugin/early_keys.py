@@ -48,7 +48,7 @@ def collected(shown: str) -> bytes:
     return bytes.fromhex(found[1]) if found else b""
 
 
-def as_meant(typed: str, *, after_draft: bool) -> str:
+def as_meant(typed: str, *, after_draft: bool, with_selection: bool = False) -> str:
     """Give what the terminal would have sent if the prompt had read from the start."""
     before, start, after = typed.partition(_PASTE_START)
     # A paste that began this early has no opening bracket, and only its lines give it away.
@@ -57,7 +57,7 @@ def as_meant(typed: str, *, after_draft: bool) -> str:
         return _PASTE_START + text + _PASTE_END + start + after
     # A terminal in cooked mode has turned Enter into a line feed.
     typed = re.sub(r"\n\Z", "\r", typed)
-    if LOST in before or (after_draft and typed != "\r"):
+    if LOST in before or with_selection or (after_draft and typed != "\r"):
         # The message is not what was typed, so it is shown before it goes.
         return re.sub(r"(?<!\x1b)\r\Z", "", typed)
     return typed

@@ -125,7 +125,7 @@ def open_board() -> str:
 
 def open_prompt(first: str = "") -> str:
     """Make the tmux commands that open the prompt. `first` is the id of the chosen agent."""
-    size = "-w #{?#{e|>:#{client_width},100},96,100%} -h #{?#{e|>:#{client_height},23},20,90%}"
+    size = "-w #{?#{e|>:#{client_width},100},96,100%} -h #{?#{e|>:#{client_height},23},20,100%}"
     return _shielding_the_pane(_display_popup("send", size, first))
 
 
@@ -137,7 +137,7 @@ def _display_popup(action: str, size: str, *words: str) -> str:
     """tmux opens the popup itself: while Python started, keys would go to the pane."""
     arguments = " ".join(("key", action, "#{client_name}", "#{pane_id}", *words))
     # In cooked mode, a terminal drops the end of a long line.
-    program = f"'stty -icanon -icrnl -isig -echo; exec '#{{q:{LAUNCHER}}}' {arguments}'"
+    program = f"'stty -icanon -icrnl -isig -ixon -echo; exec '#{{q:{LAUNCHER}}}' {arguments}'"
     return f"display-popup -E {size} {program}"
 
 

@@ -4,28 +4,40 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import signal
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 
 from prompt_toolkit.application import Application, in_terminal
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.document import Document
+from prompt_toolkit.filters import has_focus
 from prompt_toolkit.input.typeahead import store_typeahead
 from prompt_toolkit.input.vt100 import Vt100Input
-from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.key_binding import (
+    ConditionalKeyBindings,
+    KeyBindings,
+    KeyBindingsBase,
+    KeyPressEvent,
+    merge_key_bindings,
+)
 from prompt_toolkit.layout import BufferControl
 from prompt_toolkit.layout.processors import TabsProcessor
+from prompt_toolkit.output import create_output
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import check_size
 from tmux_agents.core.message import is_slash_command, without_controls
+from tmux_agents.host.tmux import Tmux
 from tmux_agents.ui.call import Call
+from tmux_agents.ui.picker import Picker
 from tmux_agents.ui.prompt.draft import Draft
 from tmux_agents.ui.prompt.folds import Folds
-from tmux_agents.ui.prompt.view import layout
+from tmux_agents.ui.prompt.insertion import Insertion, Source, cleaned
+from tmux_agents.ui.prompt.path_completion import PathCompletion, mention_at_end
+from tmux_agents.ui.prompt.running import closing_on_signals, run_application
+from tmux_agents.ui.prompt.selection import Selection
+from tmux_agents.ui.prompt.view import Footer, layout
 from tmux_agents.ui.recipients import RecipientList, list_targets
 
 _REFRESH_SECONDS = 1.0
@@ -35,50 +47,77 @@ _OFFER = "This looks like a command. Ctrl-X sends it as a command, and Enter sen
 
 class PromptEditor:
     def __init__(
-        self, call: Call, client: str, choice: RecipientList, draft: Draft, earlier: Sequence[str]
+        self,
+        call: Call,
+        client: str,
+        pane: str | None,
+        choice: RecipientList,
+        draft: Draft,
+        earlier: Sequence[str],
     ) -> None:
-        self._call, self._client, self._choice, self._draft = call, client, choice, draft
-        self._notice = ""
-        # The last key brought up the offer to send the text as a command, and the one before did.
-        self._offering = self._offered = False
+        self._call, self._client, self._pane = call, client, pane
+        self._choice, self._draft = choice, draft
+        # What the last key brought up, and what the one before it did.
+        self._footer = self._previous = Footer()
+        # Keys that were typed before the first frame have not been an answer to its notice.
+        self._early_keys = 0
+        self._selection: Selection | None = None
+        self._closed = threading.Event()
         self._folds = Folds()
         # The text being written, then the earlier messages, the latest first.
         self._history = [self._folds.fold(text) for text in (draft.text, *earlier)]
         self._recalled = 0
         self._buffer = Buffer(document=Document(self._history[0]))
+        self._picker = Picker()
+        self._sources: Sequence[Source] = ()
         editor = BufferControl(self._buffer, [self._folds, TabsProcessor(char1=" ", char2=" ")])
         self._keyboard = Vt100Input(sys.stdin)
         self._app: Application[None] = Application(
-            layout(choice, editor, lambda: self._notice),
+            layout(choice, editor, self._picker, lambda: self._footer),
             key_bindings=self._keys(),
             full_screen=True,
             input=self._keyboard,
+            output=create_output(sys.stdout),
         )
         # tmux has already told Esc from Alt, and writes each key in one piece.
         self._app.ttimeoutlen = self._app.timeoutlen = 0.03
-        self._app.key_processor.before_key_press += self._clear_notice
+        self._app.key_processor.before_key_press += self._clear_footer
+
+    def start_with(self, read_selection: Callable[[], Selection | None]) -> bool:
+        """Put the selection after the draft. Return whether there was one, even if that failed."""
+        with self._showing_failure():
+            if (selection := read_selection()) is None:
+                return False
+            self._insert(Insertion("the selection", selection.text))
+            self._selection = selection
+            self._keep()
+            selection.clear()
+        return True
 
     def run(self, typed: str) -> None:
         self._keyboard.vt100_parser.feed(typed)
-        store_typeahead(self._keyboard, self._keyboard.flush_keys())
-        try:
-            # A killed popup takes its terminal with it.
-            with contextlib.suppress(EOFError, OSError):
-                self._app.run(pre_run=self._begin, set_exception_handler=False)
-        finally:
-            self._keep()
+        keys = self._keyboard.flush_keys()
+        self._early_keys = len(keys)
+        store_typeahead(self._keyboard, keys)
+        with closing_on_signals(self._close_soon):
+            try:
+                run_application(self._app, self._begin)
+            finally:
+                self._closed.set()
+                self._keep()
 
     def _begin(self) -> None:
         loop = asyncio.get_running_loop()
-        for number in (signal.SIGHUP, signal.SIGTERM):
-            loop.add_signal_handler(number, self._close)
         self._app.create_background_task(self._keep_often())
         # The thread is a daemon, so that a sidecar that does not answer cannot keep the popup open.
         threading.Thread(target=self._refresh_often, args=[loop], daemon=True).start()
+        if self._closed.is_set():
+            loop.call_soon(self._close)
 
-    def _keys(self) -> KeyBindings:
+    def _keys(self) -> KeyBindingsBase:
         actions: dict[str, Callable[[], object]] = {
             "enter": self._send,
+            "c-s": lambda: self._send(now=True),
             "c-x": self._send_as_command,
             "escape": self._close,
             "c-c": self._close,
@@ -86,8 +125,10 @@ class PromptEditor:
             "escape <any>": lambda: None,
             "c-j": lambda: self._buffer.insert_text("\n"),
             "escape enter": lambda: self._buffer.insert_text("\n"),
-            "tab": lambda: self._choice.move(1),
-            "s-tab": lambda: self._choice.move(-1),
+            "tab": lambda: self._tab(1),
+            "s-tab": lambda: self._tab(-1),
+            "c-r": self._offer_buffers,
+            "c-l": self._offer_panes,
             "c-t": self._choice.mark,
             "c-o": self._choice.mark_all,
             "c-g": lambda: self._app.create_background_task(self._edit()),
@@ -98,7 +139,13 @@ class PromptEditor:
         for names, action in actions.items():
             keys.add(*names.split())(self._handler(action))
         keys.add("<bracketed-paste>")(self._paste)
-        return keys
+        picking = self._picker.keys(self._insert_picked, self._leave_picker)
+        return merge_key_bindings(
+            [
+                ConditionalKeyBindings(keys, has_focus(self._buffer)),
+                ConditionalKeyBindings(picking, has_focus(self._picker.query)),
+            ]
+        )
 
     def _handler(self, action: Callable[[], object]) -> Callable[[KeyPressEvent], None]:
         def handle(_: KeyPressEvent) -> None:
@@ -112,11 +159,64 @@ class PromptEditor:
         try:
             yield
         except Failure as failure:
-            self._notice = str(failure)
+            self._footer = Footer(str(failure), is_problem=True)
             self._app.invalidate()
 
-    def _clear_notice(self, _: object) -> None:
-        self._notice, self._offered, self._offering = "", self._offering, False
+    def _clear_footer(self, _: object) -> None:
+        is_unread = self._early_keys > 0 and self._footer.is_problem
+        self._early_keys -= 1
+        self._previous, self._footer = self._footer, self._footer if is_unread else Footer()
+
+    def _tab(self, steps: int) -> None:
+        """Complete a path after `@`. Anywhere else, select another agent."""
+        if completion := self._previous.completion:
+            typed = completion.text
+            completion.move(steps)
+        elif steps > 0 and (mention := mention_at_end(self._buffer.document.text_before_cursor)):
+            typed, completion = mention.typed, PathCompletion(mention, self._choice.directory())
+        else:
+            self._choice.move(steps)
+            return
+        self._buffer.delete_before_cursor(len(typed))
+        self._buffer.insert_text(completion.text)
+        if len(completion.matches) > 1:
+            self._footer = Footer(completion=completion)
+
+    def _offer_buffers(self) -> None:
+        from tmux_agents.ui.prompt.paste_buffers import list_buffers
+
+        self._offer("Insert a buffer", list_buffers(Tmux(self._call.paths.tmux_socket)))
+
+    def _offer_panes(self) -> None:
+        from tmux_agents.ui.prompt.pane_output import list_panes
+
+        choice = self._choice
+        agents = [row for row in choice.rows if row.id not in choice.exited]
+        recipients = {row.pane for row in choice.recipients}
+        self._offer("Insert the output of", list_panes(self._call, self._pane, agents, recipients))
+
+    def _offer(self, title: str, sources: Sequence[Source]) -> None:
+        self._sources = sources
+        self._picker.fill(title, [source.cells for source in sources])
+        self._app.layout.focus(self._picker.query)
+
+    def _leave_picker(self) -> None:
+        self._app.layout.focus(self._buffer)
+
+    def _insert_picked(self, index: int) -> None:
+        self._leave_picker()
+        with self._showing_failure():
+            insertion = self._sources[index].read()
+            self._insert(insertion)
+            self._footer = Footer(f"Inserted {insertion.origin}.")
+
+    def _insert(self, insertion: Insertion) -> None:
+        text = cleaned(insertion, self._folds.unfold(self._buffer.text))
+        shown = self._folds.fold_inserted(text)
+        if insertion.is_block or "\n" in text:
+            before = "\n" if self._buffer.document.current_line_before_cursor else ""
+            shown = f"{before}{shown}\n"
+        self._buffer.insert_text(shown)
 
     def _paste(self, event: KeyPressEvent) -> None:
         self._buffer.insert_text(self._folds.fold(without_controls(event.data)))
@@ -138,12 +238,12 @@ class PromptEditor:
             self._history[self._recalled], self._recalled = self._buffer.text, index
             self._buffer.reset(Document(self._history[index]))
 
-    def _send(self) -> None:
+    def _send(self, *, now: bool = False) -> None:
         text = self._folds.unfold(self._buffer.text)
-        if is_slash_command(text) and not self._offered:
-            self._notice, self._offering = _OFFER, True
+        if is_slash_command(text) and self._previous.notice != _OFFER:
+            self._footer = Footer(_OFFER)
         elif text.strip():
-            self._post(text, command=False)
+            self._post(text, now=now)
 
     def _send_as_command(self) -> None:
         text = self._folds.unfold(self._buffer.text)
@@ -151,13 +251,16 @@ class PromptEditor:
             raise Failure("usage", "Ctrl-X sends one line that is a command, such as /compact")
         self._post(text, command=True)
 
-    def _post(self, text: str, *, command: bool) -> None:
+    def _post(self, text: str, *, now: bool = False, command: bool = False) -> None:
         check_size(text)
         request = {"targets": self._choice.ids(), "text": text, "client": self._client}
         # Send the message even if the draft cannot be saved.
         with contextlib.suppress(Failure):
             self._keep()
-        self._call.sidecar.ask("compose", {**request, "now": False, "command": command})
+        # Copy mode would hold the message, if it is for the agent in that pane.
+        if self._selection:
+            self._selection.leave_copy_mode()
+        self._call.sidecar.ask("compose", {**request, "now": now, "command": command})
         # Sending a recalled message keeps the text that was being written.
         self._buffer.text = self._history[0] if self._recalled else ""
         self._recalled = 0
@@ -172,6 +275,13 @@ class PromptEditor:
     def _close(self) -> None:
         if self._app.is_running and not self._app.is_done:
             self._app.exit()
+
+    def _close_soon(self) -> None:
+        """Close from a signal handler, which may run before, beside or after the event loop."""
+        self._closed.set()
+        if loop := self._app.loop:
+            with contextlib.suppress(RuntimeError):
+                loop.call_soon_threadsafe(self._close)
 
     def _keep(self) -> None:
         """Save the draft. Looking at an earlier message does not replace what was being written."""
@@ -188,8 +298,7 @@ class PromptEditor:
     def _refresh_often(self, loop: asyncio.AbstractEventLoop) -> None:
         # The loop refuses calls once it has closed.
         with contextlib.suppress(RuntimeError):
-            while True:
-                time.sleep(_REFRESH_SECONDS)
+            while not self._closed.wait(_REFRESH_SECONDS):
                 with contextlib.suppress(Failure):
                     loop.call_soon_threadsafe(self._choice.refresh, list_targets(self._call))
                     self._app.invalidate()

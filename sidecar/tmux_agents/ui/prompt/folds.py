@@ -7,7 +7,12 @@ import itertools
 
 from prompt_toolkit.layout.processors import Processor, Transformation, TransformationInput
 
+from tmux_agents.core.text import one_line, shorten, size_of
+
 _LONGEST_UNFOLDED = 4000
+# More inserted lines than this would push the user's own words out of view.
+_MOST_INSERTED_LINES = 8
+_TITLE_CELLS = 24
 # The last private-use plane.
 _FIRST = 0x100000
 
@@ -20,11 +25,21 @@ class Folds(Processor):
     def fold(self, text: str) -> str:
         if len(text) <= _LONGEST_UNFOLDED and ord(max(text, default=" ")) < _FIRST:
             return text
+        return self._folded(text, "")
+
+    def fold_inserted(self, text: str) -> str:
+        """Fold text that the user has not read here yet. Its label shows how it begins."""
+        if len(text.splitlines()) <= _MOST_INSERTED_LINES and len(text) <= _LONGEST_UNFOLDED:
+            return self.fold(text)
+        first = one_line(text[:_LONGEST_UNFOLDED].partition("\n")[0])
+        return self._folded(text, f"{shorten(first, _TITLE_CELLS)}: ")
+
+    def _folded(self, text: str, title: str) -> str:
         code, lines = _FIRST + len(self._texts), len(text.splitlines())
-        size = len(text.encode(errors="replace")) / 1024
+        size = size_of(len(text.encode(errors="replace")))
         self._texts[code] = text
         unit = "line" if lines == 1 else "lines"
-        self._labels[chr(code)] = f"[{lines:,} {unit}, {size:.0f} KiB]"
+        self._labels[chr(code)] = f"[{title}{lines:,} {unit}, {size}]"
         return chr(code)
 
     def unfold(self, text: str) -> str:

@@ -3,32 +3,67 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from prompt_toolkit.application import get_app
+from prompt_toolkit.filters import has_focus
 from prompt_toolkit.formatted_text import StyleAndTextTuples
-from prompt_toolkit.layout import BufferControl, FormattedTextControl, HSplit, Layout, Window
+from prompt_toolkit.layout import (
+    BufferControl,
+    ConditionalContainer,
+    FormattedTextControl,
+    HSplit,
+    Layout,
+    Window,
+)
 
 from tmux_agents.core.text import one_line, shorten, width
+from tmux_agents.ui.picker import Picker
+from tmux_agents.ui.prompt.path_completion import PathCompletion
 from tmux_agents.ui.recipients import RecipientList
 from tmux_agents.ui.tables import NO_AGENTS
 
-_HINTS = ("Enter send", "Esc keep", "Tab agent", "^T mark", "^O all", "^J line", "^G editor")
+_HINTS = (
+    *("Enter send", "Esc keep", "^S now", "^X command", "^R buffer", "^L output", "@Tab path"),
+    *("Tab agent", "^T mark", "^O all", "^J line", "^G editor"),
+)
 _RECALL_HINT = "Up recall"
+_PICKER_HINTS = ("Enter insert", "Esc back", "Type to filter")
 _MOST_AGENTS = 5
-_MOST_NOTICE_LINES = 4
-# Enough for the other parts and three lines of text.
-_RESERVED_ROWS = 10
+_MOST_NOTICE_LINES = 6
+_MOST_MATCH_LINES = 3
+# The recipients, one agent, the rule and a line of text, which always show.
+_NEEDED_ROWS = 4
+# The directory, the task and two more lines of text, which come before more agents.
+_WANTED_ROWS = 4
 
 Line = tuple[str, str]
 
 
-def layout(choice: RecipientList, editor: BufferControl, notice: Callable[[], str]) -> Layout:
-    parts = [
+@dataclass
+class Footer:
+    """What the bottom of the prompt shows in place of the hints, until the next key."""
+
+    notice: str = ""
+    is_problem: bool = False
+    completion: PathCompletion | None = None
+
+
+def layout(
+    choice: RecipientList, editor: BufferControl, picker: Picker, footer: Callable[[], Footer]
+) -> Layout:
+    writing = [
         _panel(lambda columns, rows: _header(choice, columns, rows)),
         Window(height=1, char="─"),
         Window(editor, wrap_lines=True),
-        _panel(lambda columns, _: _footer(notice(), columns)),
+        _panel(lambda columns, rows: _footer(footer(), columns, rows)),
+    ]
+    picking = [picker.windows(), _panel(lambda columns, _: _in_rows(_PICKER_HINTS, columns))]
+    is_picking = has_focus(picker.query)
+    parts = [
+        ConditionalContainer(HSplit(writing), ~is_picking),
+        ConditionalContainer(HSplit(picking), is_picking),
     ]
     return Layout(HSplit(parts), focused_element=editor)
 
@@ -52,11 +87,12 @@ def _header(choice: RecipientList, columns: int, rows: int) -> list[Line]:
     current = choice.rows[choice.index]
     branch = f" @ {shorten(current.branch, columns // 2)}" if current.branch else ""
     folder = shorten(current.directory, max(1, columns - width(branch)), keep_end=True)
+    spare = rows - _NEEDED_ROWS - len(_hints(columns))
+    details = [("", folder + branch), ("italic", current.task)]
     return [
         ("bold", f"To{count}: {names}"),
-        *_agents(choice, max(1, min(_MOST_AGENTS, rows - _RESERVED_ROWS + 1))),
-        ("", folder + branch),
-        ("italic", current.task),
+        *_agents(choice, max(1, min(_MOST_AGENTS, 1 + spare - _WANTED_ROWS))),
+        *details[: max(0, spare - 1)],
     ]
 
 
@@ -75,14 +111,35 @@ def _agents(choice: RecipientList, room: int) -> list[Line]:
     return lines
 
 
-def _footer(notice: str, columns: int) -> list[Line]:
-    if notice:
-        lines = textwrap.wrap(one_line(notice), columns)[:_MOST_NOTICE_LINES]
-        return [("bold ansired", line) for line in lines]
-    lines = [_HINTS[0]]
-    for hint in (*_HINTS[1:], _RECALL_HINT):
-        if len(f"{lines[-1]}  {hint}") <= columns:
-            lines[-1] += f"  {hint}"
-        elif hint != _RECALL_HINT:
-            lines.append(hint)
-    return [("italic", line) for line in lines]
+def _footer(footer: Footer, columns: int, rows: int) -> list[Line]:
+    if footer.completion:
+        lines = _matches(footer.completion, columns)
+    elif footer.notice:
+        wrapped = textwrap.wrap(one_line(footer.notice), columns)[:_MOST_NOTICE_LINES]
+        lines = [("bold ansired" if footer.is_problem else "bold", line) for line in wrapped]
+    else:
+        lines = _hints(columns)
+    return lines[: max(1, rows - _NEEDED_ROWS)]
+
+
+def _hints(columns: int) -> list[Line]:
+    needed, with_recall = _in_rows(_HINTS, columns), _in_rows((*_HINTS, _RECALL_HINT), columns)
+    return with_recall if len(with_recall) == len(needed) else needed
+
+
+def _matches(completion: PathCompletion, columns: int) -> list[Line]:
+    """List the matches, starting with the one that is in the text."""
+    first, count = completion.index or 0, len(completion.matches)
+    place = f"{count:,} matches:" if completion.index is None else f"{first + 1:,}/{count:,}:"
+    shown = (completion.matches[(first + n) % count].name for n in range(min(count, columns)))
+    return _in_rows([place, *shown], columns, style="")[:_MOST_MATCH_LINES]
+
+
+def _in_rows(items: Sequence[str], columns: int, style: str = "italic") -> list[Line]:
+    lines = [items[0]]
+    for item in items[1:]:
+        if width(f"{lines[-1]}  {item}") <= columns:
+            lines[-1] += f"  {item}"
+        else:
+            lines.append(item)
+    return [(style, line) for line in lines]
