@@ -9,6 +9,7 @@ from typing import Any
 from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.conversation import TurnSummary
+from tmux_agents.core.dialog import Dialog, Effect, Option
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.states import Ending, Source, State
 from tmux_agents.core.tokens import Tokens
@@ -19,6 +20,16 @@ from tmux_agents.host.paths import ServerPaths
 class OverviewRow:
     agent: AgentInfo
     now: str | None
+    dialog: Dialog | None = None
+
+
+@dataclass(frozen=True)
+class PaneScreen:
+    agent_id: str
+    # With its colours. It is None for an agent that has exited, or whose pane is never read.
+    text: str | None
+    # The column and the row, if the cursor shows.
+    cursor: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,26 @@ class AgentDetails:
     messages: tuple[Undelivered, ...]
 
 
+class ScreenStream:
+    """One agent's screen, each time that it changes."""
+
+    def __init__(self, paths: ServerPaths, agent_id: str, *, typing: bool) -> None:
+        self._sidecar, self._agent_id, self._typing = SidecarClient(paths), agent_id, typing
+
+    def read(self, on_screen: Callable[[PaneScreen], None]) -> None:
+        """Go on across sidecar restarts, until the agent has no screen or `close` is called."""
+
+        def on_item(item: dict[str, Any]) -> None:
+            cursor = (item["cursor"][0], item["cursor"][1]) if item["cursor"] else None
+            on_screen(PaneScreen(self._agent_id, item["screen"], cursor))
+
+        request = {"id": self._agent_id, "typing": self._typing}
+        self._sidecar.ask("follow_screen", request, timeout=None, on_item=on_item)
+
+    def close(self) -> None:
+        self._sidecar.abort()
+
+
 class Observer:
     """Queries the sidecar. Any thread may use it, as each request has its own connection."""
 
@@ -61,8 +92,11 @@ class Observer:
 
         The sidecar of an earlier release gives no revision, and lists the exited agents too.
         """
-        found = SidecarClient(self._paths).ask("overview", {"live_only": True})
-        rows = [OverviewRow(_agent(each), each["now"]) for each in found["agents"]]
+        found = SidecarClient(self._paths).ask("overview", {"live_only": True, "dialogs": True})
+        rows = [
+            OverviewRow(_agent(each), each["now"], _dialog(each.get("dialog")))
+            for each in found["agents"]
+        ]
         return rows, found.get("history")
 
     def exited(self, start: int, count: int) -> tuple[list[OverviewRow], int]:
@@ -89,16 +123,25 @@ class Observer:
             ),
         )
 
-    def screen(self, agent_id: str) -> str | None:
-        screen: str | None = SidecarClient(self._paths).ask("screen", {"id": agent_id})["screen"]
-        return screen
+    def screen_stream(self, agent_id: str, *, typing: bool) -> ScreenStream:
+        return ScreenStream(self._paths, agent_id, typing=typing)
 
     def watch(self, on_change: Callable[[], None]) -> None:
         """Call `on_change` at every change, across sidecar restarts. Fail when tmux exits."""
-        SidecarClient(self._paths).ask("watch", timeout=None, on_item=lambda _: on_change())
+        SidecarClient(self._paths).ask("changes", timeout=None, on_item=lambda _: on_change())
 
     def go_to(self, agent_id: str) -> None:
         SidecarClient(self._paths).ask("go", {"target": agent_id, "client": self._client})
+
+
+def _dialog(found: dict[str, Any] | None) -> Dialog | None:
+    if found is None:
+        return None
+    options = tuple(
+        from_known_fields(Option, each, effect=each["effect"] and Effect(each["effect"]))
+        for each in found["options"]
+    )
+    return from_known_fields(Dialog, found, options=options)
 
 
 def _agent(found: dict[str, Any]) -> AgentInfo:

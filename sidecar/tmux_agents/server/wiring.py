@@ -23,6 +23,7 @@ from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.messages.outbox_status import OutboxStatus
 from tmux_agents.features.messages.requests import MessageRequests
 from tmux_agents.features.monitor.requests import MonitorRequests
+from tmux_agents.features.monitor.streams import MonitorStreams
 from tmux_agents.features.navigation.requests import NavigationRequests
 from tmux_agents.features.notifications.notifier import Notifier
 from tmux_agents.features.plugin.config_reload import ConfigReload
@@ -74,6 +75,7 @@ class Features:
             **MenuRequests(watcher, choices).handlers,
             **MessageRequests(watcher, messenger, rows).handlers,
             **MonitorRequests(watcher, outbox).handlers,
+            **MonitorStreams(watcher, outbox).handlers,
             **NavigationRequests(watcher).handlers,
             **ReportRequests(watcher).handlers,
             **RestoreRequests(watcher, restorer).handlers,

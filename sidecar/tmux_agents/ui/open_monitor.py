@@ -25,7 +25,5 @@ def open_monitor(call: Call, popup_client: str | None) -> int:
 
     from tmux_agents.ui.monitor.app import Monitor
 
-    app = Monitor(observer, first, in_popup=popup_client is not None)
-    if failure := app.run():
-        raise failure
-    return app.return_code or 0
+    Monitor(observer, first, in_popup=popup_client is not None).run()
+    return 0

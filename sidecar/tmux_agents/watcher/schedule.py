@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from tmux_agents.core.layout import Pane
 from tmux_agents.host.watches import Watches
@@ -22,6 +23,7 @@ class Schedule:
     def __init__(self, watches: Watches) -> None:
         self._loop = asyncio.get_running_loop()
         self._watches = watches.terminals(self._written, self.rescan)
+        self._polling = watches.polling
         self._wake = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
         self._listening: asyncio.TimerHandle | None = None
@@ -35,6 +37,9 @@ class Schedule:
         self._just_read: set[str] = set()
         self._in_a_turn: set[str] = set()
         self._not_before: dict[str, float] = {}
+        # The panes whose screens people are watching, each with the pace that its watcher wants.
+        self._followed: list[tuple[str, float]] = []
+        self._listening_closely: asyncio.TimerHandle | None = None
         # Panes whose terminal cannot be watched, as when inotify's limit is reached.
         self.unwatched: set[str] = set()
         # Set when anything turns out to need polling.
@@ -67,6 +72,16 @@ class Schedule:
     def expect_output(self, pane: str, *, expected: bool) -> None:
         """Read a pane less often during a turn, when only the end of its output is news."""
         (self._in_a_turn.add if expected else self._in_a_turn.discard)(pane)
+
+    @contextlib.contextmanager
+    def following(self, pane: str, pace: float) -> Iterator[None]:
+        """Inside this block, read the pane within `pace` seconds of any output."""
+        self._followed.append((pane, pace))
+        self._plan_close_listening()
+        try:
+            yield
+        finally:
+            self._followed.remove((pane, pace))
 
     def forget(self, pane: str) -> None:
         for table in (self._due, self._ttys, self._not_before):
@@ -104,6 +119,7 @@ class Schedule:
             self._watch(pane.id, busy=True)
         if self._busy and self._listening is None:
             self._listening = self._loop.call_later(_SILENCE, self._listen)
+        self._plan_close_listening()
 
     def retry_watches(self) -> None:
         for pane in self.unwatched - self._busy:
@@ -116,6 +132,9 @@ class Schedule:
         self._hear()
         writing, self._unread = self._unread, set()
         silent, self._just_read = self._busy - writing - self._just_read, set()
+        if self._polling:
+            # A quiet terminal is polled too seldom for someone who waits for an echo.
+            silent.difference_update(pane for pane, _ in self._followed)
         self._busy -= silent
         for pane in writing:
             self._watch(pane, busy=True)
@@ -129,6 +148,18 @@ class Schedule:
         for pane in silent.intersection(self._hear() if silent else ()):
             self._written(pane)
         self._listening = self._loop.call_later(_SILENCE, self._listen) if self._busy else None
+
+    def _plan_close_listening(self) -> None:
+        paces = [pace for pane, pace in self._followed if pane in self._busy]
+        if paces and self._listening_closely is None:
+            self._listening_closely = self._loop.call_later(min(paces), self._listen_closely)
+
+    def _listen_closely(self) -> None:
+        self._listening_closely = None
+        self._hear()
+        for pane in self._unread.intersection(pane for pane, _ in self._followed):
+            self.look(pane)
+        self._plan_close_listening()
 
     def _hear(self) -> list[str]:
         heard = self._watches.heard()
@@ -148,7 +179,10 @@ class Schedule:
             self._after_output(pane, self._loop.time() + _SETTLE)
 
     def _after_output(self, pane: str, at: float) -> None:
-        self._look_at(pane, max(at, self._not_before.get(pane, 0.0)))
+        if any(pane == followed for followed, _ in self._followed):
+            self._look_at(pane, min(at, self._loop.time() + _SETTLE))
+        else:
+            self._look_at(pane, max(at, self._not_before.get(pane, 0.0)))
 
     def _look_at(self, pane: str, at: float) -> None:
         if at < self._due.get(pane, math.inf):

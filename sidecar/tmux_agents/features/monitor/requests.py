@@ -24,6 +24,7 @@ class AgentIdRequest(Request):
 @dataclass(frozen=True, kw_only=True)
 class OverviewRequest(Request):
     live_only: bool = False
+    dialogs: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +50,9 @@ class MonitorRequests:
             agent = self._roster.get(info.id)
             now = now_of(agent.verdict, agent.facts.conversation) if agent else None
             agents.append({**info.as_json(), "now": now})
+            if request.dialogs:
+                dialog = getattr(agent, "dialog", None)
+                agents[-1]["dialog"] = dialog.as_json() if dialog else None
         history = {"history": self._roster.exited.revision} if request.live_only else {}
         return {"agents": agents, **history}
 

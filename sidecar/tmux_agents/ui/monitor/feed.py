@@ -7,13 +7,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tmux_agents.client.observer import AgentDetails, Observer, OverviewRow
+from tmux_agents.client.observer import AgentDetails, Observer, OverviewRow, PaneScreen
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import State
 from tmux_agents.ui.monitor.history import PAGE, History
+from tmux_agents.ui.monitor.screen_feed import ScreenFeed
 
-# A screen and a tool call change without an event, and history expires without one.
-_SCREEN_SECONDS, _BUSY_SECONDS, _QUIET_SECONDS = 0.25, 1.0, 30.0
+# A busy agent's details change without an event, and history expires without one.
+_BUSY_SECONDS, _QUIET_SECONDS = 1.0, 30.0
 _BURST_SECONDS = 0.1
 
 
@@ -23,6 +24,8 @@ class Focus:
 
     details: str | None = None
     screen: str | None = None
+    # Whether the user is typing into that screen.
+    typing: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,9 @@ class FeedUpdate:
     history: History = field(default_factory=History)
     focus: Focus = Focus()
     details: AgentDetails | None = None
-    screen: str | None = None
+
+
+News = FeedUpdate | PaneScreen | Failure
 
 
 def fetch(observer: Observer, focus: Focus, depth: int, last: FeedUpdate) -> FeedUpdate:
@@ -42,10 +47,13 @@ def fetch(observer: Observer, focus: Focus, depth: int, last: FeedUpdate) -> Fee
     if focus.details:
         # An exited agent's details are read from its record, which no longer changes.
         settled = last.details and last.details.agent.state is State.EXITED
-        known = settled and last.focus == focus and history.revision == last.history.revision
+        known = (
+            settled
+            and last.focus.details == focus.details
+            and history.revision == last.history.revision
+        )
         details = last.details if known else _details(observer, focus.details)
-    screen = observer.screen(focus.screen) if focus.screen else None
-    return FeedUpdate(live, history, focus, details, screen)
+    return FeedUpdate(live, history, focus, details)
 
 
 def _details(observer: Observer, agent_id: str) -> AgentDetails | None:
@@ -60,14 +68,12 @@ def _details(observer: Observer, agent_id: str) -> AgentDetails | None:
 
 class Feed:
     def __init__(
-        self,
-        observer: Observer,
-        first: FeedUpdate,
-        deliver: Callable[[FeedUpdate | Failure], object],
+        self, observer: Observer, first: FeedUpdate, deliver: Callable[[News], object]
     ) -> None:
         self._observer, self._deliver = observer, deliver
         self._first, self._focus, self._depth = first, Focus(), PAGE
         self._stale = threading.Event()
+        self._screen_feed: ScreenFeed | None = None
 
     def start(self) -> None:
         for job in (self._listen, self._refresh):
@@ -75,9 +81,17 @@ class Feed:
             threading.Thread(target=job, daemon=True).start()
 
     def look_at(self, focus: Focus, depth: int) -> None:
-        if (focus, depth) != (self._focus, self._depth):
-            self._focus, self._depth = focus, depth
+        before, depth_before = self._focus, self._depth
+        self._focus, self._depth = focus, depth
+        if (focus.details, depth) != (before.details, depth_before):
             self._stale.set()
+        if (focus.screen, focus.typing) != (before.screen, before.typing):
+            if self._screen_feed:
+                self._screen_feed.close()
+            self._screen_feed = None
+            if focus.screen:
+                stream = self._observer.screen_stream(focus.screen, typing=focus.typing)
+                self._screen_feed = ScreenFeed(stream, self._deliver)
 
     def _listen(self) -> None:
         while True:
@@ -107,8 +121,6 @@ class Feed:
 
 
 def _pause_after(snapshot: FeedUpdate) -> float:
-    if snapshot.focus.screen:
-        return _SCREEN_SECONDS
-    agents = (row.agent for row in snapshot.live)
-    busy = any(a.state in (State.RUNNING, State.BLOCKED) or a.background for a in agents)
+    agent = snapshot.details.agent if snapshot.details else None
+    busy = agent and (agent.state is State.RUNNING or agent.background)
     return _BUSY_SECONDS if busy else _QUIET_SECONDS

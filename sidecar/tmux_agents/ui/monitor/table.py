@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
@@ -34,11 +34,15 @@ _NARROWEST = {"NAME": 10, "CWD": 8, "MODEL": 7}
 _CURSOR = "> "
 
 
+def state_shown(agent: AgentInfo) -> State:
+    """Return the state whose mark the agent has. A turn that has been seen counts as idle."""
+    return State.IDLE if agent.state is State.COMPLETE and not agent.unseen else agent.state
+
+
 def cells_of(update: OverviewRow) -> Cells:
     agent = update.agent
     exited = agent.state is State.EXITED
-    seen = agent.state is State.COMPLETE and not agent.unseen
-    mark = LOOKS[State.IDLE if seen else agent.state][0]
+    mark = LOOKS[state_shown(agent)][0]
     known = (
         agent.name,
         f"{mark} {agent.state}{'!' if agent.attention else ''}",
@@ -61,7 +65,12 @@ def lifespan(agent: AgentInfo) -> str:
 def matches(update: OverviewRow, wanted: str) -> bool:
     agent = update.agent
     facts = (agent.name, agent.kind, agent.state, agent.reason, agent.branch, agent.model)
-    more = (directory(agent.cwd), agent.task, update.now)
+    more = (
+        directory(agent.cwd),
+        agent.task,
+        update.now,
+        update.dialog.summary if update.dialog else None,
+    )
     text = " ".join(filter(None, (*facts, *more))).casefold()
     # Short words would turn up in ids by chance.
     return all(
@@ -71,20 +80,30 @@ def matches(update: OverviewRow, wanted: str) -> bool:
 
 
 class Columns:
-    def __init__(self, rows: Sequence[Cells], room: int) -> None:
+    """Fits rows to a width. The first two cells are the name and the state, and the last is NOW."""
+
+    def __init__(
+        self, rows: Sequence[Cells], room: int, least: Mapping[str, int] | None = None
+    ) -> None:
+        """`least` names the columns, each with its least width. The default is all of `HEAD`."""
+        least = least or {name: len(name) for name in HEAD}
+        self._head = head = tuple(least)
         self._gap = " " if room < 100 else "  "
-        widths = [max(map(cell_len, column)) for column in zip(HEAD, *rows, strict=True)]
-        room -= len(_CURSOR) + len(self._gap) * (len(HEAD) - 1)
-        spare = {HEAD.index(name): least for name, least in _NARROWEST.items()}
+        widths = [
+            max([cells, *(cell_len(row[n]) for row in rows)])
+            for n, cells in enumerate(least.values())
+        ]
+        room -= len(_CURSOR) + len(self._gap) * (len(head) - 1)
+        spare = {head.index(name): cells for name, cells in _NARROWEST.items() if name in head}
         while room - sum(widths[:-1]) < min(widths[-1], room // 3):
             widest = max(spare, key=lambda column: widths[column] - spare[column])
             if widths[widest] <= spare[widest]:
                 break
             widths[widest] -= 1
-        self._widths = [*widths[:-1], max(len(HEAD[-1]), room - sum(widths[:-1]))]
+        self._widths = [*widths[:-1], max(len(head[-1]), room - sum(widths[:-1]))]
 
     def head(self) -> Text:
-        return Text(" " * len(_CURSOR) + self._gap.join(self._fitted(HEAD)), "bold")
+        return Text(" " * len(_CURSOR) + self._gap.join(self._fitted(self._head)), "bold")
 
     def row(self, cells: Cells, state: State, *, selected: bool) -> Text:
         name, shown, *rest = self._fitted(cells)
@@ -99,7 +118,7 @@ class Columns:
     def _fitted(self, cells: Cells) -> list[str]:
         return [
             set_cell_size(shorten(cell, width, keep_end=name == "CWD"), width)
-            for name, cell, width in zip(HEAD, cells, self._widths, strict=True)
+            for name, cell, width in zip(self._head, cells, self._widths, strict=True)
         ]
 
 

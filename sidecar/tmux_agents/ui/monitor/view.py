@@ -9,7 +9,7 @@ from enum import Enum
 from rich.console import Console
 from rich.text import Text
 
-from tmux_agents.client.observer import OverviewRow
+from tmux_agents.client.observer import OverviewRow, PaneScreen
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line
@@ -17,11 +17,12 @@ from tmux_agents.ui.monitor.colored_screen import screen_lines
 from tmux_agents.ui.monitor.details import detail_lines
 from tmux_agents.ui.monitor.feed import FeedUpdate, Focus
 from tmux_agents.ui.monitor.history import PAGE, History
-from tmux_agents.ui.monitor.table import LOOKS, Columns, cells_of, matches
+from tmux_agents.ui.monitor.table import LOOKS, Columns, cells_of, matches, state_shown
 
 # From this height on, the details also show under the table.
 _TALL, _DETAIL_ROWS = 30, 17
 _ABOVE_ROWS = 2
+NO_SCREEN = "  Its screen is unavailable: it has exited, or only reports its state."
 
 
 class Page(Enum):
@@ -39,6 +40,8 @@ class MonitorView:
         # `notice` answers the last key, and `trouble` says why the data may be out of date.
         self.notice = self.trouble = ""
         self.selected: AgentInfo | None = None
+        # The last screen that arrived, which may be that of an agent chosen earlier.
+        self.screen: PaneScreen | None = None
         self._snapshot = snapshot
         self._rows: list[OverviewRow] = []
         # The exited agents that pass the filter, and what they were last picked from and by.
@@ -106,15 +109,19 @@ class MonitorView:
 
     def lines(self, console: Console) -> list[Text]:
         if self.page is Page.TABLE:
-            lines = [self._summary(), *self._table()]
+            lines = [self.summary(), *self._table()]
             if self._split:
-                lines += [self._title("details"), *self._details(console)]
-        elif self.page is Page.DETAILS:
-            lines = self._window("details", self._details(console))
+                lines += [self.title("details"), *self._details(console)]
         else:
-            lines = self._window("screen, read-only", self._screen())
+            lines = self.open_page(console)
         lines += [Text()] * self.height
         return [*lines[: self.height - 1], self._footer()]
+
+    def open_page(self, console: Console) -> list[Text]:
+        """Lay out the details or the screen, under its title."""
+        if self.page is Page.DETAILS:
+            return self._window("details", self._details(console))
+        return self._window("screen, read-only", self._screen())
 
     def _choose(self) -> None:
         """Filter the rows, keeping the selection on its agent.
@@ -130,11 +137,15 @@ class MonitorView:
 
         if self._picked_by != (history, self.filter, held):
             self._picked_by, self._exited = (history, self.filter, held), passing(history.rows)
-        self._rows = passing(self._snapshot.live) + self._exited
+        self._rows = self._arranged(passing(self._snapshot.live) + self._exited)
         index = next((n for n, each in enumerate(self._rows) if each.agent.id == chosen), None)
         if index is None:
             self.page = Page.TABLE
         self._select(index or 0)
+
+    def _arranged(self, rows: list[OverviewRow]) -> list[OverviewRow]:
+        """Put the rows in the order in which they are shown. They come in order of need."""
+        return rows
 
     def _move_to(self, index: int) -> None:
         self._aim = index if index >= len(self._rows) and self._unfetched else None
@@ -149,22 +160,29 @@ class MonitorView:
         self._index = max(0, min(index, len(self._rows) - 1))
         self.selected = self._rows[self._index].agent if self._rows else None
 
-    def _summary(self) -> Text:
-        counts = Counter(each.agent.state for each in self._snapshot.live)
+    def summary(self, *, in_words: bool = True) -> Text:
+        counts = Counter(state_shown(each.agent) for each in self._snapshot.live)
         counts[State.EXITED] += self._snapshot.history.total
         position = self._index + 1 if self._rows else self._index
         total = len(self._rows) + (0 if self.filter else self._unfetched)
         line = Text.assemble((f"{position} of {total}", "bold"))
         for state, (mark, style) in LOOKS.items():
             if counts[state]:
-                line.append(f"  {mark} {counts[state]} {state}", style)
+                line.append(
+                    f"  {mark} {counts[state]} {state}" if in_words else f" {mark}{counts[state]}",
+                    style,
+                )
         return line
 
-    def _table(self) -> list[Text]:
+    def _scroll_to_selection(self) -> range:
+        """Return the indexes of the rows that are on the screen."""
         room, count = self.page_rows, len(self._rows)
         top = min(self._top, self._index, count - room)
         self._top = max(0, top, self._index - room + 1)
-        shown = range(self._top, min(self._top + room, count))
+        return range(self._top, min(self._top + room, count))
+
+    def _table(self) -> list[Text]:
+        room, count, shown = self.page_rows, len(self._rows), self._scroll_to_selection()
         # The columns fit every live agent, so that they stay in place as those scroll by.
         cells = {n: cells_of(self._rows[n]) for n in {*range(count - len(self._exited)), *shown}}
         columns = Columns(list(cells.values()), self.width)
@@ -172,23 +190,23 @@ class MonitorView:
             empty = "No agent matches." if self.filter else "No agents yet. Start one in any pane."
             return [columns.head(), Text(f"  {empty}")]
         rows = [
-            columns.row(cells[n], self._rows[n].agent.state, selected=n == self._index)
+            columns.row(cells[n], state_shown(self._rows[n].agent), selected=n == self._index)
             for n in shown
         ]
         return [columns.head(), *rows, *[Text()] * (room - len(rows))]
 
     def _details(self, console: Console) -> list[Text]:
         details = self._snapshot.details
-        if details is None or self._snapshot.focus != self.focus:
+        if details is None or self._snapshot.focus.details != self.focus.details:
             return []
         return detail_lines(details, self.width, console)
 
     def _screen(self) -> list[Text]:
-        if self._snapshot.focus != self.focus:
+        if self.screen is None or self.screen.agent_id != self.focus.screen:
             return []
-        if self._snapshot.screen is None:
-            return [Text("  Its screen is unavailable: it has exited, or only reports its state.")]
-        lines = screen_lines(self._snapshot.screen)
+        if self.screen.text is None:
+            return [Text(NO_SCREEN)]
+        lines = screen_lines(self.screen.text)
         widest = max((line.cell_len for line in lines), default=0)
         self._left = max(0, min(self._left, widest - self.width))
         return [line.divide([self._left])[-1] for line in lines] if self._left else lines
@@ -198,9 +216,9 @@ class MonitorView:
         self._scrolled = max(0, min(self._scrolled, hidden))
         top = hidden - self._scrolled if self.page is Page.SCREEN else self._scrolled
         where = f", lines {top + 1}–{top + self.page_rows} of {len(lines)}" if hidden else ""
-        return [self._title(what + where), *lines[top : top + self.page_rows]]
+        return [self.title(what + where), *lines[top : top + self.page_rows]]
 
-    def _title(self, what: str) -> Text:
+    def title(self, what: str) -> Text:
         name = one_line(self.selected.name) if self.selected else ""
         return Text.assemble(("─ ", "dim"), (f"{name}: {what} ", "bold"), ("─" * self.width, "dim"))
 
