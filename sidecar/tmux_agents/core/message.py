@@ -31,6 +31,8 @@ class MessageStatus(Word):
 
 WAITING = (MessageStatus.QUEUED, MessageStatus.HELD, MessageStatus.SENDING)
 TROUBLED = (MessageStatus.FAILED, MessageStatus.UNCONFIRMED)
+# No agent has the text of such a message, nor can be about to get it.
+EDITABLE = (MessageStatus.QUEUED, MessageStatus.HELD, MessageStatus.FAILED, MessageStatus.CANCELLED)
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,18 @@ class MessageRows:
         if message.status not in WAITING:
             self._pin(message, "texts")
 
+    def replace_text(self, message: Message, text: str) -> None:
+        """Store a message's new text and its fields together. It keeps its place in the queue."""
+        self.store.write(
+            ("INSERT OR REPLACE INTO texts VALUES (?, ?)", (message.id, text)),
+            (
+                "UPDATE messages SET fields = ? WHERE id = ?",
+                (json.dumps(vars(message)), message.id),
+            ),
+            durable=True,
+        )
+        self._pin(message, "messages", "texts")
+
     def get(self, message_id: str) -> Message | None:
         return next(iter(self._select("id = ?", [message_id])), None)
 
@@ -59,6 +71,14 @@ class MessageRows:
         places = f"SELECT place FROM messages WHERE {_status_in(others)}"
         wanted = f"place IN ({places} UNION ALL SELECT * FROM ({last}))"
         return self._select(wanted, [*others, *OVER, latest])
+
+    def to_agent(self, agent_id: str, latest: int) -> list[Message]:
+        """Return an agent's messages that are not over, and the `latest` that are."""
+        to_it, field = "instr(fields, ?)", f'"agent": {json.dumps(agent_id)}'
+        over = f"SELECT place FROM messages WHERE +{_status_in(OVER)} AND {to_it}"
+        last = f"place IN ({over} ORDER BY place DESC LIMIT ?)"
+        wanted = f"{to_it} AND (NOT {_status_in(OVER)} OR {last})"
+        return self._select(wanted, [field, *OVER, *OVER, field, latest])
 
     def latest_from_people(self, count: int) -> list[Message]:
         by_person = """instr(fields, '"sender_id": null')"""

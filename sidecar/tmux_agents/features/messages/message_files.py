@@ -14,8 +14,15 @@ class MessageFiles:
 
     def write(self, message_id: str, text: str) -> str:
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
-        write_private(self._path(message_id), f"{text}\n")
-        return self._path(message_id)
+        # An edit writes the file again, and must never leave a part of the text in it.
+        path = self._path(message_id)
+        try:
+            write_private(f"{path}.new", f"{text}\n")
+            os.replace(f"{path}.new", path)
+        finally:
+            with contextlib.suppress(OSError):
+                os.unlink(f"{path}.new")
+        return path
 
     def remove(self, message_id: str) -> None:
         with contextlib.suppress(OSError):

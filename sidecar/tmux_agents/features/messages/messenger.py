@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.message import TROUBLED, USER, Message, MessageStatus, checked
+from tmux_agents.core.message import EDITABLE, TROUBLED, USER, Message, MessageStatus, checked
 from tmux_agents.core.protocol import Answer
 from tmux_agents.core.states import State
 from tmux_agents.features.messages import waiting
@@ -167,6 +167,24 @@ class Messenger:
         await self._watcher.observe()
         return self.message(message_id)
 
+    def edit(self, caller: Caller | None, message_id: str, text: str, spare_id: str) -> Message:
+        """Replace a message's text. If it has gone, keep the text under `spare_id`, and fail."""
+        message, rows = self.own_message(caller, message_id), self._outbox.rows
+        text = checked(text, command=message.command)
+        if message.status in EDITABLE:
+            self._outbox.edit(self._roster.get(message.agent), message, text)
+        elif not (rows.has_text(message.id) and rows.text(message.id) == text):
+            if rows.get(spare_id) is None:
+                self._outbox.keep_unsent(
+                    _afresh(message, spare_id, message.agent, message.to), text
+                )
+            raise Failure(
+                "not_permitted",
+                f"message {message.id} has already been typed. The new text is kept as a "
+                f"cancelled message, which `tmux-agents outbox resend {spare_id}` sends",
+            )
+        return self.message(message.id)
+
     async def release(self, caller: Caller | None, agent: LiveAgent) -> list[Message]:
         """Let the messages go that a failed turn holds. An agent releases only its own."""
         held = [message for message in self._outbox.waiting(agent.id) if message.is_behind_failure]
@@ -189,14 +207,15 @@ class Messenger:
         if old.status not in (*TROUBLED, MessageStatus.CANCELLED):
             raise Failure("not_permitted", f"message {old.id} is {old.status}, and not lost")
         self._policy.check_message(caller, agent, command=old.command)
-        fresh = Message(old.id, agent.id, agent.name, old.sender, time.time())
-        fresh = replace(fresh, sender_id=old.sender_id, now=old.now, command=old.command)
+        fresh = _afresh(old, old.id, agent.id, agent.name)
         return self._outbox.post(agent, fresh, self._outbox.rows.text(old.id))
 
     def own_message(self, caller: Caller | None, message_id: str) -> Message:
         message = self.message(message_id)
         if caller and message.sender_id != caller.id:
-            raise Failure("not_permitted", "an agent may cancel or resend only its own messages")
+            raise Failure(
+                "not_permitted", "an agent may cancel, edit or resend only its own messages"
+            )
         return message
 
     def message(self, message_id: str) -> Message:
@@ -217,3 +236,9 @@ class Messenger:
             await asyncio.to_thread(
                 display_message, self._watcher.tmux, said, client, 1 if all_in else 3
             )
+
+
+def _afresh(old: Message, message_id: str, agent_id: str, to: str) -> Message:
+    """Make a new message from the same sender, to be sent in the same way."""
+    fresh = Message(message_id, agent_id, to, old.sender, time.time())
+    return replace(fresh, sender_id=old.sender_id, now=old.now, command=old.command)

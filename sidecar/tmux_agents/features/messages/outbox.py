@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import time
 from collections.abc import Iterable
@@ -9,7 +10,7 @@ from dataclasses import replace
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import WAITING_MESSAGES
-from tmux_agents.core.message import TROUBLED, WAITING, Message, MessageStatus
+from tmux_agents.core.message import EDITABLE, TROUBLED, WAITING, Message, MessageStatus
 from tmux_agents.core.subscribers import Subscribers
 from tmux_agents.core.text import headline
 from tmux_agents.features.messages import failed_turns
@@ -70,11 +71,7 @@ class Outbox:
     def post(self, agent: LiveAgent, message: Message, text: str) -> Message:
         self.check_room(agent)
         message = replace(message, preview=headline(text, 60) or "")
-        by_file = agent.profile and not message.command and goes_by_file(agent.profile.send, text)
-        if by_file and agent.remote:
-            cause = f"a long text goes by a file, which {agent.name} cannot read from there"
-            hint = "send at most 500 bytes, with no blank line"
-            raise Failure("prompt_too_large", f"{cause}; {hint}")
+        by_file = _needs_file(agent, message, text)
         try:
             file = self._files.write(message.id, text) if by_file else None
             message = replace(message, file=file)
@@ -85,6 +82,34 @@ class Outbox:
         self.troubled.pop(message.id, None)
         self._enter(agent, message)
         return message
+
+    def edit(self, agent: LiveAgent | None, message: Message, text: str) -> None:
+        """Replace a message's text. It keeps its id, its status and its place in the line.
+
+        This cannot race with a delivery, which reads the text and marks the message as `sending`
+        without letting anything else run in between.
+        """
+        assert message.status in EDITABLE
+        waits = agent is not None and message.status in WAITING
+        by_file = agent is not None and waits and _needs_file(agent, message, text)
+        try:
+            file = self._files.write(message.id, text) if by_file else None
+            edited = replace(message, preview=headline(text, 60) or "", file=file)
+            self.rows.replace_text(edited, text)
+        except (Failure, OSError) as error:
+            with contextlib.suppress(Failure, OSError):
+                self._restore_file(message)
+            raise Failure("storage", f"the message keeps its old text: {error}") from error
+        if file is None:
+            self._files.remove(message.id)
+        self.save(edited)
+
+    def keep_unsent(self, message: Message, text: str) -> None:
+        """Store a text as a cancelled message, which only `outbox resend` sends."""
+        preview = headline(text, 60) or ""
+        message = replace(message, status=MessageStatus.CANCELLED, preview=preview)
+        self.rows.add(message, text)
+        self.changed.announce(message)
 
     def cancel(self, message: Message) -> None:
         """Cancel a waiting message, or dismiss one that has failed."""
@@ -142,6 +167,12 @@ class Outbox:
         )
         self.save(replace(message, status=status, reason=reason))
 
+    def _restore_file(self, message: Message) -> None:
+        if message.file:
+            self._files.write(message.id, self.rows.text(message.id))
+        else:
+            self._files.remove(message.id)
+
     def _enter(self, agent: LiveAgent, message: Message) -> None:
         line = self._lines.setdefault(agent.id, {})
         line[message.id] = message
@@ -152,3 +183,12 @@ class Outbox:
                     line[other.id] = line.pop(other.id)
         self.entered.announce(agent)
         self.changed.announce(message)
+
+
+def _needs_file(agent: LiveAgent, message: Message, text: str) -> bool:
+    by_file = agent.profile and not message.command and goes_by_file(agent.profile.send, text)
+    if by_file and agent.remote:
+        cause = f"a long text goes by a file, which {agent.name} cannot read from there"
+        hint = "send at most 500 bytes, with no blank line"
+        raise Failure("prompt_too_large", f"{cause}; {hint}")
+    return bool(by_file)

@@ -47,8 +47,20 @@ class OutboxRequest(Request):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CancelRequest(Request):
+class AgentOutboxRequest(Request):
     id: str
+    # How many of the delivered and cancelled messages are needed.
+    latest: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class MessageRequest(Request):
+    id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class EditRequest(MessageRequest):
+    text: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +95,9 @@ class MessageRequests:
             "compose": self._compose,
             "recall": self._recall,
             "outbox": self._list,
+            "agent_outbox": self._list_for_agent,
+            "message_text": self._text,
+            "edit": self._edit,
             "cancel": self._cancel,
             "resend": self._resend,
             "release": self._release,
@@ -145,7 +160,21 @@ class MessageRequests:
             messages = [m for m in messages if wanted & {m.agent, m.to.casefold()}]
         return {"messages": [message.as_json() for message in messages]}
 
-    async def _cancel(self, request: CancelRequest) -> Answer:
+    async def _list_for_agent(self, request: AgentOutboxRequest) -> Answer:
+        """Unlike `outbox TARGET`, this asks tmux nothing, and parses no other agent's messages."""
+        messages = self._rows.to_agent(request.id, request.latest)
+        return {"messages": [message.as_json() for message in messages]}
+
+    async def _text(self, request: MessageRequest) -> Answer:
+        caller = await caller_of(self._watcher, request.peer)
+        return {"text": self._rows.text(self._messenger.own_message(caller, request.id).id)}
+
+    async def _edit(self, request: EditRequest) -> Answer:
+        caller = await caller_of(self._watcher, request.peer)
+        [spare_id] = message_ids(request.peer.request_id, 1)
+        return _one(self._messenger.edit(caller, request.id, request.text, spare_id))
+
+    async def _cancel(self, request: MessageRequest) -> Answer:
         caller = await caller_of(self._watcher, request.peer)
         return _one(await self._messenger.cancel(caller, request.id))
 

@@ -163,6 +163,7 @@ def _live(line: _Line, command: str, name: str) -> Offers:
             offers = {a["name"]: a["state"] for a in line.ask("list", "agents")}
             if (command, name) == ("outbox", "TARGET"):
                 offers |= {"cancel": "cancel a message", "resend": "send a message again"}
+                offers["edit"] = "change a message's text"
                 offers["release"] = "let the messages go that a failed turn holds"
             return offers
         case "TARGET_OR_CONVERSATION_ID":
@@ -175,7 +176,7 @@ def _live(line: _Line, command: str, name: str) -> Offers:
         case "ID" if line.given[1] == "release":
             held = (m for m in line.ask("outbox", "messages") if m["reason"] == "failed_turn")
             return {m["to"]: "" for m in held}
-        case "ID" if line.given[1] in ("cancel", "resend"):
+        case "ID" if line.given[1] in ("cancel", "edit", "resend"):
             open_ones = (m for m in line.ask("outbox", "messages") if m["status"] != "delivered")
             return {m["id"]: f"{m['status']}, to {m['to']}" for m in open_ones}
     return {}

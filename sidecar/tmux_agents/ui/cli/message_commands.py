@@ -42,10 +42,14 @@ def send(call: Call) -> int:
 
 def outbox(call: Call) -> int:
     action, message_id = call.arguments["target"], call.arguments["id"]
+    if message_id is not None and action == "edit" and not call.arguments["to"]:
+        return _edit(call, message_id)
+    if call.arguments["text"] is not None and action != "edit":
+        raise Failure("usage", "a text goes with `outbox edit ID TEXT`")
     if message_id is None and action in ("cancel", "resend"):
         raise Failure("usage", f"which message? Run `tmux-agents outbox {action} ID`")
-    if message_id is not None and action not in ("cancel", "resend", "release"):
-        raise Failure("usage", f"{action!r} is not cancel, resend or release")
+    if message_id is not None and action not in ("cancel", "edit", "resend", "release"):
+        raise Failure("usage", f"{action!r} is not cancel, edit, resend or release")
     if call.arguments["to"] and action != "resend":
         raise Failure("usage", "--to goes with `outbox resend ID`")
     if message_id is not None and action == "release":
@@ -58,6 +62,14 @@ def outbox(call: Call) -> int:
     answer = call.sidecar.ask("outbox", {**call.arguments, "latest": latest})
     messages, left_out = answer["messages"], answer.get("left_out", 0)
     return call.show(answer, _table(messages, left_out) if messages else "No messages.")
+
+
+def _edit(call: Call, message_id: str) -> int:
+    text = call.arguments["text"]
+    text = _typed_or_piped() if text in (None, "-") else text
+    check_size(text)
+    answer = call.sidecar.ask("edit", {"id": message_id, "text": text}, timeout=60)
+    return call.show(answer, f"Edited. {_status_line(answer['message'])}")
 
 
 def wait(call: Call) -> int:
