@@ -132,6 +132,7 @@ def _commands(server):
         ],
     )
     yield (held := ask("send two later"))
+    yield ask(f"outbox edit {held[1]['message']['id']} other", "outbox edit")
     yield ask(f"outbox cancel {held[1]['message']['id']}", "outbox cancel")
     yield ask(f"outbox resend {held[1]['message']['id']}", "outbox resend")
     yield ask("outbox release two", "outbox release")
@@ -150,6 +151,7 @@ def _commands(server):
         [
             "outbox",
             "monitor",
+            "board",
             "explain two",
             "interrupt two",
             "rename two second",

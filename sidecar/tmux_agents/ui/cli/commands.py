@@ -42,6 +42,7 @@ COMMANDS = {
         "cli.status_commands.watch", "print every agent, then one JSON line for each change"
     ),
     "monitor": Command("open_monitor.monitor", "see what each agent is doing and has used, live"),
+    "board": Command("open_board.board", "answer, steer and stop every agent from one place"),
     "send": Command(
         "cli.message_commands.send",
         "send an agent a message, as soon as that is safe",
@@ -55,9 +56,10 @@ COMMANDS = {
     ),
     "outbox": Command(
         "cli.message_commands.outbox",
-        "list the messages; `outbox cancel|resend ID`; `outbox release TARGET`",
-        Argument("[TARGET]", "only this agent's; or `cancel`, `resend` or `release`"),
-        Argument("[ID]", "the message to cancel or resend, or the agent whose messages to release"),
+        "list the messages; `outbox cancel|edit|resend ID`; `outbox release TARGET`",
+        Argument("[TARGET]", "only this agent's; or `cancel`, `edit`, `resend` or `release`"),
+        Argument("[ID]", "the message to act on, or the agent whose messages to release"),
+        Argument("[TEXT]", "edit: the message's new text (default, or `-`: stdin)"),
         Argument("--to", "resend it to this agent instead", "TARGET"),
     ),
     "wait": Command(

@@ -7,6 +7,11 @@ from tmux_agents.ui.call import Call
 
 
 def on_key(call: Call, action: str, client: str, pane: str, words: list[str]) -> int:
+    if action == "board-form":
+        # The board runs this in its own terminal, and shows any failure itself.
+        from tmux_agents.ui.board.spawn_form import run_form
+
+        return run_form(call, client, pane)
     try:
         if action == "send":
             from tmux_agents.ui.prompt.popup import run_prompt
@@ -16,6 +21,10 @@ def on_key(call: Call, action: str, client: str, pane: str, words: list[str]) ->
             from tmux_agents.ui.open_monitor import open_monitor
 
             open_monitor(call, client)
+        elif action == "board":
+            from tmux_agents.ui.open_board import open_board
+
+            open_board(call, client, pane)
         elif action == "spawn":
             from tmux_agents.host.tmux import Tmux
 

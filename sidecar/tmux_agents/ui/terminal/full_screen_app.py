@@ -71,10 +71,7 @@ class FullScreenApp(ABC):
         self._running = False
 
     def run(self) -> None:
-        for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: self.post(self.exit))
-        for number in (signal.SIGWINCH, signal.SIGCONT):
-            signal.signal(number, lambda *_: self.post(self.display.forget))
+        self._handle_signals()
         try:
             with self.display.taken_over():
                 while self._running:
@@ -89,15 +86,18 @@ class FullScreenApp(ABC):
         """Let another program use the terminal. Keys that were typed for it are not ours."""
         self._events.clear()
         self._decoder.flush()
-        keys = (signal.SIGINT, signal.SIGQUIT)
-        # A handler, unlike SIG_IGN, is not passed on to the program.
-        before = {number: signal.signal(number, lambda *_: None) for number in keys}
         try:
             with self.display.lent():
                 yield
         finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
+            # A program that ran in this process has set handlers of its own.
+            self._handle_signals()
+
+    def _handle_signals(self) -> None:
+        for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: self.post(self.exit))
+        for number in (signal.SIGWINCH, signal.SIGCONT):
+            signal.signal(number, lambda *_: self.post(self.display.forget))
 
     def _step(self) -> None:
         width, height = self.display.size

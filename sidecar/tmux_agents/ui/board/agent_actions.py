@@ -1,0 +1,93 @@
+"""Interrupts, stops, resumes and goes to the chosen agent."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from tmux_agents.client.controller import Started
+from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.states import State
+from tmux_agents.ui.board.board import Board
+from tmux_agents.ui.board.key_guard import Care
+from tmux_agents.ui.board.question import Choice, Question
+from tmux_agents.ui.tables import about
+
+
+def interrupt(board: Board, agent: AgentInfo) -> None:
+    def done(result: tuple[bool, list[str]]) -> None:
+        _report(board, f"Interrupted {agent.name}" if result[0] else "", result[1])
+
+    board.say(f"Interrupting {agent.name}…")
+    board.in_background(lambda: board.controller.interrupt(agent.id), done)
+
+
+def ask_to_stop(board: Board, agent: AgentInfo) -> None:
+    def stop(*, force: bool) -> None:
+        board.say(f"Stopping {agent.name}…")
+        board.in_background(
+            lambda: board.controller.stop(agent.id, force=force),
+            lambda warnings: _report(board, f"Stopped {agent.name}", warnings),
+        )
+
+    is_busy = agent.state in (State.RUNNING, State.BLOCKED)
+    text = f"Stop {about(agent.as_json())}?" + (f" It is {agent.state}." if is_busy else "")
+    gently = Choice("y", "stop it", lambda: stop(force=False))
+    by_force = Choice("F", "kill it and its commands", lambda: stop(force=True))
+    board.open(Question(board, text, gently, by_force))
+
+
+def decline_to_stop(board: Board, reason: str) -> None:
+    """Say that `x` did not count, and catch the `y` after it, which could allow a command."""
+
+    def again() -> None:
+        if (agent := board.view.selected) and agent.state is not State.EXITED:
+            ask_to_stop(board, agent)
+
+    retry = Choice("x", "stop the chosen agent", again, Care.SETTLED)
+    board.open(Question(board, f"Ignored x: {reason}.", retry))
+
+
+def bring_back(board: Board, agent: AgentInfo) -> None:
+    def resume() -> None:
+        _start(board, agent, f"Resuming {agent.name}…", lambda: board.controller.resume(agent.id))
+
+    def restore() -> None:
+        _start(board, agent, "Restoring the lost agents…", board.controller.restore)
+
+    if agent.reason == "lost":
+        text = f"{agent.name} was lost with its tmux server."
+        choices = Choice("y", "restore all lost agents", restore), Choice("o", "only this", resume)
+        board.open(Question(board, text, *choices))
+    else:
+        resume()
+
+
+def go_to(board: Board, agent: AgentInfo) -> None:
+    def done(_: None) -> None:
+        if board.place.popup_client:
+            board.quit()
+
+    board.in_background(lambda: board.observer.go_to(agent.id), done)
+
+
+def _start(board: Board, exited: AgentInfo, doing: str, work: Callable[[], Started]) -> None:
+    def done(started: Started) -> None:
+        board.starting.discard(exited.id)
+        count, chosen = len(started.agent_ids), board.view.selected
+        said = f"Brought back {count} agent{'s' * (count != 1)}"
+        _report(board, said, started.warnings)
+        if count and chosen and chosen.id == exited.id:
+            board.awaited = started.agent_ids[0]
+            board.on_update()
+
+    def failed(failure: Exception) -> None:
+        board.starting.discard(exited.id)
+        board.warn(str(failure))
+
+    board.starting.add(exited.id)
+    board.say(doing)
+    board.in_background(work, done, failed)
+
+
+def _report(board: Board, result: str, warnings: Sequence[str]) -> None:
+    (board.warn if warnings else board.say)("; ".join(filter(None, (result, *warnings))))

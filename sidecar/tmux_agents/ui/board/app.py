@@ -1,0 +1,129 @@
+"""The board's terminal application. It passes each key and click to what was on the screen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from rich.text import Text
+
+from tmux_agents.client.observer import Observer
+from tmux_agents.ui.board.binding import Binding, key_name
+from tmux_agents.ui.board.board import Board, Place
+from tmux_agents.ui.board.frame import Line
+from tmux_agents.ui.board.key_guard import Press
+from tmux_agents.ui.board.key_table import load_user_actions
+from tmux_agents.ui.board.layout import current_keys, lay_out_board
+from tmux_agents.ui.board.view import BoardView
+from tmux_agents.ui.call import Call
+from tmux_agents.ui.monitor import navigation
+from tmux_agents.ui.monitor.fed_app import FedApp
+from tmux_agents.ui.monitor.feed import FeedUpdate, Focus, News, fetch
+from tmux_agents.ui.monitor.history import PAGE
+from tmux_agents.ui.monitor.view import Page
+from tmux_agents.ui.terminal.full_screen_app import Arrival
+from tmux_agents.ui.terminal.input_decoder import Click, Event, Key, Paste, Wheel
+
+_CLICK = "the click"
+
+
+class BoardApp(FedApp):
+    def __init__(self, call: Call, popup_client: str | None, pane: str | None) -> None:
+        observer = Observer(call.paths, popup_client)
+        first = fetch(observer, Focus(), PAGE, FeedUpdate([]))
+        view = BoardView(first)
+        super().__init__(observer, first, view)
+        self._board = Board(self, Place(call, popup_client, pane), view, observer)
+        self._lines: list[Line] = []
+        load_user_actions(self._board)
+
+    def lay_out(self, width: int, height: int) -> Sequence[Text]:
+        board = self._board
+        self._lines = lay_out_board(board, self.display.console, width, height, self.empty_at)
+        wanted = (mode.focus() for mode in reversed(board.modes))
+        self.feed.look_at(next(filter(None, wanted), board.view.focus), board.view.depth)
+        return [line.text for line in self._lines]
+
+    def on_drawn(self, now: float) -> Iterable[float]:
+        guard = self._board.guard
+        guard.note_drawn(self._board.subject, now)
+        places = ((y, target) for y, line in enumerate(self._lines) for target in line.targets)
+        guard.note_buttons(places, now)
+        return guard.deadlines
+
+    def on_news(self, news: News) -> None:
+        super().on_news(news)
+        if isinstance(news, FeedUpdate):
+            self._board.on_update()
+
+    def on_input(self, event: Event, arrival: Arrival) -> None:
+        board = self._board
+        before = board.subject
+        if isinstance(event, Key):
+            self._on_key(event, Press(event.name, *arrival), key_name(event.name))
+        elif isinstance(event, Paste):
+            self._on_other_input(event, Press("", *arrival))
+        elif isinstance(event, Click):
+            self._on_click(event, Press(_CLICK, *arrival))
+        elif isinstance(event, Wheel):
+            self._on_wheel(event)
+        else:
+            # The click that gives a pane the focus may land on anything.
+            board.guard.unsettle(arrival.latest)
+        if board.subject.agent != before.agent:
+            board.awaited = None
+
+    def _on_key(self, key: Key, press: Press, called: str, button: object = None) -> None:
+        board = self._board
+        board.say("")
+        binding = next((each for each in current_keys(board) if key.name in each.keys), None)
+        if binding is None:
+            self._on_other_input(key, press)
+        elif binding.obstacle:
+            # The key is noted, or holding it down would answer a dialog that opens later.
+            board.guard.judge(press, board.subject, binding.care)
+            board.warn(binding.obstacle)
+        elif refusal := board.guard.judge(press, board.subject, binding.care, button):
+            self._ignore(binding, called, refusal)
+        else:
+            binding.run(key.name)
+
+    def _ignore(self, binding: Binding, called: str, reason: str) -> None:
+        if binding.if_ignored:
+            binding.if_ignored(reason)
+        else:
+            self._board.warn(f"Ignored {called}: {reason}.")
+
+    def _on_other_input(self, event: Key | Paste, press: Press) -> None:
+        board = self._board
+        if board.mode:
+            board.mode.on_other_input(event, press)
+        elif board.view.typing:
+            navigation.edit_filter(board.view, event)
+        else:
+            # This may be a sentence that was meant for an agent, and its next letter may be `y`.
+            board.guard.unsettle(press.latest)
+            what = "the paste" if isinstance(event, Paste) else key_name(event.name)
+            board.warn(f"Ignored {what}. Press Tab to type into the agent, or ? for the keys.")
+
+    def _on_click(self, click: Click, press: Press) -> None:
+        board = self._board
+        line = self._lines[click.y] if 0 <= click.y < len(self._lines) else None
+        target = line.target_at(click.x) if line else None
+        if target is None:
+            return
+        # What lies under a prompt is only there to be read.
+        if target.key and any(target.key in each.keys for each in current_keys(board)):
+            self._on_key(Key(target.key), press, _CLICK, (click.y, target))
+        elif target.item and board.mode:
+            board.mode.choose(target.item)
+        elif target.item:
+            board.view.choose(target.item)
+
+    def _on_wheel(self, wheel: Wheel) -> None:
+        board, view = self._board, self._board.view
+        if board.mode:
+            board.mode.scroll(wheel.down)
+        elif view.page is Page.TABLE and wheel.y > view.page_rows:
+            view.scroll_body(lines=wheel.down)
+        else:
+            view.move(wheel.down)

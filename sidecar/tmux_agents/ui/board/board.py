@@ -1,0 +1,135 @@
+"""The board's state, and what its actions need: the view, the sidecar and the terminal."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from tmux_agents.client.controller import Controller
+from tmux_agents.client.observer import Observer
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.user_actions import UserAction
+from tmux_agents.ui.board.key_guard import KeyGuard, Subject
+from tmux_agents.ui.board.mode import Mode
+from tmux_agents.ui.board.view import BoardView
+from tmux_agents.ui.call import Call, surroundings
+from tmux_agents.ui.terminal.full_screen_app import FullScreenApp
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where the board runs."""
+
+    call: Call
+    # This is None unless the board is in a popup.
+    popup_client: str | None
+    # This is None outside tmux.
+    pane: str | None
+
+
+class Board:
+    def __init__(
+        self, app: FullScreenApp, place: Place, view: BoardView, observer: Observer
+    ) -> None:
+        self._app, self.place, self.view, self.observer = app, place, view, observer
+        around = {**surroundings(place.call), "pane": place.pane, "client": place.popup_client}
+        self.controller = Controller(place.call.paths, place.popup_client, around)
+        self.guard = KeyGuard()
+        self.user_actions: list[UserAction] = []
+        # The ids of the dialogs that are being answered, or have been.
+        self.answered: set[str] = set()
+        # The ids of the exited agents that are being brought back.
+        self.starting: set[str] = set()
+        # An agent to choose as soon as it has a row.
+        self.awaited: str | None = None
+        self.notice, self.is_warning = "", False
+        # The last one has the keys.
+        self.modes: list[Mode] = []
+        self._unfinished, self._quitting = 0, False
+
+    @property
+    def mode(self) -> Mode | None:
+        return self.modes[-1] if self.modes else None
+
+    @property
+    def subject(self) -> Subject:
+        view, mode = self.view, self.mode
+        context = (mode, mode and mode.context(), view.page, view.typing, view.width)
+        agent, dialog = view.selected, view.dialog
+        return Subject(agent.id if agent else None, dialog.id if dialog else None, context)
+
+    def open(self, mode: Mode) -> None:
+        self.modes.append(mode)
+
+    def close(self, mode: Mode) -> None:
+        if mode in self.modes:
+            self.modes.remove(mode)
+
+    def on_update(self) -> None:
+        if self.awaited and not self.mode and self.view.choose(self.awaited):
+            self.awaited = None
+        for mode in list(self.modes):
+            mode.on_update()
+
+    def say(self, text: str) -> None:
+        self.notice, self.is_warning = text, False
+
+    def warn(self, text: str) -> None:
+        self.notice, self.is_warning = text, True
+
+    def in_background(
+        self,
+        work: Callable[[], _T],
+        done: Callable[[_T], object],
+        failed: Callable[[Failure], object] | None = None,
+        *,
+        must_finish: bool = True,
+    ) -> None:
+        """Do `work` on a thread, and then call `done` or `failed` in the board's loop."""
+
+        def finish(outcome: Callable[[], object]) -> None:
+            self._unfinished -= must_finish
+            outcome()
+            if self._quitting and not self._unfinished:
+                self._leave_unless_warned()
+
+        def run() -> None:
+            try:
+                result = work()
+            except (Failure, OSError) as error:
+                failure = error if isinstance(error, Failure) else Failure("internal", str(error))
+                report = failed or (lambda failure: self.warn(str(failure)))
+                self._app.post(lambda: finish(lambda: report(failure)))
+            else:
+                self._app.post(lambda: finish(lambda: done(result)))
+
+        self._unfinished += must_finish
+        threading.Thread(target=run, daemon=True).start()
+
+    @contextlib.contextmanager
+    def lending_terminal(self) -> Iterator[None]:
+        """Run another program in the board's terminal, since a popup cannot open a popup."""
+        self.guard.forget()
+        try:
+            with self._app.lending_terminal():
+                yield
+        except Failure as failure:
+            self.warn(str(failure))
+
+    def quit(self) -> None:
+        """Close the board once its requests have ended, since hanging up would cancel them."""
+        if self._unfinished and not self._quitting:
+            self._quitting = True
+            self.say("Closing when the last action has ended. Press q again to close now.")
+        else:
+            self._app.exit()
+
+    def _leave_unless_warned(self) -> None:
+        self._quitting = False
+        if not self.is_warning:
+            self._app.exit()

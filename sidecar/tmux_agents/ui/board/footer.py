@@ -1,0 +1,44 @@
+"""Lays out the keys that work now, at the foot of the board."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from tmux_agents.ui.board.binding import Binding
+from tmux_agents.ui.board.frame import Line, Target, filled
+from tmux_agents.ui.board.key_guard import Care
+
+_GAP = "  "
+
+
+def footer_lines(
+    bindings: Sequence[Binding], width: int, height: int, *, ready: bool
+) -> list[Line]:
+    """Where there is too little room, leave out the last keys that are not essential.
+
+    Until the board is `ready`, the keys that would be ignored are dim.
+    """
+    shown = [each for each in bindings if each.label and not each.obstacle]
+    spare = [each for each in shown if not each.essential]
+    while len(lines := _flowed(shown, width, ready=ready)) > height and spare:
+        shown.remove(spare.pop())
+    return filled(lines, height)
+
+
+def _flowed(bindings: Sequence[Binding], width: int, *, ready: bool) -> list[Line]:
+    rows: list[tuple[Text, list[Target]]] = []
+    for binding in bindings:
+        style = "bold" if ready or binding.care is not Care.SETTLED else "dim"
+        hint = Text.assemble((binding.name, style), " ", (binding.label, "dim"))
+        if rows and rows[-1][0].cell_len + len(_GAP) + hint.cell_len <= width:
+            rows[-1][0].append(_GAP)
+        else:
+            rows.append((Text(), []))
+        text, targets = rows[-1]
+        start = text.cell_len
+        if binding.clickable:
+            targets.append(Target(binding.keys[0], start=start, end=start + hint.cell_len))
+        text.append_text(hint)
+    return [Line(*row) for row in rows]

@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture
+def loaded(server):
+    server.load()
+    return server

@@ -1,0 +1,46 @@
+"""The board's page of an agent's messages."""
+
+from harness import board, stand_in, wait_for
+from harness.messages import listed, send
+
+
+def test_it_edits_cancels_and_resends_the_chosen_message(loaded):
+    pane = stand_in.start(loaded, "running")
+    first, second = (send(loaded, pane, text)["message"] for text in ("one", "two\n[bold]more"))
+    send(loaded, stand_in.start(loaded, "running"), "for another")
+    terminal = board.open_popup(loaded)
+    terminal.keys("o")
+    terminal.wait_text("it is in a turn")
+    assert "for another" not in terminal.screen()
+
+    terminal.keys("j")
+    terminal.wait_text("> queued")
+    terminal.keys("e")
+    terminal.wait_text("[bold]more")
+    terminal.keys("Up", "Home")
+    terminal.text("just ")
+    terminal.keys("Enter")
+    terminal.wait_text("Saved.")
+    assert listed(loaded, second)["preview"] == "just two"
+
+    terminal.keys("k")
+    terminal.wait_text("> held")
+    terminal.keys("c")
+    terminal.wait_text("> cancelled")
+    assert listed(loaded, first)["status"] == "cancelled"
+    terminal.keys("r")
+    wait_for(lambda: listed(loaded, first)["status"] == "queued", explain=terminal.screen)
+
+
+def test_it_releases_what_a_failed_turn_holds(loaded):
+    pane = stand_in.start(loaded, "running")
+    message = send(loaded, pane, "afterwards")["message"]
+    terminal = board.open_popup(loaded)
+    terminal.keys("o")
+    terminal.wait_text("afterwards")
+    assert "R release" not in terminal.screen()
+    stand_in.show(loaded, pane, "error")
+
+    board.press(terminal, "R release")
+
+    wait_for(lambda: listed(loaded, message)["status"] != "held", explain=terminal.screen)
