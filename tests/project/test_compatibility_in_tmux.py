@@ -123,6 +123,7 @@ def _commands(server):
             "list",
             "list --all --sessions",
             "restore --dry-run",
+            "restore --dismiss",
             "spawn puppet --name two --prompt hello --wait",
             "send two again --wait",
             "wait two",

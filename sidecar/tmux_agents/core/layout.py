@@ -11,6 +11,23 @@ RECENTLY = 60
 
 
 @dataclass(frozen=True)
+class Place:
+    """Where a pane is, in terms that a later tmux server can use to make that place again."""
+
+    # Of a window's several sessions, this is the oldest. Its name is as tmux prints it.
+    session: str
+    group: str | None
+    # The window's id, which tells only which panes shared it.
+    window: str
+    index: int
+    # This is None while tmux names the window itself.
+    name: str | None
+    # The id of the agent that we named the window for, though the user may have renamed it since.
+    owner: str | None
+    pane_index: int
+
+
+@dataclass(frozen=True)
 class Pane:
     id: str
     window: str
@@ -26,11 +43,12 @@ class Pane:
     ignored: bool
     # The report and attention options as a format expands them, so they may be inherited.
     reported: str
+    place: Place | None = None
 
     @property
     def standing(self) -> tuple[object, ...]:
         """Return the fields that say where the pane is and what runs in it."""
-        return self.window, self.sessions, self.pid, self.tty, self.dead, self.ignored
+        return self.window, self.sessions, self.pid, self.tty, self.dead, self.ignored, self.place
 
 
 @dataclass(frozen=True)
@@ -38,6 +56,7 @@ class Session:
     id: str
     name: str
     attention: bool
+    group: str | None = None
 
 
 @dataclass(frozen=True)

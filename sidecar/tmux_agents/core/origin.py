@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from tmux_agents.core.layout import Place
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -42,6 +44,9 @@ class Origin:
     last_conversation: str | None = None
     last_seen: float | None = None
     ending: bool = False
+    place: Place | None = None
+    # It was lost, and the summary and the menu no longer offer to restore it.
+    dismissed: bool = False
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ REPORT = "@agent-report"
 REPORT_KIND = "@agent-report-kind"
 ATTENTION = "@agent-attention"
 SESSION_ATTENTION = "@agent-session-attention"
+# The id of the agent that we named a window for.
+WINDOW_OWNER = "@agent-window-owner"
 JMUX_STATE = "@jmux-agent-state"
 JMUX_SINCE = "@jmux-agent-state-since"
 JMUX_KIND = "@jmux-agent-kind"

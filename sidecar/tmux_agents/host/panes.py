@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.quoting import command, expanded_once
-from tmux_agents.core.tmux_options import assign
+from tmux_agents.core.tmux_options import WINDOW_OWNER, assign
 from tmux_agents.host.tmux import Tmux, show
 
 # tmux runs a command of several words without the user's shell. It would replace a PATH given by
@@ -23,11 +23,48 @@ _PIPED = "@agent-piped"
 
 def open_pane(tmux: Tmux, beside: str, name: str, cwd: str, *, split: bool) -> str:
     """Open an empty pane in the background. `beside` is a pane to split, or else a session."""
-    where = ["split-window", "-h"] if split else ["new-window", "-n", name]
-    target = beside if beside[0] == "%" else f"{beside}:"
-    flags = ["-dP", "-F", "#{pane_id}", "-t", target, "-c", expanded_once(cwd)]
+    if split:
+        return _open(tmux, ["split-window", "-h", "-t", beside], cwd)
+    return open_window(tmux, beside, None, name, cwd)
+
+
+def open_window(tmux: Tmux, session: str, index: int | None, name: str | None, cwd: str) -> str:
+    """Open a window with an empty pane, and return the pane. It fails if the index is in use."""
+    target = f"{session}:{'' if index is None else index}"
+    return _open(tmux, ["new-window", "-t", target, *_naming(name)], cwd)
+
+
+def open_session(
+    tmux: Tmux, called: str, index: int, name: str | None, cwd: str, size: tuple[int, int] | None
+) -> tuple[str, str]:
+    """Open a session with one empty pane in a window of this index. Return the ids of both."""
+    if tmux.run("show-options", "-gv", "destroy-unattached") not in ("off", "keep-last"):
+        raise Failure("spawn_failed", "destroy-unattached would end a new session at once")
+    # Without -E, the session would take variables such as SSH_AUTH_SOCK from the sidecar.
+    words = ["new-session", "-E", "-s", expanded_once(called), *_naming(name)]
+    words += ["-x", str(size[0]), "-y", str(size[1])] if size else []
+    session, pane, first = _open(tmux, words, cwd, "#{session_id} #{pane_id} #I").split()
+    if int(first) != index:
+        tmux.batch([command("move-window", "-s", pane, "-t", f"{session}:{index}")])
+    return session, pane
+
+
+def add_pane(tmux: Tmux, after: str, cwd: str) -> str:
+    """Open an empty pane after this one, and share the window evenly among its panes."""
+    pane = _open(tmux, ["split-window", "-h", "-t", after], cwd)
+    tiled, in_a_row = (f"select-layout -t {pane} {name}" for name in ("tiled", "even-horizontal"))
+    is_crowded = "#{e|>:#{window_panes},2}"
+    tmux.batch([command("if-shell", "-F", "-t", pane, is_crowded, tiled, in_a_row)])
+    return pane
+
+
+def _naming(name: str | None) -> list[str]:
+    return [] if name is None else ["-n", expanded_once(name)]
+
+
+def _open(tmux: Tmux, words: Sequence[str], cwd: str, answer: str = "#{pane_id}") -> str:
     try:
-        return tmux.run(*where, *flags, "--", *_WAIT)
+        return tmux.run(*words, "-dP", "-F", answer, "-c", expanded_once(cwd), "--", *_WAIT)
     except Failure as failure:
         raise Failure("spawn_failed", str(failure)) from failure
 
@@ -45,16 +82,26 @@ def then_shell(argv: Sequence[str]) -> list[str]:
 
 
 def start_in(
-    tmux: Tmux, pane: str, cwd: str, argv: Sequence[str], environment: Mapping[str, str]
+    tmux: Tmux,
+    pane: str,
+    cwd: str,
+    argv: Sequence[str],
+    environment: Mapping[str, str],
+    window_owner: str | None = None,
 ) -> None:
-    """Start a command in the pane.
+    """Start a command in the pane. `window_owner` is the agent that its window is named for.
 
     Until `let_close` is called, the pane stays open if the command ends, so that its last output
     can be read.
     """
     variables = [word for pair in environment.items() for word in ("-e", "=".join(pair))]
     words = ["-k", "-t", pane, *variables, "--", *_START, cwd, environment["PATH"], *argv]
-    if errors := tmux.batch([*_hold(pane), command("respawn-pane", *words)]):
+    own = (
+        [command("set-option", "-w", "-t", pane, WINDOW_OWNER, window_owner)]
+        if window_owner
+        else []
+    )
+    if errors := tmux.batch([*_hold(pane), *own, command("respawn-pane", *words)]):
         raise Failure("spawn_failed", errors[0])
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from tmux_agents.core import tmux_options
-from tmux_agents.core.layout import Client, Pane, Session
+from tmux_agents.core.layout import Client, Pane, Place, Session
 from tmux_agents.core.quoting import command, quoted
 from tmux_agents.core.screens.reading import View
 from tmux_agents.host.tmux import Tmux, scrubbed, show, version_of
@@ -31,6 +31,16 @@ _ANY_REPORT = "".join(f"#{{{name}}}" for name in _REPORT_OPTIONS)
 _REPORT_VALUES = " ".join(
     f"#{{{name}}}" for name in (*_REPORT_OPTIONS, tmux_options.JMUX_SINCE, tmux_options.REPORT_KIND)
 )
+# A window's name can hold tabs and newlines too.
+_BETWEEN = os.urandom(4).hex()
+_PLACE = _BETWEEN.join(
+    (
+        *("#{session_name}", "#{session_group}", "#{window_index}", "#{pane_index}"),
+        f"#{{{tmux_options.WINDOW_OWNER}}}",
+        # A name that follows the pane's program would change all the time.
+        "#{?automatic-rename,,=#{window_name}}",
+    )
+)
 _PANES = "list-panes -a -F " + quoted(
     _fields(
         "pane_id",
@@ -41,11 +51,16 @@ _PANES = "list-panes -a -F " + quoted(
         "window_activity",
         "#{pane_dead}#{pane_active}#{window_active}#{window_zoomed_flag}"
         "#{?@agent-ignore,#{?#{m/ri:^(off|no|false)$,#{@agent-ignore}},0,1},0}",
-        f"#{{?{_ANY_REPORT},{_REPORT_VALUES},}}{_END_OF_PANE}",
+        f"{_PLACE}{_BETWEEN}#{{?{_ANY_REPORT},{_REPORT_VALUES},}}{_END_OF_PANE}",
     )
 )
 _SESSIONS = "list-sessions -F " + quoted(
-    _fields("session_id", "#{?@agent-session-attention,1,0}", scrubbed("session_name"))
+    _fields(
+        "session_id",
+        "#{?@agent-session-attention,1,0}",
+        scrubbed("session_name"),
+        scrubbed("session_group"),
+    )
 )
 _CLIENTS = "list-clients -F " + quoted(
     _fields(
@@ -129,13 +144,21 @@ def _panes(answer: str) -> dict[str, Pane]:
     panes: dict[str, Pane] = {}
     for pane in map(_pane, answer.split(f"{_END_OF_PANE}\n")[:-1]):
         first = panes.get(pane.id)
-        panes[pane.id] = replace(first, sessions=first.sessions + pane.sessions) if first else pane
+        panes[pane.id] = _in_both(first, pane) if first else pane
     return panes
+
+
+def _in_both(first: Pane, again: Pane) -> Pane:
+    """Join a pane's rows. Its place is in the oldest session: the others are often just views."""
+    is_older = int(again.sessions[0][1:]) < min(int(each[1:]) for each in first.sessions)
+    place = again.place if is_older else first.place
+    return replace(first, sessions=first.sessions + again.sessions, place=place)
 
 
 @lru_cache(maxsize=1024)
 def _pane(row: str) -> Pane:
-    pane, window, session, pid, tty, activity, flags, reported = row.split("\t", 7)
+    pane, window, session, pid, tty, activity, flags, rest = row.split("\t", 7)
+    place, _, reported = rest.rpartition(_BETWEEN)
     dead, active, window_active, zoomed, ignored = (flag == "1" for flag in flags)
     return Pane(
         id=pane,
@@ -150,12 +173,25 @@ def _pane(row: str) -> Pane:
         activity=int(activity or 0),
         ignored=ignored,
         reported=reported,
+        place=_place(window, place),
+    )
+
+
+@lru_cache(maxsize=1024)
+def _place(window: str, fields: str) -> Place:
+    session, group, index, pane_index, owner, name = fields.split(_BETWEEN)
+    fixed_name = name[1:] if name else None
+    return Place(
+        session, group or None, window, int(index), fixed_name, owner or None, int(pane_index)
     )
 
 
 def _sessions(answer: str) -> dict[str, Session]:
     rows = (row.split("\t") for row in _rows(answer))
-    return {session: Session(session, name, flag == "1") for session, flag, name in rows}
+    return {
+        session: Session(session, name, flag == "1", group or None)
+        for session, flag, name, group in rows
+    }
 
 
 def _client(row: str) -> Client:

@@ -14,6 +14,8 @@ from tmux_agents.features.launch.launches import Launches
 from tmux_agents.features.launch.planner import Planner
 from tmux_agents.features.launch.requests import LaunchRequests
 from tmux_agents.features.launch.shell_environment import ShellEnvironment
+from tmux_agents.features.launch.window_names import WindowNames
+from tmux_agents.features.menu.lost_notice import LostNotice
 from tmux_agents.features.menu.requests import MenuRequests
 from tmux_agents.features.messages.dispatcher import Dispatcher
 from tmux_agents.features.messages.held_flags import HeldFlags
@@ -28,6 +30,7 @@ from tmux_agents.features.navigation.requests import NavigationRequests
 from tmux_agents.features.notifications.notifier import Notifier
 from tmux_agents.features.plugin.config_reload import ConfigReload
 from tmux_agents.features.reports.requests import ReportRequests
+from tmux_agents.features.restore.offer import RestoreOffer
 from tmux_agents.features.restore.requests import RestoreRequests
 from tmux_agents.features.restore.restorer import Restorer
 from tmux_agents.features.status.requests import StatusRequests
@@ -66,19 +69,22 @@ class Features:
         choices = LaunchChoices(watcher, planner, shell)
         launches = Launches(watcher, planner, launcher, choices, messenger, policy)
         restorer = Restorer(watcher, planner, choices, launcher)
+        self._restore_offer = offer = RestoreOffer(watcher)
+        LostNotice(watcher, offer)
+        WindowNames(watcher)
 
         self.handlers: Handlers = {
             **ActionRequests(watcher, shell).handlers,
             **AdoptRequests(watcher).handlers,
             **ChoiceRequests(watcher, choices, planner, shell).handlers,
             **LaunchRequests(watcher, launches, messenger).handlers,
-            **MenuRequests(watcher, choices).handlers,
+            **MenuRequests(watcher, choices, offer).handlers,
             **MessageRequests(watcher, messenger, rows).handlers,
             **MonitorRequests(watcher, outbox).handlers,
             **MonitorStreams(watcher, outbox).handlers,
             **NavigationRequests(watcher).handlers,
             **ReportRequests(watcher).handlers,
-            **RestoreRequests(watcher, restorer).handlers,
+            **RestoreRequests(watcher, restorer, offer).handlers,
             **StatusRequests(watcher).handlers,
             **StopRequests(watcher, policy, outbox, dispatcher).handlers,
             **tools.handlers,
@@ -90,6 +96,7 @@ class Features:
         self._outbox.recover(self._watcher.roster)
         self._outbox_status.show()
         self._launcher.recover()
+        self._restore_offer.start()
 
     def forget_messages(self, pruned: Iterable[str]) -> None:
         self._outbox.forget(pruned)

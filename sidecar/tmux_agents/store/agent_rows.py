@@ -10,6 +10,7 @@ from typing import Any
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.known_fields import from_known_fields
+from tmux_agents.core.layout import Place
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.states import Source, State
 from tmux_agents.core.tokens import Tokens
@@ -39,9 +40,7 @@ class AgentRows:
         live = info.state is not State.EXITED or info.reason is None
         exited = agent.verdict.since if info.state is State.EXITED else None
         memory = {name: getattr(agent.verdict, name) for name in _REMEMBERED}
-        texts = map(
-            json.dumps, ({**vars(info), "tokens": vars(info.tokens)}, memory, vars(agent.origin))
-        )
+        texts = (json.dumps(each, default=vars) for each in (info, memory, agent.origin))
         row = (info.id, agent.server, live, exited, agent.born, *texts)
         self._store.pin("agents", info.id, wanted=False)
         self._store.write(("INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row))
@@ -59,6 +58,12 @@ class AgentRows:
         ordered = "exited >= ? ORDER BY exited DESC LIMIT ? OFFSET ?"
         return self._select(ordered, time.time() - KEPT, count, start)
 
+    def lost(self) -> list[StoredAgent]:
+        """Return the agents that ended with a tmux server, without parsing any other row."""
+        # A quote inside a value is escaped, so only the key itself can match.
+        condition = """exited >= ? AND instr(info, '"reason": "lost"') ORDER BY exited DESC"""
+        return self._select(condition, time.time() - KEPT)
+
     def count_exited(self) -> int:
         return self._store.count("agents", "exited >= ?", [time.time() - KEPT])
 
@@ -73,7 +78,8 @@ class AgentRows:
 def origin_of(fields: dict[str, Any]) -> Origin:
     words = {key: tuple(fields.get(key, ())) for key in ("kept", "records", "withheld")}
     flags = tuple(map(tuple, fields.get("flags", ())))
-    return from_known_fields(Origin, fields, flags=flags, **words)
+    place = from_known_fields(Place, fields["place"]) if fields.get("place") else None
+    return from_known_fields(Origin, fields, flags=flags, place=place, **words)
 
 
 def _agent(

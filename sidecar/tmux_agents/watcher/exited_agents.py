@@ -9,6 +9,7 @@ import time
 from collections.abc import AsyncIterator
 
 from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.states import State
 from tmux_agents.store.agent_rows import AgentRows, StoredAgent
 
 # This many rows take a few milliseconds to read.
@@ -35,6 +36,26 @@ class ExitedAgents:
 
     def latest(self, count: int, start: int = 0) -> list[AgentInfo]:
         return [row.info for row in self._rows.exited(start, count)]
+
+    def get(self, agent_id: str) -> StoredAgent | None:
+        row = self._rows.get(agent_id)
+        return row if row and row.info.state is State.EXITED else None
+
+    def lost(self) -> list[StoredAgent]:
+        """List all that ended with a tmux server, even those that have been resumed since."""
+        return self._rows.lost()
+
+    def amend(self, row: StoredAgent) -> None:
+        """Store a change to an agent that has exited."""
+        self._rows.save(row)
+        self.note_change()
+
+    async def since(self, moment: float) -> AsyncIterator[StoredAgent]:
+        """Yield those that exited at this time or later."""
+        async for row in self._each():
+            if row.verdict.since < moment:
+                return
+            yield row
 
     async def all(self) -> list[StoredAgent]:
         # An exit between two slices moves a row into the next one as well.

@@ -20,16 +20,21 @@ class Publisher:
         self._tmux, self._roster, self._reports, self._schedule = tmux, roster, reports, schedule
         self._badges = Badges()
         self._notices: dict[str, Notice] = {}
+        self._last_notices: dict[str, Notice] = {}
         self._nearly_full: frozenset[str] = frozenset()
         self._unsent: list[str] = []
         # Everything that the last batch was computed from. None makes the next one start anew.
         self._published: object = None
 
-    def show_notice(self, topic: str, notice: Notice | None) -> None:
-        """Replace this topic's notice in the summary. None takes it down."""
+    def show_notice(self, topic: str, notice: Notice | None, *, last: bool = False) -> None:
+        """Replace this topic's notice in the summary. None takes it down.
+
+        A notice that may stay for days is put `last`, so that it hides no later one.
+        """
         self._notices.pop(topic, None)
+        self._last_notices.pop(topic, None)
         if notice:
-            self._notices[topic] = notice
+            (self._last_notices if last else self._notices)[topic] = notice
         self._schedule.publish()
 
     def mark_nearly_full(self, agent_ids: Iterable[str]) -> None:
@@ -58,7 +63,7 @@ class Publisher:
         carried = len(commands)
         flagged = {holder: panes.get(holder) for holder in flags}
         by_jmux = set(self._reports.flagged_by_jmux)
-        notices, full = list(self._notices.values()), self._nearly_full
+        notices, full = [*self._notices.values(), *self._last_notices.values()], self._nearly_full
         revision = (self._roster.revision, flagged, by_jmux, notices, full, appearance)
         if revision != self._published:
             self._published = revision

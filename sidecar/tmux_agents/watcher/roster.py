@@ -90,9 +90,12 @@ class Roster:
 
     async def rows(self) -> list[StoredAgent]:
         """Return the live agents and the exited ones, as they are stored."""
-        live = {agent.id: self._row(agent, describe(agent)) for agent in self}
+        live = {row.info.id: row for row in self.live_rows()}
         exited = [row for row in await self.exited.all() if row.info.id not in live]
         return [*live.values(), *exited]
+
+    def live_rows(self) -> list[StoredAgent]:
+        return [self._row(agent, describe(agent)) for agent in self]
 
     def is_free(self, name: str) -> bool:
         return name.casefold() not in map(str.casefold, self._names())
@@ -174,7 +177,12 @@ class Roster:
         """Every change to a live agent is stored and announced here."""
         info, before = describe(agent), self.infos.get(agent.id)
         agent.wake_waiters()
+        has_moved = agent.origin.place != agent.pane.place
+        if has_moved:
+            agent.set_origin(replace(agent.origin, place=agent.pane.place))
         if info == before:
+            if has_moved:
+                self._rows.save(self._row(agent, info))
             return
         if before is None or (before.state, before.reason) != (info.state, info.reason):
             log.info("%s %s %s: %s", info.pane, info.name, info.state, agent.verdict.why)

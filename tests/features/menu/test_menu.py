@@ -9,7 +9,7 @@ from harness.tmux import run
 
 pytestmark = pytest.mark.every_tmux
 
-FIXED = [("n", "New agent…"), ("r", "Resume…"), ("s", "Send…"), ("m", "Monitor")]
+FIXED = [("n", "New agent…"), ("r", "Resume…"), ("s", "Send…"), ("b", "Board"), ("m", "Monitor")]
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_no_two_entries_share_a_key(server, terminal):
     presets = {"one": 'key = "r"', "two": 'key = "r"', "new": ""}
     server.configure("".join(f'[presets.{n}]\nkind = "codex"\n{k}\n' for n, k in presets.items()))
     open_menu(terminal)
-    assert [key for key, _ in entries(terminal)] == list("xrtenusm")
+    assert [key for key, _ in entries(terminal)] == list("xrtenusbm")
 
 
 @pytest.mark.slow
@@ -198,4 +198,4 @@ def test_small_client_reaches_every_entry_by_pages(server, size):
         seen += [label[:3] for key, label in page if key not in "<>"]
         terminal.keys(">")
         wait_for(lambda page=page: entries(terminal) not in ([], page), 10, terminal.screen)
-    assert seen == ["Cod", *(name[:3] for name in names), "New", "Res", "Sen", "Mon"]
+    assert seen == ["Cod", *(name[:3] for name in names), "New", "Res", "Sen", "Boa", "Mon"]

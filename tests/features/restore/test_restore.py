@@ -1,53 +1,18 @@
 import json
 import os
-import shlex
 import signal
 
 import psutil
 import pytest
 
-from harness import LAUNCHER, resurrect, stand_in, wait_for
+from harness import LAUNCHER, resurrect, wait_for
 from harness.puppet import Puppet
+from harness.restoring import PLUGIN, live, restore, start
 from harness.resurrect import crash
 
 SAVED, RESTORED = "@resurrect-hook-post-save-layout", "@resurrect-hook-post-restore-all"
 ROOT = LAUNCHER.parents[1]
-PLUGIN = f"run-shell {shlex.quote(str(ROOT / 'agents.tmux'))}"
 CONFIG = f"{PLUGIN}\nrun-shell 'tmux {resurrect.LOAD}'\n"
-KEEPS_A_ROLLOUT = """
-import pathlib, uuid
-if os.path.exists("broken"):
-    sys.exit("cannot start today")
-if "mute" not in sys.argv:
-    thread = sys.argv[2] if sys.argv[1:2] == ["resume"] else str(uuid.uuid4())
-    path = pathlib.Path.home() / f".codex/sessions/2026/01/01/rollout-2026-01-01T00-00-00-{thread}.jsonl"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    rollout = path.open("a")
-    meta = {"id": thread, "cwd": os.getcwd(), "source": "cli", "cli_version": "0.144.6"}
-    if not rollout.tell():
-        print(json.dumps({"type": "session_meta", "payload": meta}), file=rollout, flush=True)
-def draw"""  # noqa: E501
-
-
-def start(server, name, *words):
-    """By hand, in a directory of that name."""
-    program = stand_in.install(server)
-    program.write_text(stand_in.PROGRAM.replace("\ndef draw", KEEPS_A_ROLLOUT))
-    (server.work / name).mkdir()
-    pane = server.window(cwd=server.work / name)
-    server.type(pane, shlex.join(["codex", *words]))
-    server.wait_state(pane, "idle")
-    wait_for(lambda: "mute" in words or server.agent(pane)["conversation_id"])
-    return server.json("rename", pane, name)["agent"]
-
-
-def restore(server, *flags):
-    answer = server.json("restore", *flags, check=False)
-    return {each["lost"]["name"]: each["status"] for each in answer["agents"]}
-
-
-def live(server):
-    return {agent["name"]: agent for agent in server.json("list")["agents"]}
 
 
 def hook(server, name):

@@ -1,5 +1,7 @@
 """The form that the `prefix + A` menu opens."""
 
+import re
+
 import psutil
 import pytest
 
@@ -73,6 +75,42 @@ def test_failure_after_the_form_was_hidden_is_still_shown(server):
     wait_closed(terminal)
     (server.folder / "go").touch()
     terminal.wait_text("│ no-disk", 30)
+
+
+def test_only_what_the_users_shell_would_find_is_offered(server):
+    (server.home / "tools").mkdir()
+    stand_in.install(server).rename(server.home / "tools/codex")
+    with (server.home / ".bash_profile").open("a") as profile:
+        profile.write("export PATH=$HOME/tools:$PATH\n")
+    server.configure(f"""
+        [presets.own]
+        kind = "claude"
+        command = "sh -c true"
+        [presets.relative]
+        kind = "claude"
+        cwd = "{server.home}"
+        command = "tools/codex"
+        [presets.broken]
+        kind = "codex"
+        command = "no-such-program"
+        [presets.absent]
+        kind = "claude"
+        [repositories."/srv/shop".agents.pi]
+        command = "env pi"
+    """)
+
+    terminal = open_form(server)
+
+    offered = re.search(r"←/→ ([\w, ]+)", terminal.screen())[1]
+    assert sorted(offered.strip().split(", ")) == ["codex", "own", "pi", "relative"]
+
+
+def test_form_says_so_when_no_agent_is_installed(server):
+    server.load()
+    terminal = server.attach()
+    open_menu(terminal)
+    choose(terminal, "n", "no agent is on your shell's PATH; install one")
+    assert FORM not in terminal.screen()
 
 
 def test_escape_starts_nothing(server):

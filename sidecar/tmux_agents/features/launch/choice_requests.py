@@ -32,7 +32,7 @@ class ChoiceRequests:
         }
 
     async def _list_choices(self, request: SurroundingsRequest) -> Answer:
-        choices = await self._choices.kinds_and_presets(request.here or "/")
+        choices = await self._choices.for_any_directory(request.here or "/")
         return {
             "choices": [asdict(choice) for choice in choices],
             "directories": self._choices.recent_directories(),

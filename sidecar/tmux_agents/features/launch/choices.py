@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import itertools
+import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from tmux_agents.core.recipe import LaunchChoice, Recipe
 from tmux_agents.features.launch import conversations
@@ -34,7 +36,9 @@ class LaunchChoices:
         choices = []
         for name, recipe in (kinds | dict(config.presets)).items():
             profile = config.profiles[recipe.kind or ""]
-            defaults = config.at(here).agents.get(profile.kind, Recipe())
+            # A preset's own directory decides its repository, and where a relative command is.
+            cwd = os.path.join(here, recipe.cwd or "")
+            defaults = config.at(cwd).agents.get(profile.kind, Recipe())
             whole, is_kind = recipe.over(defaults), name in kinds
             program = (whole.command or profile.launch.command)[0]
             choices.append(
@@ -43,11 +47,25 @@ class LaunchChoices:
                     kind=profile.kind,
                     label=profile.label if is_kind else name,
                     key=whole.key or profile.launch.key if is_kind else recipe.key,
-                    installed=locate(program, {**variables, **whole.env}, here) is not None,
+                    installed=locate(program, {**variables, **whole.env}, cwd) is not None,
                     preset=not is_kind,
                 )
             )
         return choices
+
+    async def for_any_directory(self, here: str) -> list[LaunchChoice]:
+        """Also count as installed what a repository in config.toml has its own command for."""
+        for again in (False, True):
+            choices = await self.kinds_and_presets(here, again=again)
+            found = {each.name for each in choices if each.installed}
+            for root in self._watcher.config.repositories:
+                found |= {
+                    each.name for each in await self.kinds_and_presets(root) if each.installed
+                }
+            # Before saying that there is none, ask the shell whether its PATH has changed.
+            if found:
+                break
+        return [replace(each, installed=each.name in found) for each in choices]
 
     def recent_directories(self) -> list[str]:
         used = [*self._roster.infos.values(), *self._roster.exited.latest(_SEARCHED)]

@@ -35,6 +35,10 @@ class PaneTarget:
     # In that very pane, in place of its idle shell; and whether a shell follows the agent.
     inside: bool = False
     shell: bool = False
+    # In that very pane, which has just been opened for the agent.
+    opened: bool = False
+    # That pane's window has the agent's name from us, as a new window always has.
+    owns_window: bool = False
 
 
 class Launcher:
@@ -85,7 +89,10 @@ class Launcher:
             pending = replace(pending, pane=pane, borrowed=target.inside)
             self._pending_launches.hold(pending)
             argv = panes.then_shell(plan.argv) if target.shell else plan.argv
-            await asyncio.to_thread(panes.start_in, self._tmux, pane, cwd, argv, plan.variables)
+            owner = pending.id if target.owns_window or target.beside[0] != "%" else None
+            await asyncio.to_thread(
+                panes.start_in, self._tmux, pane, cwd, argv, plan.variables, owner
+            )
             if target.client:
                 with contextlib.suppress(Failure):
                     await asyncio.to_thread(go_to, self._tmux, target.client, pane)
@@ -131,6 +138,8 @@ class Launcher:
             self._pending_launches.release(pending.id)
 
     async def _pane_at(self, target: PaneTarget, name: str, cwd: str) -> str:
+        if target.opened:
+            return target.beside
         if not target.inside:
             split = target.beside[0] == "%"
             return await asyncio.to_thread(

@@ -14,13 +14,14 @@ from tmux_agents.core.recipe import PERMISSIONS, SPAWN_FLAGS, LaunchChoice
 from tmux_agents.features.plugin import key_bindings
 
 OPTION = "@agents-menu"
-DEFAULT = "installed, form, resume, send, monitor, -, agents"
+DEFAULT = "installed, form, resume, send, board, monitor, -, agents"
 INSTALLED, AGENTS, SEPARATOR = "installed", "agents", "-"
 # name: (label, key, tmux command). A new one also goes in DEFAULT.
 FIXED = {
     "form": ("New agent…", "n", key_bindings.open_popup("form")),
     "resume": ("Resume…", "r", key_bindings.open_popup("resume")),
     "send": ("Send…", "s", key_bindings.open_prompt()),
+    "board": ("Board", "b", key_bindings.open_board()),
     "monitor": ("Monitor", "m", key_bindings.open_monitor()),
 }
 # tmux moves through a menu, and closes it, with the others.
@@ -63,7 +64,7 @@ def entries(option: str, offers: Sequence[LaunchChoice]) -> tuple[list[Entry], l
         except ValueError as error:
             problems.append(f"{OPTION}: {error}")
     listed = listed or [_entry(words, offers) for words in _phrases(DEFAULT)]
-    named = {entry.name for entry in listed if not entry.flags}
+    named = {entry.name for entry in listed if entry.offer and not entry.flags}
     rest = [Entry(o.name, offer=o) for o in offers if o.installed and o.name not in named]
     whole = [each for entry in listed for each in (rest if entry.name == INSTALLED else [entry])]
     return _with_keys(whole), problems

@@ -13,8 +13,9 @@ from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.menu import tmux_menu
 from tmux_agents.features.menu.entries import Entry, entries
 from tmux_agents.features.menu.menu_context import MenuContext, read_menu_context
-from tmux_agents.features.menu.rows import main_rows
+from tmux_agents.features.menu.rows import lost_rows, main_rows
 from tmux_agents.features.plugin.key_bindings import on_key
+from tmux_agents.features.restore.offer import RestoreOffer
 from tmux_agents.watcher.watcher import Watcher
 
 # Long enough for the menu to be drawn before a shell competes with it.
@@ -34,8 +35,8 @@ class MenuEntryRequest(MenuRequest):
 
 
 class MenuRequests:
-    def __init__(self, watcher: Watcher, choices: LaunchChoices) -> None:
-        self._watcher, self._choices = watcher, choices
+    def __init__(self, watcher: Watcher, choices: LaunchChoices, lost: RestoreOffer) -> None:
+        self._watcher, self._choices, self._lost = watcher, choices, lost
         self._offers: list[LaunchChoice] = []
         self._probing = False
         self._next_probe: asyncio.Task[None] | None = None
@@ -52,6 +53,7 @@ class MenuRequests:
         rows = main_rows(listed, agents, problems, menu_client.columns)
         if not any(offer.installed for offer in self._offers):
             rows.insert(0, tmux_menu.Row("No agent is on PATH"))
+        rows[:0] = lost_rows(await self._lost.current(), rows)
         if not any(row.command for row in rows):
             rows.append(tmux_menu.dismissal("Close", "q"))
         missing = not all(offer.installed for offer in self._offers)

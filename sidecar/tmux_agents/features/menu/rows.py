@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.text import place_of, shorten, width
 from tmux_agents.features.menu.entries import AGENTS, FIXED, SEPARATOR, Entry
+from tmux_agents.features.menu.lost_wording import restore_label
 from tmux_agents.features.menu.tmux_menu import RULE, Row
 from tmux_agents.features.plugin.key_bindings import on_key
 
@@ -25,6 +26,19 @@ def main_rows(
         else:
             rows.append(Row(entry.label, entry.key, FIXED[entry.name][2]))
     return rows
+
+
+def lost_rows(lost: Sequence[AgentInfo], others: Sequence[Row]) -> list[Row]:
+    """Offer to restore the lost agents. The other rows keep the keys that they always have."""
+    if not lost:
+        return []
+    taken = {row.key for row in others}
+    restore, dismiss = (next((k for k in keys if k not in taken), "") for keys in ("RL+", "DZ_"))
+    return [
+        Row(restore_label([agent.name for agent in lost]), restore, on_key("restore")),
+        Row("Dismiss this offer", dismiss, on_key("dismiss-lost")),
+        RULE,
+    ]
 
 
 def _agent_rows(agents: Sequence[AgentInfo], columns: int) -> list[Row]:

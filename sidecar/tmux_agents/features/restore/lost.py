@@ -6,28 +6,46 @@ from collections.abc import Sequence
 
 from tmux_agents.core.states import State
 from tmux_agents.store.agent_rows import StoredAgent
+from tmux_agents.watcher.roster import Roster
 
 # A server whose agents worked for this long was no false start.
 _MOVED_ON = 3600
 
 
+async def find_lost(roster: Roster) -> list[StoredAgent]:
+    """List the lost agents, oldest first. Of the history, it reads only what followed a loss."""
+    lost = still_lost(roster.exited.lost(), roster.server)
+    if lost:
+        lost = _not_superseded(lost, roster.live_rows(), roster.server)
+    if lost:
+        async for later in roster.exited.since(min(row.info.since for row in lost)):
+            if not (lost := _not_superseded(lost, [later], roster.server)):
+                break
+    return lost
+
+
 def still_lost(rows: Sequence[StoredAgent], server: str) -> list[StoredAgent]:
-    """List the lost agents, oldest first. `rows` has all agents, and `server` is this one."""
+    """List those of these agents that are lost, oldest first. `server` is this one."""
+    lost = [row for row in rows if row.info.reason == "lost" and not row.info.remote]
+    lost.sort(key=lambda row: (row.info.started, row.born))
+    return _not_superseded(lost, rows, server)
+
+
+def _not_superseded(
+    lost: Sequence[StoredAgent], others: Sequence[StoredAgent], server: str
+) -> list[StoredAgent]:
     worked = [
         row.info.started
-        for row in rows
+        for row in others
         if row.server != server
         and (row.origin.last_seen or row.info.since) - row.info.started > _MOVED_ON
     ]
-    lost = [
+    return [
         row
-        for row in rows
-        if row.info.reason == "lost"
-        and not row.info.remote
-        and not any(_continues(other, row) for other in rows)
+        for row in lost
+        if not any(_continues(other, row) for other in others)
         and not any(started >= row.info.since for started in worked)
     ]
-    return sorted(lost, key=lambda row: (row.info.started, row.born))
 
 
 def heir_of(agent_id: str, rows: Sequence[StoredAgent]) -> str:

@@ -5,32 +5,36 @@ from __future__ import annotations
 import asyncio
 import logging
 import time
-from dataclasses import dataclass
+from collections.abc import Awaitable
+from dataclasses import dataclass, replace
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.protocol import Answer, Handlers, Request
 from tmux_agents.features.launch.launcher import PaneTarget
 from tmux_agents.features.launch.surroundings import SurroundingsRequest, target_near
-from tmux_agents.features.restore.lost import heir_of
+from tmux_agents.features.restore.lost import find_lost, heir_of
+from tmux_agents.features.restore.offer import RestoreOffer, is_offered
 from tmux_agents.features.restore.restorer import Restorer, RestoreResult
 from tmux_agents.features.restore.resurrect import SavedPane
 from tmux_agents.features.teamwork.callers import caller_of
 from tmux_agents.host import panes
 from tmux_agents.host.shells import is_idle_shell
 from tmux_agents.store.agent_rows import StoredAgent
-from tmux_agents.watcher.badges import Notice
 from tmux_agents.watcher.watcher import Watcher
 
 log = logging.getLogger(__name__)
 
 # A new shell runs its start-up files, and then whatever was typed ahead.
 _STEADY, _SHELL_STARTS = 1.0, 6.0
-_NOTICE, _NOTICE_SECONDS = "not restored", 600
+# Our hook waits two minutes at most for tmux-resurrect to end.
+_RESURRECT_ENDS = 130.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class RestoreRequest(SurroundingsRequest):
     dry_run: bool = False
+    # The menu restores only the agents that it names.
+    only_offered: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,28 +43,28 @@ class SavedPanesRequest(SurroundingsRequest):
 
 
 class RestoreRequests:
-    def __init__(self, watcher: Watcher, restorer: Restorer) -> None:
+    def __init__(self, watcher: Watcher, restorer: Restorer, offer: RestoreOffer) -> None:
         self._watcher, self._roster = watcher, watcher.roster
-        self._restorer = restorer
+        self._restorer, self._offer = restorer, offer
         self.handlers: Handlers = {
             "restore": self._restore,
+            "dismiss_lost": self._dismiss,
+            "await_resurrect": self._await_resurrect,
             "seats": self._saved_panes,
             "reseat": self._restore_in_place,
         }
 
     async def _restore(self, request: RestoreRequest) -> Answer:
         await self._check_caller(request)
-        target = target_near(self._watcher, request.surroundings(self._watcher), split=False)
-
-        async def new_window(_row: StoredAgent) -> PaneTarget:
-            return target
-
+        usual = target_near(self._watcher, request.surroundings(self._watcher), split=False)
         job = self._restorer.restore(
-            new_window, request.variables, request.path, dry_run=request.dry_run
+            usual,
+            request.variables,
+            request.path,
+            dry_run=request.dry_run,
+            only_offered=request.only_offered,
         )
-        results = await self._watcher.run_to_end(job)
-        if not request.dry_run:
-            self._watcher.publisher.show_notice(_NOTICE, None)
+        results = await self._watcher.run_to_end(job if request.dry_run else self._attempt(job))
         warnings = dict.fromkeys(warning for each in results for warning in each.warnings)
         return {"agents": [self._as_json(each) for each in results], "warnings": list(warnings)}
 
@@ -91,21 +95,37 @@ class RestoreRequests:
 
         async def own_pane(row: StoredAgent) -> PaneTarget | None:
             target = targets.get(row.info.id)
-            return target if target and await self._falls_idle(target.beside) else None
+            if not (target and await self._falls_idle(target.beside)):
+                return None
+            # tmux-resurrect has given the window its name back.
+            owner = row.origin.place.owner if row.origin.place else None
+            return replace(target, owns_window=owner == row.info.id)
 
-        job = self._restorer.restore(own_pane, request.variables, None)
-        results = await self._watcher.run_to_end(job)
-        for each in results:
+        job = self._restorer.restore_in_place(own_pane, request.variables)
+        for each in await self._watcher.run_to_end(self._attempt(job)):
             # The other lines are the agent's last screen, which can show its conversation.
             reason = (each.reason or "").partition("\n")[0]
             log.info("restore %s: %s %s", each.row.info.name, each.status, reason)
-        lost = {row.info.id for row in await self._restorer.lost()}
-        left = [e.row.info for e in results if e.status != "open" and e.row.info.id in lost]
-        if left:
-            detail = f"{', '.join(info.name for info in left[:3])}: run tmux-agents restore"
-            self._watcher.publisher.show_notice(_NOTICE, Notice(_NOTICE, detail, urgent=False))
-            later = asyncio.get_running_loop().call_later
-            later(_NOTICE_SECONDS, self._watcher.publisher.show_notice, _NOTICE, None)
+        return {}
+
+    async def _attempt(self, job: Awaitable[list[RestoreResult]]) -> list[RestoreResult]:
+        """Run a restore. Afterwards, only those are offered that another try may bring back."""
+        with self._offer.restoring():
+            self._offer.stop_awaiting_resurrect()
+            results = await job
+            hopeless = [each.row for each in results if each.status in ("open", "no_conversation")]
+            await self._offer.dismiss(hopeless)
+        return results
+
+    async def _dismiss(self, request: Request) -> Answer:
+        await self._check_caller(request)
+        rows = list(filter(is_offered, await find_lost(self._roster)))
+        await self._offer.dismiss(rows)
+        await self._watcher.observe()
+        return {"dismissed": [row.info.as_json() for row in rows]}
+
+    async def _await_resurrect(self, request: Request) -> Answer:
+        self._offer.await_resurrect(_RESURRECT_ENDS)
         return {}
 
     async def _check_caller(self, request: Request) -> None:
@@ -126,5 +146,7 @@ class RestoreRequests:
 
     def _as_json(self, each: RestoreResult) -> Answer:
         agent = self._roster.info_of(each.agent).as_json() if each.agent else None
-        lost = each.row.info.as_json()
-        return {"lost": lost, "status": each.status, "reason": each.reason, "agent": agent}
+        place = each.row.origin.place
+        was = place and {"session": place.session, "index": place.index, "name": place.name}
+        outcome = {"status": each.status, "reason": each.reason, "agent": agent}
+        return {"lost": each.row.info.as_json(), "place": was, **outcome}

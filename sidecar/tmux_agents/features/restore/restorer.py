@@ -6,6 +6,7 @@ import asyncio
 import uuid
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.origin import PendingLaunch
@@ -14,7 +15,8 @@ from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.launch.launcher import Launcher, PaneTarget
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.planner import Planner
-from tmux_agents.features.restore import lost
+from tmux_agents.features.restore.lost import find_lost
+from tmux_agents.features.restore.offer import is_offered
 from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.store.agent_rows import StoredAgent
 from tmux_agents.watcher.watcher import Watcher
@@ -36,6 +38,12 @@ class RestoreResult:
         self.reason = str(failure)
 
 
+class _Job(NamedTuple):
+    result: RestoreResult
+    plan: Plan
+    pending: PendingLaunch
+
+
 class Restorer:
     def __init__(
         self, watcher: Watcher, planner: Planner, choices: LaunchChoices, launcher: Launcher
@@ -44,42 +52,82 @@ class Restorer:
         self._planner, self._choices, self._launcher = planner, choices, launcher
         self._turn = asyncio.Lock()
 
-    async def lost(self) -> list[StoredAgent]:
-        return await in_own_thread(lost.still_lost, await self._roster.rows(), self._roster.server)
-
     async def restore(
         self,
-        target_for: Callable[[StoredAgent], Awaitable[PaneTarget | None]],
+        usual: PaneTarget,
         variables: Mapping[str, str],
         path: str | None,
         *,
         dry_run: bool = False,
+        only_offered: bool = False,
     ) -> list[RestoreResult]:
-        """Resume the lost agents. One for which `target_for` has no place stays lost."""
+        """Resume the lost agents where they were. `usual` is for those whose place is unknown."""
         async with self._turn:
-            await self._watcher.observe([a.pane.id for a in self._roster], rescan=True)
-            results = [RestoreResult(row) for row in await self.lost()]
-            if not results:
-                return []
-            rows = [each.row for each in results]
-            config_dirs = await self._choices.config_dirs(variables, rows)
-            targets = await asyncio.gather(*map(target_for, rows))
-            plans = await asyncio.gather(*(self._plan(each, config_dirs, path) for each in results))
-            ready = [
-                (each, plan, target)
-                for each, plan, target in zip(results, plans, targets, strict=True)
-                if plan and target and not dry_run
+            results = [
+                each for each in await self._lost() if is_offered(each.row) or not only_offered
             ]
-            # Whoever needs a new name must not take one that another is about to get back.
-            names = {each.row.info.name.casefold(): each for each, _, _ in ready}
-            ready.sort(key=lambda job: not self._keeps_name(job[0], names))
-            launches = [
-                self._launch(each, plan, pending, target)
-                for each, plan, target in ready
-                if (pending := self._reserve(each, plan))
-            ]
-            await asyncio.gather(*launches)
+            planned = await self._plan_all(results, variables, path)
+            if not dry_run:
+                jobs = self._reserve_all(planned)
+                targets = await self._old_places(jobs, usual)
+                launches = (self._launch(j, targets.get(j.pending.id, usual)) for j in jobs)
+                await asyncio.gather(*launches)
             return results
+
+    async def restore_in_place(
+        self,
+        target_for: Callable[[StoredAgent], Awaitable[PaneTarget | None]],
+        variables: Mapping[str, str],
+    ) -> list[RestoreResult]:
+        """Resume the lost agents in panes that exist. One that is given none stays lost."""
+        async with self._turn:
+            results = await self._lost()
+            found = await asyncio.gather(*(target_for(each.row) for each in results))
+            targets = {e.row.info.id: t for e, t in zip(results, found, strict=True) if t}
+            planned = await self._plan_all(results, variables, None)
+            jobs = self._reserve_all([pair for pair in planned if pair[0].row.info.id in targets])
+            await asyncio.gather(*(self._launch(j, targets[j.result.row.info.id]) for j in jobs))
+            return results
+
+    async def _lost(self) -> list[RestoreResult]:
+        await self._watcher.observe([a.pane.id for a in self._roster], rescan=True)
+        return [RestoreResult(row) for row in await find_lost(self._roster)]
+
+    async def _plan_all(
+        self, results: Sequence[RestoreResult], variables: Mapping[str, str], path: str | None
+    ) -> list[tuple[RestoreResult, Plan]]:
+        if not results:
+            return []
+        config_dirs = await self._choices.config_dirs(variables, [each.row for each in results])
+        plans = await asyncio.gather(*(self._plan(each, config_dirs, path) for each in results))
+        return [(each, plan) for each, plan in zip(results, plans, strict=True) if plan]
+
+    def _reserve_all(self, planned: Sequence[tuple[RestoreResult, Plan]]) -> list[_Job]:
+        # Whoever needs a new name must not take one that another is about to get back.
+        names = {each.row.info.name.casefold(): each for each, _ in planned}
+        ordered = sorted(planned, key=lambda pair: not self._keeps_name(pair[0], names))
+        return [
+            _Job(each, plan, pending)
+            for each, plan in ordered
+            if (pending := self._reserve(each, plan))
+        ]
+
+    async def _old_places(self, jobs: Sequence[_Job], usual: PaneTarget) -> dict[str, PaneTarget]:
+        # Most sidecars never restore anything, and are spared the memory.
+        from tmux_agents.features.restore.old_windows import OldWindows
+        from tmux_agents.features.restore.placement import Returning
+
+        agents = [
+            Returning(new.id, new.name, plan.cwd, row.info.id, row.info.name, row.server, place)
+            for each, plan, new in jobs
+            if (place := (row := each.row).origin.place)
+        ]
+        windows = OldWindows(self._watcher, usual.beside)
+        targets = await windows.open(agents)
+        for job in jobs:
+            if warning := windows.warnings.get(job.pending.id):
+                job.result.warnings.append(warning)
+        return targets
 
     def _keeps_name(self, each: RestoreResult, names: Mapping[str, RestoreResult]) -> bool:
         name = each.row.info.name
@@ -116,9 +164,8 @@ class Restorer:
             each.warnings.append(f"the name {was} is taken, so that agent is now {pending.name}")
         return pending
 
-    async def _launch(
-        self, each: RestoreResult, plan: Plan, pending: PendingLaunch, target: PaneTarget
-    ) -> None:
+    async def _launch(self, job: _Job, target: PaneTarget) -> None:
+        each, plan, pending = job
         try:
             agent = await self._launcher.launch(plan, pending, target, lambda _: None)
         except Failure as failure:

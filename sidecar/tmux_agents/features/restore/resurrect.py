@@ -6,10 +6,16 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tmux_agents.core.tmux_options import is_on
+
 SWITCH = "@agents-resurrect"
 LOADED = "@resurrect-restore-script-path"
 SAVED, RESTORED = "@resurrect-hook-post-save-layout", "@resurrect-hook-post-restore-all"
+# A format for `continuum_due_within`.
+AUTOMATIC_RESTORE = f"#{{start_time}}\t#{{@continuum-restore}}\t#{{{SWITCH}}}"
 
+# continuum begins a second after the server, and a large save takes a while to restore.
+_CONTINUUM_TAKES = 60
 _MARK = ": tmux-agents; "
 _OUR_HOOK = re.compile(rf"{_MARK}.*? 2>&1(?: &\))? \|\| :\s*;?")
 _OUR_LINE = "tmux-agents"
@@ -29,6 +35,14 @@ class SavedPane(NamedTuple):
     @property
     def place(self) -> tuple[str, str, str]:
         return self.session, self.window, self.pane
+
+
+def continuum_due_within(answer: str, now: float) -> float:
+    """Return for how many more seconds tmux-continuum may yet bring the agents back by itself."""
+    started, restores, switch = answer.split("\t", 2)
+    if restores != "on" or not is_on(switch):
+        return 0
+    return max(0, min(_CONTINUUM_TAKES, int(started) + _CONTINUUM_TAKES - now))
 
 
 def hooks(launcher: str) -> dict[str, str]:

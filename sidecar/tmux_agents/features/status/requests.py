@@ -62,6 +62,8 @@ class StatusRequests:
         agent = await self._watcher.find(request.target)
         self._roster.rename(agent, request.name.strip())
         await self._watcher.observe()
+        # Its window may have been renamed with it, which `restore` must know.
+        await self._watcher.observe(rescan=True)
         return {"agent": describe(agent).as_json()}
 
     async def _explain(self, request: TargetRequest) -> Answer:

@@ -116,6 +116,7 @@ COMMANDS = {
         "cli.restore_command.restore",
         "bring back the agents that were lost with the last tmux server",
         Argument("--dry-run", "only say what would come back"),
+        Argument("--dismiss", "only take the offer out of the summary and the menu"),
     ),
     "interrupt": Command("cli.stop_commands.interrupt", "end an agent's turn", _TARGET),
     "stop": Command(

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import time
 from pathlib import Path
 
+from tmux_agents.core.errors import Failure
 from tmux_agents.features.plugin.setup import chain_resurrect
 from tmux_agents.features.restore.resurrect import SavedPane, marked, saved_panes_in
 from tmux_agents.host.capabilities import process_table
@@ -35,6 +37,10 @@ def _mark_saved_panes(call: Call, file: Path) -> None:
 
 def _resume_in_saved_panes(call: Call, resurrect: int) -> None:
     saved_panes = saved_panes_in(os.fsdecode(_last_save(Tmux(call.paths.tmux_socket)).read_bytes()))
+    # Until then, the summary would offer to restore them. A sidecar from before an update may not
+    # know this request.
+    with contextlib.suppress(Failure):
+        call.sidecar.ask("await_resurrect")
     # A hook after ours may resume agents itself, by typing into the same panes.
     table, deadline = process_table(), time.monotonic() + _OTHER_HOOKS
     while table.get(resurrect) and time.monotonic() < deadline:

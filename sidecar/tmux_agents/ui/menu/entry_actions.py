@@ -10,7 +10,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.names import is_name
 from tmux_agents.features.menu.action_rows import action_row
 from tmux_agents.features.menu.tmux_menu import RULE, Row, dismissal
-from tmux_agents.features.plugin.key_bindings import on_key, open_prompt
+from tmux_agents.features.plugin.key_bindings import on_key, open_board, open_prompt
 from tmux_agents.ui.menu.detached_request import DetachedRequest, run_detached
 from tmux_agents.ui.menu.keypress import Keypress
 from tmux_agents.ui.tables import about, directory, state_of
@@ -59,6 +59,8 @@ def _spawn_of(press: Keypress, entry: str) -> tuple[str, dict[str, Any]]:
 def _agent(press: Keypress, agent_id: str, page: str = "0") -> None:
     agent = _find(press, agent_id)
     rows = [Row("Go to", "g", on_key("go", agent_id))]
+    if agent["state"] == "blocked" and agent["source"] != "report":
+        rows.insert(0, Row("Answer on the board…", "a", open_board()))
     if agent["source"] != "report":
         rows.append(Row("Send…", "s", open_prompt(agent_id)))
     rows.append(Row("Interrupt", "i", on_key("interrupt", agent_id)))
@@ -101,6 +103,23 @@ def _action(press: Keypress, name: str, agent_id: str) -> None:
     from tmux_agents.ui.user_actions import run_action
 
     run_action(press.call.sidecar, name, agent_id)
+
+
+def _restore(press: Keypress) -> None:
+    press.say("Restoring…")
+    request = {**press.place, "go": False, "only_offered": True}
+    answer = press.ask("restore", request, timeout=None)
+    back = [each["agent"]["name"] for each in answer["agents"] if each["agent"]]
+    left = [each for each in answer["agents"] if not each["agent"]]
+    if back or not left:
+        press.say(f"Restored {', '.join(back)}" if back else "No agent is lost.")
+    causes = [f"{each['lost']['name']} was not restored: {each['reason']}" for each in left]
+    press.warn([*causes, *answer["warnings"]])
+
+
+def _dismiss_lost(press: Keypress) -> None:
+    press.ask("dismiss_lost")
+    press.say("Dismissed. `tmux-agents restore` still works.")
 
 
 def _problems(press: Keypress) -> None:
@@ -146,6 +165,8 @@ _ACTIONS: dict[str, Callable[..., None]] = {
     "stop": _stop,
     "stop-anyway": _stop_anyway,
     "action": _action,
+    "restore": _restore,
+    "dismiss-lost": _dismiss_lost,
     "problems": _problems,
     "form": _form,
     "resume": _resume,

@@ -30,7 +30,11 @@ class Form:
     def __init__(self, press: Keypress) -> None:
         self._press = press
         found = press.ask("choices", {"here": press.directory}, timeout=60)
-        choices = sorted(found["choices"], key=lambda choice: not choice["installed"])
+        choices = [choice for choice in found["choices"] if choice["installed"]]
+        if not choices:
+            hint = "install one, such as claude or codex, or give it a `command` in config.toml"
+            cause = f"no agent is on your shell's PATH; {hint}"
+            raise Failure("not_installed", "\n".join((cause, *found["warnings"])))
         self._presets = {choice["name"] for choice in choices if choice["preset"]}
         recent = [directory(path) for path in found["directories"] if os.path.isdir(path)]
         self._fields = {

@@ -1,0 +1,64 @@
+"""A window that we named follows its agent, and no other window is renamed."""
+
+import pytest
+
+from harness import wait_for
+from harness.restoring import spawn, start
+
+pytestmark = pytest.mark.every_tmux
+
+
+def window_of(server, agent):
+    return server.format("#W", agent["pane"])
+
+
+def test_rename_renames_our_window_also_after_a_restart_and_not_for_a_neighbour(server):
+    owner = spawn(server, "one")
+    spawn(server, "guest", beside=owner["pane"])
+    server.cli("rename", "one", "two")
+    assert window_of(server, owner) == "two"
+
+    server.cli("sidecar", "restart")
+    server.cli("rename", "guest", "visitor")
+    assert window_of(server, owner) == "two"
+    server.cli("rename", "two", "três.3")
+    assert window_of(server, owner) == "três.3"
+
+
+def test_window_that_the_user_named_keeps_its_name_even_if_it_is_the_agents(server):
+    renamed, by_hand = spawn(server, "ours"), start(server, "theirs")
+    server.tmux("rename-window", "-t", renamed["pane"], "mine")
+    server.tmux("rename-window", "-t", by_hand["pane"], "theirs")
+
+    for old, new in (("ours", "mine"), ("mine", "other"), ("theirs", "third")):
+        server.cli("rename", old, new)
+    server.cli("stop", "third", "--force")
+
+    assert (window_of(server, renamed), window_of(server, by_hand)) == ("mine", "theirs")
+
+
+@pytest.mark.parametrize("automatic", ["on", "off"])
+def test_resuming_from_a_split_leaves_one_window_with_the_agents_name(server, automatic):
+    server.tmux("set", "-gw", "automatic-rename", automatic)
+    shell = server.tmux("split-window", "-PF", "#{pane_id}", "-t", spawn(server, "docs")["pane"])
+    server.cli("stop", "docs", "--force")
+
+    resumed = server.json("resume", "docs")["agent"]
+
+    assert window_of(server, resumed) == "docs"
+    wait_for(
+        lambda: server.format("#W", shell) == "bash", explain=lambda: server.format("#W", shell)
+    )
+    assert server.tmux("show-options", "-w", "-t", shell) == ""
+
+
+def test_window_passes_to_the_agent_that_stays_in_it(server):
+    leaves = spawn(server, "leaves")
+    stays = spawn(server, "stays", beside=leaves["pane"])
+
+    server.tmux("break-pane", "-d", "-s", leaves["pane"], "-n", "leaves")
+
+    wait_for(lambda: window_of(server, stays) == "stays")
+    server.cli("rename", "stays", "heir")
+    server.cli("rename", "leaves", "gone")
+    assert (window_of(server, stays), window_of(server, leaves)) == ("heir", "leaves")
