@@ -162,6 +162,24 @@ def test_send_entry_opens_the_prompt(server, terminal):
     choose(terminal, "s", "To: fake-1")
 
 
+def test_board_opens_from_the_menu_and_from_a_blocked_agents_menu(server, terminal):
+    pane = stand_in.start(server)
+    open_menu(terminal)
+    choose(terminal, "1", "Go to")
+    assert "a" not in dict(entries(terminal))
+    close(terminal)
+    stand_in.show(server, pane, "blocked")
+
+    for keys in ("b", "1a"):
+        open_menu(terminal)
+        for key in keys[:-1]:
+            choose(terminal, key, "Answer on the board")
+        terminal.keys(keys[-1])
+        wait_for(lambda: any("board" in p.info["cmdline"] for p in server.plugin_processes()))
+        terminal.wait_text("Would you like to run", 30)
+        close(terminal)
+
+
 def test_resume_with_nothing_to_offer_says_so(server):
     server.load()
     terminal = server.attach()

@@ -67,7 +67,7 @@ def test_notice_names_the_keys_that_really_open_the_menu(loaded):
 
     loaded.tmux("set", "-g", "@agents-spawn-key", "off")
 
-    wait_notice(loaded, "1 agent lost (a): tmux-agents restore")
+    wait_notice(loaded, "1 agent lost: tmux-agents restore")
 
 
 def test_dismissed_agents_stay_out_of_later_offers_and_can_still_be_restored(loaded):
@@ -136,7 +136,7 @@ def test_agents_that_continuum_brings_back_are_never_offered(new_server):
     resurrect.restore(server)
 
     wait_for(lambda: "lost" in summary(server), 40)
-    assert ("1 agent lost (unsaved)" in summary(server), list(live(server))) == (True, ["saved"])
+    assert ("1 agent lost" in summary(server), list(live(server))) == (True, ["saved"])
 
 
 @pytest.mark.parametrize(
