@@ -13,7 +13,7 @@ from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.roster import Roster
 
 TABLE = process_table()
-PANE = Mock(id="%1", window="@1", sessions=["$1"])
+PANE = Mock(id="%1", window="@1", sessions=["$1"], place=None)
 
 
 @pytest.fixture

@@ -39,7 +39,9 @@ def roster(tmp_path):
     store = Store(os.fspath(tmp_path / "store.sqlite"))
     roster = Roster(store, "server", table, Mock())
     [found] = find_agents(table, PROFILES.values(), 1)
-    agent = roster.admit("claude", Mock(id="%1", window="@1", sessions=["$1"]), found.process)
+    agent = roster.admit(
+        "claude", Mock(id="%1", window="@1", sessions=["$1"], place=None), found.process
+    )
     agent.identify(found)
     agent.origin = Origin(records=(str(tmp_path / "a.jsonl"),))
     yield roster

@@ -40,7 +40,9 @@ class AgentRows:
         live = info.state is not State.EXITED or info.reason is None
         exited = agent.verdict.since if info.state is State.EXITED else None
         memory = {name: getattr(agent.verdict, name) for name in _REMEMBERED}
-        texts = (json.dumps(each, default=vars) for each in (info, memory, agent.origin))
+        place = agent.origin.place
+        origin = {**vars(agent.origin), "place": vars(place) if place else None}
+        texts = map(json.dumps, ({**vars(info), "tokens": vars(info.tokens)}, memory, origin))
         row = (info.id, agent.server, live, exited, agent.born, *texts)
         self._store.pin("agents", info.id, wanted=False)
         self._store.write(("INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row))
