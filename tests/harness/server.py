@@ -195,14 +195,18 @@ class Server:
     def _list_by_socket(self) -> dict[str, Any] | None:
         """Ask a running sidecar what `list` asks. Starting the command costs 20 times the CPU."""
         arguments = {"all": False, "sessions": False, "session": None}
-        request = {"id": uuid.uuid4().hex, "pid": os.getpid(), "op": "list", "args": arguments}
+        return self.request("list", arguments).get("answer")
+
+    def request(self, op: str, arguments: Mapping[str, object]) -> dict[str, Any]:
+        """Ask a running sidecar. The reply has `answer` or `failure`, or is empty if none came."""
+        request = {"id": uuid.uuid4().hex, "pid": os.getpid(), "op": op, "args": arguments}
         with socket.socket(socket.AF_UNIX) as connection, contextlib.suppress(OSError, ValueError):
             connection.settimeout(15 * PATIENCE)
             connection.connect(self.tmux("display", "-p", "#{TMUX_AGENTS_SOCKET}", check=False))
             connection.sendall(json.dumps(request).encode() + b"\n")
             with connection.makefile("rb") as lines:
-                return json.loads(lines.readline()).get("answer")
-        return None
+                return json.loads(lines.readline())
+        return {}
 
     def wait_state(
         self, pane: str, state: str, *, timeout: float = 20, **fields: object

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Protocol
 
-from tmux_agents.core.conversation import Conversation, Entry
+from tmux_agents.core.conversation import Conversation, Entry, ToolCall
 from tmux_agents.core.evidence import Status
 from tmux_agents.core.hook_reports import Tie
 from tmux_agents.core.screens.reading import Reading, View
@@ -146,6 +146,11 @@ def table_at(record: Record, *keys: str) -> Record:
 def tables_at(record: Record, key: str) -> list[Record]:
     value = record.get(key)
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def tool_call(tool: str | None, arguments: Record, call_id: str | None) -> ToolCall:
+    command = text_at(arguments, "command") or ""
+    return ToolCall(tool or "tool", subject_of(arguments), call_id, command)
 
 
 def subject_of(arguments: Record) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import regex
@@ -11,6 +11,8 @@ import regex
 from tmux_agents.agents.settings_file import SettingsTable, Where
 from tmux_agents.core.errors import BadSetting
 from tmux_agents.core.screens.rules import (
+    AnswerRules,
+    Choosing,
     ComposerRules,
     DialogRules,
     Pattern,
@@ -33,14 +35,18 @@ _REGIONS = [region.value for region in Region]
 _BLOCKED_REASONS = (
     "permission", "question", "trust", "update_menu", "model_menu", "sign_in", "dialog",
 )  # fmt: skip
+_PARTS = (
+    "composer", "dialog", "turn", "sidebar", "signature", "permissions", "answer", "rule",
+    "scrolls",
+)  # fmt: skip
+_MENU_GROUPS = ("label", "number", "selected", "indent", "shade", *_STYLES)
 _READY_BY_DEFAULT = (State.IDLE, State.ERROR)
 _MAY_BE_READY = (*_READY_BY_DEFAULT, State.PAUSED)
 
 
 def parse(table: Mapping[str, object]) -> ScreenRules:
     """Parse a `[screen]` table, and raise `BadSetting` for the first thing that is wrong."""
-    parts = ("composer", "dialog", "turn", "sidebar", "signature", "permissions", "rule", "scrolls")
-    screen = SettingsTable(table, ("screen",), parts)
+    screen = SettingsTable(table, ("screen",), _PARTS)
     dialog = screen.table("dialog", _keys(DialogRules))
     turn = screen.table("turn", _keys(TurnRules))
     sidebar = screen.table("sidebar", _keys(SidebarRules))
@@ -53,6 +59,7 @@ def parse(table: Mapping[str, object]) -> ScreenRules:
         sidebar=SidebarRules(**{key: _patterns(sidebar, key) for key in _keys(SidebarRules)}),
         signature=SignatureRules(_patterns(signature, "title"), _patterns(signature, "match")),
         permissions=_permissions(screen.table("permissions", _keys(PermissionRules))),
+        answers=_answers(screen.table("answer", (*_keys(AnswerRules), *_BLOCKED_REASONS))),
         scrolls=screen.flag("scrolls", default=False),
     )
 
@@ -82,6 +89,31 @@ def _composer(table: SettingsTable) -> ComposerRules:
 def _permissions(table: SettingsTable) -> PermissionRules:
     levels = {level: _patterns(table, level) for level in ("ask", "auto", "skip")}
     return PermissionRules(Region(table.word("region", _REGIONS, "below")), **levels)
+
+
+def _answers(table: SettingsTable) -> dict[str | None, AnswerRules]:
+    """Read `[screen.answer]`, and the table of each reason, which adds to it or overrides it."""
+    common = _answer(table, AnswerRules())
+    answers: dict[str | None, AnswerRules] = {None: replace(common, menu=())}
+    for reason in table.values.keys() & _BLOCKED_REASONS:
+        answers[reason] = _answer(table.table(reason, _keys(AnswerRules)), common)
+    return answers
+
+
+def _answer(table: SettingsTable, base: AnswerRules) -> AnswerRules:
+    given: dict[str, Any] = {}
+    for key in table.values.keys() & _keys(AnswerRules):
+        if key == "keys":
+            given[key] = Choosing(table.word(key, [each.value for each in Choosing]))
+        elif key.endswith("_key"):
+            table.text(key)
+            [given[key]] = table.key_names(key)
+        else:
+            given[key] = _patterns(table, key, _MENU_GROUPS if key == "menu" else _GROUPS)
+    for groups in (pattern.expression.groupindex.keys() for pattern in given.get("menu", ())):
+        if "label" not in groups or groups.isdisjoint(("selected", "shade")):
+            raise table.wrong("menu", "needs the groups (?P<label>…) and (?P<selected>…)")
+    return replace(base, **given)
 
 
 def _rules(entries: object, where: Where) -> tuple[Rule, ...]:
@@ -139,5 +171,5 @@ def pattern_of(source: str, where: Where, groups: Collection[str] = _GROUPS) -> 
     return Pattern(expression, styles)
 
 
-def _patterns(table: SettingsTable, key: str) -> Patterns:
-    return tuple(pattern_of(source, (*table.where, key)) for source in table.words(key))
+def _patterns(table: SettingsTable, key: str, groups: Collection[str] = _GROUPS) -> Patterns:
+    return tuple(pattern_of(source, (*table.where, key), groups) for source in table.words(key))

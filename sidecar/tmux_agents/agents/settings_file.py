@@ -13,15 +13,11 @@ from typing import Any, TypeVar
 import tomli
 
 from tmux_agents.core.errors import BadSetting, Failure
+from tmux_agents.core.keys import is_key_name
 
 _T = TypeVar("_T")
 Where = tuple[str | int, ...]
 _HEADER = re.compile(r"\s*(\[\[?)([^\]]+)\]")
-_KEY_NAME = re.compile(
-    r"([CMS]-|\^)*(.|Escape|Enter|B?Tab|B?Space|Up|Down|Left|Right|Home|End|F\d\d?"
-    r"|[ID]C|Insert|Delete|[NP]Page|Page(Up|Down)|Pg(Up|Dn))",
-    re.IGNORECASE,
-)
 
 
 def read_settings(path: Path, parse: Callable[[dict[str, Any]], _T]) -> _T:
@@ -131,7 +127,7 @@ class SettingsTable:
         """Return tmux key names. Any other name is refused, as tmux would type it out."""
         names = self.words(key)
         for name in names:
-            if not _KEY_NAME.fullmatch(name):
+            if not is_key_name(name):
                 raise self.wrong(key, f"has {name!r}; name keys as tmux does: C-c, Escape, Enter")
         return names
 

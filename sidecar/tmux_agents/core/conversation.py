@@ -41,6 +41,15 @@ class ToolCall:
 
     tool: str
     subject: str = ""
+    # A call with an id is open until its `ToolResult` comes, or its turn ends.
+    id: str | None = None
+    # The whole shell command, if it is certain that the call runs exactly that.
+    command: str = ""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    id: str | None
 
 
 @dataclass(frozen=True)
@@ -68,8 +77,9 @@ class RunDetails:
         return replace(base, **{name: value for name, value in vars(self).items() if value})
 
 
-Entry = Began | Prompt | Refused | ToolCall | Ended | RunDetails
+Entry = Began | Prompt | Refused | ToolCall | ToolResult | Ended | RunDetails
 _RECENT = 5
+_OPEN_CALLS = 64
 
 
 @dataclass(frozen=True)
@@ -95,6 +105,7 @@ class Conversation:
     replied: bool = False
     noted: RunDetails = RunDetails()
     doing: str | None = None
+    open_calls: tuple[ToolCall, ...] = ()
     recent: tuple[TurnSummary, ...] = ()
     unanswered: bool = False
 
@@ -105,11 +116,16 @@ class Conversation:
     def after(self, entry: Entry) -> Conversation:
         match entry:
             case Began(at, always) if always or self.turn is None or self.turn.ending:
-                return replace(self, turn=Turn(at), began=at, replied=False, doing=None)
+                turn = Turn(at)
+                return replace(self, turn=turn, began=at, replied=False, doing=None, open_calls=())
             case Prompt(text, at, waiting=False):
                 return replace(self, prompt=headline(text), prompted_at=at, unanswered=True)
-            case ToolCall(tool, subject):
-                return replace(self, doing=headline(f"{tool}: {subject}" if subject else tool))
+            case ToolCall(tool, subject, call_id):
+                doing = headline(f"{tool}: {subject}" if subject else tool)
+                calls = (*self._without(call_id), entry) if call_id else self.open_calls
+                return replace(self, doing=doing, open_calls=calls[-_OPEN_CALLS:])
+            case ToolResult(call_id):
+                return replace(self, open_calls=self._without(call_id))
             case Ended(at, ending, reply, reason, doubtful):
                 turn = Turn(at, ending, reason, doubtful)
                 # One prompt can end twice: for each block of a reply, or after a subagent's result.
@@ -122,7 +138,11 @@ class Conversation:
                     replied=bool(reply),
                     recent=recent[-_RECENT:],
                     unanswered=False,
+                    open_calls=(),
                 )
             case RunDetails():
                 return replace(self, noted=entry.over(self.noted))
         return self
+
+    def _without(self, call_id: str | None) -> tuple[ToolCall, ...]:
+        return tuple(call for call in self.open_calls if call.id != call_id)

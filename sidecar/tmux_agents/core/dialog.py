@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.states import Word
 
 
@@ -24,6 +27,8 @@ class Option:
     effect: Effect | None = None
     # Choosing it needs a text, as "Type something" does.
     needs_text: bool = False
+    # What the agent says under or beside the label.
+    description: str = ""
 
     def as_json(self) -> dict[str, object]:
         return dict(vars(self))
@@ -43,6 +48,14 @@ class Dialog:
     summary: str = ""
     # The pane cuts `text` off, and the agent's record could not supply the rest.
     cut: bool = False
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Dialog:
+        options = (
+            from_known_fields(Option, each, effect=each["effect"] and Effect(each["effect"]))
+            for each in fields["options"]
+        )
+        return from_known_fields(cls, fields, options=tuple(options))
 
     def as_json(self) -> dict[str, object]:
         return {**vars(self), "options": [option.as_json() for option in self.options]}

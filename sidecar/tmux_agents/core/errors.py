@@ -18,6 +18,7 @@ CODES = {
     "invalid_model": "the agent does not offer that model",
     "conversation_open": "another agent has the conversation open",
     "blocked": "a dialog, a draft or copy mode is in the way",
+    "dialog_changed": "that dialog no longer shows, or someone has just typed in its pane",
     "identity_mismatch": "the agent's pid is another process's now; nothing was signalled",
     "effort_required": "an agent that spawns this kind must choose an effort",
     "rate_limited": "two agents have exchanged too many messages",

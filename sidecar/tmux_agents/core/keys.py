@@ -24,6 +24,12 @@ _FUNCTION_KEYS = {
 _CONTROL_LETTERS = frozenset("abcdefgklnopqrstuvwxyz")
 _MODIFIER = re.compile(rf"({'|'.join(_MODIFIERS)})[+-](?=.)")
 
+_KEY_NAME = re.compile(
+    r"([CMS]-|\^)*(.|Escape|Enter|B?Tab|B?Space|Up|Down|Left|Right|Home|End|F\d\d?"
+    r"|[ID]C|Insert|Delete|[NP]Page|Page(Up|Down)|Pg(Up|Dn))",
+    re.IGNORECASE,
+)
+
 
 @dataclass(frozen=True)
 class Key:
@@ -67,6 +73,11 @@ class Key:
         if self.modifiers == {"alt"} and re.fullmatch(r"[a-z0-9\r]", character):
             return f"\x1b{character}"
         return None
+
+
+def is_key_name(name: str) -> bool:
+    """Return whether tmux takes this for a key. It would type out any other name."""
+    return _KEY_NAME.fullmatch(name) is not None
 
 
 def key_of(text: str) -> Key:

@@ -14,6 +14,8 @@ ATTENTION = "@agent-attention"
 SESSION_ATTENTION = "@agent-session-attention"
 # The id of the agent that we named a window for.
 WINDOW_OWNER = "@agent-window-owner"
+# The second in which a tmux command last sent keys to a pane that shows a dialog.
+KEYS_SENT = "@agent-keys-sent"
 JMUX_STATE = "@jmux-agent-state"
 JMUX_SINCE = "@jmux-agent-state-since"
 JMUX_KIND = "@jmux-agent-kind"

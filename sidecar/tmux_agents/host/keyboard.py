@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Client, Pane
 from tmux_agents.core.quoting import command, quoted
-from tmux_agents.core.tmux_options import WAIT_TABLE, assign
-from tmux_agents.host.row_check import RowCheck, row_checks
+from tmux_agents.core.tmux_options import KEYS_SENT, WAIT_TABLE, assign
+from tmux_agents.host.row_check import RowCheck, row_checks, whole_rows_check
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.host.tmux_snapshot import Capture, own_options, take_snapshot
 
 # A key that seems to lie this many seconds ahead was pressed before the clock was set back.
 _CLOCK_SET_BACK = 30
+# Keys that a script has sent to a dialog get at least this many whole seconds to take effect.
+SCRIPT_KEYS = 1
+# This follows the second in `KEYS_SENT` for keys of this process, whose effect it waits for itself.
+# The next sidecar takes them for a script's, and so never answers the same dialog again.
+_OWN_MARK = f".{os.getpid()}"
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,8 @@ class Guard:
     row: int
     # No one may have pressed a key in it after this second.
     quiet_since: int
+    # The rows of a dialog. All of them must be the same, and no script may just have sent keys.
+    dialog_rows: range | None = None
 
     def condition(self, row: RowCheck) -> str:
         view, pane = self.capture.view, self.pane
@@ -43,13 +51,25 @@ class Guard:
         # A title's spinner changes with every frame, so check only whether it starts with one.
         now += " #{m/r:^[A-Za-z0-9],#{pane_title}}"
         then += f"{self.capture.command} {int(bool(re.match('[A-Za-z0-9]', view.title)))}"
-        watched = f"#{{&&:#{{session_attached}},#{{==:#{{pane_id}},{pane.id}}}}}"
+        if self.dialog_rows is not None:
+            rows = whole_rows_check(view.screen, self.dialog_rows)
+            now, then = f"{now} {rows.format} {_script_has_typed()}", f"{then} {rows.expected} 0"
+        shared = f"#{{&&:#{{pane_synchronized}},#{{==:#{{window_id}},{pane.window}}}}}"
+        reached = f"#{{||:#{{==:#{{pane_id}},{pane.id}}},{shared}}}"
+        watched = f"#{{&&:#{{session_attached}},{reached}}}"
         late = f"#{{e|>:#{{session_activity}},{self.quiet_since}}}"
         real = f"#{{e|<:#{{session_activity}},{self.quiet_since + _CLOCK_SET_BACK}}}"
         # A window can be in several sessions, and only those that show this pane count. In a loop
         # over the sessions, `pane_id` is the pane that gets each one's keys.
         typed = f"#{{S:#{{?{watched},#{{?#{{&&:{late},{real}}},typed,}},}}}}"
         return f"#{{==:{now} {row.format} {typed}.,{then} {row.expected} .}}"
+
+
+def _script_has_typed() -> str:
+    since = int(time.time()) - SCRIPT_KEYS
+    sent = f"#{{?{KEYS_SENT},#{{{KEYS_SENT}}},0}}"
+    recent = f"#{{&&:#{{e|>=:{sent},{since}}},#{{e|<:{sent},{since + _CLOCK_SET_BACK}}}}}"
+    return f"#{{?#{{m:*{_OWN_MARK},{sent}}},0,{recent}}}"
 
 
 def paste(
@@ -114,6 +134,8 @@ def _wait_table(tmux: Tmux, pause: float) -> list[str]:
 def _guarded(
     tmux: Tmux, guard: Guard, prepare: list[str], typing: list[str], undo: list[str]
 ) -> bool:
+    if guard.dialog_rows is not None:
+        typing = [*typing, assign(guard.pane.id, KEYS_SENT, f"{int(time.time())}{_OWN_MARK}")]
     for row in row_checks(guard.pane.id, guard.capture.view.screen, guard.row):
         # Should we die while writing this, the open brace keeps tmux from running any of it.
         then = "\n".join([*row.after, *typing, "display-message -p typed"])

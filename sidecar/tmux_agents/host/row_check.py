@@ -8,6 +8,8 @@ from dataclasses import dataclass
 _STYLING = re.compile(r"\x1b\[[0-9;:]*m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~\t]")
 _COMPARED = 40
+# What a format or a bracket expression gives a meaning to.
+_SPECIAL = "#{},:;\\^[]\t"
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,36 @@ def row_checks(pane: str, screen: str, row: int) -> list[RowCheck]:
 
     The first has tmux search for the start of the row. Punctuation in it becomes a wildcard.
     """
-    lines = [line.rstrip(" ") for line in _STYLING.sub("", screen).split("\n")]
+    lines = _lines(screen)
     start = lines[row][:_COMPARED]
     pattern = "^" + _PUNCTUATION.sub(".", start) + (" *$" if start == lines[row] else "")
-    first = next(n for n, line in enumerate(lines) if re.match(pattern, line))
+    first = _first_match(pattern, lines)
     checks = [RowCheck(f"#{{C/r:{pattern}}}", str(first + 1))]
     if _is_unsearchable(lines[first]) or _is_unsearchable(lines[row]):
         checks.append(_by_copy(pane, lines[row], row))
     return checks
+
+
+def whole_rows_check(screen: str, rows: range) -> RowCheck:
+    """Have tmux search for each of these rows in full, with nearly all of its punctuation."""
+    lines = _lines(screen)
+    formats, expected = [], []
+    for line in dict.fromkeys(lines[rows.start : rows.stop]):
+        if line and not _is_unsearchable(line):
+            exact = _PUNCTUATION.sub(lambda m: "." if m[0] in _SPECIAL else f"[{m[0]}]", line)
+            pattern = f"^{exact} *$"
+            formats.append(f"#{{C/r:{pattern}}}")
+            expected.append(str(_first_match(pattern, lines) + 1))
+    return RowCheck(" ".join(formats), " ".join(expected))
+
+
+def _lines(screen: str) -> list[str]:
+    return [line.rstrip(" ") for line in _STYLING.sub("", screen).split("\n")]
+
+
+def _first_match(pattern: str, lines: list[str]) -> int:
+    expression = re.compile(pattern)
+    return next(n for n, line in enumerate(lines) if expression.match(line))
 
 
 def _is_unsearchable(line: str) -> bool:

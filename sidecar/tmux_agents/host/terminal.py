@@ -1,8 +1,9 @@
-"""Resets a terminal's modes when its program fails to do so."""
+"""A pane's terminal device: its unread input, and the modes that its program fails to reset."""
 
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import os
 import termios
 
@@ -32,6 +33,19 @@ def restore_modes(tmux: Tmux, pane: Pane, *, before_exit: bool) -> None:
 def bracket_pastes(pane: Pane) -> None:
     """Turn bracketed paste on. A shell turns it off at `fg`, and agents may leave it off."""
     _write(pane, "\x1b[?2004h", cook=False)
+
+
+def has_unread_input(pane: Pane) -> bool:
+    """Return whether keys wait in the terminal, as they do while its program is too busy."""
+    try:
+        terminal = os.open(pane.tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+        try:
+            return any(fcntl.ioctl(terminal, termios.FIONREAD, bytes(4)))
+        finally:
+            os.close(terminal)
+    except OSError:
+        # The pane has gone, or is another user's. tmux's own guard still applies.
+        return False
 
 
 def _write(pane: Pane, text: str, *, cook: bool) -> None:

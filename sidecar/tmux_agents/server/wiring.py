@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from tmux_agents.core.protocol import Handlers
 from tmux_agents.features.actions.requests import ActionRequests
 from tmux_agents.features.adopt.requests import AdoptRequests
+from tmux_agents.features.dialogs.requests import DialogRequests
 from tmux_agents.features.launch.choice_requests import ChoiceRequests
 from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.launch.launcher import Launcher
@@ -77,6 +78,7 @@ class Features:
             **ActionRequests(watcher, shell).handlers,
             **AdoptRequests(watcher).handlers,
             **ChoiceRequests(watcher, choices, planner, shell).handlers,
+            **DialogRequests(watcher, messenger).handlers,
             **LaunchRequests(watcher, launches, messenger).handlers,
             **MenuRequests(watcher, choices, offer).handlers,
             **MessageRequests(watcher, messenger, rows).handlers,

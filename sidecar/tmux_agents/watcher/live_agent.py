@@ -18,6 +18,7 @@ from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.clock_changes import set_back
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.decide import IN_A_WAIT, REDRAW, SETTLED, decide
+from tmux_agents.core.dialog import Dialog
 from tmux_agents.core.evidence import Evidence, Report, Turn, Verdict
 from tmux_agents.core.hook_reports import HookReport, Tie
 from tmux_agents.core.layout import Pane
@@ -26,11 +27,13 @@ from tmux_agents.core.recipe import picked, value_in
 from tmux_agents.core.rest import time_to_drain
 from tmux_agents.core.screens.classify import last_reply
 from tmux_agents.core.screens.reading import Reading
+from tmux_agents.core.screens.rules import ScreenRules
 from tmux_agents.core.states import Source, State
 from tmux_agents.core.tokens import Tokens
 from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.tmux_snapshot import Capture
 from tmux_agents.store.agent_rows import StoredAgent
+from tmux_agents.watcher.dialog_history import DialogHistory
 from tmux_agents.watcher.live_controls import LiveControls
 from tmux_agents.watcher.open_waits import OpenWaits
 from tmux_agents.watcher.screen_history import ScreenHistory
@@ -70,6 +73,7 @@ class LiveAgent:
         self.report: Report | None = None
         self.heard: Turn | None = None
         self.screen_history = ScreenHistory()
+        self.dialog_history = DialogHistory()
         self.facts = RecordFacts()
         self.waits = OpenWaits()
         self.verdict = Verdict(State.STARTING, Source.PROCESS, since=self.started)
@@ -102,6 +106,11 @@ class LiveAgent:
     @property
     def reading(self) -> Reading:
         return self.screen_history.reading
+
+    @property
+    def dialog(self) -> Dialog | None:
+        showing = self.dialog_history.showing
+        return showing.dialog if showing else None
 
     @property
     def cwd(self) -> str | None:
@@ -403,6 +412,18 @@ class LiveAgent:
             self.last_rest_at = now
         if self.verdict.state is State.IDLE and before.state is not State.IDLE:
             self.waits.forget()
+
+    def see_dialog(self, now: float) -> None:
+        subagents = self.token_counter.subagents() if self.token_counter else ()
+        self.dialog_history.see(
+            self.profile.screen if self.profile else ScreenRules(),
+            self.screen_history,
+            self.verdict,
+            self.facts,
+            now,
+            subagents=bool(self.facts.subagents) or any(s.state == "running" for s, _ in subagents),
+            key_at=self.last_key_at,
+        )
 
     async def changed(self, timeout: float | None = None) -> None:
         """Wait until it has been looked at again, or its messages have changed, or it has gone."""

@@ -9,12 +9,22 @@ from tmux_agents.agents.api_errors import failure_reason
 from tmux_agents.agents.records import (
     content_text,
     number_at,
-    subject_of,
     table_at,
+    tables_at,
     text_at,
     time_of,
+    tool_call,
 )
-from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, Refused, RunDetails, ToolCall
+from tmux_agents.core.conversation import (
+    Began,
+    Ended,
+    Entry,
+    Prompt,
+    Refused,
+    RunDetails,
+    ToolCall,
+    ToolResult,
+)
 from tmux_agents.core.states import Ending
 from tmux_agents.core.tokens import Usage
 from tmux_agents.host.json_lines import Record
@@ -60,6 +70,9 @@ def translate(record: Record) -> Iterator[Entry]:
 
 
 def _user(record: Record) -> Iterator[Entry]:
+    for block in tables_at(table_at(record, "message"), "content"):
+        if block.get("type") == "tool_result":
+            yield ToolResult(text_at(block, "tool_use_id"))
     text = _unwrapped(table_at(record, "message").get("content"))
     origin = table_at(record, "origin").get("kind")
     if origin is None and text.startswith("[Request interrupted by user"):
@@ -102,7 +115,7 @@ def _assistant(record: Record) -> Iterator[Entry]:
             yield Ended(at, Ending.FINISHED, reply=content_text(message.get("content")) or None)
         else:
             yield Began(at)
-            yield from _tool_calls(message.get("content"))
+            yield from _tool_calls(message)
 
 
 def usage_of(record: Record) -> Usage | None:
@@ -122,10 +135,10 @@ def ending_of(record: Record) -> Ending | None:
     return next((entry.ending for entry in entries if isinstance(entry, Ended)), None)
 
 
-def _tool_calls(content: object) -> Iterator[ToolCall]:
-    for block in content if isinstance(content, list) else ():
-        if isinstance(block, dict) and block.get("type") == "tool_use":
-            yield ToolCall(text_at(block, "name") or "tool", subject_of(table_at(block, "input")))
+def _tool_calls(message: Record) -> Iterator[ToolCall]:
+    for block in tables_at(message, "content"):
+        if block.get("type") == "tool_use":
+            yield tool_call(text_at(block, "name"), table_at(block, "input"), text_at(block, "id"))
 
 
 def _permissions(record: Record) -> RunDetails:

@@ -25,13 +25,14 @@ from tmux_agents.core.conversation import (
     Prompt,
     RunDetails,
     ToolCall,
+    ToolResult,
 )
 from tmux_agents.core.states import Ending
 from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import SLICE, JsonLines, Record, first_record, parse
 
 _INNER_TOOL = re.compile(r"\btools\.(\w+)\(")
-_COMMAND = re.compile(r'\bcmd"?: *("(?:[^"\\]|\\.)*")')
+_COMMAND = re.compile(r'\bcmd"?: *("[^"\\]*(?:\\.[^"\\]*)*")(\s*[,}])?')
 _NAME = re.compile(r".*/rollout-[^/]*\.jsonl")
 _ERRORS = {
     "unauthorized": "sign_in",
@@ -40,6 +41,7 @@ _ERRORS = {
 }
 # How many earlier files are searched for the last reply.
 _ANCESTORS = 8
+_LONGEST_CALL = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -138,6 +140,8 @@ def translate(record: Record) -> Iterator[Entry]:
         yield _settings(payload)
     if payload.get("type") in ("function_call", "custom_tool_call"):
         yield _tool_call(payload)
+    if payload.get("type") in ("function_call_output", "custom_tool_call_output"):
+        yield ToolResult(text_at(payload, "call_id"))
     if record.get("type") != "event_msg":
         return
     match payload.get("type"):
@@ -164,11 +168,14 @@ def _tool_call(payload: Record) -> ToolCall:
 
     Current models call one tool, `exec`, with JavaScript that calls the real one.
     """
-    source = (text_at(payload, "input") or text_at(payload, "arguments") or "")[:4000]
+    source = (text_at(payload, "input") or text_at(payload, "arguments") or "")[:_LONGEST_CALL]
     inner, command = _INNER_TOOL.search(source), _COMMAND.search(source)
     quoted = parse(f'{{"text": {command[1]}}}'.encode(errors="replace")) if command else None
     tool = inner[1] if inner else text_at(payload, "name") or "tool"
-    return ToolCall(tool, text_at(quoted or {}, "text") or "")
+    subject = text_at(quoted or {}, "text") or ""
+    # A script can build a command from pieces, or run several.
+    is_certain = command and command[2] and len(_INNER_TOOL.findall(source)) <= 1
+    return ToolCall(tool, subject, text_at(payload, "call_id"), subject if is_certain else "")
 
 
 def _completed(payload: Record, at: float) -> Ended:

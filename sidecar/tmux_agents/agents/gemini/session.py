@@ -11,14 +11,14 @@ from tmux_agents.agents.api_errors import failure_reason
 from tmux_agents.agents.records import (
     content_text,
     number_at,
-    subject_of,
     table_at,
     tables_at,
     text_at,
     time_of,
+    tool_call,
 )
 from tmux_agents.agents.token_counter import Subagent
-from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolCall
+from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolResult
 from tmux_agents.core.states import Ending
 from tmux_agents.core.text import as_path
 from tmux_agents.core.tokens import ModelCall, Usage
@@ -52,9 +52,10 @@ def _reply(record: Record, text: str, at: float) -> Iterator[Entry]:
         yield Ended(time_of(calls[-1]) or at, Ending.INTERRUPTED)
     elif calls:
         yield Began(at)
-        yield ToolCall(
-            text_at(calls[-1], "name") or "tool", subject_of(table_at(calls[-1], "args"))
-        )
+        for call in calls:
+            yield tool_call(text_at(call, "name"), table_at(call, "args"), text_at(call, "id"))
+            if call.get("status") in ("success", "error", "cancelled"):
+                yield ToolResult(text_at(call, "id"))
     elif text:
         # `/compress` writes a reply of its own, which no model gave.
         yield Ended(at, Ending.FINISHED, text if "model" in record else None)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from tmux_agents.agents.api_errors import failure_reason
 from tmux_agents.agents.opencode.database import query, session_of
-from tmux_agents.agents.records import number_at, subject_of, table_at, tables_at, text_at
+from tmux_agents.agents.records import number_at, table_at, tables_at, text_at, tool_call
 from tmux_agents.agents.token_counter import Subagent
-from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolCall
+from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolResult
 from tmux_agents.core.states import Ending
 from tmux_agents.core.text import headline
 from tmux_agents.core.tokens import ModelCall, Usage
@@ -38,7 +38,9 @@ def translate(record: Record) -> Iterator[Entry]:
         yield Began(at)
         for part in parts:
             if tool := text_at(part, "tool"):
-                yield ToolCall(tool, subject_of(table_at(part, "state", "input")))
+                yield tool_call(tool, table_at(part, "state", "input"), text_at(part, "callID"))
+                if table_at(part, "state").get("status") in ("completed", "error"):
+                    yield ToolResult(text_at(part, "callID"))
         if ending := _ending(record):
             reply = text if ending is Ending.FINISHED else None
             reason = _reason(table_at(record, "error")) if ending is Ending.FAILED else None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import regex
 
@@ -69,6 +70,33 @@ class DialogRules:
     top: Patterns = ()
 
 
+class Choosing(Word):
+    """How an option is chosen: by its digit, or with arrow keys and then Enter."""
+
+    NUMBER = "number"
+    UP_DOWN = "up_down"
+    LEFT_RIGHT = "left_right"
+
+
+@dataclass(frozen=True)
+class AnswerRules:
+    """How to read and answer the dialogs of one reason."""
+
+    menu: Patterns = ()
+    top: Patterns = ()
+    margin: Patterns = ()
+    command: Patterns = ()
+    summary: Patterns = ()
+    cut: Patterns = ()
+    allow: Patterns = ()
+    allow_always: Patterns = ()
+    deny: Patterns = ()
+    free_text: Patterns = ()
+    keys: Choosing = Choosing.UP_DOWN
+    deny_key: str | None = None
+    text_key: str | None = None
+
+
 @dataclass(frozen=True)
 class SidebarRules:
     match: Patterns = ()
@@ -111,5 +139,8 @@ class ScreenRules:
     sidebar: SidebarRules = SidebarRules()
     signature: SignatureRules = SignatureRules()
     permissions: PermissionRules = PermissionRules()
+    # By a dialog's reason. One that is not here has no options, and the rest of its rules are
+    # those under None.
+    answers: Mapping[str | None, AnswerRules] = field(default_factory=dict)
     # The agent prints each turn under the last, so turns scroll into the pane's history.
     scrolls: bool = False

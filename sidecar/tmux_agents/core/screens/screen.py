@@ -41,6 +41,7 @@ class Style(IntFlag):
 class _Pen(NamedTuple):
     attributes: frozenset[int] = frozenset()
     colour: _Rgb | None = None
+    background: _Rgb | None = None
 
 
 _ATTRIBUTES_ENDED_BY = {22: {1, 2}, 23: {3}, 27: {7}}
@@ -67,33 +68,36 @@ def _extended_colour(codes: Iterator[int]) -> _Rgb:
     return next(codes, 0), next(codes, 0), next(codes, 0)
 
 
+def _colour(code: int, codes: Iterator[int]) -> _Rgb | None:
+    """Return the colour that a foreground code sets. 38 takes it from the codes that follow."""
+    if code == 38:
+        return _extended_colour(codes)
+    return None if code == 39 else _BASIC[code - (30 if code < 90 else 82)]
+
+
 @lru_cache(maxsize=1024)
 def _apply_escape(pen: _Pen, escape: str) -> _Pen:
     """Return the pen as it is after an escape sequence."""
     if not (escape.startswith("\x1b[") and escape.endswith("m")):
         return pen
-    attributes, colour = pen
+    attributes, colour, background = pen
     # 38:2::R:G:B means 38;2;R;G;B, but the 3 of 4:3 (a curly underline) is no code of its own.
     parameters = re.sub(r"\b4:\d", "4", escape[2:-1]).replace("::", ":")
     codes = _numbers(re.split("[;:]", parameters))
     for code in codes:
         if code == 0:
-            attributes, colour = _Pen()
+            attributes, colour, background = _Pen()
         elif code in (1, 2, 3, 7):
             attributes |= {code}
         elif code in _ATTRIBUTES_ENDED_BY:
             attributes -= _ATTRIBUTES_ENDED_BY[code]
-        elif 30 <= code <= 37:
-            colour = _BASIC[code - 30]
-        elif 90 <= code <= 97:
-            colour = _BASIC[code - 82]
-        elif code == 38:
-            colour = _extended_colour(codes)
-        elif code == 39:
-            colour = None
-        elif code in (48, 58):
+        elif 30 <= code <= 39 or 90 <= code <= 97:
+            colour = _colour(code, codes)
+        elif 40 <= code <= 49 or 100 <= code <= 107:
+            background = _colour(code - 10, codes)
+        elif code == 58:
             _extended_colour(codes)
-    return _Pen(attributes, colour)
+    return _Pen(attributes, colour, background)
 
 
 @lru_cache(maxsize=1024)
@@ -167,12 +171,21 @@ class Screen:
         pairs = zip(self.text[start:end], self.styles(start, end), strict=True)
         return all(bits & style or character.isspace() for character, bits in pairs)
 
+    def background(self, offset: int) -> _Rgb | None:
+        row, column = self.place(offset)
+        pens = [pen for pen, length in self._runs(row) for _ in range(length)]
+        return pens[column].background if column < len(pens) else None
+
     def _row_styles(self, row: int) -> list[int]:
         if row not in self._styles:
-            self._styles[row] = self._parse_row(row)
+            found: list[int] = []
+            for pen, length in self._runs(row):
+                found += [_style(pen)] * length
+            self._styles[row] = found[: len(self._lines[row])]
         return self._styles[row]
 
-    def _parse_row(self, row: int) -> list[int]:
+    def _runs(self, row: int) -> Iterator[tuple[_Pen, int]]:
+        """Yield each pen of a row, and how many characters it draws."""
         rest = self._capture.split("\n", row)[-1]
         start = len(self._capture) - len(rest)
         # tmux writes only changes of style, so a row inherits from the last reset before it.
@@ -180,10 +193,8 @@ class Screen:
         pen = _Pen()
         for escape in _ESCAPE.findall(self._capture, max(reset, 0), start):
             pen = _apply_escape(pen, escape)
-        found: list[int] = []
         for index, piece in enumerate(_PIECES.split(rest.partition("\n")[0])):
             if index % 2:
                 pen = _apply_escape(pen, piece)
             elif piece:
-                found += [_style(pen)] * len(piece)
-        return found[: len(self._lines[row])]
+                yield pen, len(piece)

@@ -141,13 +141,20 @@ class Notifier:
             argv = desktop_command(title, body)
             watcher.in_background(self._run(argv[0], argv, ""))
         if settings.command:
-            events = [
-                {"event": news.kind, "reminder": news.reminder, "agent": news.agent.as_json()}
-                for news in burst
-            ]
+            events = [self._event(news) for news in burst]
             told = {"v": 1, **json_event("notification", title=title, body=body, events=events)}
             argv = ["/bin/sh", "-c", settings.command]
             watcher.in_background(self._run("command", argv, json.dumps(told) + "\n"))
+
+    def _event(self, news: News) -> dict[str, object]:
+        agent = self._watcher.roster.get(news.agent.id)
+        dialog = agent.dialog if agent and news.kind == "blocked" else None
+        return {
+            "event": news.kind,
+            "reminder": news.reminder,
+            "agent": news.agent.as_json(),
+            "dialog": dialog.as_json() if dialog else None,
+        }
 
     async def _run(self, what: str, argv: Sequence[str], data: str) -> None:
         # So that `tmux` and `tmux-agents` in the command mean this server.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import re
 
 from tmux_agents.core.errors import Failure
@@ -34,6 +35,19 @@ async def caller_of(watcher: Watcher, peer: Peer) -> Caller | None:
     if thread is not None or peer.via == "mcp":
         return Caller(f"outside-{thread or peer.pid}", "outside-agent")
     return None
+
+
+async def is_an_agent(watcher: Watcher, peer: Peer) -> bool:
+    """Unlike `caller_of`, this also counts the user's agents that run in none of our panes."""
+    if await caller_of(watcher, peer):
+        return True
+    table, profiles = watcher.table, watcher.config.profiles.values()
+    return any(
+        any(called.is_of(profile.process) for profile in profiles)
+        and table.environment(process.pid).get("HOME") == os.environ.get("HOME")
+        for process in lineage(table, peer.pid)
+        if (called := invocation(table.argv(process.pid)))
+    )
 
 
 def ancestor_of(watcher: Watcher, peer: Peer) -> LiveAgent | None:

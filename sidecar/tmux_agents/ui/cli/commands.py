@@ -76,6 +76,15 @@ COMMANDS = {
         _TARGET,
         Argument("--screen", "print what its pane shows instead"),
     ),
+    "dialog": Command("cli.dialog_commands.dialog", "print what an agent is asking", _TARGET),
+    "answer": Command(
+        "cli.dialog_commands.answer",
+        "answer what an agent is asking",
+        _TARGET,
+        Argument("CHOICE", "`allow` (this once), `deny`, or an option's number"),
+        Argument("--text", "a free answer, or what to do instead of what is denied", "T"),
+        Argument("--dialog", "the id that `dialog` gave (default: show it, and ask)", "ID"),
+    ),
     "spawn": Command(
         "cli.launch_commands.spawn",
         "start an agent in a new window, in the background",

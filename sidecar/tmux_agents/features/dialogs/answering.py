@@ -1,0 +1,168 @@
+"""Gives a dialog one answer, and confirms that the agent took it."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+import time
+from collections.abc import Callable
+from functools import partial
+
+from tmux_agents.core.dialog import Option
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.message import comparable
+from tmux_agents.core.screens.dialog_reading import DialogReading
+from tmux_agents.core.screens.excerpt import Excerpt
+from tmux_agents.core.screens.menu import without_margins
+from tmux_agents.core.screens.rules import Choosing
+from tmux_agents.core.screens.screen import Screen
+from tmux_agents.core.showing import Showing, is_same_request
+from tmux_agents.features.dialogs.keys import Input, PersonsKeys
+from tmux_agents.watcher.guarded_input import until
+from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.watcher import Watcher
+
+# Claude Code drops keys for the first quarter of a second of a dialog. Gemini takes an Enter that
+# follows another key too closely for part of a paste.
+_SETTLED, _BEFORE_ENTER = 0.5, 0.25
+_EFFECT = 8.0
+_ARROWS = {Choosing.LEFT_RIGHT: ("Left", "Right")}
+_COMPARED = 20
+
+
+def showing_of(agent: LiveAgent, dialog_id: str) -> Showing:
+    showing = agent.dialog_history.showing
+    if agent.gone or showing is None or showing.dialog.id != dialog_id:
+        now = "no dialog" if agent.gone or showing is None else "another dialog"
+        raise Failure("dialog_changed", f"{agent.name} shows {now} now, so it was not answered")
+    return showing
+
+
+class Answering:
+    """One answer to one showing. The caller holds the agent's `acting` lock."""
+
+    def __init__(
+        self, watcher: Watcher, agent: LiveAgent, showing: Showing, client: str | None
+    ) -> None:
+        self._watcher, self._agent, self._showing = watcher, agent, showing
+        self._keys = PersonsKeys(watcher, agent, client)
+        self._first = showing.sighting.reading
+
+    async def give(self, option: Option, text: str | None) -> None:
+        await asyncio.sleep(min(self._showing.since + _SETTLED - time.time(), _SETTLED))
+        menu, rules = self._first.menu, self._first.rules
+        assert menu is not None
+        if text is not None:
+            await self._write(option, text)
+            return
+        if option.number == menu.added:
+            await self._keys.send(Input(key=rules.deny_key or ""), self._check_showing)
+        elif rules.keys is Choosing.NUMBER and not self._reading.typing:
+            await self._press_number(option)
+        else:
+            await self._move_to(option)
+            await self._keys.send(Input(key="Enter"), lambda: self._check_highlight(option))
+        await self._confirm(self._showing.dialog.id)
+
+    @property
+    def _reading(self) -> DialogReading:
+        showing = self._agent.dialog_history.showing
+        return showing.sighting.reading if showing else DialogReading(self._first.rules)
+
+    async def _press_number(self, option: Option) -> None:
+        def check() -> None:
+            self._check_showing()
+            self._expect(not self._reading.typing)
+
+        await self._keys.send(Input(typed=str(option.number)), check)
+
+    async def _move_to(self, option: Option) -> None:
+        """Move the highlight one step at a time, and see each step arrive."""
+        back, forward = _ARROWS.get(self._first.rules.keys, ("Up", "Down"))
+        for _ in self._first.options:
+            self._check_showing()
+            if (start := self._highlighted()) == option.number:
+                return
+            key = forward if start < option.number else back
+            await self._keys.send(Input(key=key), self._check_showing)
+            await self._await(partial(self._has_left, start))
+            await asyncio.sleep(_BEFORE_ENTER)
+
+    def _has_left(self, number: int) -> bool:
+        return self._highlighted() != number
+
+    def _highlighted(self) -> int:
+        menu = self._reading.menu
+        return menu.selected if menu else 0
+
+    async def _write(self, option: Option, text: str) -> None:
+        """Open the option's text field, paste the text, and submit it once it shows."""
+        rules = self._first.rules
+        if rules.text_key:
+            await self._move_to(option)
+            await self._keys.send(Input(key=rules.text_key), lambda: self._check_highlight(option))
+        elif self._reading.typing or rules.keys is not Choosing.NUMBER:
+            await self._move_to(option)
+        else:
+            await self._press_number(option)
+        await self._await(lambda: self._reading.typing or not self._is_same_request())
+
+        def check_field() -> None:
+            reading = self._reading
+            is_open = reading.typing and self._highlighted() == option.number
+            self._expect(self._is_same_request() and is_open)
+
+        # Without a space, Enter would complete the last word, or turn a backslash into a new line.
+        pasted = text + " " if re.search(r"[@$]\S*\Z|\\\Z", text) else text
+        await self._keys.send(Input(pasted=pasted), check_field)
+        empty = self._agent.capture.view.screen
+        try:
+            await self._await(lambda: self._shows(text, empty) or not self._is_same_request())
+            await asyncio.sleep(_BEFORE_ENTER)
+            await self._keys.send(
+                Input(key="Enter"),
+                lambda: self._expect(self._is_same_request() and self._shows(text, empty)),
+            )
+        except Failure as failure:
+            raise Failure(failure.code, f"{failure}; the text is pasted, but not sent") from None
+        await self._confirm(self._agent.dialog.id if self._agent.dialog else "")
+
+    def _shows(self, text: str, empty: str) -> bool:
+        """Whether the field shows the end of the text, or the chip that stands for a long paste."""
+        agent = self._agent
+        screen = Screen(agent.capture.view.screen)
+        shown = comparable(without_margins(self._first.rules, screen.text))
+        chips = (agent.profile.send.chip,) if agent.profile and agent.profile.send.chip else ()
+        is_there = comparable(text)[-_COMPARED:] in shown or Excerpt.whole(screen).first_of(chips)
+        return bool(is_there) and screen.text != Screen(empty).text
+
+    async def _confirm(self, dialog_id: str) -> None:
+        """Wait for the dialog to go. Its key is never pressed again, whatever happens."""
+        agent = self._agent
+        try:
+            await self._await(lambda: agent.dialog is None or agent.dialog.id != dialog_id)
+        except Failure:
+            agent.dialog_history.void()
+            await self._watcher.look(agent)
+            raise
+
+    async def _await(self, holds: Callable[[], bool]) -> None:
+        if not await until(self._watcher, self._agent, holds, _EFFECT):
+            cause = f"{self._agent.name} was sent the key, but shows no sign of it"
+            raise Failure("blocked", f"{cause}; look at its pane before you answer again")
+
+    def _is_same_request(self) -> bool:
+        showing = self._agent.dialog_history.showing
+        return showing is not None and is_same_request(self._showing.sighting, showing.sighting)
+
+    def _check_showing(self) -> None:
+        showing_of(self._agent, self._showing.dialog.id)
+
+    def _check_highlight(self, option: Option) -> None:
+        self._check_showing()
+        self._expect(self._highlighted() == option.number)
+
+    def _expect(self, holds: bool) -> None:
+        if self._agent.gone or not holds:
+            name = self._agent.name
+            raise Failure("dialog_changed", f"{name}'s dialog has changed, so it was not answered")

@@ -1,0 +1,51 @@
+"""The dialog that one agent shows, from look to look."""
+
+from __future__ import annotations
+
+import os
+
+from tmux_agents.agents.records import RecordFacts
+from tmux_agents.core.evidence import Verdict
+from tmux_agents.core.screens.dialog_reading import read_dialog
+from tmux_agents.core.screens.rules import ScreenRules
+from tmux_agents.core.showing import Showing, Sighting, follow
+from tmux_agents.core.states import State
+from tmux_agents.watcher.screen_history import ScreenHistory
+
+
+class DialogHistory:
+    """Ids are random and are not stored, so a restart of the sidecar voids them all."""
+
+    def __init__(self) -> None:
+        self.showing: Showing | None = None
+
+    def see(
+        self,
+        rules: ScreenRules,
+        screen: ScreenHistory,
+        verdict: Verdict,
+        facts: RecordFacts,
+        now: float,
+        *,
+        subagents: bool,
+        key_at: int,
+    ) -> None:
+        if verdict.state is not State.BLOCKED:
+            self.showing = None
+            return
+        # A hook or a status file can tell of a dialog that the screen does not show.
+        reason = screen.reading.reason if screen.reading.state is State.BLOCKED else None
+        width = int(screen.capture.size.partition("x")[0] or 0)
+        sighting = Sighting(
+            reason=verdict.reason or "dialog",
+            reading=read_dialog(rules, reason, screen.capture.view, width),
+            status_at=facts.status.at if facts.status else None,
+            calls=facts.conversation.open_calls,
+            subagents=subagents,
+            key_at=key_at,
+        )
+        self.showing = follow(self.showing, sighting, now, os.urandom(6).hex())
+
+    def void(self) -> None:
+        """Make the next look begin a new showing, so that no answer can be given twice."""
+        self.showing = None

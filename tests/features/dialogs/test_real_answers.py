@@ -1,0 +1,263 @@
+"""Every kind of dialog, answered on every real agent that has it."""
+
+import json
+import re
+import subprocess
+
+import pytest
+
+from harness.dialogs import answer, dialog_of, effects, outcome
+from harness.lab import ASKING, kind_of
+from harness.waiting import wait_for
+
+MAIN = ("claude", "codex-daemon")
+
+
+def each_of(agents):
+    marked = (pytest.param(a, marks=[pytest.mark.main_flow] * (a in MAIN)) for a in agents)
+    return pytest.mark.parametrize("agent", list(marked))
+
+
+def asks(lab, pane, prompt, holding=""):
+    lab.cli("send", pane, prompt)
+    return dialog_of(lab, pane, holding)
+
+
+def at_rest(lab, pane):
+    lab.cli("wait", pane, "--until", "idle,complete", "--timeout", 60)
+
+
+def heard(lab, text):
+    """Wait until the text has reached the model, as a prompt or as a tool's result."""
+
+    def events():
+        return [e for e in lab.model.events() if text in e.get("text", "")]
+
+    return wait_for(events, 20, lambda: (lab.model.events()[-6:], lab.screens()))
+
+
+@each_of(ASKING)
+def test_permission_is_allowed_once_or_denied(lab, agent):
+    pane = lab.ready(agent)
+    first = asks(lab, pane, "RUN touch a", "touch a")
+    assert (first["reason"], first["summary"], first["cut"]) == ("permission", "touch a", False)
+    assert (effects(first)[0], effects(first)[-1]) == ("allow", "deny")
+    assert set(effects(first)[1:-1]) == {"allow_always"}
+
+    assert outcome(answer(lab, pane, first, "allow")) == "allow"
+    at_rest(lab, pane)
+    (lab.work / "a").unlink()
+
+    again = asks(lab, pane, "RUN touch a", "touch a")
+    assert outcome(answer(lab, pane, first, "allow")) == "dialog_changed"
+    assert outcome(answer(lab, pane, again, "deny", "--text", "SAY use b")) == "deny"
+    heard(lab, "SAY use b")
+    at_rest(lab, pane)
+    assert not (lab.work / "a").exists()
+
+
+@pytest.mark.parametrize("agent", ASKING)
+def test_command_that_the_pane_cuts_off_comes_from_the_record(lab, agent):
+    pane = lab.ready(agent)
+    command = "touch " + " ".join(f"generated-file-{n}" for n in range(400)) + " the-end"
+
+    dialog = asks(lab, pane, f"RUN {command}", command)
+
+    assert not dialog["cut"]
+    assert outcome(answer(lab, pane, dialog, "allow")) == "allow"
+    wait_for((lab.work / "the-end").exists)
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex-embedded", "opencode"])
+def test_command_of_a_subagent_is_marked_as_cut(lab, agent):
+    pane = lab.ready(agent)
+    command = "touch " + " ".join(f"generated-file-{n}" for n in range(400))
+
+    dialog = asks(lab, pane, f"SUB RUN {command}", "generated-file")
+
+    assert dialog["cut"]
+    assert outcome(answer(lab, pane, dialog, "allow")) == "allow"
+    wait_for((lab.work / "generated-file-399").exists)
+
+
+@pytest.mark.parametrize("agent", ASKING)
+def test_small_pane_can_still_deny(lab, agent):
+    pane = lab.ready(agent)
+    lab.tmux.resize(pane, 44, 15)
+    dialog = asks(lab, pane, "RUN touch a-file-with-quite-a-long-name another-one")
+
+    assert outcome(answer(lab, pane, dialog, "deny")) == "deny"
+
+    at_rest(lab, pane)
+    assert not (lab.work / "another-one").exists()
+
+
+@pytest.mark.parametrize("agent", ASKING)
+def test_question_takes_a_number_or_a_text(lab, agent):
+    is_codex = kind_of(agent) == "codex"
+    pane = lab.ready(agent, *(["-m", "lab-model"] if is_codex else []))
+    if is_codex:
+        lab.cli("send", pane, "--command", "/plan")
+    dialog = asks(lab, pane, "ASK", "Which colour")
+    assert [option["label"] for option in dialog["options"][:2]] == ["Red", "Blue"]
+    assert (dialog["reason"], effects(dialog)) == ("question", [None] * 3)
+    assert outcome(answer(lab, pane, dialog, "allow")) == "usage"
+
+    assert answer(lab, pane, dialog, "2")["answered"]["label"] == "Blue"
+    heard(lab, "Blue")
+    texts = ("1 green\r\n/or teal \\", "! see @", "a long answer\n" * 60 + "marigold")
+    for text, expected in zip(texts, ("/or teal", "! see @", "marigold"), strict=True):
+        at_rest(lab, pane)
+        given = answer(lab, pane, asks(lab, pane, "ASK", "Which colour"), "3", "--text", text)
+        assert "answered" in given, (given, lab.screen(pane))
+        assert [event["event"] for event in heard(lab, expected)] == ["tool_result"]
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini"])
+def test_highlight_in_the_text_field_takes_no_digit_and_a_draft_gets_no_key(lab, agent):
+    pane = lab.ready(agent)
+    dialog = asks(lab, pane, "ASK", "Which colour")
+    wait_for(lambda: "to submit" in lab.screen(pane) or lab._nudge(pane, "Down"))
+
+    assert answer(lab, pane, dialog, "2")["answered"]["label"] == "Blue"
+    heard(lab, "Blue")
+
+    at_rest(lab, pane)
+    dialog = asks(lab, pane, "ASK", "Which colour")
+    wait_for(lambda: "to submit" in lab.screen(pane) or lab._nudge(pane, "3"))
+    lab.tmux.paste(pane, "half a thought")
+    lab.wait_text(pane, "half a thought")
+    assert outcome(answer(lab, pane, dialog, "1")) == "dialog_changed"
+    assert lab.json("dialog", pane)["dialog"]["options"] == []
+
+
+def plan_of_claude(lab, pane):
+    lab.cli("send", pane, "SAY planning", "--wait")
+    records = "".join(each.read_text() for each in lab.home.glob(".claude/projects/*/*.jsonl"))
+    file = lab.home / re.search(r"\.claude/plans/[\w-]+\.md", records)[0]
+    file.parent.mkdir(exist_ok=True)
+    file.write_text("# Plan\n\n1. Yes\n2. Then finish\n")
+    return "MCP ExitPlanMode {}"
+
+
+def plan_of_gemini(lab, pane):
+    lab.cli("send", pane, "SAY planning", "--wait")
+    [folder] = (each.parent for each in lab.home.glob(".gemini/tmp/*/chats"))
+    file = folder / lab.agent(pane)["conversation_id"] / "plans" / "p.md"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("# Plan\n\n1. Yes\n2. Then finish\n")
+    return 'MCP exit_plan_mode {"plan_filename": "p.md"}'
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini"])
+def test_allowing_a_plan_does_not_switch_to_an_automatic_mode(lab, agent):
+    flag = "--permission-mode" if agent == "claude" else "--approval-mode"
+    pane = lab.ready(agent, flag, "plan")
+    prompt = (plan_of_claude if agent == "claude" else plan_of_gemini)(lab, pane)
+
+    dialog = asks(lab, pane, prompt, "Then finish")
+    assert (dialog["reason"], effects(dialog)) == (
+        "permission",
+        ["allow_always", "allow", "deny", "deny"],
+    )
+    assert outcome(answer(lab, pane, dialog, "deny", "--text", "add tests")) == "deny"
+    assert heard(lab, "add tests")[0]["event"] == "tool_result"
+    at_rest(lab, pane)
+
+    assert answer(lab, pane, asks(lab, pane, prompt, "finish"), "allow")["answered"]["number"] == 2
+    at_rest(lab, pane)
+    tool = "Write" if agent == "claude" else "write_file"
+    arguments = json.dumps({"file_path": str(lab.work / "new.txt"), "content": "1. Yes\n"})
+    edit = asks(lab, pane, f"MCP {tool} {arguments}", "new.txt")
+    assert outcome(answer(lab, pane, edit, "allow")) == "allow"
+    wait_for((lab.work / "new.txt").exists)
+
+
+@pytest.mark.parametrize("agent", ["codex-0.144", "codex-embedded"])
+def test_plan_of_codex_is_denied_or_implemented(lab, agent):
+    pane = lab.ready(agent, "-m", "lab-model")
+    lab.cli("send", pane, "--command", "/plan")
+    prompt = "SAY <proposed_plan>"
+
+    assert outcome(answer(lab, pane, asks(lab, pane, prompt, "this plan"), "deny")) == "deny"
+    assert lab.prompts() == [prompt]
+    assert outcome(answer(lab, pane, asks(lab, pane, prompt, "this plan"), "allow")) == "allow"
+    heard(lab, "Implement the plan")
+
+
+@pytest.mark.parametrize("agent", ["codex-0.144", "codex-embedded"])
+def test_edit_of_codex_shows_its_changes_or_is_marked_as_cut(lab, agent):
+    pane = lab.ready(agent, "-s", "read-only", "-a", "on-request")
+    for count in (2, 90):
+        lines = "".join(f"+line-{n}\n" for n in range(count))
+        patch = json.dumps(f"*** Begin Patch\n*** Add File: f{count}\n{lines}*** End Patch")
+        dialog = asks(lab, pane, f"MCP apply_patch {patch}", "edits?")
+
+        shown = len(re.findall(r"\+line-\d", dialog["text"]))
+        assert (dialog["cut"], shown == count) == (count == 90, count == 2), dialog
+        assert outcome(answer(lab, pane, dialog, "allow")) == "allow"
+        wait_for((lab.work / f"f{count}").exists)
+        at_rest(lab, pane)
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex-0.144", "codex-daemon", "gemini", "pi-1.10"])
+def test_folder_trust_takes_its_number(lab, agent):
+    folder = lab.folder / "new"
+    (folder / ".pi").mkdir(parents=True)
+    (folder / ".pi/settings.json").write_text("{}")
+    subprocess.run(["git", "init", "-q", folder], check=True)
+    lab.load()
+    pane = lab.start(agent, cwd=folder)
+    lab.wait_state(pane, "blocked", reason="trust", timeout=60)
+    dialog = dialog_of(lab, pane)
+    assert outcome(answer(lab, pane, dialog, "allow")) == "usage"
+
+    number = effects(dialog).index("allow_always") + 1
+    assert outcome(answer(lab, pane, dialog, str(number))) == "allow_always"
+
+    lab.wait_state(pane, "idle", timeout=60)
+
+
+@pytest.mark.parametrize("agent", ["pi", "pi-1.10"])
+def test_dialog_of_a_pi_extension_takes_its_number(lab, agent):
+    extension = lab.folder / "gate.js"
+    extension.write_text(
+        """export default (pi) => pi.on("tool_call", async (event, ctx) =>
+          (await ctx.ui.select(`Run ${event.input.command}?`, ["No", "Yes"])) === "Yes"
+            ? undefined : {block: true, reason: "refused"})"""
+    )
+    pane = lab.ready(agent, "-e", str(extension))
+
+    for name, number in (("a", "1"), ("b", "2")):
+        dialog = asks(lab, pane, f"RUN touch {name}", f"touch {name}")
+        assert (effects(dialog), "answered" in answer(lab, pane, dialog, number)) == (
+            [None, None],
+            True,
+        )
+        at_rest(lab, pane)
+
+    assert [(lab.work / name).exists() for name in "ab"] == [False, True]
+
+
+def test_lasting_option_of_opencode_asks_again(lab):
+    pane = lab.ready("opencode")
+    assert outcome(answer(lab, pane, asks(lab, pane, "RUN touch a"), "2")) == "allow_always"
+
+    again = dialog_of(lab, pane, "Always allow")
+
+    assert outcome(answer(lab, pane, again, "allow")) == "usage"
+    assert outcome(answer(lab, pane, again, "1")) == "allow_always"
+    wait_for((lab.work / "a").exists)
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex-embedded", "codex-daemon"])
+def test_agent_that_runs_the_command_is_refused(lab, agent):
+    other = lab.ready("claude")
+    dialog = asks(lab, other, "RUN touch a")
+    pane = lab.ready(agent)
+    command = f"{lab.launcher} -S {lab.socket} answer {other} allow --dialog {dialog['id']} --json"
+
+    answer(lab, pane, asks(lab, pane, f"RUN {command}"), "allow")
+
+    heard(lab, "not_permitted")
+    assert lab.json("dialog", other)["dialog"] == dialog
