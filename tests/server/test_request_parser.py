@@ -32,6 +32,9 @@ ARGUMENTS = [
 ]
 REQUIRED = {
     **dict.fromkeys(("target", "text", "client", "pane", "id", "what", "entry", "name"), "x"),
+    "choice": "allow",
+    "dialog": "x",
+    "latest": 1,
     "state": "idle",
     "targets": ["x"],
     "asked_at": 1,
@@ -89,6 +92,7 @@ def test_each_flag_of_a_command_is_a_field_of_its_request_or_is_used_by_the_fron
     assert left_over == {
         *("send timeout", "wait timeout", "spawn timeout", "outbox id", "outbox to"),
         "send stdin",
+        "outbox text",
         "restore dismiss",
         *("spawn kind_or_preset", "spawn agent_args", "resume target_or_conversation_id"),
     }

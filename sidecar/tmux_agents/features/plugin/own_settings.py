@@ -22,7 +22,7 @@ _OUR_OPTION = r"""(?x) @tmux-agents
         | counts | unvisited | undelivered | redraw | poke | told | message | was
         | right-length | border-status | users-own | piped | keys-sent
     )"""
-_OUR_HOOK = rf"(?m)^(\S+\[\d+\]) .*#\{{(?:@agent-poke|{LAUNCHER})\}}"
+_OUR_HOOK = rf"(?m)^(\S+\[\d+\]) .*#\{{(?:@agent-poke|T:@agent-f-now|{LAUNCHER})\}}"
 _OUR_INDEXES = ("[77]", "[78]")
 _OUR_VARIABLE = r"(?m)^(TMUX_AGENTS_\w+)="
 _DEFAULT = re.compile(r"^set -goq (\S+) '?(.*?)'?$", re.MULTILINE)
