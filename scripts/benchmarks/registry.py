@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from benchmarks import (
     big_rollout,
+    board,
     busy,
     flood,
     history,
@@ -48,6 +49,7 @@ SCENARIOS = {
     "load": Scenario(load.measure),
     "keys": Scenario(keys.measure),
     "monitor": Scenario(monitor.measure),
+    "board": Scenario(board.measure),
     "history": Scenario(history.measure),
     "spawn": Scenario(spawn.measure, real_agents=True),
     "mcp": Scenario(mcp_server.measure),

@@ -5,9 +5,21 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from harness import ROOT, Lab, Server, history, puppet, stand_in, wait_for  # type: ignore[import-not-found]
+from harness import ROOT, Lab, Server, board, history, puppet, stand_in, wait_for  # type: ignore[import-not-found]
+from harness.asker import Asker  # type: ignore[import-not-found]
+from harness.terminal import Terminal  # type: ignore[import-not-found]
 
-__all__ = ["Lab", "Server", "history", "puppet", "stand_in", "wait_for"]
+__all__ = [
+    "Asker",
+    "Lab",
+    "Server",
+    "Terminal",
+    "board",
+    "history",
+    "puppet",
+    "stand_in",
+    "wait_for",
+]
 
 LAB: Path = ROOT / "tests" / "lab"
 # After a load, the sidecar checks the theme for three seconds.
