@@ -30,9 +30,10 @@ class Keystroke:
 
 @dataclass(frozen=True)
 class Started:
-    """The ids of the agents that a resume or a restore has started, and what went wrong."""
+    """What a resume or a restore has started, and what went wrong."""
 
-    agent_ids: tuple[str, ...]
+    # Each exited agent's id, with the id of the agent that continues it.
+    successors: Mapping[str, str]
     warnings: tuple[str, ...]
 
 
@@ -44,10 +45,13 @@ class Controller:
     ) -> None:
         self._paths, self._client, self._surroundings = paths, client, surroundings
 
-    def answer(self, agent_id: str, dialog_id: str, choice: str, text: str | None) -> str:
-        """Return the label of the option that was chosen."""
+    def answer(
+        self, agent_id: str, dialog_id: str, choice: str, text: str | None
+    ) -> tuple[str, list[str]]:
+        """Return the label of the option that was chosen, and the warnings."""
         request = {"target": agent_id, "dialog": dialog_id, "choice": choice, "text": text}
-        return str(self._ask("answer", {**request, "client": self._client})["answered"]["label"])
+        answer = self._ask("answer", {**request, "client": self._client})
+        return answer["answered"]["label"], answer.get("warnings", [])
 
     def type(self, agent_id: str, stroke: Keystroke) -> None:
         request = {**vars(stroke), "target": agent_id, "client": self._client}
@@ -66,7 +70,7 @@ class Controller:
 
     def resume(self, agent_id: str) -> Started:
         answer = self._ask("resume", {**self._surroundings, "target": agent_id}, None)
-        return Started((answer["agent"]["id"],), tuple(answer["warnings"]))
+        return Started({agent_id: answer["agent"]["id"]}, tuple(answer["warnings"]))
 
     def restore(self) -> Started:
         answer = self._ask("restore", dict(self._surroundings), None)
@@ -74,7 +78,7 @@ class Controller:
         left = [
             f"{e['lost']['name']} not restored: {e['reason']}" for e in results if not e["agent"]
         ]
-        started = tuple(each["agent"]["id"] for each in results if each["agent"])
+        started = {each["lost"]["id"]: each["agent"]["id"] for each in results if each["agent"]}
         return Started(started, (*left, *answer["warnings"]))
 
     def messages(self, agent_id: str) -> list[Message]:

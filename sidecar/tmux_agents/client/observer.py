@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.core.agent_info import AgentInfo
-from tmux_agents.core.conversation import TurnSummary
 from tmux_agents.core.dialog import Dialog, Effect, Option
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.states import Ending, Source, State
 from tmux_agents.core.tokens import Tokens
 from tmux_agents.host.paths import ServerPaths
+
+if TYPE_CHECKING:
+    from tmux_agents.core.conversation import TurnSummary
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class OverviewRow:
     agent: AgentInfo
     now: str | None
     dialog: Dialog | None = None
+    # The ids that the dialog had before someone typed in it.
+    earlier_dialogs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -93,11 +97,7 @@ class Observer:
         The sidecar of an earlier release gives no revision, and lists the exited agents too.
         """
         found = SidecarClient(self._paths).ask("overview", {"live_only": True, "dialogs": True})
-        rows = [
-            OverviewRow(_agent(each), each["now"], _dialog(each.get("dialog")))
-            for each in found["agents"]
-        ]
-        return rows, found.get("history")
+        return [_live_row(each) for each in found["agents"]], found.get("history")
 
     def exited(self, start: int, count: int) -> tuple[list[OverviewRow], int]:
         """Return a page of the exited agents, the latest first, and how many there are in all."""
@@ -105,6 +105,9 @@ class Observer:
         return [OverviewRow(_agent(each), None) for each in found["agents"]], found["total"]
 
     def details(self, agent_id: str) -> AgentDetails:
+        # This import takes a tenth of the time in which the board opens.
+        from tmux_agents.core.conversation import TurnSummary
+
         found = SidecarClient(self._paths).ask("details", {"id": agent_id})
         return AgentDetails(
             _agent(found["agent"]),
@@ -132,6 +135,11 @@ class Observer:
 
     def go_to(self, agent_id: str) -> None:
         SidecarClient(self._paths).ask("go", {"target": agent_id, "client": self._client})
+
+
+def _live_row(found: dict[str, Any]) -> OverviewRow:
+    earlier = tuple(found.get("earlier_dialogs", ()))
+    return OverviewRow(_agent(found), found["now"], _dialog(found.get("dialog")), earlier)
 
 
 def _dialog(found: dict[str, Any] | None) -> Dialog | None:

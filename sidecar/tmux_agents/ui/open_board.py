@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
+from tmux_agents.client.observer import Observer
 from tmux_agents.core.errors import Failure
 from tmux_agents.ui.call import Call, own_pane
+from tmux_agents.ui.monitor.feed import FeedUpdate, Focus, fetch
+from tmux_agents.ui.monitor.history import PAGE
 
 
 def board(call: Call) -> int:
@@ -14,11 +18,21 @@ def board(call: Call) -> int:
     return open_board(call, None, own_pane(call))
 
 
-def open_board(call: Call, popup_client: str | None, pane: str | None) -> int:
-    """Run the board in this terminal. `pane` is where it runs, or where its key was pressed."""
+def open_board(
+    call: Call, popup_client: str | None, pane: str | None, first: str | None = None
+) -> int:
+    """Run the board in this terminal. `pane` is where it runs, or where its key was pressed.
+
+    `first` is the id of the agent to start on, in place of the one that most needs the user.
+    """
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Failure("usage", "the board needs a terminal; in a script, use `board --json`")
-    from tmux_agents.ui.board.app import BoardApp
+    observer = Observer(call.paths, popup_client)
+    # The imports take longest, so the sidecar answers meanwhile.
+    with ThreadPoolExecutor(1) as pool:
+        fetched = pool.submit(fetch, observer, Focus(), PAGE, FeedUpdate([]))
+        from tmux_agents.ui.board.app import BoardApp
+        from tmux_agents.ui.board.board import Place
 
-    BoardApp(call, popup_client, pane).run()
+    BoardApp(Place(call, popup_client, pane), observer, fetched.result(), first).run()
     return 0

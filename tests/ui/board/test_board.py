@@ -6,8 +6,9 @@ import signal
 
 import pytest
 
-from harness import board, menu, stand_in, wait_for
+from harness import board, menu, restoring, stand_in, wait_for
 from harness.history import give_history
+from harness.resurrect import crash
 from tmux_agents.core.user_actions import BOARD_KEYS
 
 
@@ -227,3 +228,40 @@ def test_it_ends_with_its_tmux_server(loaded, new_server):
     loaded.tmux("kill-server")
 
     outside.wait_text(pane, "ended 1", 30)
+
+
+def test_popup_can_be_told_which_agent_to_start_on(loaded):
+    stand_in.start(loaded, "running")
+    wanted = loaded.agent(stand_in.start(loaded))["id"]
+    terminal = loaded.attach()
+
+    terminal.text(f"clear; {loaded.launcher} key board {terminal.name} %0 {wanted}\n")
+
+    board.wait_rows(terminal, "codex-1 running", ">codex-2 idle")
+
+
+def test_form_that_cannot_open_says_why_on_the_board(loaded):
+    terminal = board.open_popup(loaded)
+
+    terminal.keys("a")
+
+    terminal.wait_text("no agent is on your shell's PATH", 30)
+
+
+@pytest.mark.parametrize(("key", "back"), [("y", {"one", "two"}), ("o", {"two"})])
+def test_lost_agents_are_restored_together_or_alone(loaded, key, back):
+    restoring.start(loaded, "one")
+    restoring.start(loaded, "two")
+    crash(loaded)
+    loaded.load()
+    terminal = board.open_popup(loaded)
+    terminal.text("/two\r")
+    board.wait_rows(terminal, ">two exited")
+
+    terminal.keys("r")
+    terminal.wait_text("two was lost")
+    terminal.keys(key)
+
+    terminal.wait_text(f"Brought back {len(back)}", 30)
+    assert set(restoring.live(loaded)) == back
+    board.wait_rows(terminal, "two exited", ">two idle")

@@ -234,3 +234,16 @@ def test_every_other_key_leaves_agents_and_store_unchanged(loaded):
     terminal.wait_text("ended with 0")
 
     assert world() == before
+
+
+def test_header_counts_a_seen_turn_as_its_row_marks_it():
+    def finished(name, unseen):
+        fields = (name, name, "codex", State.COMPLETE, None, Source.FILE, 0, 0, "%1", 1)
+        return OverviewRow(AgentInfo(*fields, unseen=unseen), None)
+
+    view = MonitorView(FeedUpdate([finished("new", True), finished("seen", False)]))
+
+    header, _, new, seen = (line.plain for line in view.lines(Console())[:4])
+
+    assert header == "1 of 2  ✓ 1 complete  ○ 1 idle"
+    assert ("✓" in new, "○" in seen) == (True, True)

@@ -51,8 +51,7 @@ class MonitorRequests:
             now = now_of(agent.verdict, agent.facts.conversation) if agent else None
             agents.append({**info.as_json(), "now": now})
             if request.dialogs:
-                dialog = getattr(agent, "dialog", None)
-                agents[-1]["dialog"] = dialog.as_json() if dialog else None
+                agents[-1] |= _dialog_fields(agent, with_earlier=request.live_only)
         history = {"history": self._roster.exited.revision} if request.live_only else {}
         return {"agents": agents, **history}
 
@@ -93,6 +92,15 @@ class MonitorRequests:
             profile.adapter.past, row.origin.home or "", row.origin.records[-1]
         )
         return past.conversation if past else Conversation()
+
+
+def _dialog_fields(agent: LiveAgent | None, *, with_earlier: bool) -> Answer:
+    """Give its `dialog`. An open board also needs the ids that this had before it was typed in."""
+    showing = agent.dialog_history.showing if agent and agent.dialog else None
+    if showing is None:
+        return {"dialog": None}
+    earlier = {"earlier_dialogs": showing.earlier} if with_earlier else {}
+    return {"dialog": showing.dialog.as_json(), **earlier}
 
 
 def _subagents(agent: LiveAgent | None) -> list[Answer]:

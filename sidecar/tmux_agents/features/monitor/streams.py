@@ -15,8 +15,9 @@ from tmux_agents.watcher.watcher import Watcher
 
 # The least time between two readings of a screen that is watched, and of one that is typed into.
 _WATCHING, _TYPING = 0.15, 0.04
-# A pane that has been read this many times with no change only redraws itself.
-_UNCHANGED = 5
+# A pane that has been read this many times with no change only redraws itself. In a turn that
+# can end at any moment, so it is still read every `_WAITING_FOR_MORE` seconds.
+_UNCHANGED, _WAITING_FOR_MORE = 5, 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +56,7 @@ class MonitorStreams:
     def _activities(self) -> list[object]:
         """List the parts of the overview that can change while the agents' fields do not."""
         return [
-            (now_of(agent.verdict, agent.facts.conversation), getattr(agent, "dialog", None))
+            (now_of(agent.verdict, agent.facts.conversation), agent.dialog)
             for agent in self._roster
         ]
 
@@ -68,7 +69,7 @@ class MonitorStreams:
         return {}
 
     async def _stream_screen(self, agent: LiveAgent, request: FollowScreenRequest) -> None:
-        schedule, pace = self._watcher.schedule, _TYPING if request.typing else _WATCHING
+        schedule = self._watcher.schedule
         last, unchanged = None, 0
         schedule.look(agent.pane.id)
         while not agent.gone:
@@ -77,8 +78,16 @@ class MonitorStreams:
             unchanged = unchanged + 1 if item == last else 0
             if not unchanged:
                 request.peer.stream(last := item)
-            # A dialog blinks for as long as it waits, which is not worth reading it more often.
-            is_lively = unchanged < _UNCHANGED and agent.verdict.state is not State.BLOCKED
-            closely = schedule.following(agent.pane.id, pace)
-            with closely if is_lively or request.typing else contextlib.nullcontext():
+            pace = _TYPING if request.typing else _pace(agent.verdict.state, unchanged)
+            with schedule.following(agent.pane.id, pace) if pace else contextlib.nullcontext():
                 await agent.changed()
+
+
+def _pace(state: State, unchanged: int) -> float | None:
+    """Say how soon to read a watched pane after its output. None is the watcher's own pace."""
+    if state is State.BLOCKED:
+        # A dialog blinks for as long as it waits.
+        return None
+    if unchanged < _UNCHANGED:
+        return _WATCHING
+    return _WAITING_FOR_MORE if state is State.RUNNING else None

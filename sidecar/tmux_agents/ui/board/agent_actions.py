@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from tmux_agents.client.controller import Started
 from tmux_agents.core.agent_info import AgentInfo
@@ -15,7 +15,7 @@ from tmux_agents.ui.tables import about
 
 def interrupt(board: Board, agent: AgentInfo) -> None:
     def done(result: tuple[bool, list[str]]) -> None:
-        _report(board, f"Interrupted {agent.name}" if result[0] else "", result[1])
+        board.report(f"Interrupted {agent.name}" if result[0] else "", result[1])
 
     board.say(f"Interrupting {agent.name}…")
     board.in_background(lambda: board.controller.interrupt(agent.id), done)
@@ -26,7 +26,7 @@ def ask_to_stop(board: Board, agent: AgentInfo) -> None:
         board.say(f"Stopping {agent.name}…")
         board.in_background(
             lambda: board.controller.stop(agent.id, force=force),
-            lambda warnings: _report(board, f"Stopped {agent.name}", warnings),
+            lambda warnings: board.report(f"Stopped {agent.name}", warnings),
         )
 
     is_busy = agent.state in (State.RUNNING, State.BLOCKED)
@@ -73,11 +73,11 @@ def go_to(board: Board, agent: AgentInfo) -> None:
 def _start(board: Board, exited: AgentInfo, doing: str, work: Callable[[], Started]) -> None:
     def done(started: Started) -> None:
         board.starting.discard(exited.id)
-        count, chosen = len(started.agent_ids), board.view.selected
+        count, chosen = len(started.successors), board.view.selected
         said = f"Brought back {count} agent{'s' * (count != 1)}"
-        _report(board, said, started.warnings)
+        board.report(said, started.warnings)
         if count and chosen and chosen.id == exited.id:
-            board.awaited = started.agent_ids[0]
+            board.awaited = started.successors.get(exited.id)
             board.on_update()
 
     def failed(failure: Exception) -> None:
@@ -87,7 +87,3 @@ def _start(board: Board, exited: AgentInfo, doing: str, work: Callable[[], Start
     board.starting.add(exited.id)
     board.say(doing)
     board.in_background(work, done, failed)
-
-
-def _report(board: Board, result: str, warnings: Sequence[str]) -> None:
-    (board.warn if warnings else board.say)("; ".join(filter(None, (result, *warnings))))

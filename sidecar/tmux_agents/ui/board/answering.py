@@ -76,7 +76,8 @@ def _ask_for_text(board: Board, agent: AgentInfo, choice: str, heading: str) -> 
     def submit(prompt: TextPrompt) -> None:
         _answer(board, agent, dialog, choice, prompt)
 
-    board.open(TextPrompt(board, heading, submit, care=Care.SETTLED))
+    text = board.unsent_answers.get(agent.id, "")
+    board.open(TextPrompt(board, heading, submit, text=text, care=Care.SETTLED))
 
 
 def _answer(
@@ -84,10 +85,11 @@ def _answer(
 ) -> None:
     text = prompt.text if prompt else None
 
-    def done(label: str) -> None:
+    def done(result: tuple[str, list[str]]) -> None:
         if prompt:
             prompt.close()
-        board.say(f"Answered {agent.name}: {label}")
+            board.unsent_answers.pop(agent.id, None)
+        board.report(f"Answered {agent.name}: {result[0]}", result[1])
         view = board.view
         is_still_there = view.selected is not None and view.selected.id == agent.id
         if is_still_there and not (board.mode or view.typing) and view.page is Page.TABLE:
@@ -97,6 +99,7 @@ def _answer(
         board.answered.discard(dialog.id)
         if prompt:
             prompt.fail(failure)
+            board.unsent_answers[agent.id] = prompt.text
         board.warn(str(failure) if agent.name in str(failure) else f"{agent.name}: {failure}")
 
     board.answered.add(dialog.id)

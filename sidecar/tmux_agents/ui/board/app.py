@@ -14,11 +14,9 @@ from tmux_agents.ui.board.key_guard import Press
 from tmux_agents.ui.board.key_table import load_user_actions
 from tmux_agents.ui.board.layout import current_keys, lay_out_board
 from tmux_agents.ui.board.view import BoardView
-from tmux_agents.ui.call import Call
 from tmux_agents.ui.monitor import navigation
 from tmux_agents.ui.monitor.fed_app import FedApp
-from tmux_agents.ui.monitor.feed import FeedUpdate, Focus, News, fetch
-from tmux_agents.ui.monitor.history import PAGE
+from tmux_agents.ui.monitor.feed import FeedUpdate, News
 from tmux_agents.ui.monitor.view import Page
 from tmux_agents.ui.terminal.full_screen_app import Arrival
 from tmux_agents.ui.terminal.input_decoder import Click, Event, Key, Paste, Wheel
@@ -27,12 +25,14 @@ _CLICK = "the click"
 
 
 class BoardApp(FedApp):
-    def __init__(self, call: Call, popup_client: str | None, pane: str | None) -> None:
-        observer = Observer(call.paths, popup_client)
-        first = fetch(observer, Focus(), PAGE, FeedUpdate([]))
+    def __init__(
+        self, place: Place, observer: Observer, first: FeedUpdate, chosen: str | None
+    ) -> None:
         view = BoardView(first)
+        if chosen:
+            view.choose(chosen)
         super().__init__(observer, first, view)
-        self._board = Board(self, Place(call, popup_client, pane), view, observer)
+        self._board = Board(self, place, view, observer)
         self._lines: list[Line] = []
         load_user_actions(self._board)
 
@@ -58,6 +58,9 @@ class BoardApp(FedApp):
     def on_input(self, event: Event, arrival: Arrival) -> None:
         board = self._board
         before = board.subject
+        if not (arrival.alone or board.mode):
+            # The end of a paste without brackets may come in a read of its own.
+            board.guard.unsettle(arrival.latest)
         if isinstance(event, Key):
             self._on_key(event, Press(event.name, *arrival), key_name(event.name))
         elif isinstance(event, Paste):

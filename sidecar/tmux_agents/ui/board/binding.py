@@ -37,4 +37,6 @@ class Binding:
 
 def key_name(key: str) -> str:
     """Return a key's name as people write it."""
+    if key.startswith("C-") and len(key) == 3:
+        key = key.upper()
     return _SHORT_NAMES.get(key, key).replace("C-", "Ctrl-").replace("M-", "Alt-")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -43,6 +43,8 @@ class Board:
         self.user_actions: list[UserAction] = []
         # The ids of the dialogs that are being answered, or have been.
         self.answered: set[str] = set()
+        # The text of each agent's last answer, if that failed, to start the next one with.
+        self.unsent_answers: dict[str, str] = {}
         # The ids of the exited agents that are being brought back.
         self.starting: set[str] = set()
         # An agent to choose as soon as it has a row.
@@ -59,9 +61,10 @@ class Board:
     @property
     def subject(self) -> Subject:
         view, mode = self.view, self.mode
-        context = (mode, mode and mode.context(), view.page, view.typing, view.width)
+        context = (mode, view.page, view.typing, view.width)
         agent, dialog = view.selected, view.dialog
-        return Subject(agent.id if agent else None, dialog.id if dialog else None, context)
+        chosen = Subject(agent.id if agent else None, dialog.id if dialog else None, context)
+        return mode.subject(chosen) if mode else chosen
 
     def open(self, mode: Mode) -> None:
         self.modes.append(mode)
@@ -81,6 +84,9 @@ class Board:
 
     def warn(self, text: str) -> None:
         self.notice, self.is_warning = text, True
+
+    def report(self, result: str, warnings: Sequence[str]) -> None:
+        (self.warn if warnings else self.say)("; ".join(filter(None, (result, *warnings))))
 
     def in_background(
         self,

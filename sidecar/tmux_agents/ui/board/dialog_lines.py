@@ -40,7 +40,9 @@ def lay_out_dialog(dialog: Dialog, cells: int, height: int, top: int) -> DialogL
     text = _text_lines(dialog.text, cells - 1)
     marks = [_mark("CUT OFF: its pane shows only part of this", cells)] if dialog.cut else []
     options = _options(dialog, cells, whole=True)
-    if height - len(marks) - len(options) < min(len(text), _LEAST_TEXT):
+    # Where each option's mark says what it does, the command matters more than their wording.
+    least = height // 2 if all(option.effect for option in dialog.options) else 0
+    if height - len(marks) - len(options) < min(len(text), max(least, _LEAST_TEXT)):
         options = _options(dialog, cells, whole=False)
     room = height - len(marks) - len(options)
     if len(text) <= room:
@@ -87,7 +89,8 @@ def _options(dialog: Dialog, cells: int, *, whole: bool) -> list[Line]:
         lead = Text.assemble(
             (f" {option.number} ", "bold"), (tag.ljust(tag_width + 1) if tag_width else "", style)
         )
-        label, room = one_line(option.label), cells - width(lead.plain)
+        label = ": ".join(filter(None, map(one_line, (option.label, option.description))))
+        room = cells - width(lead.plain)
         first, *rest = wrapped(label, room) if whole else [shorten(label, max(2, room))]
         targets = [Target(str(option.number))]
         lines.append(Line(lead + first, targets))

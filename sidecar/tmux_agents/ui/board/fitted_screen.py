@@ -45,7 +45,8 @@ def _squeezed(line: Text, cells: int) -> Text:
             break
         start = longest.start() + 1
         line = line[:start] + line[start + min(excess, len(longest[0]) - 2) :]
-    return line
+    # A popup's border takes two columns, which should not cost every full line a second row.
+    return line[excess:] if excess > 0 and line.plain[:excess].isspace() else line
 
 
 def _folded(line: Text, cells: int) -> list[Text]:

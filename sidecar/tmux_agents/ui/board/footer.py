@@ -38,7 +38,7 @@ def _flowed(bindings: Sequence[Binding], width: int, *, ready: bool) -> list[Lin
             rows.append((Text(), []))
         text, targets = rows[-1]
         start = text.cell_len
-        if binding.clickable:
+        if binding.keys and binding.clickable:
             targets.append(Target(binding.keys[0], start=start, end=start + hint.cell_len))
         text.append_text(hint)
     return [Line(*row) for row in rows]

@@ -170,7 +170,7 @@ def _user_key(board: Board, action: UserAction, taken: set[str]) -> Binding:
     key, name = action.key or "", one_line(action.name)
     summary = f"{name}: {one_line(action.command)}"
     if key in taken:
-        return Binding([], "", f"{name} cannot have this key, which is taken", print, shown_as=key)
+        return Binding([], "", f"{name} cannot have this key, which is taken", str, shown_as=key)
     run = partial(programs.run_user_action, action=action)
     return _on_agent(board, key, name, summary, run, Care.SETTLED)
 

@@ -49,11 +49,11 @@ def lay_out_board(
 
 
 def _notice(board: Board, width: int, height: int) -> list[Line]:
-    text = one_line(board.notice or board.view.trouble)
+    text = one_line(" ".join((board.notice, board.view.trouble)))
     lines = wrapped(text, width) if text else []
     if len(lines) > height:
         lines[height - 1 :] = [shorten("".join(lines[height - 1 :]), width)]
-    style = "bold" if board.notice and not board.is_warning else "bold yellow"
+    style = "bold" if not (board.is_warning or board.view.trouble) else "bold yellow"
     return plain(Text(line, style) for line in lines)
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 from tmux_agents.ui.board.binding import Binding
 from tmux_agents.ui.board.frame import Line
-from tmux_agents.ui.board.key_guard import Press
+from tmux_agents.ui.board.key_guard import Press, Subject
 from tmux_agents.ui.monitor.feed import Focus
 from tmux_agents.ui.terminal.input_decoder import Key, Paste
 
@@ -32,9 +32,9 @@ class Mode:
         """Say what the sidecar must send for `page`. With None, the view decides."""
         return None
 
-    def context(self) -> Hashable:
-        """Return what its keys act on, if that can change while it is open."""
-        return None
+    def subject(self, chosen: Subject) -> Subject:
+        """Return what its keys act on, given the chosen agent and its dialog."""
+        return chosen
 
     def on_update(self) -> None:
         """The agents or their messages have changed."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 
 from rich.text import Text
 
@@ -14,7 +14,7 @@ from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.ui.board.binding import Binding
 from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.frame import Line, Target, filled, plain, wrapped
-from tmux_agents.ui.board.key_guard import Care
+from tmux_agents.ui.board.key_guard import Care, Subject
 from tmux_agents.ui.board.mode import Mode
 from tmux_agents.ui.board.text_prompt import TextPrompt
 from tmux_agents.ui.monitor.feed import Focus
@@ -95,8 +95,8 @@ class OutboxPage(Mode):
     def focus(self) -> Focus:
         return Focus()
 
-    def context(self) -> Hashable:
-        return self._chosen and self._chosen.id
+    def subject(self, chosen: Subject) -> Subject:
+        return Subject(self._agent.id, context=(self, self._chosen and self._chosen.id))
 
     def choose(self, item: str) -> None:
         ids = [message.id for message in self._messages or ()]

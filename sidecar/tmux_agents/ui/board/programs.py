@@ -48,7 +48,7 @@ def _run_form(place: Place, cwd: str | None) -> None:
     except OSError as error:
         raise Failure("internal", f"cannot run {command[0]}: {error.strerror}") from error
     if ended.returncode:
-        said = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        said = ended.stderr.decode(errors="replace").strip().removeprefix("tmux-agents: ")
         raise Failure("internal", said or f"it ended with status {ended.returncode}")
 
 

@@ -12,10 +12,10 @@ from tmux_agents.client.controller import Keystroke
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.text import one_line
-from tmux_agents.ui.board.binding import Binding
+from tmux_agents.ui.board.binding import Binding, key_name
 from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.frame import Line, plain, wrapped
-from tmux_agents.ui.board.key_guard import Care, Press
+from tmux_agents.ui.board.key_guard import Care, Press, Subject
 from tmux_agents.ui.board.mode import Mode
 from tmux_agents.ui.monitor.feed import Focus
 from tmux_agents.ui.terminal.input_decoder import Key, Paste
@@ -26,7 +26,8 @@ class TypingMode(Mode):
 
     def __init__(self, board: Board, agent: AgentInfo) -> None:
         self._board, self._agent = board, agent
-        self._dialog = board.subject.dialog
+        # A dialog's id changes as the user types in it. `_began_as` is the first that we saw.
+        self._dialog = self._began_as = board.subject.dialog
         self._queue: deque[Keystroke] = deque()
         self._is_sending = False
         # Why keys are being dropped, until the user presses Tab.
@@ -37,13 +38,15 @@ class TypingMode(Mode):
         leave = Binding(["C-]"], "back to the board", "", self._leave, essential=True)
         if self._paused_by:
             return Binding(["Tab"], "go on typing", "", self._go_on, Care.DRAWN), leave
-        return (leave,)
+        # This is only a hint, which is dim for as long as a dialog would get no key.
+        care = Care.SETTLED if self._dialog else Care.NONE
+        return Binding([], "go to its pane", "", str, care, shown_as="Keys"), leave
 
     def on_other_input(self, event: Key | Paste, press: Press) -> None:
         board, self._scrolled = self._board, 0
         if self._paused_by:
-            return
-        if not board.guard.saw_agent(press, self._agent.id):
+            board.warn(f"Not typed: {key_name(press.key) or 'the paste'}")
+        elif not board.guard.saw_agent(press, self._agent.id):
             self._pause(f"Keys came before {self._agent.name} was on the screen")
         elif refusal := self._refusal(press):
             board.warn(f"Not typed: {refusal}.")
@@ -68,12 +71,17 @@ class TypingMode(Mode):
     def focus(self) -> Focus:
         return Focus(screen=self._agent.id, typing=True)
 
+    def subject(self, chosen: Subject) -> Subject:
+        return Subject(self._agent.id, self._began_as, (self, self._paused_by))
+
     def scroll(self, down: int) -> None:
         self._scrolled -= down
 
     def on_update(self) -> None:
         row, before = self._board.view.live_row(self._agent.id), self._dialog
         self._dialog = row.dialog.id if row and row.dialog else None
+        if self._dialog != before and not (row and before in row.earlier_dialogs):
+            self._began_as = self._dialog
         if row is None:
             self._pause(f"{self._agent.name} has exited")
         elif self._dialog and not before:
