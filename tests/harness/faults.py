@@ -75,7 +75,8 @@ def restart(server: Server, plugin: Path | None = None) -> None:
 
 
 def summary(server: Server) -> str:
-    return server.format("#{E:@agents-summary}")
+    """The summary's text, without its styles."""
+    return re.sub(r"#\[[^]]*\]", "", server.format("#{E:@agents-summary}"))
 
 
 def boot_confined(server: Server) -> None:

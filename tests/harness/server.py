@@ -96,6 +96,8 @@ class Server:
         self.tmux.resize("main:", WIDTH, HEIGHT)
         # Commands are logged there too, and would push out the messages that a test counts.
         self.tmux("set-option", "-s", "message-limit", 100_000)
+        # Every test has a new home, and the message would cover its status line.
+        self.tmux("set-option", "-g", "@agents-welcome", "off")
 
     def cli(
         self,

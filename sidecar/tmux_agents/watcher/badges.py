@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.quoting import command, drawn
-from tmux_agents.core.rollup import by_need
+from tmux_agents.core.rollup import by_need, needs_user
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line, place_of, shorten
 from tmux_agents.core.tmux_options import ATTENTION, GLOBAL, SESSION_ATTENTION, assign, scope
@@ -132,11 +132,14 @@ def wanted_options(
             window[_MARKS] = f"{window.get(_MARKS, '')}{marked}{pane.id in flagged}"
     counts = Counter(map(_counted_as, ranked)) + Counter(attention=len(flagged))
     wanted[GLOBAL] = {f"@agent-count-{name}": str(count) for name, count in counts.items()}
+    in_need = next(filter(needs_user, ranked), None)
     if ranked:
-        wanted[GLOBAL] |= _named("@agent-top-", _TOP, _values(ranked[0]))
+        wanted[GLOBAL] |= _named("@agent-top-", _TOP, _values(in_need or ranked[0]))
     if flagged or counts["complete"] or any(notice.awaits_visit for notice in notices):
         wanted[GLOBAL]["@agent-unvisited"] = "1"
-    wanted[GLOBAL] |= dict.fromkeys(("@agent-top-head", "@agent-counts"), str(wanted[GLOBAL]))
+    # With nothing to attend to, the summary is only its counts.
+    parts = ("@agent-top-head", "@agent-counts") if in_need else ("@agent-counts",)
+    wanted[GLOBAL] |= dict.fromkeys(parts, str(wanted[GLOBAL]))
     if any(agent.queued for agent in ranked):
         wanted[GLOBAL]["@agent-undelivered"] = "1"
     wanted[GLOBAL] |= _named("@agent-notice-", _NOTICE, _said(notices))
@@ -157,8 +160,12 @@ def _said(notices: Sequence[Notice]) -> dict[str, object]:
     wide = f"{text} ({detail})" if detail else text
     roomy = next((notice.long for notice in notices if notice.long), wide)
     forms = {"text": text, "wide": wide, "roomy": roomy}
-    said = {name: form and f"{drawn(one_line(form))}#[default] " for name, form in forms.items()}
     urgent, yields = any(n.urgent for n in notices), notices and all(n.yields for n in notices)
+    # The format puts the blank in front of an urgent notice, so that it stays out of its colour.
+    gap = "" if urgent else " "
+    said = {
+        name: text and f"{gap}{drawn(one_line(text))}#[default]" for name, text in forms.items()
+    }
     return {**said, "urgent": int(urgent), "yields": 1 if yields else 0}
 
 

@@ -260,7 +260,7 @@ def test_run_outside_tmux_starts_a_server_of_its_own_and_the_agent_outlives_the_
     own = ["tmux", "-L", "agents"]
     pane = server.window(f"{outside} run codex --flag")
     try:
-        server.wait_text(pane, "○ codex-1", 30)
+        server.wait_text(pane, "0:codex-1○", 30)
         server.tmux("kill-pane", "-t", pane)
         assert (
             run([*own, "list-panes", "-aF", "#{@agent-name}#{@users-config}"], server.env).stdout

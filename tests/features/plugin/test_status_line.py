@@ -51,7 +51,7 @@ def terminal(server: Server) -> Terminal:
 def test_summary_counts_states_and_names_the_most_urgent(server, terminal):
     report(server, "running", "a")
     report(server, "running", "b")
-    wait_status(terminal, r"● agent-1 <1m +●2 ")
+    wait_status(terminal, r"2:b● +●2 \d\d:\d\d$")
     report(server, "error", "c")
     wait_status(terminal, r"✗ agent-3 <1m +✗1 ●2 ")
     report(server, "blocked", "d")
@@ -63,18 +63,18 @@ def test_finished_turn_is_marked_until_the_user_looks(server, terminal):
     set_report(server, pane, "complete")
     wait_status(terminal, r"work✓.*✓1")
     terminal.keys("C-b", "1")
-    wait_status(terminal, r"work○.*○1")
+    wait_status(terminal, r"work○\* +○1 ")
 
 
 def test_timer_shows_seconds_only_on_a_fast_status_line(server, terminal):
-    report(server, "running")
+    report(server, "blocked")
     for interval, timer in ((5, r"\d+s"), (6, "<1m"), (1, r"\d+s"), (0, "<1m")):
         server.tmux("set-option", "-g", "status-interval", interval)
         wait_status(terminal, f"agent-1 {timer} ")
 
 
 def test_timer_goes_on_to_minutes_and_hours(server, terminal):
-    report(server, "running")
+    report(server, "blocked")
     for age, timer in ((61, "1m"), (3541, "59m"), (3901, "1h05"), (91801, "25h30")):
         server.tmux("set-option", "-g", "@agent-top-since", int(time.time()) - age)
         wait_status(terminal, f"agent-1 {timer} ")
@@ -90,11 +90,12 @@ def test_each_agent_of_a_window_has_its_own_mark(server, terminal):
 
 
 def test_attention_shows_until_the_user_goes_there(server, terminal):
+    report(server, "running", "a")
     pane = report(server, "running")
     server.tmux("set-option", "-p", "-t", pane, "@agent-attention", "1")
-    wait_status(terminal, "work●!.*!1")
-    terminal.keys("C-b", "1")
-    wait_status(terminal, r"^[^!]*work●\*[^!]*$")
+    wait_status(terminal, "work●!.*● agent-2 <1m +●2 !1")
+    terminal.keys("C-b", "2")
+    wait_status(terminal, r"^[^!]*work●\* +●2 [^!]*$")
 
 
 @pytest.mark.parametrize(
@@ -250,11 +251,11 @@ def test_no_job_is_added_and_the_interval_is_untouched(server, terminal):
 def test_badges_are_question_marks_while_the_sidecar_is_down(server, terminal):
     # An automatic rename would redraw the status line for us.
     server.tmux("rename-window", "-t", stand_in.start(server, "running"), "work")
-    wait_status(terminal, "work●.*● codex-1")
+    wait_status(terminal, "work●.*●1")
     server.cli("sidecar", "stop")
     assert "●" not in wait_status(terminal, r"work\? .*agents \? ")
     server.cli("sidecar", "restart")
-    wait_status(terminal, "● codex-1")
+    wait_status(terminal, "●1")
 
 
 def start_claude_titled(server: Server, cwd: Path, task: str) -> str:
@@ -295,6 +296,7 @@ def test_directory_branch_task_and_window_name_stay_text(server, text):
     server.tmux("set-option", "-g", "@agents-choose-tree", "on")
     server.load()
     terminal = server.attach(160, 24)
+    server.tmux("set-option", "-p", "-t", pane, "@agent-attention", "1")
     wait_status(terminal, re.escape(f" claude-1 {text}@{text} <1m "))
     terminal.keys("C-b", "w")
     terminal.wait_text(f" {text}@{text} do {text}")

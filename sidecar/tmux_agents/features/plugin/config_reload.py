@@ -9,9 +9,12 @@ import time
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.tmux_options import GLOBAL, HEARTBEAT, SIDECAR_SOCKET, assign, assign_hidden
-from tmux_agents.features.plugin.setup import SETTINGS, arrange, definitions
+from tmux_agents.features.plugin import badge_placement, summary_click
+from tmux_agents.features.plugin.setup import SETTINGS, arrange, ask_exactly, definitions
+from tmux_agents.features.plugin.welcome import Welcome
 from tmux_agents.host.display_message import display_message
 from tmux_agents.host.paths import ServerPaths
+from tmux_agents.host.tmux import show, version_of
 from tmux_agents.watcher.watcher import Watcher
 
 log = logging.getLogger(__name__)
@@ -20,6 +23,7 @@ log = logging.getLogger(__name__)
 _THEME_SETTLES = 0.5
 # What was said is kept in tmux, so that a new sidecar does not say it again.
 _TOLD = "@agent-told"
+_WARNING_SECONDS = 10
 
 
 class ConfigReload:
@@ -29,6 +33,7 @@ class ConfigReload:
         self._changed = asyncio.Event()
         self._untold = False
         self._key_notices: list[str] = []
+        self._welcome = Welcome(watcher)
         watcher.ask_with_each_listing(SETTINGS).subscribe(self._listed)
         watcher.events.config_changed.subscribe(self._changed.set)
 
@@ -60,7 +65,9 @@ class ConfigReload:
             self._changed.clear()
             try:
                 self._key_notices = await asyncio.to_thread(arrange, self._tmux)
-                await asyncio.to_thread(self._tell)
+                await asyncio.to_thread(self._bind_click)
+                has_warned = await asyncio.to_thread(self._tell)
+                self._welcome.keys_bound(busy_for=_WARNING_SECONDS if has_warned else 0)
             except Failure as failure:
                 log.warning("%s", failure)
                 self._settings = []
@@ -69,15 +76,30 @@ class ConfigReload:
         if settings != self._settings or (self._untold and self._watcher.clients):
             self._settings = settings
             self._changed.set()
+        elif not self._untold:
+            self._welcome.offer()
 
-    def _tell(self) -> None:
+    def _bind_click(self) -> None:
+        """The load leaves this to us, because tmux.conf may go on to bind the same mouse keys."""
+        questions = [show("#{version}"), summary_click.LISTING, "show-options -g"]
+        questions += [f"show-options -gqv {name}" for name in summary_click.OPTIONS]
+        version, listing, others, *values = ask_exactly(self._tmux, questions)
+        options = dict(zip(summary_click.OPTIONS, values, strict=True))
+        others = badge_placement.other_formats(others)
+        commands = summary_click.bind(version_of(version), options, others, listing)
+        for complaint in self._tmux.batch(commands):
+            log.warning("cannot bind the click on the summary: %s", complaint)
+
+    def _tell(self) -> bool:
+        """Show the warnings that the user has not seen, and return whether there were any."""
         warnings = self.warnings
         self._untold = bool(warnings) and not self._watcher.clients
         if self._untold:
-            return
+            return False
         told = self._tmux.run("show-options", "-gqv", _TOLD)
         if news := [warning for warning in warnings if warning not in told]:
             log.warning("%s", "; ".join(news))
-            display_message(self._tmux, "tmux-agents: " + "; ".join(news), seconds=10)
+            display_message(self._tmux, "tmux-agents: " + "; ".join(news), seconds=_WARNING_SECONDS)
         if told != " ".join(warnings):
             self._tmux.batch([assign(GLOBAL, _TOLD, " ".join(warnings))])
+        return bool(news)

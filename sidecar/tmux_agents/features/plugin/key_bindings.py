@@ -17,6 +17,8 @@ ACTIONS = {
     "spawn": ("A", "Start, resume or stop an agent"),
     "monitor": ("off", "Open the agents' monitor"),
 }
+# What a new user is told of each key. With the default keys, it all fits in 80 columns.
+_IN_BRIEF = {"next": "next agent", "spawn": "start"}
 OPTIONS = (*(f"@agents-{action}-key" for action in ACTIONS), "@agents-choose-tree")
 LISTINGS = ("list-keys -T prefix", "list-keys -N -P '' -T prefix")
 # The start of an option that holds the command to give the user back a key that we took.
@@ -51,6 +53,20 @@ def bind(options: Mapping[str, str], listing: str, notes: str) -> tuple[list[str
             commands.append(command("bind-key", "-N", note, "--", key, does))
     with_badges = is_on(options["@agents-choose-tree"])
     return commands + _trees(bound, dict(_NOTE.findall(notes)), wanted=with_badges), notices
+
+
+def introduce(prefix: str, notes: str) -> str:
+    """Say which keys are bound, from what `list-keys -N` prints. With none, the text is empty."""
+    keys = {note.strip(): key for key, note in _NOTE.findall(notes)}
+    named = [
+        f"{keys[note]} ({_IN_BRIEF.get(action, action)})"
+        for action, (_, note) in ACTIONS.items()
+        if note in keys
+    ]
+    if not named or prefix == "None":
+        return ""
+    listed = " or ".join(filter(None, (", ".join(named[:-1]), named[-1])))
+    return f"tmux-agents: press {prefix}, then {listed}"
 
 
 def is_any_chosen(options: Mapping[str, str]) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tmux_agents.core.quoting import command
 from tmux_agents.core.tmux_options import GLOBAL, LAUNCHER, SIDECAR_SOCKET, assign, scope
-from tmux_agents.features.plugin import badge_placement, key_bindings, own_settings
+from tmux_agents.features.plugin import badge_placement, key_bindings, own_settings, summary_click
 from tmux_agents.features.plugin.setup import ask_exactly, conf_text
 from tmux_agents.features.restore import resurrect
 from tmux_agents.host.hook_events import close_to_hooks
@@ -43,11 +43,13 @@ def remove(tmux: Tmux, paths: ServerPaths) -> list[str]:
 
 
 def _keys(tmux: Tmux) -> list[str]:
-    bindings, notes, options = ask_exactly(tmux, [*key_bindings.LISTINGS, "show-options -g"])
+    questions = [*key_bindings.LISTINGS, summary_click.LISTING, "show-options -g"]
+    bindings, notes, clicks, options = ask_exactly(tmux, questions)
     names = [
         name for name in own_settings.options_in(options) if name.startswith(key_bindings.DISPLACED)
     ]
-    return key_bindings.unbind(bindings, notes, _values(tmux, names).values())
+    displaced = _values(tmux, names).values()
+    return key_bindings.unbind(bindings, notes, displaced) + summary_click.unbind(clicks)
 
 
 def _users_options(tmux: Tmux) -> list[str]:
