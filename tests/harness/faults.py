@@ -1,5 +1,6 @@
 """The set-up for tests of faults, and a tmux server with its own limits and mounts."""
 
+import re
 import shlex
 import shutil
 from pathlib import Path

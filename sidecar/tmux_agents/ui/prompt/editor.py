@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 
 from prompt_toolkit.application import Application, in_terminal
@@ -62,7 +63,8 @@ class PromptEditor:
         # Keys that were typed before the first frame have not been an answer to its notice.
         self._early_keys = 0
         self._selection: Selection | None = None
-        self._closed = threading.Event()
+        # A plain flag, because a signal handler that took a lock could interrupt its holder.
+        self._is_closing = False
         self._folds = Folds()
         # The text being written, then the earlier messages, the latest first.
         self._history = [self._folds.fold(text) for text in (draft.text, *earlier)]
@@ -103,7 +105,7 @@ class PromptEditor:
             try:
                 run_application(self._app, self._begin)
             finally:
-                self._closed.set()
+                self._is_closing = True
                 self._keep()
 
     def _begin(self) -> None:
@@ -111,7 +113,7 @@ class PromptEditor:
         self._app.create_background_task(self._keep_often())
         # The thread is a daemon, so that a sidecar that does not answer cannot keep the popup open.
         threading.Thread(target=self._refresh_often, args=[loop], daemon=True).start()
-        if self._closed.is_set():
+        if self._is_closing:
             loop.call_soon(self._close)
 
     def _keys(self) -> KeyBindingsBase:
@@ -278,7 +280,7 @@ class PromptEditor:
 
     def _close_soon(self) -> None:
         """Close from a signal handler, which may run before, beside or after the event loop."""
-        self._closed.set()
+        self._is_closing = True
         if loop := self._app.loop:
             with contextlib.suppress(RuntimeError):
                 loop.call_soon_threadsafe(self._close)
@@ -298,7 +300,10 @@ class PromptEditor:
     def _refresh_often(self, loop: asyncio.AbstractEventLoop) -> None:
         # The loop refuses calls once it has closed.
         with contextlib.suppress(RuntimeError):
-            while not self._closed.wait(_REFRESH_SECONDS):
+            while True:
+                time.sleep(_REFRESH_SECONDS)
+                if self._is_closing:
+                    return
                 with contextlib.suppress(Failure):
                     loop.call_soon_threadsafe(self._choice.refresh, list_targets(self._call))
                     self._app.invalidate()

@@ -34,8 +34,11 @@ def closing_on_signals(close: Callable[[], None]) -> Iterator[None]:
     received: list[int] = []
 
     def handle(number: int, _: object) -> None:
+        # A closing popup sends both signals, and the second can interrupt the first's handler.
+        is_first = not received
         received.append(number)
-        close()
+        if is_first:
+            close()
 
     before = {number: signal.signal(number, handle) for number in _ENDING}
     try:
