@@ -31,10 +31,13 @@ _TOP = ("name", "state", "since", "unseen", "place")
 # clock is expanded once, when it changes: the value that we keep for these is only a signature.
 _MARKS = "@agent-window-marks"
 _EXTRAS = "@agent-extras"
+# The start of the summary, for a narrow client and for a wide one.
+_HEADS = ("@agent-top-head", "@agent-top-wide")
 _RENDERED = {
     _EXTRAS: "#{E:@agent-f-extras}",
     _MARKS: "#{P:#{E:@agent-f-mark}}",
     "@agent-top-head": "#{E:@agent-f-top-head}",
+    "@agent-top-wide": "#{E:@agent-f-top-wide}",
     "@agent-counts": "#{E:@agent-f-counts}",
 }
 # Prints what those depend on besides the agents.
@@ -46,7 +49,7 @@ _NAMES = {
     GLOBAL[0]: [
         *(f"@agent-top-{name}" for name in _TOP),
         *(f"@agent-count-{name}" for name in _COUNTED),
-        *("@agent-unvisited", "@agent-top-head", "@agent-counts", "@agent-undelivered"),
+        *("@agent-unvisited", *_HEADS, "@agent-counts", "@agent-undelivered"),
         *(f"@agent-notice-{name}" for name in _NOTICE),
     ],
 }
@@ -138,7 +141,7 @@ def wanted_options(
     if flagged or counts["complete"] or any(notice.awaits_visit for notice in notices):
         wanted[GLOBAL]["@agent-unvisited"] = "1"
     # With nothing to attend to, the summary is only its counts.
-    parts = ("@agent-top-head", "@agent-counts") if in_need else ("@agent-counts",)
+    parts = (*_HEADS, "@agent-counts") if in_need else ("@agent-counts",)
     wanted[GLOBAL] |= dict.fromkeys(parts, str(wanted[GLOBAL]))
     if any(agent.queued for agent in ranked):
         wanted[GLOBAL]["@agent-undelivered"] = "1"
