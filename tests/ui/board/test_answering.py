@@ -194,3 +194,41 @@ def test_quitting_waits_for_an_answer_that_is_under_way(loaded):
 
     menu.wait_closed(terminal)
     assert asker.answers() == [("allow", "make")]
+
+
+def test_another_key_takes_back_a_quit_that_is_waiting(loaded):
+    asker = asking(loaded, "make")
+    terminal = board.open_popup(loaded)
+    asker.order(mode="busy")
+    board.press(terminal, "y allow")
+    terminal.keys("q")
+    terminal.wait_text("Closing when")
+
+    terminal.keys("?")
+    terminal.wait_text("─ Keys")
+    asker.order(mode="reading")
+
+    terminal.wait_text("Answered codex-1")
+    terminal.keys("Escape")
+    terminal.wait_text(board.OPEN)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("key", ["Home", "Tab", "N", "o", "?", "Enter", "v", "/"])
+def test_every_page_survives_a_tiny_terminal(loaded, key):
+    asker = asking(loaded, "make 深い")
+    loaded.cli("send", asker.pane, "later")
+    loaded.tmux("set-option", "-g", "status", "off")
+    terminal = board.open_in_pane(loaded)
+    terminal.keys(key)
+    log = loaded.folder / "drawn"
+    loaded.tmux("pipe-pane", "-t", "%0", f"cat >>{log}")
+    wait_for(log.exists)
+
+    for width, height in ((12, 6), (4, 3), (2, 2), (80, 2), (2, 24), (80, 24)):
+        before = log.read_bytes().count(b"\x1b[1;1H")
+        terminal.resize(width, height)
+        wait_for(lambda before=before: log.read_bytes().count(b"\x1b[1;1H") > before)
+
+    assert b"Traceback" not in log.read_bytes()
+    assert asker.keys() == []

@@ -1,7 +1,7 @@
 """The board's page of an agent's messages."""
 
-from harness import board, stand_in, wait_for
-from harness.messages import listed, send
+from harness import board, composer, stand_in, wait_for
+from harness.messages import listed, send, wait_status
 
 
 def test_it_edits_cancels_and_resends_the_chosen_message(loaded):
@@ -44,3 +44,27 @@ def test_it_releases_what_a_failed_turn_holds(loaded):
     board.press(terminal, "R release")
 
     wait_for(lambda: listed(loaded, message)["status"] != "held", explain=terminal.screen)
+
+
+def test_text_of_an_edit_outlives_the_delivery_of_its_message(server):
+    pane = composer.start(server)
+    server.tmux.text(pane, "draft")
+    server.wait_text(pane, "> draft")
+    message = send(server, pane, "first")["message"]
+    terminal = board.open_popup(server)
+    terminal.keys("o")
+    board.press(terminal, "e edit")
+    terminal.wait_text("Edit the message")
+    terminal.text(" and more")
+
+    server.keys(pane, "C-u")
+    wait_status(server, pane, message, "delivered")
+    terminal.keys("Enter")
+    terminal.wait_text("has already been typed")
+    terminal.keys("Escape")
+    board.wait_gone(terminal, "Edit the message")
+
+    board.click(terminal, "cancelled   user")
+    terminal.wait_text("> cancelled")
+    terminal.keys("r")
+    server.wait_text(pane, "> first and more", 20)

@@ -77,7 +77,7 @@ class BoardApp(FedApp):
 
     def _on_key(self, key: Key, press: Press, called: str, button: object = None) -> None:
         board = self._board
-        board.say("")
+        board.begin_key()
         binding = next((each for each in current_keys(board) if key.name in each.keys), None)
         if binding is None:
             self._on_other_input(key, press)

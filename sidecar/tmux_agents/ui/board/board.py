@@ -52,7 +52,9 @@ class Board:
         self.notice, self.is_warning = "", False
         # The last one has the keys.
         self.modes: list[Mode] = []
-        self._unfinished, self._quitting = 0, False
+        self._unfinished = 0
+        # Whether the last key asked to quit, and whether the one before it did.
+        self._quitting = self._was_quitting = False
 
     @property
     def mode(self) -> Mode | None:
@@ -78,6 +80,11 @@ class Board:
             self.awaited = None
         for mode in list(self.modes):
             mode.on_update()
+
+    def begin_key(self) -> None:
+        """Clear the notice. A user who goes on working after `q` keeps the board."""
+        self._was_quitting, self._quitting = self._quitting, False
+        self.say("")
 
     def say(self, text: str) -> None:
         self.notice, self.is_warning = text, False
@@ -129,7 +136,7 @@ class Board:
 
     def quit(self) -> None:
         """Close the board once its requests have ended, since hanging up would cancel them."""
-        if self._unfinished and not self._quitting:
+        if self._unfinished and not self._was_quitting:
             self._quitting = True
             self.say("Closing when the last action has ended. Press q again to close now.")
         else:
