@@ -34,6 +34,7 @@ def pytest_addoption(parser):
         "--claude-and-codex", action="store_true", help="leave out the other real agents"
     )
     parser.addoption("--storm", type=int, default=12, help="messages in a round of the storm test")
+    parser.addoption("--answers", type=int, default=20, help="answers in each agent's races")
     parser.addoption("--storm-seed", type=int, default=1, help="another seed gives another round")
     parser.addoption(
         "--long-wait", type=int, default=0, help="also test a real wait of this many seconds"

@@ -1,8 +1,11 @@
-"""The reason that a failed turn gets, for each HTTP status that the model answers with."""
+"""The reason and the text that a failed turn gets, and what shows while it is tried again."""
+
+import re
 
 import pytest
 
-from harness.lab import CODEXES
+from harness.lab import AGENTS, CODEXES
+from harness.waiting import wait_for
 
 EVERY_REASON = {401: "sign_in", 429: "rate_limit", 529: "overloaded", 403: "sign_in"}
 # Gemini CLI and OpenCode try again for minutes after a 429 or a 529.
@@ -23,3 +26,46 @@ def test_failed_turn_says_why(lab, agent):
     for status, reason in REASONS[agent].items():
         lab.prompt(pane, f"FAIL {status}")
         lab.wait_state(pane, "error", reason=reason, timeout=40)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_error_shows_its_text_and_is_not_shown_again_after_a_resume(lab, agent):
+    pane = lab.ready(agent)
+    lab.cli("send", pane, "SAY fine", "--wait")
+    lab.cli("send", pane, "FAIL 400")
+
+    failed = lab.wait_state(pane, "error", timeout=40)
+    assert "scripted failure" in failed["detail"]
+    assert "{" not in failed["detail"]
+    assert failed["detail"] in lab.cli("list").stdout
+    assert failed["detail"] in lab.json("monitor")["agents"][0]["now"]
+
+    assert lab.json("stop", pane)["agent"]["detail"] is None
+    watching = lab.popen("watch")
+    again = lab.json("resume", failed["id"])["agent"]["pane"]
+    lab.wait_text(again, "FAIL 400", 60)
+    lab.wait_state(again, "idle", detail=None, timeout=60)
+    lab.cli("send", again, "SAY back", "--wait")
+    watching.terminate()
+    assert '"state": "error"' not in watching.stdout.read()
+    lab.cli("send", again, "FAIL 400")
+    lab.wait_state(again, "error", timeout=40)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_retry_shows_its_attempt(lab, agent):
+    config = lab.home / ".codex/config.toml"
+    config.write_text(
+        config.read_text().replace("stream_max_retries = 0", "stream_max_retries = 8")
+    )
+    pane = lab.ready(agent)
+    expected = {"gemini": "retrying", "opencode": r"retrying \d"}.get(agent, r"retrying \d/\d+")
+
+    lab.cli("send", pane, "FAIL 503" if agent == "gemini" else "FAIL 500")
+
+    wait_for(
+        lambda: re.fullmatch(expected, lab.agent(pane)["detail"] or ""),
+        30,
+        lambda: lab.screen(pane),
+    )
+    assert lab.option(pane, "@agent-state") == "running"

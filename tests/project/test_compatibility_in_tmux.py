@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from harness import wait_for
+from harness.asker import Asker
 from harness.compatibility import SAVED, assert_kept, shape
 from harness.puppet import Puppet, install
 from tmux_agents.store.migrations import VERSION
@@ -146,6 +147,11 @@ def _commands(server):
     for action in ("install", "status", "uninstall"):
         yield ask(f"hooks {action} claude", f"hooks {action}")
     yield ask("sidecar status", "sidecar status")
+    asker = Asker(server)
+    dialog = asker.ask("make")
+    yield ask(f"dialog {asker.pane}")
+    yield ask(f"answer {asker.pane} deny --dialog {dialog['id']} --text no", "answer")
+    server.tmux("kill-pane", "-t", asker.pane)
     server.attach()
     yield from map(
         ask,

@@ -29,7 +29,7 @@ from tmux_agents.core.screens.screen import Style
 from tmux_agents.core.states import State
 
 _STYLES = {name.lower(): style.value for name, style in Style.__members__.items()}
-_GROUPS = ("text", "mode", *_STYLES)
+_GROUPS = ("text", "mode", "attempt", "limit", *_STYLES)
 _STATES = [state.value for state in State if state not in (State.COMPLETE, State.EXITED)]
 _REGIONS = [region.value for region in Region]
 _BLOCKED_REASONS = (

@@ -22,6 +22,8 @@ class AgentInfo:
     started: int
     pane: str
     pid: int
+    # The text of its error, or `retrying 6/10`.
+    detail: str | None = None
     window: str | None = None
     session: str | None = None
     unseen: bool = False

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from tmux_agents.core.evidence import Turn
 from tmux_agents.core.states import Ending
-from tmux_agents.core.text import excerpt, headline
+from tmux_agents.core.text import error_line, excerpt, headline
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,8 @@ class Ended:
     reply: str | None = None
     reason: str | None = None
     doubtful: bool = False
+    # The text of the error, for a turn that has failed.
+    error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -126,8 +128,8 @@ class Conversation:
                 return replace(self, doing=doing, open_calls=calls[-_OPEN_CALLS:])
             case ToolResult(call_id):
                 return replace(self, open_calls=self._without(call_id))
-            case Ended(at, ending, reply, reason, doubtful):
-                turn = Turn(at, ending, reason, doubtful)
+            case Ended(at, ending, reply, reason, doubtful, error):
+                turn = Turn(at, ending, reason, doubtful, error=error_line(error or ""))
                 # One prompt can end twice: for each block of a reply, or after a subagent's result.
                 earlier = self.recent if self.unanswered else self.recent[:-1]
                 recent = (*earlier, TurnSummary(at, ending, self.prompt, excerpt(reply or "", 160)))

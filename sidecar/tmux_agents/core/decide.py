@@ -146,7 +146,10 @@ def _weigh_screen(evidence: Evidence, reading: Reading, last: Verdict, now: floa
             return replace(last, recheck=left)
         why = f"its {_SOURCE_NAMES[evidence.turn.source]} shows how the last turn ended"
         return _from_ended_turn(evidence.turn, reading, why)
-    if evidence.recorded and evidence.turn is None and reading.state is State.IDLE:
+    # A resumed conversation shows its old turns, of which the last may have failed.
+    is_old_failure = evidence.resumed and reading.state is State.ERROR and reading.takes_keys
+    is_ready = reading.state is State.IDLE or is_old_failure
+    if evidence.recorded and evidence.turn is None and is_ready:
         why = "its composer is ready, and its record has no new turn"
         return Verdict(State.IDLE, Source.FILE, resting_screen=reading.last_turn, why=why)
     return _from_screen(evidence, reading, last, now)

@@ -30,6 +30,8 @@ class Turn:
     # The record would look the same had the turn failed; only the screen can tell.
     doubtful: bool = False
     source: Source = Source.FILE
+    # The text of the error that it failed with.
+    error: str | None = None
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,8 @@ class Message:
     sender_id: str | None = None
     now: bool = False
     command: bool = False
+    # It belongs to a denial that a person has just given, and goes before those that wait.
+    ahead: bool = False
     status: MessageStatus = MessageStatus.QUEUED
     reason: str | None = None
     # Noted just before the paste: the time, the end of the agent's record, and its last turn.

@@ -47,7 +47,10 @@ class Showing:
 def follow(before: Showing | None, sighting: Sighting, now: float, new_id: str) -> Showing:
     """Return the showing after a look. In any doubt it is a new one, which only costs a key."""
     if before and _is_same(before, sighting):
-        return replace(before, dialog=_describe(before.dialog.id, sighting), sighting=sighting)
+        dialog = _describe(before.dialog.id, sighting)
+        # A late record may complete the command, but must not turn it into another.
+        if before.dialog.cut or _squeezed(dialog.text) == _squeezed(before.dialog.text):
+            return replace(before, dialog=dialog, sighting=sighting)
     earlier: tuple[str, ...] = ()
     if before and not sighting.reading.options and _goes_on(before.sighting, sighting):
         earlier = (*before.earlier, before.dialog.id)[-_REMEMBERED:]
@@ -89,17 +92,21 @@ def _goes_on(before: Sighting, after: Sighting) -> bool:
 
 def _asked_about(sighting: Sighting) -> list[ToolCall]:
     """List the open calls that the dialog can be about."""
-    shown = "".join(sighting.reading.command.split())
-    if not shown:
-        return list(sighting.calls)
-    return [call for call in sighting.calls if shown in "".join(call.command.split())]
+    shown = _squeezed(sighting.reading.command)
+    return [call for call in sighting.calls if shown in _squeezed(call.command)]
+
+
+def _squeezed(text: str) -> str:
+    """Leave out the white space, which wrapping changes."""
+    return "".join(text.split())
 
 
 def _describe(dialog_id: str, sighting: Sighting) -> Dialog:
     reading = sighting.reading
     text, summary, cut = reading.question, reading.summary, reading.cut
     if whole := _whole_command(sighting):
-        start, _, end = text.rpartition(reading.command_lines)
+        lines = reading.command_lines
+        start, _, end = text.rpartition(lines) if lines else (f"{text}\n\n$ ".lstrip(), "", "")
         text, summary, cut = start + whole + end, whole, False
     elif cut and reading.command:
         summary = f"… {summary} …"
@@ -111,10 +118,11 @@ def _whole_command(sighting: Sighting) -> str | None:
     """Return the command from the record, if exactly one there fits what the pane shows."""
     reading = sighting.reading
     commands = {call.command for call in _asked_about(sighting)}
-    if not reading.command_lines or len(commands) != 1:
+    if sighting.reason != "permission" or len(commands) != 1:
         return None
     [command] = commands
-    is_all_shown = "".join(command.split()) == "".join(reading.command.split())
-    if sighting.subagents if reading.cut else not is_all_shown:
-        return None
-    return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], command)
+    if reading.cut:
+        fits = not sighting.subagents
+    else:
+        fits = _squeezed(command) == _squeezed(reading.command)
+    return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], command) if fits else None

@@ -31,6 +31,9 @@ _CREDENTIAL = re.compile(
 )
 # This pattern runs separately, because the part that it keeps may hold another credential.
 _LOGIN = re.compile(r"(\bcurl\b[^|;]{0,200}? (?:-u *|--user[ =])[^\s:]+:)\S+")
+_JSON_ERROR = re.compile(
+    r"""\[?(?P<before>[^{]*)\{.*"message\\*": ?\\*"(?P<message>[^"\\]+)\\*".*""", re.DOTALL
+)
 # Latin, Greek and Cyrillic letters, punctuation such as our own ellipsis, arrows, lines and ticks.
 _ONE_CELL_EACH = (
     r"[\x00-\x7f\xa0-\u02ff\u0370-\u0482\u048a-\u052f"
@@ -74,6 +77,12 @@ def headline(text: str, limit: int = 120) -> str | None:
 def excerpt(text: str, limit: int = 600) -> str | None:
     """Return the start of the text on one line. Credentials are removed before it is cut."""
     return shorten(redact(" ".join(one_line(text[: 10 * limit]).split())), limit) or None
+
+
+def error_line(text: str) -> str | None:
+    """Return an error's text on one line. Of an API's reply in JSON, keep only the message."""
+    found = _JSON_ERROR.fullmatch(text[:4000].strip())
+    return excerpt(found["before"] + found["message"] if found else text, 300)
 
 
 def width(text: str) -> int:

@@ -36,7 +36,7 @@ class AgentRows:
 
     def save(self, agent: StoredAgent) -> None:
         """Save an agent. An exited agent counts as live until it is known why it exited."""
-        info = replace(agent.info, task=None)
+        info = replace(agent.info, task=None, detail=None)
         live = info.state is not State.EXITED or info.reason is None
         exited = agent.verdict.since if info.state is State.EXITED else None
         memory = {name: getattr(agent.verdict, name) for name in _REMEMBERED}

@@ -26,6 +26,7 @@ def describe(agent: LiveAgent) -> AgentInfo:
         kind=agent.kind,
         state=verdict.state,
         reason=verdict.reason,
+        detail=_detail(agent),
         source=verdict.source,
         since=int(verdict.since),
         started=int(agent.started),
@@ -56,3 +57,10 @@ def describe(agent: LiveAgent) -> AgentInfo:
         remote=agent.remote,
         takes_messages=agent.takes_messages,
     )
+
+
+def _detail(agent: LiveAgent) -> str | None:
+    state, reading, turn = agent.verdict.state, agent.reading, agent.facts.conversation.turn
+    shown = reading.detail if reading.state is state else None
+    recorded = turn.error if turn and state is State.ERROR else None
+    return recorded or (shown if state in (State.ERROR, State.RUNNING) else None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 
 from tmux_agents.agents.records import RecordFacts
 from tmux_agents.core.evidence import Verdict
@@ -18,6 +19,7 @@ class DialogHistory:
 
     def __init__(self) -> None:
         self.showing: Showing | None = None
+        self._read_from: object = None
 
     def see(
         self,
@@ -34,11 +36,17 @@ class DialogHistory:
             self.showing = None
             return
         # A hook or a status file can tell of a dialog that the screen does not show.
-        reason = screen.reading.reason if screen.reading.state is State.BLOCKED else None
-        width = int(screen.capture.size.partition("x")[0] or 0)
+        reason = verdict.reason if screen.reading.state is State.BLOCKED else None
+        # A blinking title brings a look every second, and changes nothing here.
+        view, size = replace(screen.capture.view, title=""), screen.capture.size
+        if self.showing and self._read_from == (rules, reason, view, size):
+            reading = self.showing.sighting.reading
+        else:
+            reading = read_dialog(rules, reason, view, int(size.partition("x")[0] or 0))
+        self._read_from = (rules, reason, view, size)
         sighting = Sighting(
             reason=verdict.reason or "dialog",
-            reading=read_dialog(rules, reason, screen.capture.view, width),
+            reading=reading,
             status_at=facts.status.at if facts.status else None,
             calls=facts.conversation.open_calls,
             subagents=subagents,

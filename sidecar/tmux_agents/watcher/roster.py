@@ -273,6 +273,7 @@ def _exited(row: StoredAgent, reason: str | None) -> StoredAgent:
         row.info,
         state=State.EXITED,
         reason=reason,
+        detail=None,
         source=Source.PROCESS,
         since=int(since),
         unseen=False,

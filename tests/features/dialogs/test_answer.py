@@ -148,7 +148,7 @@ def test_no_key_goes_to_copy_mode_or_a_shell(server, asker, mode):
 
 
 @pytest.mark.slow
-def test_answer_waits_for_no_agent_that_has_an_unread_key(server, asker):
+def test_no_key_goes_to_an_agent_that_has_an_unread_one(server, asker):
     dialog = asker.ask("make", "rm -r .")
     asker.order(mode="busy")
     server.keys(asker.pane, "y")

@@ -50,22 +50,28 @@ def test_permission_is_allowed_once_or_denied(lab, agent):
 
     again = asks(lab, pane, "RUN touch a", "touch a")
     assert outcome(answer(lab, pane, first, "allow")) == "dialog_changed"
+    waiting = lab.json("send", pane, "SAY later")["message"]
     assert outcome(answer(lab, pane, again, "deny", "--text", "SAY use b")) == "deny"
-    heard(lab, "SAY use b")
-    at_rest(lab, pane)
+    heard(lab, "SAY later")
+    assert (waiting["status"], lab.prompts()[-2:]) == ("held", ["SAY use b", "SAY later"])
     assert not (lab.work / "a").exists()
 
 
 @pytest.mark.parametrize("agent", ASKING)
 def test_command_that_the_pane_cuts_off_comes_from_the_record(lab, agent):
     pane = lab.ready(agent)
-    command = "touch " + " ".join(f"generated-file-{n}" for n in range(400)) + " the-end"
+    lab.tmux.resize(pane, 80, 24)
+    # Of the longer command, Claude Code and Codex 0.144 show nothing at all.
+    for count in (100, 400):
+        files = [f"generated-file-{n}" for n in range(count)]
+        command = f"touch {' '.join(files)}; echo 'the  end'"
 
-    dialog = asks(lab, pane, f"RUN {command}", command)
+        dialog = asks(lab, pane, f"RUN {command}", command)
 
-    assert not dialog["cut"]
-    assert outcome(answer(lab, pane, dialog, "allow")) == "allow"
-    wait_for((lab.work / "the-end").exists)
+        assert not dialog["cut"]
+        assert outcome(answer(lab, pane, dialog, "allow")) == "allow"
+        wait_for((lab.work / files[-1]).exists)
+        at_rest(lab, pane)
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex-embedded", "opencode"])
@@ -73,7 +79,7 @@ def test_command_of_a_subagent_is_marked_as_cut(lab, agent):
     pane = lab.ready(agent)
     command = "touch " + " ".join(f"generated-file-{n}" for n in range(400))
 
-    dialog = asks(lab, pane, f"SUB RUN {command}", "generated-file")
+    dialog = asks(lab, pane, f"SUB RUN {command}")
 
     assert dialog["cut"]
     assert outcome(answer(lab, pane, dialog, "allow")) == "allow"

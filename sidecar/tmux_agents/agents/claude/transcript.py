@@ -92,7 +92,7 @@ def _notice(record: Record) -> Iterator[Entry]:
     submitted = table_at(record, "promptSubmitEnding")
     if submitted.get("promptKept"):
         # A hook has stopped the turn, but the prompt stays in the conversation.
-        yield Ended(at, Ending.FAILED, reason="refused")
+        yield Ended(at, Ending.FAILED, reason="refused", error=content)
     elif submitted or content.startswith(_REFUSALS):
         words, has_prompt, prompt = content.partition("\n\nOriginal prompt: ")
         yield Refused(words, at, _unwrapped(prompt) if has_prompt else None)
@@ -101,10 +101,9 @@ def _notice(record: Record) -> Iterator[Entry]:
 def _assistant(record: Record) -> Iterator[Entry]:
     message, at = table_at(record, "message"), time_of(record)
     if record.get("isApiErrorMessage"):
-        said = f"{text_at(record, 'apiError')} {content_text(message.get('content'))}"
-        yield Ended(
-            at, Ending.FAILED, reason=failure_reason(number_at(record, "apiErrorStatus"), said)
-        )
+        error, status = content_text(message.get("content")), number_at(record, "apiErrorStatus")
+        reason = failure_reason(status, f"{text_at(record, 'apiError')} {error}")
+        yield Ended(at, Ending.FAILED, reason=reason, error=error)
     elif message.get("model") != "<synthetic>":
         usage = usage_of(record)
         context = usage.total if usage else None

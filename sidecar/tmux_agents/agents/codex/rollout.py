@@ -180,7 +180,7 @@ def _tool_call(payload: Record) -> ToolCall:
 
 def _completed(payload: Record, at: float) -> Ended:
     if error := table_at(payload, "error"):
-        return Ended(at, Ending.FAILED, reason=_reason(error))
+        return Ended(at, Ending.FAILED, reason=_reason(error), error=text_at(error, "message"))
     # 0.144 records a failure as a turn with no reply, which is also how `/compact` ends.
     reply = text_at(payload, "last_agent_message")
     return Ended(at, Ending.FINISHED, reply=reply, doubtful=reply is None)

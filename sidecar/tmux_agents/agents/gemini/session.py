@@ -41,7 +41,8 @@ def translate(record: Record) -> Iterator[Entry]:
         yield Ended(at, Ending.INTERRUPTED)
     elif kind == "error" and text.startswith("[API Error"):
         status = _STATUS.search(text)
-        yield Ended(at, Ending.FAILED, reason=failure_reason(int(status[1]) if status else 0, text))
+        reason = failure_reason(int(status[1]) if status else 0, text)
+        yield Ended(at, Ending.FAILED, reason=reason, error=text)
     else:
         yield RunDetails(title=text_at(table_at(record, "$set"), "summary"))
 

@@ -44,7 +44,8 @@ def translate(record: Record) -> Iterator[Entry]:
         if ending := _ending(record):
             reply = text if ending is Ending.FINISHED else None
             reason = _reason(table_at(record, "error")) if ending is Ending.FAILED else None
-            yield Ended(_time(record, "completed"), ending, reply, reason)
+            error = text_at(table_at(record, "error", "data"), "message")
+            yield Ended(_time(record, "completed"), ending, reply, reason, error=error)
     elif (title := text_at(record, "title")) and not title.startswith("New session - "):
         yield RunDetails(title=title)
 

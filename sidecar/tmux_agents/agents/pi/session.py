@@ -39,7 +39,8 @@ def translate(record: Record) -> Iterator[Entry]:
         case "message", "assistant":
             yield RunDetails(model=_model(message, "model"), context=_usage(message).total)
             if message.get("stopReason") == "error":
-                yield Ended(at, Ending.FAILED, reason=_reason(message))
+                error = text_at(message, "errorMessage")
+                yield Ended(at, Ending.FAILED, reason=_reason(message), error=error)
             elif ending := _ENDINGS.get(text_at(message, "stopReason") or ""):
                 yield Ended(at, ending, text if ending is Ending.FINISHED else None)
             else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tmux_agents.core.screens.composer import Box, find_box
 from tmux_agents.core.screens.excerpt import Excerpt
-from tmux_agents.core.screens.last_turn import LastTurn, find_turn, reply_text
+from tmux_agents.core.screens.last_turn import LastTurn, find_turn, reply_text, retry_shown
 from tmux_agents.core.screens.reading import Reading, View
 from tmux_agents.core.screens.rules import DialogRules, PermissionRules, Region, Rule, ScreenRules
 from tmux_agents.core.screens.screen import Screen
@@ -79,6 +79,7 @@ def _read(rules: ScreenRules, view: View) -> Reading:
         ending=_ending(rule.state, turn),
         last_turn=turn.fingerprint if turn else "",
         refusal=turn.refusal if turn else None,
+        detail=_detail(rules, rule.state, turn, regions[Region.SCREEN]),
         turn_row=turn.row if turn else 0,
         unnamed_view=box.below.first_of(rules.composer.unnamed_view) is not None,
     )
@@ -94,6 +95,12 @@ def _permissions(rules: PermissionRules, regions: dict[Region, Excerpt]) -> str 
         if excerpt and (found := excerpt.lowest_of(patterns))
     }
     return max(starts, key=starts.__getitem__, default=None)
+
+
+def _detail(rules: ScreenRules, state: State, turn: LastTurn | None, screen: Excerpt) -> str | None:
+    if state is State.RUNNING:
+        return retry_shown(rules.turn, screen)
+    return turn.error if turn else None
 
 
 def _ending(state: State, turn: LastTurn | None) -> Ending | None:

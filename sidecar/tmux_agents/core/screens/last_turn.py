@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from tmux_agents.core.screens.excerpt import TIMEOUT_SECONDS, Excerpt, ExcerptMatch, lowest
 from tmux_agents.core.screens.rules import TurnRules
 from tmux_agents.core.states import Ending
+from tmux_agents.core.text import error_line
 
 # Only the end of a turn is compared, since that is what a small pane still shows.
 _COMPARED_CHARACTERS = 120
@@ -24,6 +25,8 @@ class LastTurn:
     row: int
     # The words with which the agent turned down the last input, if it did.
     refusal: str | None = None
+    # The text of the error, if it has failed.
+    error: str | None = None
 
 
 def find_turn(rules: TurnRules, above: Excerpt) -> LastTurn | None:
@@ -55,7 +58,19 @@ def find_turn(rules: TurnRules, above: Excerpt) -> LastTurn | None:
         prompt = None
     fingerprint = _fingerprint(prompt, reply, None if last is reply else last)
     row, _ = above.screen.place(max(found.end for found in (prompt, last) if found))
-    return LastTurn(excerpt, ending, fingerprint, reply.content if reply else None, row)
+    error = error_line(failed.content.text) if failed and last is failed else None
+    return LastTurn(
+        excerpt, ending, fingerprint, reply.content if reply else None, row, error=error
+    )
+
+
+def retry_shown(rules: TurnRules, screen: Excerpt) -> str | None:
+    """Say which attempt at a call is under way, as in `retrying 6/10`."""
+    found = screen.first_of(rules.retrying)
+    if found is None:
+        return None
+    counts = (found.group(name) for name in ("attempt", "limit"))
+    return f"retrying {'/'.join(count.text for count in counts if count)}".strip()
 
 
 def reply_text(rules: TurnRules, reply: Excerpt) -> str:

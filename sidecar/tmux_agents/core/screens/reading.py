@@ -46,6 +46,8 @@ class Reading:
     last_turn: str = ""
     # The agent's words, if it turned down the last input. `ending` is then `interrupted`.
     refusal: str | None = None
+    # The text of the error that ended the last turn, or `retrying 6/10` during a turn.
+    detail: str | None = field(default=None, compare=False)
     # The screen row where that turn ends.
     turn_row: int = field(default=0, compare=False)
     # Nothing is drawn, and no rule matched.

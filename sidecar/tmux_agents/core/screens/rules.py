@@ -128,6 +128,7 @@ class TurnRules:
     interrupted: Patterns = ()
     failed: Patterns = ()
     refused: Patterns = ()
+    retrying: Patterns = ()
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ class DialogRequests:
             return {}
         [message_id] = message_ids(peer.request_id, 1)
         try:
-            message = self._messenger.post(None, agent, text, message_id, now=True)
+            message = self._messenger.post(None, agent, text, message_id, now=True, ahead=True)
         except Failure as failure:
             return {"warnings": [f"the dialog is answered, but the text was not sent: {failure}"]}
         return {"message": message.as_json()}

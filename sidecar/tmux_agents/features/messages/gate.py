@@ -84,6 +84,7 @@ def hold(message: Message, situation: Situation, now: float) -> Hold | None:
     interrupted = verdict.interrupted_at
     if (
         interrupted
+        and not message.ahead
         and not is_ahead(interrupted, now)
         and (message.created < interrupted or is_ahead(message.created, now))
         and (left := interrupted + FIRST_WORD - now) > 0

@@ -8,9 +8,14 @@ from tmux_agents.core.message import Message, MessageStatus
 
 
 def next_up(waiting: Iterable[Message]) -> Message | None:
-    """Return the message that is being typed, or else the first that nothing has set aside."""
+    """Return the message that is being typed, or else the first that nothing has set aside.
+
+    One that is marked `ahead` counts as the first.
+    """
     free = [m for m in waiting if not (m.is_in_agent_queue or m.is_behind_failure)]
-    return next((m for m in free if m.status is MessageStatus.SENDING), free[0] if free else None)
+    return min(
+        free, key=lambda m: (m.status is not MessageStatus.SENDING, not m.ahead), default=None
+    )
 
 
 def held_up(waiting: Iterable[Message]) -> list[Message]:

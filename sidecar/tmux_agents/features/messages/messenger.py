@@ -89,6 +89,7 @@ class Messenger:
         *,
         now: bool = False,
         command: bool = False,
+        ahead: bool = False,
     ) -> Message:
         """Put the text in the outbox, once for each id. The policy for agents is not checked."""
         text = checked(text, command=command)
@@ -101,6 +102,7 @@ class Messenger:
             created=time.time(),
             now=now,
             command=command,
+            ahead=ahead,
         )
         return self._outbox.rows.get(message_id) or self._outbox.post(agent, message, text)
 

@@ -48,7 +48,7 @@ class MonitorRequests:
         agents = []
         for info in await self._roster.listed(with_exited=not request.live_only):
             agent = self._roster.get(info.id)
-            now = now_of(agent.verdict, agent.facts.conversation) if agent else None
+            now = now_of(info, agent.facts.conversation) if agent else None
             agents.append({**info.as_json(), "now": now})
             if request.dialogs:
                 agents[-1] |= _dialog_fields(agent, with_earlier=request.live_only)
@@ -66,7 +66,7 @@ class MonitorRequests:
         troubled = [m for m in self._outbox.troubled.values() if m.agent == info.id]
         return {
             "agent": {**info.as_json(), "task": info.task or conversation.task},
-            "now": now_of(agent.verdict, conversation) if agent else None,
+            "now": now_of(info, conversation) if agent else None,
             "recent": [asdict(each) for each in reversed(conversation.recent)],
             "result": excerpt((agent.last_reply() if agent else conversation.reply) or ""),
             "context": {"used": conversation.noted.context, "window": agent and agent.window},

@@ -56,8 +56,9 @@ class MonitorStreams:
     def _activities(self) -> list[object]:
         """List the parts of the overview that can change while the agents' fields do not."""
         return [
-            (now_of(agent.verdict, agent.facts.conversation), agent.dialog)
+            (now_of(info, agent.facts.conversation), agent.dialog)
             for agent in self._roster
+            if (info := self._roster.infos.get(agent.id))
         ]
 
     async def _follow_screen(self, request: FollowScreenRequest) -> Answer:

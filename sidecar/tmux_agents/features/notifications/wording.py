@@ -23,7 +23,7 @@ def in_summary(waiting: Sequence[News], head: str | None) -> tuple[str, str]:
     """Give a short and a long form. The summary itself already describes the agent `head`."""
     others = [news for news in waiting if news.agent.id != head or news.kind == "context"]
     if not others:
-        return "", ": ".join(filter(None, (_cause(waiting[0]), waiting[0].agent.task)))
+        return "", ": ".join(filter(None, (_cause(waiting[0]), _subject(waiting[0]))))
     first = others[0]
     word = "/compact" if first.kind == "context" else _WORDS[first.kind]
     more = f" (+{len(others) - 1})" if others[1:] else ""
@@ -74,6 +74,10 @@ def _cause(news: News) -> str:
     return ", ".join(filter(None, ("still waiting" if news.reminder else "", news.agent.reason)))
 
 
+def _subject(news: News) -> str | None:
+    return (news.kind == "error" and news.agent.detail) or news.agent.task
+
+
 def _about(news: News) -> str:
     agent = news.agent
-    return ": ".join(filter(None, (place_of(agent.cwd, agent.branch), agent.task)))
+    return ": ".join(filter(None, (place_of(agent.cwd, agent.branch), _subject(news))))

@@ -44,7 +44,7 @@ def list_agents(call: Call) -> int:
             tokens_of(a),
             directory(a["cwd"]) or remote_label(a),
             a["branch"],
-            a["task"],
+            ": ".join(filter(None, (a.get("detail"), a["task"]))),
         )
         for a in answer["agents"]
     ]

@@ -60,7 +60,7 @@ def _agent(press: Keypress, agent_id: str, page: str = "0") -> None:
     agent = _find(press, agent_id)
     rows = [Row("Go to", "g", on_key("go", agent_id))]
     if agent["state"] == "blocked" and agent["source"] != "report":
-        rows.insert(0, Row("Answer on the board…", "a", open_board()))
+        rows.insert(0, Row("Answer on the board…", "a", open_board(agent_id)))
     if agent["source"] != "report":
         rows.append(Row("Send…", "s", open_prompt(agent_id)))
     rows.append(Row("Interrupt", "i", on_key("interrupt", agent_id)))
