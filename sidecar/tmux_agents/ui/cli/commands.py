@@ -183,7 +183,11 @@ COMMANDS = {
         "print a shell's script for completing this command",
         Argument("SHELL", "the shell", choices=("bash", "zsh", "fish")),
     ),
-    "demo": Command("demo.command.demo", "try the plugin in a private tmux, with stand-in agents"),
+    "demo": Command(
+        "demo.command.demo",
+        "try the plugin in a private tmux, with stand-in agents",
+        Argument("--real", "also start your installed agents, and offer them in the menu"),
+    ),
     "sidecar": Command(
         "cli.plugin_commands.sidecar",
         "look at, stop or restart the sidecar",

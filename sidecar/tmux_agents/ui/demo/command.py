@@ -19,11 +19,14 @@ from tmux_agents.host.tmux import Tmux, check_version
 from tmux_agents.host.wait_for_exit import wait_until_unused
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.cli.plugin_commands import load
-from tmux_agents.ui.demo.scene import FILES, SESSION, open_agent_windows, open_session, write_files
+from tmux_agents.ui.demo import scene
+from tmux_agents.ui.demo.files import FILES, hide_real_agents, write_files
 
 # The sidecar's socket goes under the demo's folder, and a socket's path is short.
 _LONGEST_TEMPORARY = 30
 _EXIT_WAIT = 10.0
+# A stand-in has no conversation to go back to.
+_MENU_WITHOUT_RESUME = "installed, form, send, board, monitor, -, agents"
 
 
 def demo(call: Call) -> int:
@@ -37,7 +40,7 @@ def demo(call: Call) -> int:
         private = _Demo(Path(folder))
         print("Starting a private tmux. All of it is removed when you detach or exit.", flush=True)
         try:
-            private.start()
+            private.start(with_real=call.arguments["real"])
             private.attach()
         except LibTmuxException as error:
             raise Failure("internal", f"the demo's tmux did not start: {error}") from error
@@ -62,7 +65,7 @@ class _Demo:
         for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._cancel)
 
-    def start(self) -> None:
+    def start(self, *, with_real: bool) -> None:
         folder, program = self._folder, self._tmux.argv[0]
         private = {
             "XDG_CONFIG_HOME": str(folder / "config"),
@@ -70,24 +73,42 @@ class _Demo:
             "XDG_RUNTIME_DIR": str(folder),
         }
         write_files(folder, private)
+        real = scene.installed_agents(folder) if with_real else None
         nested = bool(os.environ.get("TMUX"))
         # An empty TMUX names no server, yet makes tmux print UTF-8, which libtmux needs.
         os.environ.update(TMUX="", PATH=os.pathsep.join([str(folder / "bin"), *os.get_exec_path()]))
         os.environ.pop("TMUX_PANE", None)
-        session = open_session(self._server, program, folder, nested=nested)
+        session = scene.open_session(self._server, program, folder, real, nested=nested)
+        if not with_real:
+            hide_real_agents(folder, private)
+            # A sidecar that a key starts again must read the demo's profiles too.
+            for name, value in private.items():
+                self._server.set_environment(name, value)
+            self._tmux.run("set-option", "-g", "@agents-menu", _MENU_WITHOUT_RESUME)
         # These are set late, so that the server and its real agents keep the user's own folders.
         os.environ.update(private)
         call = Call(ServerPaths(self._tmux.socket), as_json=False, server_named=True)
         # Asking starts the sidecar and waits for it, so that it sees each stand-in's first turn.
         call.sidecar.ask("status")
-        open_agent_windows(session, folder)
+        names = scene.open_stand_ins(session, folder)
+        scene.open_real_agents(session, real or {})
         load(call)
+        scene.name_stand_ins(call.sidecar, names)
 
     def attach(self) -> None:
         if self._cancelled:
             raise KeyboardInterrupt
         # The server then ends with its client, even if this process is killed.
-        words = ["attach-session", "-t", SESSION, ";", "set-option", "-s", "exit-unattached", "on"]
+        words = [
+            "attach-session",
+            "-t",
+            scene.SESSION,
+            ";",
+            "set-option",
+            "-s",
+            "exit-unattached",
+            "on",
+        ]
         self._client = subprocess.Popen([*self._tmux.argv, *words])
         if self._client.wait() and not self._cancelled and self._was_never_attached():
             raise Failure("internal", "tmux cannot use this terminal; check TERM")

@@ -1,68 +1,46 @@
-"""Create the demo's windows and the files that they need."""
+"""Create the demo's windows, and the agents in them."""
 
 from __future__ import annotations
 
 import os
 import shlex
 import shutil
-import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Mapping
 from pathlib import Path
 
 import libtmux
 from libtmux.constants import PaneDirection
 
-from tmux_agents.agents.profiles import load_profiles
+from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.core.quoting import expanded_once
-from tmux_agents.host.installation import CONF, launcher
+from tmux_agents.ui.demo.files import FILES, SCRIPTS, built_in_profiles
+from tmux_agents.ui.demo.script import read_scripts
 
-FILES = Path(CONF, "demo")
 SESSION = "demo"
+_NAMING_WAIT = 10.0
 
 
-@dataclass(frozen=True)
-class _Repository:
-    name: str
-    branch: str
-    # The prompts of each stand-in that works there.
-    scripts: Sequence[Sequence[str]]
-
-
-_REPOSITORIES = (
-    _Repository("api", "rate-limits", [["Deploy the rate limiter", "Speed up the slow query"]]),
-    _Repository(
-        "shop",
-        "new-checkout",
-        [["Find out why the cart is slow"], ["Review the checkout form", "Fix the slow test"]],
-    ),
-    _Repository("docs", "main", [["Make the broken links fail", "Trim the slow build"]]),
-)
-
-
-def write_files(folder: Path, private: Mapping[str, str]) -> None:
-    """Write the demo's files. `private` is the environment in which its sidecar runs."""
-    profiles = Path(private["XDG_CONFIG_HOME"], "tmux-agents", "agents")
-    profiles.mkdir(parents=True)
-    shutil.copy(FILES / "stand-in.toml", profiles)
-    for repository in _REPOSITORIES:
-        git = folder / repository.name / ".git"
-        for part in ("objects", "refs"):
-            (git / part).mkdir(parents=True)
-        (git / "HEAD").write_text(f"ref: refs/heads/{repository.branch}\n")
-    settings = [f"{name}={value}" for name, value in private.items()]
-    _script(folder / "bin/tmux-agents", ["env", *settings, *launcher()])
-    program = Path(__file__).with_name("demo_stand_in.py")
-    _script(folder / "bin/stand-in", [sys.executable, "-I", str(program)])
+def installed_agents(folder: Path) -> dict[str, str]:
+    """Return the program of each kind of real agent that is on PATH."""
+    profiles = built_in_profiles(folder)
+    found = {kind: shutil.which(profile.process.names[0]) for kind, profile in profiles.items()}
+    return {kind: program for kind, program in found.items() if program}
 
 
 def open_session(
-    server: libtmux.Server, tmux: str, folder: Path, *, nested: bool
+    server: libtmux.Server, tmux: str, folder: Path, real: Mapping[str, str] | None, *, nested: bool
 ) -> libtmux.Session:
-    real = _installed_agents(folder)
+    """`real` holds the real agents that will be started, and is None if none was asked for."""
+    if real is None:
+        about_real = "To try your real agents too, start the demo with --real."
+    elif real:
+        about_real = f"REAL agents, in the later windows: {', '.join(real)}."
+    else:
+        about_real = "No real agent is on your PATH."
     welcome = (FILES / "welcome.txt").read_text("utf-8")
     welcome = welcome.format(
-        real=f"Real, in the later windows: {', '.join(real)}." if real else "",
+        real=about_real,
         prefix="Ctrl-b (or Ctrl-a, if your outer tmux takes that)" if nested else "Ctrl-b",
     )
     (folder / "welcome.txt").write_text(welcome, "utf-8")
@@ -81,34 +59,42 @@ def open_session(
     return session
 
 
-def open_agent_windows(session: libtmux.Session, folder: Path) -> None:
-    for repository in _REPOSITORIES:
-        directory = expanded_once(str(folder / repository.name))
-        command, *others = (
-            _then_shell(str(folder / "bin/stand-in"), *script) for script in repository.scripts
-        )
-        window = session.new_window(
-            repository.name, start_directory=directory, window_shell=command
-        )
-        for other in others:
-            window.split(start_directory=directory, shell=other, direction=PaneDirection.Below)
-    # Real agents start in the user's directory, so that none records the temporary one.
-    for kind, program in _installed_agents(folder).items():
+def open_stand_ins(session: libtmux.Session, folder: Path) -> dict[str, str]:
+    """Give each repository a window, and return the name of the stand-in in each pane."""
+    windows: dict[str, libtmux.Window] = {}
+    names = {}
+    for script in read_scripts(SCRIPTS).values():
+        directory = expanded_once(str(folder / script.repository))
+        command = _then_shell(str(folder / "bin/stand-in"), "--script", str(SCRIPTS), script.name)
+        if window := windows.get(script.repository):
+            pane = window.split(
+                start_directory=directory, shell=command, direction=PaneDirection.Below
+            )
+            names[str(pane.pane_id)] = script.name
+        else:
+            window = windows[script.repository] = session.new_window(
+                script.repository, start_directory=directory, window_shell=command
+            )
+            names[str(window.pane_id)] = script.name
+    return names
+
+
+def name_stand_ins(sidecar: SidecarClient, names: Mapping[str, str]) -> None:
+    """Name each one as soon as the sidecar has found it. A late one keeps its automatic name."""
+    unnamed, deadline = dict(names), time.monotonic() + _NAMING_WAIT
+    while unnamed and time.monotonic() < deadline:
+        time.sleep(0.05)
+        for agent in sidecar.ask("list")["agents"]:
+            if name := unnamed.pop(agent["pane"], None):
+                sidecar.ask("rename", {"target": agent["id"], "name": name})
+
+
+def open_real_agents(session: libtmux.Session, real: Mapping[str, str]) -> None:
+    # They start in the user's directory, so that none records the temporary one.
+    for kind, program in real.items():
         session.new_window(kind, window_shell=_then_shell(program))
-
-
-def _installed_agents(folder: Path) -> dict[str, str]:
-    built_in, _ = load_profiles(folder / "no-profiles")
-    found = {kind: shutil.which(profile.process.names[0]) for kind, profile in built_in.items()}
-    return {kind: program for kind, program in found.items() if program}
 
 
 def _then_shell(*words: str) -> str:
     """Return a command that runs the agent and then a shell, as if it had been started by hand."""
     return shlex.join(["exec", "/bin/sh", "-c", 'trap : INT; "$@"; exec "$SHELL"', "sh", *words])
-
-
-def _script(path: Path, words: Sequence[str]) -> None:
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n', "utf-8", "surrogateescape")
-    path.chmod(0o700)
