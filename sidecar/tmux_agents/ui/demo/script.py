@@ -84,7 +84,7 @@ def steps_for(prompt: str, seconds: float, slow_seconds: float) -> list[Step]:
     if "fail" in words:
         return [*steps, Fail("a pretend API error")]
     # The braces are doubled so that the prompt is repeated as it is.
-    echo = prompt.replace("{", "{{").replace("}", "}}")
+    echo = prompt.rstrip().replace("{", "{{").replace("}", "}}")
     return [*steps, Say(f"I only pretended, but I read this: {echo}")]
 
 
