@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import tomli
-
 
 @dataclass(frozen=True)
 class Think:
@@ -60,6 +58,9 @@ class Script:
 
 
 def read_scripts(path: Path) -> dict[str, Script]:
+    # A stand-in without a script also runs on a Python that lacks tomli.
+    import tomli
+
     return {
         name: Script(name, **{**table, "steps": tuple(map(_step, table["steps"]))})
         for name, table in tomli.loads(path.read_text("utf-8")).items()
