@@ -1,5 +1,6 @@
 """The demo's stand-in, which has a real composer, as an agent of the kind `fake`."""
 
+import re
 import shlex
 import shutil
 import sys
@@ -8,6 +9,12 @@ from harness.server import ROOT, Server
 
 PROGRAM = ROOT / "sidecar/tmux_agents/ui/demo/demo_stand_in.py"
 COMMAND = shlex.join([sys.executable, str(PROGRAM)])
+
+
+def profile_without_answers() -> str:
+    """The earlier release in tests/upgrade refuses a profile that has `[screen.answer]`."""
+    text = (ROOT / "conf/demo/stand-in.toml").read_text()
+    return re.sub(r"(?m)^\[screen\.answer.*\n(?:.+\n)*\n", "", text)
 
 
 def install(server: Server) -> None:

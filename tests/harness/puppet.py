@@ -9,6 +9,7 @@ import threading
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from harness import composer
 from harness.server import LAUNCHER, ROOT, Server
 from harness.waiting import wait_for
 
@@ -126,7 +127,7 @@ def install(server: Server) -> None:
         return
     program = server.folder / "puppet.py"
     program.write_text(PROGRAM.format(sidecar=str(ROOT / "sidecar"), folder=str(server.folder)))
-    screen = (ROOT / "conf/demo/stand-in.toml").read_text().replace("demo_stand_in", "puppet")
+    screen = composer.profile_without_answers().replace("demo_stand_in", "puppet")
     command = json.dumps([sys.executable, "-I", str(program)])
     profile.parent.mkdir(parents=True, exist_ok=True)
     profile.write_text(f'{screen}\n[launch]\ncommand = {command}\nskip = ["--yolo"]\n')

@@ -52,7 +52,7 @@ def test_tmux_examples_are_sourced_and_draw_no_complaint(server):
 def test_examples_of_messages_and_scripts_run(server, env):
     Puppet(server, "claude-1")
     codex = Puppet(server, "codex-1")
-    [messages] = blocks("sh", "messages.md")
+    messages = blocks("sh", "messages.md")[0]
     blocked, ask, follow, reports = blocks("sh", "scripting.md")
 
     assert shell(server, env, messages).count("+new") == 2

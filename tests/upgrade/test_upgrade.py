@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from harness import ROOT, composer, resurrect, stand_in, wait_for
+from harness import composer, resurrect, stand_in, wait_for
 from harness.compatibility import SAVED
 from harness.puppet import Puppet
 from tmux_agents.store.store import Store
@@ -97,7 +97,7 @@ def test_mac_keeps_its_agents_and_its_store_although_it_was_renamed(new_server, 
     server.launcher = checkout.launcher
     checkout.load(server)
     # That release would not know a Python agent on a Mac.
-    server.add_profile("fake", (ROOT / "conf/demo/stand-in.toml").read_text())
+    server.add_profile("fake", composer.profile_without_answers())
     program = shlex.join([sys.executable, str(composer.PROGRAM)])
     server.load(checkout.root)
     pane = server.window(f"PYTHONHOME={sys.base_prefix} exec -a node {program}")
