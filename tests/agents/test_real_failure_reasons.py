@@ -30,7 +30,8 @@ def test_failed_turn_says_why(lab, agent):
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_error_shows_its_text_and_is_not_shown_again_after_a_resume(lab, agent):
-    pane = lab.ready(agent)
+    # With its usual model, this Codex offers a newer one when it resumes.
+    pane = lab.ready(agent, *(["-m", "lab-model"] if agent == "codex-0.144" else []))
     lab.cli("send", pane, "SAY fine", "--wait")
     lab.cli("send", pane, "FAIL 400")
 
@@ -43,7 +44,7 @@ def test_error_shows_its_text_and_is_not_shown_again_after_a_resume(lab, agent):
     assert lab.json("stop", pane)["agent"]["detail"] is None
     watching = lab.popen("watch")
     again = lab.json("resume", failed["id"])["agent"]["pane"]
-    lab.wait_text(again, "FAIL 400", 60)
+    lab.wait_text(again, "SAY fine", 60)
     lab.wait_state(again, "idle", detail=None, timeout=60)
     lab.cli("send", again, "SAY back", "--wait")
     watching.terminate()

@@ -134,6 +134,7 @@ class TiedRecords:
         resumes = file.conversation.turn and not conversation.turn
         return RecordFacts(
             conversation=conversation,
+            resumed=bool(resumes),
             loading=bool(resumes) and sight.now < self._loading_until,
             conversation_id=tie.conversation,
             record=file.record,

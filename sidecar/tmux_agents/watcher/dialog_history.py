@@ -6,6 +6,7 @@ import os
 from dataclasses import replace
 
 from tmux_agents.agents.records import RecordFacts
+from tmux_agents.core.decide import REDRAW
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.screens.dialog_reading import read_dialog
 from tmux_agents.core.screens.rules import ScreenRules
@@ -44,10 +45,14 @@ class DialogHistory:
         else:
             reading = read_dialog(rules, reason, view, int(size.partition("x")[0] or 0))
         self._read_from = (rules, reason, view, size)
+        status = facts.status
+        if status and status.state is not State.BLOCKED and 0 <= now - status.at < REDRAW:
+            # It has been answered, and the screen is a frame behind the status file.
+            reading, self._read_from = replace(reading, menu=None), None
         sighting = Sighting(
             reason=verdict.reason or "dialog",
             reading=reading,
-            status_at=facts.status.at if facts.status else None,
+            status_at=status.at if status else None,
             calls=facts.conversation.open_calls,
             subagents=subagents,
             key_at=key_at,

@@ -143,5 +143,6 @@ def test_nothing_runs_that_was_denied_or_unseen(lab, agent, request):
     while races.tally["answers"] < request.config.getoption("--answers"):
         races.round()
 
-    print(agent, sorted(races.tally.items(), key=str), "ran", races.least.total())
+    ran = sum(file.read_text().count("x") for file in lab.work.glob("f*"))
+    print(agent, sorted(races.tally.items(), key=str), "ran", ran)
     assert races.least

@@ -84,12 +84,14 @@ def _answer(
     board: Board, agent: AgentInfo, dialog: Dialog, choice: str, prompt: TextPrompt | None = None
 ) -> None:
     text = prompt.text if prompt else None
+    is_field = bool(text) and choice.isdigit()
 
     def done(result: tuple[str, list[str]]) -> None:
+        said = ", ".join(filter(None, (None if is_field else result[0], text)))
         if prompt:
             prompt.close()
             board.unsent_answers.pop(agent.id, None)
-        board.report(f"Answered {agent.name}: {result[0]}", result[1])
+        board.report(f"Answered {agent.name}: {said}", result[1])
         view = board.view
         is_still_there = view.selected is not None and view.selected.id == agent.id
         if is_still_there and not (board.mode or view.typing) and view.page is Page.TABLE:
