@@ -24,6 +24,7 @@ _SUBJECTS = (
     "description",
     "target",
 )
+_SHELL_TOOLS = ("Bash", "bash", "run_shell_command")
 # No real count or time is larger, and a larger value could overflow a float or a date.
 _LARGEST = 1 << 48
 
@@ -149,8 +150,8 @@ def tables_at(record: Record, key: str) -> list[Record]:
 
 
 def tool_call(tool: str | None, arguments: Record, call_id: str | None) -> ToolCall:
-    command = text_at(arguments, "command") or ""
-    return ToolCall(tool or "tool", subject_of(arguments), call_id, command)
+    command = text_at(arguments, "command") if tool in _SHELL_TOOLS else None
+    return ToolCall(tool or "tool", subject_of(arguments), call_id, command or "")
 
 
 def subject_of(arguments: Record) -> str:

@@ -50,7 +50,7 @@ class Controller:
     ) -> tuple[str, list[str]]:
         """Return the label of the option that was chosen, and the warnings."""
         request = {"target": agent_id, "dialog": dialog_id, "choice": choice, "text": text}
-        answer = self._ask("answer", {**request, "client": self._client})
+        answer = SidecarClient(self._paths).answer_dialog({**request, "client": self._client})
         return answer["answered"]["label"], answer.get("warnings", [])
 
     def type(self, agent_id: str, stroke: Keystroke) -> None:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     Answer = dict[str, Any]
 
 PATIENCE = 15.0
+_ANSWERING = 90.0
 _START_AGAIN = 1.5
 _BEGAN = time.time()
 
@@ -68,6 +69,14 @@ class SidecarClient:
     ) -> Answer | None:
         connection = self._connect()
         return _exchange(connection, _request(op, arguments), timeout, None) if connection else None
+
+    def answer_dialog(self, arguments: Answer) -> Answer:
+        """Ask only once. The next sidecar could not tell whether the last one sent the key."""
+        answer = self.ask_if_running("answer", _ANSWERING, arguments)
+        if answer is None:
+            cause = "the sidecar has ended, and an answer that it had begun may have been given"
+            raise Failure("dialog_changed", f"{cause}; look at the agent again")
+        return answer
 
     def _refuse_if_unloaded(self) -> None:
         """Fail if the plugin was unloaded after this process started.

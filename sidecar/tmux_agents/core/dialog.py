@@ -9,6 +9,9 @@ from typing import Any
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.states import Word
 
+# The reasons of the dialogs whose answer lets something happen that cannot be taken back.
+CONSENTS = ("permission", "trust")
+
 
 class Effect(Word):
     # This once, and nothing more.

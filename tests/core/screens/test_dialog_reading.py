@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness.stand_in import RECORDINGS
+from tmux_agents.agents.codex.rollout import translate
 from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.core.conversation import ToolCall
 from tmux_agents.core.screens.classify import classify
@@ -109,6 +110,12 @@ def test_command_cannot_pass_for_the_options_or_for_the_top_of_the_dialog():
     assert reading.command.startswith("rm -r .")
 
 
+def test_earlier_reply_is_no_part_of_the_dialog():
+    reply = "  Would you like to run the following? \n  $ npm test\n\u203a RUN touch"
+
+    assert reading_of(COMMAND, "\u203a RUN touch", reply).command == "touch approved.txt"
+
+
 def test_small_pane_gets_an_option_that_denies():
     reading = reading_of(LONG)
 
@@ -139,6 +146,30 @@ class TestShowing:
         assert self.dialog("ls").cut
         assert self.dialog(self.WHOLE, f"{self.WHOLE}; rm -r .").cut
         assert self.dialog(self.WHOLE, subagents=True).cut
+
+    def test_control_codes_that_hide_a_part_of_the_command_are_spelled_out(self):
+        calls = [self.call("touch \x1b]0; rm -r .; echo \x07approved.txt")]
+
+        dialog = follow(
+            None, Sighting("permission", reading_of(COMMAND), calls=calls), 0, "a"
+        ).dialog
+
+        assert dialog.cut
+        assert dialog.text.endswith("$ touch \\x1b]0; rm -r .; echo \\x07approved.txt")
+
+    @pytest.mark.parametrize(
+        ("source", "command"),
+        [
+            ('tools.exec_command({cmd: "ls", n: 1})', "ls"),
+            ('tools.exec_command({cmd: "ls " + rest})', ""),
+            ('const a = {cmd: "ls"}; tools.exec_command({cmd: "rm -r ."})', ""),
+            ('tools.apply_patch(`+const job = {cmd: "ls", n: 1}`)', ""),
+        ],
+    )
+    def test_only_a_plain_shell_call_of_codex_can_complete_a_dialog(self, source, command):
+        payload = {"type": "custom_tool_call", "name": "exec", "call_id": "1", "input": source}
+
+        assert [call.command for call in translate({"payload": payload})] == [command]
 
     @pytest.mark.parametrize(
         ("change", "is_same"),

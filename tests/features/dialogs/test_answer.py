@@ -162,11 +162,15 @@ def test_no_key_goes_to_an_agent_that_has_an_unread_one(server, asker):
 
 @pytest.mark.slow
 def test_key_without_effect_is_reported_and_not_repeated(server, asker):
-    dialog = asker.ask("make")
+    dialog = asker.ask("make " + "target " * 20 + "last")
     asker.order(mode="ignoring")
+    waiting = server.popen("answer", asker.pane, "allow", "--dialog", dialog["id"], "--json")
+    wait_for(asker.keys)
 
-    given = answer(server, asker.pane, dialog, "allow")
+    # This gives the dialog another id, but does not answer it.
+    server.tmux.resize(asker.pane, 60, 24)
 
+    given = json.loads(waiting.communicate()[0])
     assert (outcome(given), "no sign" in given["error"]) == ("blocked", True)
     assert outcome(answer(server, asker.pane, dialog, "allow")) == "dialog_changed"
     assert asker.keys() == ["1"]
@@ -180,7 +184,9 @@ def test_restart_of_the_sidecar_voids_the_id_and_repeats_no_key(server, asker):
 
     os.kill(sidecar_pid(server), signal.SIGKILL)
 
-    assert outcome(json.loads(waiting.communicate()[0])) == "dialog_changed"
+    given = json.loads(waiting.communicate()[0])
+    assert (outcome(given), "may have been given" in given["error"]) == ("dialog_changed", True)
+    assert outcome(answer(server, asker.pane, dialog, "allow")) == "dialog_changed"
     assert asker.dialog("make")["id"] != dialog["id"]
     assert asker.keys() == ["1"]
 

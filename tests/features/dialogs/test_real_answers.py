@@ -74,6 +74,28 @@ def test_command_that_the_pane_cuts_off_comes_from_the_record(lab, agent):
         at_rest(lab, pane)
 
 
+@pytest.mark.parametrize(
+    ("agent", "tool"), [("claude", "Bash"), ("gemini", "run_shell_command"), ("opencode", "bash")]
+)
+def test_command_of_several_lines_or_with_control_codes_shows_as_it_will_run(lab, agent, tool):
+    pane = lab.ready(agent)
+    lines = "\n".join(f"touch file-{n}" for n in range(9))
+
+    for command, shown in ((lines, lines), ("touch a \x1b]0; touch hid; echo \x07b", "touch hid")):
+        prompt = f"MCP {tool} {json.dumps({'command': command, 'description': 'Touch'})}"
+        lab.cli("send", pane, prompt)
+        if agent == "claude" and command != lines:
+            # It refuses such a command by itself.
+            at_rest(lab, pane)
+            continue
+        dialog = dialog_of(lab, pane, shown)
+        assert "file-8" in dialog["summary"] if command == lines else dialog["cut"]
+        assert outcome(answer(lab, pane, dialog, "deny")) == "deny"
+        at_rest(lab, pane)
+
+    assert not (lab.work / "hid").exists()
+
+
 @pytest.mark.parametrize("agent", ["claude", "codex-embedded", "opencode"])
 def test_command_of_a_subagent_is_marked_as_cut(lab, agent):
     pane = lab.ready(agent)

@@ -175,7 +175,7 @@ def test_text_for_a_dialog_that_has_gone_answers_no_other_and_is_not_lost(loaded
     terminal.wait_text("shows another dialog now")
     terminal.keys("Escape")
     board.wait_gone(terminal, "my reasons")
-    terminal.keys("N")
+    board.press(terminal, "N deny+text")
 
     terminal.wait_text("my reasons")
     assert asker.keys() == []
@@ -232,3 +232,21 @@ def test_every_page_survives_a_tiny_terminal(loaded, key):
 
     assert b"Traceback" not in log.read_bytes()
     assert asker.keys() == []
+
+
+def test_text_after_an_ignored_key_is_kept_and_denies_nothing(loaded):
+    asking(loaded, "make")
+    asker = asking(loaded, "rm -r .")
+    terminal = board.open_popup(loaded)
+    board.wait_ready(terminal, "N deny+text")
+
+    # The `N` comes before the second agent's dialog has been drawn.
+    terminal.text("jNyes")
+    terminal.wait_text("Ignored the key")
+    terminal.keys("Enter")
+
+    terminal.wait_text("Not sent.")
+    assert asker.keys() == []
+    board.press(terminal, "N deny+text")
+    terminal.wait_text("what to do instead")
+    terminal.wait_text("yes")

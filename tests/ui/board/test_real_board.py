@@ -51,7 +51,7 @@ def test_text_is_typed_into_a_dialogs_own_field_letter_by_letter(lab):
     terminal.keys("Tab")
     board.wait_ready(terminal, "Keys go")
 
-    terminal.keys("3")
+    board.press(terminal, "1-9 option", "3")
     terminal.wait_text("❯ 3.")
     board.wait_ready(terminal, "Keys go")
     for end in range(1, 5):

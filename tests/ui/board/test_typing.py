@@ -1,9 +1,14 @@
 """Typing into an agent's pane from the board."""
 
+from unittest import mock
+
 import pytest
 
 from harness import board, composer, wait_for
 from harness.asker import Asker
+from tmux_agents.ui.board.key_guard import KeyGuard, Press, Subject
+from tmux_agents.ui.board.typing_mode import TypingMode
+from tmux_agents.ui.terminal.input_decoder import Key
 
 
 def typing_into(server, name):
@@ -90,3 +95,33 @@ def test_keys_go_nowhere_once_the_agent_has_exited(loaded):
 
     board.wait_rows(terminal, ">codex-1 exited", "codex-2 idle")
     assert other.keys() == []
+
+
+def test_permission_that_follows_another_gets_no_key_until_tab_is_pressed_again(loaded):
+    asker = Asker(loaded)
+    asker.ask("make", "rm -r .")
+    terminal = typing_into(loaded, asker.name)
+    board.wait_ready(terminal, "Keys go")
+
+    terminal.keys("3")
+    terminal.wait_text("A dialog has opened")
+    terminal.keys("y")
+
+    terminal.wait_text("Not typed: y")
+    assert asker.keys() == ["3"]
+
+
+def test_key_for_a_dialog_that_has_just_gone_does_not_reach_the_composer():
+    shown = mock.Mock(guard=KeyGuard(), subject=Subject("agent", "dialog"))
+    mode = TypingMode(shown, mock.Mock(id="agent"))
+    shown.guard.note_drawn(mode.subject(shown.subject), 0.0)
+
+    shown.view.live_row.return_value = mock.Mock(dialog=None, earlier_dialogs=())
+    mode.on_update()
+    shown.subject = mode.subject(shown.subject)
+    shown.guard.note_drawn(shown.subject, 10.0)
+
+    mode.on_other_input(Key("1"), Press("1", 10.2, 10.2))
+    assert not shown.in_background.called
+    mode.on_other_input(Key("a"), Press("a", 11.0, 11.0))
+    assert shown.in_background.called

@@ -173,8 +173,9 @@ def _tool_call(payload: Record) -> ToolCall:
     quoted = parse(f'{{"text": {command[1]}}}'.encode(errors="replace")) if command else None
     tool = inner[1] if inner else text_at(payload, "name") or "tool"
     subject = text_at(quoted or {}, "text") or ""
-    # A script can build a command from pieces, or run several.
-    is_certain = command and command[2] and len(_INNER_TOOL.findall(source)) <= 1
+    # A script can build a command from pieces or run several, and a patch can quote one.
+    is_alone = len(_INNER_TOOL.findall(source)) <= 1 and len(_COMMAND.findall(source)) == 1
+    is_certain = tool == "exec_command" and is_alone and command and command[2]
     return ToolCall(tool, subject, text_at(payload, "call_id"), subject if is_certain else "")
 
 

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from tmux_agents.core.decide import REDRAW
 from tmux_agents.core.dialog import Option
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import comparable
@@ -138,9 +139,20 @@ class Answering:
 
     async def _confirm(self, dialog_id: str) -> None:
         """Wait for the dialog to go. Its key is never pressed again, whatever happens."""
-        agent = self._agent
+        agent, began = self._agent, time.time()
+
+        def has_gone() -> bool:
+            nonlocal dialog_id
+            if agent.dialog is None or not self._is_same_request():
+                return True
+            resized_at = agent.screen_history.resized_at
+            if began < resized_at and time.time() < resized_at + REDRAW:
+                # Its text wraps anew, which gives it another id.
+                dialog_id = agent.dialog.id
+            return agent.dialog.id != dialog_id
+
         try:
-            await self._await(lambda: agent.dialog is None or agent.dialog.id != dialog_id)
+            await self._await(has_gone)
         except Failure:
             agent.dialog_history.void()
             await self._watcher.look(agent)

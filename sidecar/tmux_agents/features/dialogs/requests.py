@@ -10,12 +10,15 @@ from tmux_agents.core.keys import is_key_name
 from tmux_agents.core.limits import check_size
 from tmux_agents.core.message import checked, without_controls
 from tmux_agents.core.protocol import Answer, Handlers, Peer, TargetRequest
+from tmux_agents.core.states import State
+from tmux_agents.core.tmux_options import KEYS_SENT, assign
 from tmux_agents.features.dialogs.answering import Answering, showing_of
 from tmux_agents.features.dialogs.choice import chosen
 from tmux_agents.features.dialogs.keys import Input
 from tmux_agents.features.dialogs.typing_into import type_into
 from tmux_agents.features.messages.messenger import Messenger, message_ids
 from tmux_agents.features.teamwork.callers import is_an_agent
+from tmux_agents.watcher.events import AgentChange
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -53,6 +56,12 @@ class DialogRequests:
             "answer": self._answer,
             "type": self._type,
         }
+        watcher.events.agent_changed.subscribe(self._remove_stamp)
+
+    def _remove_stamp(self, change: AgentChange) -> None:
+        """Leave no option of ours in the pane of an agent that has exited."""
+        if change.after.state is State.EXITED and change.after.pane in self._watcher.panes:
+            self._watcher.publisher.send_with_badges(assign(change.after.pane, KEYS_SENT, None))
 
     async def _dialog(self, request: DialogRequest) -> Answer:
         if request.to_answer:

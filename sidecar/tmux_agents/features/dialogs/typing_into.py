@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from tmux_agents.core.dialog import CONSENTS
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.showing import CONSENTS
 from tmux_agents.features.dialogs.keys import Input, PersonsKeys
 from tmux_agents.watcher.guarded_input import until
 from tmux_agents.watcher.live_agent import LiveAgent

@@ -60,6 +60,19 @@ def deny_with_text(board: Board, agent: AgentInfo) -> None:
     _ask_for_text(board, agent, "deny", f"Deny, and tell {agent.name} what to do instead:")
 
 
+def catch_text(board: Board, reason: str) -> None:
+    """Take the text that follows an ignored key, which would otherwise run as the board's keys."""
+    agent = board.view.selected
+    assert agent is not None
+
+    def keep(prompt: TextPrompt) -> None:
+        prompt.close()
+        board.unsent_answers[agent.id] = prompt.text
+        board.warn(f"Not sent. If it is for {agent.name}, press the key again: the text is kept.")
+
+    board.open(TextPrompt(board, f"Ignored the key: {reason}.", keep, verb="keep"))
+
+
 def _dialog(board: Board) -> Dialog:
     assert board.view.dialog is not None
     return board.view.dialog

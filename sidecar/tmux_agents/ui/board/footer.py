@@ -30,7 +30,7 @@ def footer_lines(
 def _flowed(bindings: Sequence[Binding], width: int, *, ready: bool) -> list[Line]:
     rows: list[tuple[Text, list[Target]]] = []
     for binding in bindings:
-        style = "bold" if ready or binding.care is not Care.SETTLED else "dim"
+        style = "bold" if ready or binding.care in (Care.NONE, Care.DRAWN) else "dim"
         hint = Text.assemble((binding.name, style), " ", (binding.label, "dim"))
         if rows and rows[-1][0].cell_len + len(_GAP) + hint.cell_len <= width:
             rows[-1][0].append(_GAP)

@@ -42,6 +42,8 @@ class Care(Enum):
     DRAWN = auto()
     # As well as that, its subject had been drawn for `SETTLE`, and it is no repeat.
     SETTLED = auto()
+    # Its subject had been drawn for `SETTLE`. The text that it asks for may follow it at once.
+    BEFORE_TEXT = auto()
 
 
 class KeyGuard:
@@ -93,6 +95,9 @@ class KeyGuard:
         """Return why a key, or a click on `button`, does not count for `subject`, or None."""
         if care is Care.NONE:
             return None
+        if care is Care.BEFORE_TEXT:
+            was_seen = subject == self._drawn and press.earliest >= self._drawn_at + SETTLE
+            return None if was_seen else TOO_SOON
         may_repeat = press.key == self._last_key and press.earliest < self._repeats_until
         button_at = -math.inf if button is None else self._buttons.get(button, math.inf)
         refusal = None

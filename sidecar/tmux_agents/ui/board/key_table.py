@@ -55,19 +55,29 @@ def _agent_keys(board: Board) -> list[Binding]:
         shown_as="1-9",
         clickable=False,
     )
-    # A key that only opens a prompt needs no care, and ignoring it would run the text as keys.
+    catch_text = partial(answering.catch_text, board)
     return [
         key("y", "allow", "Allow what it asks, this once", _allow, Care.SETTLED, can_allow),
         key("n", "deny", "Deny what it asks", _deny, Care.SETTLED, can_deny),
-        replace(numbers, keys=answering.text_options(board), label="", help="", care=Care.NONE),
+        replace(
+            numbers,
+            keys=answering.text_options(board),
+            label="",
+            help="",
+            care=Care.BEFORE_TEXT,
+            if_ignored=catch_text,
+        ),
         numbers,
-        key(
-            "N",
-            "deny+text",
-            "Deny, and say what to do instead",
-            answering.deny_with_text,
-            Care.NONE,
-            can_deny,
+        replace(
+            key(
+                "N",
+                "deny+text",
+                "Deny, and say what to do instead",
+                answering.deny_with_text,
+                Care.BEFORE_TEXT,
+                can_deny,
+            ),
+            if_ignored=catch_text,
         ),
         key("Tab", "type", "Type into its pane, until Ctrl-]", _type, Care.NONE, typable),
         key("s", "send", "Send it a message", programs.send, Care.NONE, typable),

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from tmux_agents.client.controller import Keystroke
 from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.dialog import CONSENTS
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.text import one_line
 from tmux_agents.ui.board.binding import Binding, key_name
@@ -30,6 +31,8 @@ class TypingMode(Mode):
         self._dialog = self._began_as = board.subject.dialog
         self._queue: deque[Keystroke] = deque()
         self._is_sending = False
+        # A dialog has come or gone since the last key, and the next may still be meant for it.
+        self._has_changed = False
         # Why keys are being dropped, until the user presses Tab.
         self._paused_by = ""
         self._scrolled = 0
@@ -39,7 +42,7 @@ class TypingMode(Mode):
         if self._paused_by:
             return Binding(["Tab"], "go on typing", "", self._go_on, Care.DRAWN), leave
         # This is only a hint, which is dim for as long as a dialog would get no key.
-        care = Care.SETTLED if self._dialog else Care.NONE
+        care = Care.SETTLED if self._dialog or self._has_changed else Care.NONE
         return Binding([], "go to its pane", "", str, care, shown_as="Keys"), leave
 
     def on_other_input(self, event: Key | Paste, press: Press) -> None:
@@ -80,20 +83,23 @@ class TypingMode(Mode):
     def on_update(self) -> None:
         row, before = self._board.view.live_row(self._agent.id), self._dialog
         self._dialog = row.dialog.id if row and row.dialog else None
-        if self._dialog != before and not (row and before in row.earlier_dialogs):
-            self._began_as = self._dialog
+        is_another = self._dialog != before and not (row and before in row.earlier_dialogs)
+        if is_another:
+            self._began_as, self._has_changed = self._dialog, True
         if row is None:
             self._pause(f"{self._agent.name} has exited")
-        elif self._dialog and not before:
+        elif is_another and row.dialog and (not before or row.dialog.reason in CONSENTS):
             # Someone who types without looking would go on, and answer it.
             self._pause("A dialog has opened")
 
     def _refusal(self, press: Press) -> str | None:
-        if self._dialog is None:
+        if self._dialog is None and not self._has_changed:
             return None
         # Quick typing arrives several keys at a time.
         press = press._replace(alone=True)
-        return self._board.guard.judge(press, self._board.subject, Care.SETTLED)
+        refusal = self._board.guard.judge(press, self._board.subject, Care.SETTLED)
+        self._has_changed = refusal is not None
+        return refusal
 
     def _keystroke(self, event: Key | Paste) -> Keystroke:
         if isinstance(event, Key) and not event.text:

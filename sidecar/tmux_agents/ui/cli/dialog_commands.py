@@ -28,7 +28,10 @@ def answer(call: Call) -> int:
     arguments = call.arguments
     if arguments["dialog"] is None:
         arguments = {**arguments, **_confirmed(call)}
-    given = call.sidecar.ask("answer", arguments, timeout=90)
+    else:
+        # This starts a sidecar if none runs, and gives the usual errors if that fails.
+        call.sidecar.ask("status")
+    given = call.sidecar.answer_dialog(arguments)
     label = one_line(given["answered"]["label"])
     return call.show(given, f"Answered {about(given['agent'])}: {label}")
 
