@@ -153,6 +153,7 @@ def test_long_command_scrolls_at_30_columns_and_a_click_answers(loaded):
 def test_denial_with_a_text_posts_that_text(loaded):
     asker = asking(loaded, "make")
     terminal = board.open_popup(loaded)
+    board.wait_ready(terminal, "N deny+text")
 
     terminal.text("Nuse y instead")
     terminal.wait_text("use y instead")
@@ -166,6 +167,7 @@ def test_denial_with_a_text_posts_that_text(loaded):
 def test_text_for_a_dialog_that_has_gone_answers_no_other_and_is_not_lost(loaded):
     asker = asking(loaded, "first")
     terminal = board.open_popup(loaded)
+    board.wait_ready(terminal, "N deny+text")
     terminal.text("Nmy reasons")
     terminal.wait_text("my reasons")
 
