@@ -131,6 +131,16 @@ def test_without_colours_a_suggestion_is_no_draft_but_a_draft_is(lab):
     assert (message["status"], message["reason"]) == ("held", "draft")
 
 
+def test_without_colours_the_hint_of_a_commands_arguments_is_no_draft(lab):
+    pane = start(lab, "claude", claude("no-color", {"NO_COLOR": "1"}))
+    check_send(lab, pane, "one")
+
+    assert lab.json("send", pane, "--command", "/compact")["message"]["status"] == "delivered"
+
+    lab.wait_text(pane, "Compacted")
+    check_send(lab, pane, "two")
+
+
 def test_feedback_survey_hides_no_turn_and_takes_no_message(lab):
     program = "env -u CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC CLAUDE_FORCE_DISPLAY_SURVEY=1 claude"
     setting = Setting(

@@ -105,6 +105,7 @@ def _describe(dialog_id: str, sighting: Sighting) -> Dialog:
     text, summary, cut = reading.question, reading.summary, reading.cut
     if whole := _whole_command(sighting):
         lines = reading.command_lines
+        text = "\n".join(row for row in text.split("\n") if not row or row != reading.cut_note)
         start, _, end = text.rpartition(lines) if lines else (f"{text}\n\n$ ".lstrip(), "", "")
         text, summary, cut = start + whole + end, whole, False
     elif hiding := [call.command for call in sighting.calls if _UNSEEN.search(call.command)]:

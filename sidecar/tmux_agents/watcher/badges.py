@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.layout import Pane
@@ -73,6 +73,8 @@ class Notice:
     awaits_visit: bool = False
     # The marks say as much, so on a narrow client it gives way to the window list.
     yields: bool = False
+    # It stays beside a notice that has no long form, which hides any other.
+    stays: bool = False
 
 
 class Badges:
@@ -157,7 +159,8 @@ def _pane_options(values: Mapping[str, object]) -> dict[str, str]:
 def _said(notices: Sequence[Notice]) -> dict[str, object]:
     """Word the notices for each width of client. A long form shows only if it is alone."""
     plain = [notice for notice in notices if not (notice.long or notice.awaits_visit)]
-    notices = plain or notices
+    kept = [replace(notice, long="") for notice in notices if notice.stays]
+    notices = [*plain, *kept] if plain else notices
     text = ", ".join(notice.text for notice in notices if notice.text)
     detail = next((shorten(one_line(n.detail), 44) for n in notices if n.detail), "")
     wide = f"{text} ({detail})" if detail else text

@@ -139,7 +139,7 @@ class TestShowing:
         dialog = self.dialog("ls", self.WHOLE)
 
         assert not dialog.cut
-        assert "$ touch generated/file-0.txt; printf '\\x1b[2K'" in dialog.text
+        assert dialog.text.endswith("$ touch generated/file-0.txt; printf '\\x1b[2K'")
 
     def test_cut_command_stays_marked_in_any_doubt(self):
         assert self.dialog().cut

@@ -159,6 +159,56 @@ def test_highlight_in_the_text_field_takes_no_digit_and_a_draft_gets_no_key(lab,
     assert lab.json("dialog", pane)["dialog"]["options"] == []
 
 
+def test_dialogs_of_gemini_above_its_composer_are_answered(lab):
+    file = lab.home / ".gemini/settings.json"
+    settings = json.loads(file.read_text())
+    settings.setdefault("ui", {})["collapseDrawerDuringApproval"] = False
+    file.write_text(json.dumps(settings))
+    pane = lab.ready("gemini")
+
+    assert outcome(answer(lab, pane, asks(lab, pane, "RUN touch a"), "allow")) == "allow"
+    at_rest(lab, pane)
+    assert "answered" in answer(lab, pane, asks(lab, pane, "ASK", "colour"), "2")
+    heard(lab, "Blue")
+    at_rest(lab, pane)
+    given = answer(lab, pane, asks(lab, pane, "ASK", "colour"), "3", "--text", "teal")
+
+    assert "answered" in given, (given, lab.screen(pane))
+    assert [event["event"] for event in heard(lab, "teal")] == ["tool_result"]
+    assert (lab.work / "a").exists()
+    assert lab.json("explain", pane)["evidence"]["reading"]["composer"] == "empty"
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex-embedded", "gemini"])
+@pytest.mark.parametrize("setting", ["vim", "no-color"])
+def test_answers_work_in_vim_mode_and_without_colours(lab, agent, setting):
+    if setting == "no-color":
+        lab.tmux("set-environment", "-g", "NO_COLOR", "1")
+    elif agent == "codex-embedded":
+        with (lab.home / ".codex/config.toml").open("a") as config:
+            config.write("[tui]\nvim_mode_default = true\n")
+    else:
+        file = lab.home / f".{agent}/settings.json"
+        settings = json.loads(file.read_text())
+        if agent == "claude":
+            settings["editorMode"] = "vim"
+        else:
+            settings.setdefault("general", {})["vimMode"] = True
+        file.write_text(json.dumps(settings))
+    pane = lab.ready(agent, *(["-m", "lab-model"] if agent == "codex-embedded" else []))
+
+    for choice in ("deny", "allow"):
+        assert outcome(answer(lab, pane, asks(lab, pane, f"RUN touch {choice}"), choice)) == choice
+        at_rest(lab, pane)
+    if agent == "codex-embedded":
+        lab.cli("send", pane, "--command", "/plan")
+    given = answer(lab, pane, asks(lab, pane, "ASK", "colour"), "3", "--text", "dark teal")
+
+    assert "answered" in given, (given, lab.screen(pane))
+    heard(lab, "dark teal")
+    assert [(lab.work / name).exists() for name in ("deny", "allow")] == [False, True]
+
+
 def plan_of_claude(lab, pane):
     lab.cli("send", pane, "SAY planning", "--wait")
     records = "".join(each.read_text() for each in lab.home.glob(".claude/projects/*/*.jsonl"))

@@ -7,6 +7,7 @@ from harness.menu import choose, close, entries, open_menu
 from harness.restoring import PLUGIN, live, restore, start
 from harness.resurrect import crash
 from tmux_agents.features.restore.resurrect import RESTORED, continuum_due_within
+from tmux_agents.watcher.badges import Notice, wanted_options
 
 WITH_RESURRECT = f"{PLUGIN}\nrun-shell 'tmux {resurrect.LOAD}'\n"
 
@@ -33,6 +34,14 @@ def assert_no_offer(server, terminal):
     assert not {"R", "D"} & dict(entries(terminal)).keys()
     close(terminal)
     wait_for(lambda: "lost" not in summary(server), explain=lambda: summary(server))
+
+
+def test_notice_stays_beside_that_of_a_failed_message():
+    lost = Notice("2 agents lost", long="2 agents lost (a, b)", stays=True)
+
+    wanted = wanted_options([], [], {}, {}, [], [Notice("1 failed", urgent=True), lost], [])
+
+    assert "1 failed, 2 agents lost#" in wanted["global"]["@agent-notice-roomy"]
 
 
 @pytest.mark.every_tmux

@@ -38,6 +38,8 @@ def find_box(rules: ComposerRules, screen: Screen, cursor: tuple[int, int] | Non
         # Without colours, a placeholder looks just like a draft.
         typed = None
     draft = _without_margins(typed or "", rules)
+    for hint in rules.hint:
+        draft = hint.expression.sub("", draft, timeout=TIMEOUT_SECONDS)
     # Typed spaces show only in the cursor's position. An empty line has lost the gap after its
     # marker.
     start = column + rules.gap

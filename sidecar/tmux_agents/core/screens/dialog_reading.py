@@ -28,6 +28,8 @@ class DialogReading:
     command_lines: str = ""
     summary: str = ""
     cut: bool = False
+    # The line of `question` which says that it is cut, if there is one.
+    cut_note: str = ""
     # The screen rows of the dialog, and the letters of all that stands above it.
     rows: range = range(0)
     above: str = ""
@@ -61,6 +63,10 @@ def _read(rules: ScreenRules, own: AnswerRules, view: View, width: int) -> Dialo
     command, summary = body.first_of(own.command), body.first_of(own.summary)
     shown = _tidy(own, command.content.text) if command else ""
     question = _tidy(own, body.text)
+    sign = Excerpt.whole(screen).first_of(own.cut)
+    notes = (line for line in question.split("\n") if sign and sign.content.text.strip() in line)
+    # With no menu and no top, `question` is the whole screen, and its start says nothing.
+    fallback = question if menu or top else ""
     if rules.composer.shows_cursor:
         typing = bool(view.cursor_visible)
     else:
@@ -72,8 +78,9 @@ def _read(rules: ScreenRules, own: AnswerRules, view: View, width: int) -> Dialo
         typing=typing,
         command=shown,
         command_lines=_lines_holding(question, shown),
-        summary=shown or (_tidy(own, summary.content.text) if summary else question),
-        cut=bool(menu and ((own.top and not top) or Excerpt.whole(screen).first_of(own.cut))),
+        summary=shown or (_tidy(own, summary.content.text) if summary else fallback),
+        cut=bool(menu and ((own.top and not top) or sign)),
+        cut_note=next(notes, ""),
         rows=range(screen.place(body.start)[0], screen.text.count("\n") + 1),
         above=re.sub(r"[\W\d]+", "", screen.text[: body.start]),
     )

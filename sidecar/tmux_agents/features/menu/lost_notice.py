@@ -48,7 +48,7 @@ class LostNotice:
         notice = None
         if names and self._settings is not None:
             text, long = notice_texts(names, self._keys)
-            notice = Notice(text, long=long)
+            notice = Notice(text, long=long, stays=True)
         if notice != self._shown:
             self._shown = notice
             publisher.show_notice("lost", notice, last=True)

@@ -218,7 +218,8 @@ class Delivery:
         is_at_work = agent.verdict.state is State.RUNNING and is_empty
         can_follow = self._rules.queue and (trace.is_traced or self.receipt.is_checking())
         # A command such as /exit leaves no other trace.
-        if trace.taken or (agent.gone and self.message.command):
+        has_run = agent.gone and self.message.command and self.message.before_key is not None
+        if trace.taken or has_run:
             self.note(status=MessageStatus.DELIVERED, reason=None)
         elif trace.received or (is_at_work and self.message.before_key and can_follow):
             # A hook may be taking its time, or a turn began just before the paste.
