@@ -265,3 +265,27 @@ def test_lost_agents_are_restored_together_or_alone(loaded, key, back):
     terminal.wait_text(f"Brought back {len(back)}", 30)
     assert set(restoring.live(loaded)) == back
     board.wait_rows(terminal, "two exited", ">two idle")
+
+
+@pytest.mark.parametrize("sentence", ["Nuse yarn", "3dd green", "go on/quit", "exit as a rover"])
+def test_sentence_runs_as_no_keys_and_they_work_again_after_a_pause(loaded, sentence):
+    stand_in.start(loaded)
+    stand_in.start(loaded, "running")
+    terminal = board.open_popup(loaded)
+    board.wait_ready(terminal, "x stop")
+    before = board.rows(terminal)
+
+    terminal.text(f"{sentence}\r")
+
+    terminal.wait_text("Ignored Enter: it came in the middle of typing.")
+    assert board.rows(terminal) == before
+    board.press(terminal, "q quit")
+    menu.wait_closed(terminal)
+
+
+def test_ctrl_c_closes_the_board_in_the_middle_of_typing(loaded):
+    terminal = board.open_in_pane(loaded)
+
+    terminal.text("use\x03")
+
+    terminal.wait_text("ended with 0")

@@ -94,3 +94,15 @@ def test_click_does_not_count_for_a_button_that_has_just_moved_there(guard):
 
     assert guard.judge(Press("click", 20.1, 20.1), FIRST, Care.SETTLED, "2 at row 8") == TOO_SOON
     assert guard.judge(Press("click", 22, 22), FIRST, Care.SETTLED, "2 at row 8") is None
+
+
+def test_typing_lasts_from_an_ignored_key_until_a_pause(guard):
+    guard.note_character(Press("j", 19.9, 19.9))
+    assert not guard.is_typing(20)
+
+    guard.note_ignored(Press("N", 20, 20))
+    for at in (20.4, 20.8, 21.2):
+        guard.note_character(Press("l", at, at))
+
+    assert (guard.is_typing(21.6), guard.is_ready(FIRST, 21.6)) == (True, False)
+    assert (guard.is_typing(21.7), guard.is_ready(FIRST, 21.7)) == (False, True)

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from rich.text import Text
 
 from tmux_agents.client.observer import Observer
-from tmux_agents.ui.board.binding import Binding, key_name
+from tmux_agents.ui.board.binding import Binding, is_in_sentences, key_name
 from tmux_agents.ui.board.board import Board, Place
 from tmux_agents.ui.board.frame import Line
-from tmux_agents.ui.board.key_guard import Press
+from tmux_agents.ui.board.key_guard import IN_A_BURST, STILL_TYPING, Press
 from tmux_agents.ui.board.key_table import load_user_actions
 from tmux_agents.ui.board.layout import current_keys, lay_out_board
 from tmux_agents.ui.board.view import BoardView
@@ -78,6 +78,7 @@ class BoardApp(FedApp):
     def _on_key(self, key: Key, press: Press, called: str, button: object = None) -> None:
         board = self._board
         board.begin_key()
+        had_own_keys = board.has_own_keys
         binding = next((each for each in current_keys(board) if key.name in each.keys), None)
         if binding is None:
             self._on_other_input(key, press)
@@ -85,10 +86,30 @@ class BoardApp(FedApp):
             # The key is noted, or holding it down would answer a dialog that opens later.
             board.guard.judge(press, board.subject, binding.care)
             board.warn(binding.obstacle)
-        elif refusal := board.guard.judge(press, board.subject, binding.care, button):
+        elif refusal := self._refusal(binding, press, button):
             self._ignore(binding, called, refusal)
+            if had_own_keys:
+                board.guard.note_ignored(press)
         else:
             binding.run(key.name)
+        if key.name in ("Escape", "Tab"):
+            board.guard.end_typing()
+        elif had_own_keys and board.is_warning and button is None:
+            board.guard.note_ignored(press)
+        elif is_in_sentences(key.name):
+            board.guard.note_character(press)
+
+    def _refusal(self, binding: Binding, press: Press, button: object) -> str | None:
+        """Return why a key does not count, or None."""
+        board = self._board
+        refusal = board.guard.judge(press, board.subject, binding.care, button)
+        if refusal or not (board.has_own_keys and binding.waits_for_pause(press.key)):
+            return refusal
+        if board.guard.is_typing(press.earliest):
+            return STILL_TYPING
+        # Only what follows counts, because a slow connection may join a quick `j` and `s`.
+        text_follows = any(isinstance(each, Key) and each.text for each in self._events)
+        return IN_A_BURST if text_follows and not binding.takes_text else None
 
     def _ignore(self, binding: Binding, called: str, reason: str) -> None:
         if binding.if_ignored:
@@ -104,7 +125,7 @@ class BoardApp(FedApp):
             navigation.edit_filter(board.view, event)
         else:
             # This may be a sentence that was meant for an agent, and its next letter may be `y`.
-            board.guard.unsettle(press.latest)
+            board.guard.note_ignored(press)
             what = "the paste" if isinstance(event, Paste) else key_name(event.name)
             board.warn(f"Ignored {what}. Press Tab to type into the agent, or ? for the keys.")
 

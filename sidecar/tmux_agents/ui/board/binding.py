@@ -27,12 +27,24 @@ class Binding:
     # It stays in the footer when there is no room for all.
     essential: bool = False
     clickable: bool = True
+    # It only moves or scrolls, so it counts even in the middle of typing.
+    only_moves: bool = False
+    # It opens a field, so a text may follow it at once.
+    takes_text: bool = False
     # It runs when the key does not count, and is given the reason.
     if_ignored: Callable[[str], object] | None = None
 
     @property
     def name(self) -> str:
         return self.shown_as or key_name(self.keys[0])
+
+    def waits_for_pause(self, key: str) -> bool:
+        """Return whether this key of it is ignored in the middle of typing."""
+        return is_in_sentences(key) and not self.only_moves
+
+
+def is_in_sentences(key: str) -> bool:
+    return len(key) == 1 or key in ("Space", "Enter")
 
 
 def key_name(key: str) -> str:

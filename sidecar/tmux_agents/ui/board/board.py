@@ -61,6 +61,11 @@ class Board:
         return self.modes[-1] if self.modes else None
 
     @property
+    def has_own_keys(self) -> bool:
+        """Whether the board's own keys apply, rather than those of a mode or of the filter."""
+        return not (self.modes or self.view.typing)
+
+    @property
     def subject(self) -> Subject:
         view, mode = self.view, self.mode
         context = (mode, view.page, view.typing, view.width)

@@ -14,23 +14,26 @@ _GAP = "  "
 
 
 def footer_lines(
-    bindings: Sequence[Binding], width: int, height: int, *, ready: bool
+    bindings: Sequence[Binding], width: int, height: int, *, ready: bool, typing: bool
 ) -> list[Line]:
     """Where there is too little room, leave out the last keys that are not essential.
 
-    Until the board is `ready`, the keys that would be ignored are dim.
+    Until the board is `ready`, and while the user is `typing` at it, the keys that would be
+    ignored are dim.
     """
     shown = [each for each in bindings if each.label and not each.obstacle]
     spare = [each for each in shown if not each.essential]
-    while len(lines := _flowed(shown, width, ready=ready)) > height and spare:
+    while len(lines := _flowed(shown, width, ready=ready, typing=typing)) > height and spare:
         shown.remove(spare.pop())
     return filled(lines, height)
 
 
-def _flowed(bindings: Sequence[Binding], width: int, *, ready: bool) -> list[Line]:
+def _flowed(bindings: Sequence[Binding], width: int, *, ready: bool, typing: bool) -> list[Line]:
     rows: list[tuple[Text, list[Target]]] = []
     for binding in bindings:
-        style = "bold" if ready or binding.care in (Care.NONE, Care.DRAWN) else "dim"
+        is_early = not ready and binding.care not in (Care.NONE, Care.DRAWN)
+        waits = typing and any(map(binding.waits_for_pause, binding.keys))
+        style = "dim" if is_early or waits else "bold"
         hint = Text.assemble((binding.name, style), " ", (binding.label, "dim"))
         if rows and rows[-1][0].cell_len + len(_GAP) + hint.cell_len <= width:
             rows[-1][0].append(_GAP)

@@ -15,6 +15,7 @@ FIRST_REPEAT = 0.75
 TOO_SOON = "the view had just changed"
 REPEATED = "it came too fast, or was held down"
 IN_A_BURST = "it came together with other keys"
+STILL_TYPING = "it came in the middle of typing"
 
 
 class Subject(NamedTuple):
@@ -53,6 +54,8 @@ class KeyGuard:
         # The last key that needed care, until when it may be repeating, and what it counted for.
         self._last_key, self._repeats_until = "", -math.inf
         self._counted_for: Subject | None = None
+        # Until this time, a character is the next letter of a sentence that began to be ignored.
+        self._typing_until = -math.inf
         # When each thing that can be clicked was first drawn in its present place.
         self._buttons: dict[Hashable, float] = {}
 
@@ -60,7 +63,7 @@ class KeyGuard:
     def deadlines(self) -> set[float]:
         """The times that a key must be known to have come after."""
         buttons = (drawn_at + SETTLE for drawn_at in self._buttons.values())
-        return {self._settled_at, self._repeats_until, *buttons}
+        return {self._settled_at, self._repeats_until, self._typing_until, *buttons}
 
     def note_drawn(self, subject: Subject, now: float) -> None:
         if self._drawn is None or subject.agent != self._drawn.agent:
@@ -79,6 +82,22 @@ class KeyGuard:
         """Start the wait again, because the user does not seem to be looking at the board."""
         self._settled_at = max(self._settled_at, now + SETTLE)
 
+    def note_ignored(self, press: Press) -> None:
+        """Take a key that did nothing for the start of a sentence that is meant for an agent."""
+        self.unsettle(press.latest)
+        self._typing_until = press.latest + SETTLE
+
+    def note_character(self, press: Press) -> None:
+        """Let a sentence go on, even if this character of it does something harmless."""
+        if self.is_typing(press.earliest):
+            self._typing_until = press.latest + SETTLE
+
+    def end_typing(self) -> None:
+        self._typing_until = -math.inf
+
+    def is_typing(self, now: float) -> bool:
+        return now < self._typing_until
+
     def saw_agent(self, press: Press, agent: str) -> bool:
         """Return whether this agent was the chosen one on the screen when the key was pressed."""
         is_drawn = self._drawn is not None and self._drawn.agent == agent
@@ -87,7 +106,8 @@ class KeyGuard:
     def is_ready(self, subject: Subject, now: float) -> bool:
         """Return whether any key that is pressed from now on would count for `subject`."""
         may_repeat = now < self._repeats_until and subject != self._counted_for
-        return subject == self._drawn and now >= self._settled_at and not may_repeat
+        is_settled = subject == self._drawn and now >= self._settled_at
+        return is_settled and not may_repeat and not self.is_typing(now)
 
     def judge(
         self, press: Press, subject: Subject, care: Care, button: Hashable = None

@@ -44,7 +44,8 @@ def lay_out_board(
         page += view.body_lines(room - len(page), console)
     # The keys come last, because a dialog can be answered only if there was room for it.
     ready = board.guard.is_ready(board.subject, now)
-    keys = footer_lines(current_keys(board), width, footer, ready=ready)
+    typing = board.has_own_keys and board.guard.is_typing(now)
+    keys = footer_lines(current_keys(board), width, footer, ready=ready, typing=typing)
     return filled([*filled(page, room), *middle, *keys], height)
 
 
