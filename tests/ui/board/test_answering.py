@@ -57,7 +57,8 @@ def test_json_has_the_dialog(loaded):
     assert loaded.json("board")["agents"][0]["dialog"] == dialog
 
 
-def test_popup_over_the_agents_own_pane_answers_it(loaded):
+def test_popup_over_the_agents_own_pane_answers_it_and_not_one_that_has_waited_longer(loaded):
+    asking(loaded, "rm -r other")
     asker = asking(loaded, "make")
     loaded.tmux("select-window", "-t", asker.pane)
     terminal = board.open_popup(loaded)

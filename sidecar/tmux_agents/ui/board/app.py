@@ -31,6 +31,9 @@ class BoardApp(FedApp):
         view = BoardView(first)
         if chosen:
             view.choose(chosen)
+        elif place.popup_client and place.pane:
+            # The user was reading this dialog, and expects `y` to answer it.
+            view.choose_blocked_in(place.pane)
         super().__init__(observer, first, view)
         self._board = Board(self, place, view, observer)
         self._lines: list[Line] = []

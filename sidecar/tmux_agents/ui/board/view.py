@@ -95,6 +95,12 @@ class BoardView(MonitorView):
         blocked = (row.agent for row in self._snapshot.live if row.agent.state is State.BLOCKED)
         any(self.choose(agent.id) for agent in blocked if agent.id != answered)
 
+    def choose_blocked_in(self, pane: str) -> None:
+        """Choose the agent in this pane, if it is blocked."""
+        for row in self._snapshot.live:
+            if row.agent.pane == pane and row.agent.state is State.BLOCKED:
+                self.choose(row.agent.id)
+
     def scroll_body(self, lines: int = 0, pages: int = 0) -> None:
         self._body_scroll += lines + pages * max(1, self._body_page - 1)
 
