@@ -86,7 +86,7 @@ def test_long_text_is_marked_and_scrolling_reaches_every_line(cells):
 def test_narrow_dialog_gives_its_room_to_the_command_rather_than_to_the_options():
     shown = texts(lay_out_dialog(dialog("\n".join("abcdef")), 24, 10, 0).lines)
 
-    assert shown[5:] == [" f", "", " 1 once  Yes", " 2 LASTS Yes, and do no…", " 3 deny  No"]
+    assert shown[5:] == [" f", " 1 once  Yes", " 2 LASTS Yes, and do", "         not ask again…", " 3 deny  No"]
 
 
 def test_cut_dialog_says_so_and_one_without_room_is_not_drawn_at_all():
@@ -180,3 +180,45 @@ def test_text_field_edits_and_keeps_its_cursor_in_sight():
     assert field.text == f"\n[31m\n{'x' * 500}endne tw\n4"
     (line,) = (line for line in field.lines(30, 3) if line.spans)
     assert line.plain[line.spans[0].start :].startswith("n")
+
+
+@pytest.mark.parametrize(("steps", "listed"), [(2, 5), (11, 3), (13, 1)])
+def test_list_gives_its_rows_to_a_dialog_that_needs_them(steps, listed):
+    asking = dialog("Run it?\n\n" + "\n".join(f"step-{n}" for n in range(steps)))
+    rows = [row(f"a{n}") for n in range(8)]
+    rows[3] = row("asks", State.BLOCKED, asking)
+    view = BoardView(FeedUpdate(rows))
+    view.fit(78, 20, 20)
+
+    assert (len(names(view)), ">asks" in names(view)) == (listed, True)
+    body = texts(view.body_lines(20 - 1 - listed, Console()))
+    assert sum("step-" in line for line in body) == steps
+    view.move(1)
+    assert names(view) == ["a0", "a1", "a2", "asks", ">a4"]
+
+
+@pytest.mark.parametrize("summary", ["make one two three", "make one tw…"])
+def test_dialog_that_does_not_fit_starts_at_its_command_without_blank_lines(summary):
+    reason = "Reason: I have to make one two three because the tests need all of them built"
+    text = f"Would you like to run this?\n\nWhere: here\n\n{reason}\n\n$ make one\n two\n three"
+    asking = dialog(text, summary=summary)
+
+    shown = texts(lay_out_dialog(asking, 28, 8, None).lines)
+
+    assert shown[:3] == [" $ make one", "  two", "  three"]
+    assert "" not in shown
+    assert texts(lay_out_dialog(asking, 28, 8, 0).lines)[0].startswith(" Would you")
+
+
+def test_spare_lines_go_to_a_lasting_label_and_then_to_descriptions():
+    described = (replace(OPTIONS[0], description="only " * 20), *OPTIONS[1:])
+    asking = replace(dialog("Run it?"), options=described)
+
+    def shown(height):
+        lines = texts(lay_out_dialog(asking, 28, height, None).lines)
+        assert len(lines) == height
+        return " ".join(" ".join(lines).split())
+
+    assert OPTIONS[1].label in shown(7)
+    assert OPTIONS[1].label in shown(9)
+    assert shown(9).count("only") > shown(7).count("only")

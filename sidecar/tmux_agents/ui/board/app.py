@@ -150,7 +150,7 @@ class BoardApp(FedApp):
         board, view = self._board, self._board.view
         if board.mode:
             board.mode.scroll(wheel.down)
-        elif view.page is Page.TABLE and wheel.y > view.page_rows:
+        elif view.page is Page.TABLE and wheel.y > view.rows_shown:
             view.scroll_body(lines=wheel.down)
         else:
             view.move(wheel.down)

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import math
 import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from rich.text import Text
 
 from tmux_agents.core.dialog import Dialog, Effect, Option
-from tmux_agents.core.text import one_line, shorten, width
+from tmux_agents.core.text import one_line, shorten
 from tmux_agents.ui.board.frame import Line, Target, wrapped
 
 # Dropping these, as other text does, could hide a part of the command that is being approved.
@@ -23,7 +28,7 @@ _EFFECTS = {
     None: ("", ""),
 }
 _WARNING = "bold reverse yellow"
-# Options are cut to one line each, rather than leave the text fewer lines than this.
+# Options are cut, down to one line each, rather than leave the text fewer lines than this.
 _LEAST_TEXT = 4
 
 
@@ -35,31 +40,77 @@ class DialogLayout(NamedTuple):
     scrolls: bool = False
 
 
-def lay_out_dialog(dialog: Dialog, cells: int, height: int, top: int) -> DialogLayout | None:
-    """Return None if there is no room for the options and at least a line of the text."""
-    text = _text_lines(dialog.text, cells - 1)
+class _Question(NamedTuple):
+    """A dialog's text, wrapped."""
+
+    lines: list[str]
+    # The same without the blank lines, and which of these have the command.
+    compact: list[str]
+    command: range
+
+
+def height_needed(dialog: Dialog, cells: int) -> int:
+    """Return the least height at which nothing but blank lines is left out."""
+    question = _question(dialog.text, dialog.summary, cells - 1)
+    return len(question.compact) + dialog.cut + len(_options(dialog, cells))
+
+
+def lay_out_dialog(dialog: Dialog, cells: int, height: int, top: int | None) -> DialogLayout | None:
+    """Return None if there is no room for the options and at least a line of the text.
+
+    Without a `top`, a text that does not fit is scrolled to its command.
+    """
+    question = _question(dialog.text, dialog.summary, cells - 1)
     marks = [_mark("CUT OFF: its pane shows only part of this", cells)] if dialog.cut else []
-    options = _options(dialog, cells, whole=True)
-    # Where each option's mark says what it does, the command matters more than their wording.
-    least = height // 2 if all(option.effect for option in dialog.options) else 0
-    if height - len(marks) - len(options) < min(len(text), max(least, _LEAST_TEXT)):
-        options = _options(dialog, cells, whole=False)
+    most = height - len(marks) - len(dialog.options)
+    options = _options(dialog, cells, spare=most - _kept_for_text(dialog, question, most, height))
     room = height - len(marks) - len(options)
+    text = question.lines if len(question.lines) <= room else question.compact
     if len(text) <= room:
         gap = [Line(Text())] if len(text) < room else []
         return DialogLayout([*map(_indented, text), *marks, *gap, *options])
     if (page := room - 1) < 1:
         return None
+    if top is None:
+        top = min(question.command.start, question.command.stop - page)
     top = max(0, min(top, len(text) - page))
     shown = map(_indented, text[top : top + page])
     more = _more(top, len(text) - top - page, cells)
     return DialogLayout([*shown, more, *marks, *options], top, page, scrolls=True)
 
 
+def _kept_for_text(dialog: Dialog, question: _Question, most: int, height: int) -> int:
+    """Return how many lines the options must leave for the text, which can have `most`."""
+    whole = len(question.compact)
+    if not all(option.effect for option in dialog.options):
+        return min(whole, _LEAST_TEXT)
+    # Where each option's mark says what it does, the command matters more than their wording.
+    least = min(whole, max(height // 2, _LEAST_TEXT))
+    with_bar = min(whole, len(question.command) + 1) if question.command else whole
+    return max(least, with_bar) if with_bar <= most else least
+
+
 @lru_cache(maxsize=4)
-def _text_lines(text: str, cells: int) -> list[str]:
+def _question(text: str, summary: str, cells: int) -> _Question:
     visible = _UNPRINTABLE.sub(_escaped, text.strip("\n"))
-    return [part for line in visible.split("\n") for part in wrapped(line.rstrip(" "), cells)]
+    lines = [part for line in visible.split("\n") for part in wrapped(line.rstrip(" "), cells)]
+    compact = [line for line in lines if line.strip(" ")]
+    return _Question(lines, compact, _lines_with(summary, compact))
+
+
+def _lines_with(summary: str, lines: list[str]) -> range:
+    """Find the summary, whatever its white space. A shortened one goes on to the last line."""
+    wanted = "".join(_UNPRINTABLE.sub(_escaped, summary).split()).strip("…")
+    squeezed = ["".join(line.split()) for line in lines]
+    starts = [0, *accumulate(map(len, squeezed))]
+    found = re.finditer(re.escape(wanted), "".join(squeezed)) if wanted else ()
+    places = [
+        range(bisect_right(starts, each.start()) - 1, bisect_left(starts, each.end()))
+        for each in found
+    ]
+    # A reason may quote the command, so take the place that has the least other text.
+    best = min(places, key=lambda each: starts[each.stop] - starts[each.start], default=range(0))
+    return range(best.start, len(lines)) if best and summary.endswith("…") else best
 
 
 def _escaped(found: re.Match[str]) -> str:
@@ -81,21 +132,42 @@ def _more(above: int, below: int, cells: int) -> Line:
     return _mark(text + (" scroll" if cells > 40 else ""), cells, "Right" if below else "Left")
 
 
-def _options(dialog: Dialog, cells: int, *, whole: bool) -> list[Line]:
+def _options(dialog: Dialog, cells: int, spare: float = math.inf) -> list[Line]:
+    """Give each option a line, and share out `spare` more."""
     tag_width = max((len(_tag(option)[0]) for option in dialog.options), default=0)
+    leads = [_lead(option, tag_width) for option in dialog.options]
+    room = max(2, cells - max((lead.cell_len for lead in leads), default=0))
+    heights = _heights(dialog.options, room, spare)
     lines = []
-    for option in dialog.options:
-        tag, style = _tag(option)
-        lead = Text.assemble(
-            (f" {option.number} ", "bold"), (tag.ljust(tag_width + 1) if tag_width else "", style)
-        )
-        label = ": ".join(filter(None, map(one_line, (option.label, option.description))))
-        room = cells - width(lead.plain)
-        first, *rest = wrapped(label, room) if whole else [shorten(label, max(2, room))]
+    for option, lead, height in zip(dialog.options, leads, heights, strict=True):
+        parts = wrapped(_wording(option), room)
+        first, *rest = [*parts[: height - 1], shorten("".join(parts[height - 1 :]), room)]
         targets = [Target(str(option.number))]
         lines.append(Line(lead + first, targets))
         lines += [Line(Text(" " * lead.cell_len + part), targets) for part in rest]
     return lines
+
+
+def _heights(options: Sequence[Option], cells: int, spare: float) -> list[int]:
+    """The labels of options that last come first, then the other labels, then the descriptions."""
+    claims = []
+    for index, option in enumerate(options):
+        label = len(wrapped(one_line(option.label), cells))
+        for line in range(1, len(wrapped(_wording(option), cells))):
+            rank = 2 if line >= label else 0 if option.effect is Effect.ALLOW_ALWAYS else 1
+            claims.append((rank, line, index))
+    granted = Counter(index for n, (_, _, index) in enumerate(sorted(claims)) if n < spare)
+    return [1 + granted[index] for index in range(len(options))]
+
+
+def _wording(option: Option) -> str:
+    return ": ".join(filter(None, map(one_line, (option.label, option.description))))
+
+
+def _lead(option: Option, tag_width: int) -> Text:
+    tag, style = _tag(option)
+    padded = tag.ljust(tag_width + 1) if tag_width else ""
+    return Text.assemble((f" {option.number} ", "bold"), (padded, style))
 
 
 def _tag(option: Option) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from tmux_agents.core.rollup import needs_user
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line, place_of
 from tmux_agents.ui.board.agent_rows import agent_lines, longest_name
-from tmux_agents.ui.board.dialog_lines import DialogLayout, lay_out_dialog
+from tmux_agents.ui.board.dialog_lines import DialogLayout, height_needed, lay_out_dialog
 from tmux_agents.ui.board.fitted_screen import fitted_screen
 from tmux_agents.ui.board.frame import Line, Target, filled, plain, wrapped
 from tmux_agents.ui.board.row_order import RowOrder
@@ -23,6 +23,8 @@ from tmux_agents.ui.tables import remote_label, state_of
 _ROOM_FOR_SCREEN = 10
 # The list gets a third of the lines beyond these.
 _BODY_FIRST = 4
+# The counts above the list, and the title under it.
+_HEADINGS = 2
 
 
 class BoardView(MonitorView):
@@ -32,11 +34,15 @@ class BoardView(MonitorView):
         self._order = RowOrder()
         # This does not follow `height`, so that a long notice moves no row.
         self.list_room = 5
+        # How many rows the last lines had. A long dialog leaves fewer than `list_room`.
+        self.rows_shown = 0
+        self._usual_height = 24
         # The layout of the chosen agent's dialog, if the last lines had it.
         self.dialog_layout: DialogLayout | None = None
         self._wants_screen = True
         # How far the dialog or the screen is scrolled, and whose it is.
         self._body_scroll, self._body_page = 0, 1
+        self._user_scrolled = False
         self._body_of: tuple[str, str | None] | None = None
         super().__init__(snapshot)
         self.choose_next_in_need(after_chosen=False)
@@ -65,7 +71,7 @@ class BoardView(MonitorView):
         return next((row for row in self._snapshot.live if row.agent.id == agent_id), None)
 
     def fit(self, width: int, usual_height: int, height: int) -> None:
-        self.width, self.height = width, height
+        self.width, self.height, self._usual_height = width, height, usual_height
         self.list_room = max(1, (usual_height - _BODY_FIRST) // 3)
 
     def narrow(self, text: str) -> None:
@@ -103,10 +109,12 @@ class BoardView(MonitorView):
 
     def scroll_body(self, lines: int = 0, pages: int = 0) -> None:
         self._body_scroll += lines + pages * max(1, self._body_page - 1)
+        self._user_scrolled = True
 
     def list_lines(self) -> list[Line]:
         """Lay out the counts and the rows."""
-        shown = self._scroll_to_selection()
+        shown = self._beside_dialog(self._scroll_to_selection())
+        self.rows_shown = len(shown)
         more = Text(f"  /{self.filter}" * bool(self.filter), "bold") + self._hidden_need(shown)
         head = self.summary(in_words=self.summary().cell_len + more.cell_len <= self.width)
         lines = [Line(Text.assemble(head, more), [Target("Space")])]
@@ -122,7 +130,7 @@ class BoardView(MonitorView):
         if agent is None:
             return []
         if self._body_of != (body_of := (agent.id, dialog.id if dialog else None)):
-            self._body_of, self._body_scroll = body_of, 0
+            self._body_of, self._body_scroll, self._user_scrolled = body_of, 0, False
         about = [state_of(agent.as_json()), remote_label(agent.as_json())]
         about.append(place_of(agent.cwd, agent.branch))
         title, height = Line(self.title(one_line(", ".join(filter(None, about))))), height - 1
@@ -148,6 +156,14 @@ class BoardView(MonitorView):
         known = (*self._snapshot.history.rows, *self._snapshot.live)
         return self._order.arrange(rows, known, self.selected.id if self.selected else None)
 
+    def _beside_dialog(self, shown: range) -> range:
+        """Give up the rows that the dialog needs, but never the chosen one."""
+        if not (self.dialog and self.dialog.options):
+            return shown
+        room = max(1, self._usual_height - _HEADINGS - height_needed(self.dialog, self.width))
+        start = max(shown.start, self._index - room + 1)
+        return range(start, min(shown.stop, start + room))
+
     def _hidden_need(self, shown: range) -> Text:
         """Count the blocked agents whose rows are out of sight, since no row moves up."""
         blocked = [n for n, row in enumerate(self._rows) if row.agent.state is State.BLOCKED]
@@ -156,7 +172,8 @@ class BoardView(MonitorView):
         return Text.assemble(("".join(counts), "bold yellow"))
 
     def _dialog_body(self, dialog: Dialog, height: int) -> list[Line]:
-        self.dialog_layout = layout = lay_out_dialog(dialog, self.width, height, self._body_scroll)
+        top = self._body_scroll if self._user_scrolled else None
+        self.dialog_layout = layout = lay_out_dialog(dialog, self.width, height, top)
         if layout is None:
             return plain(map(Text, wrapped("No room for its dialog. Press Tab or g.", self.width)))
         self._body_scroll, self._body_page = layout.top, layout.page
