@@ -253,3 +253,23 @@ def test_text_after_an_ignored_key_is_kept_and_denies_nothing(loaded):
     board.press(terminal, "N deny+text")
     terminal.wait_text("what to do instead")
     terminal.wait_text("yes")
+
+
+def test_notice_goes_with_a_later_dialog_but_not_with_the_move_to_the_next_agent(loaded):
+    first = Asker(loaded)
+    terminal = board.open_popup(loaded)
+    terminal.keys("y")
+    terminal.wait_text("codex-1 asks nothing")
+
+    first.ask("make one")
+    terminal.wait_text("$ make one")
+    assert "asks nothing" not in terminal.screen()
+
+    second = asking(loaded, "make two")
+    board.wait_rows(terminal, ">codex-1 blocked", "codex-2 blocked")
+    board.press(terminal, "y allow")
+    terminal.wait_text("$ make two")
+    terminal.wait_text("Answered codex-1")
+    second.ask("make three")
+    terminal.wait_text("$ make three")
+    assert "Answered codex-1" not in terminal.screen()

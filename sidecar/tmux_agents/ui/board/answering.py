@@ -42,7 +42,7 @@ def choose_number(board: Board, agent: AgentInfo, number: str) -> None:
     dialog = _dialog(board)
     option = next((each for each in dialog.options if str(each.number) == number), None)
     if option is None:
-        board.warn(f"This dialog has no option {number}.")
+        board.refuse(f"This dialog has no option {number}.")
     elif option.needs_text:
         _ask_for_text(board, agent, number, f"{agent.name}, {number}: {option.label}")
     else:
@@ -104,11 +104,14 @@ def _answer(
         if prompt:
             prompt.close()
             board.unsent_answers.pop(agent.id, None)
-        board.report(f"Answered {agent.name}: {said}", result[1])
         view = board.view
         is_still_there = view.selected is not None and view.selected.id == agent.id
         if is_still_there and not (board.mode or view.typing) and view.page is Page.TABLE:
             view.choose_next_blocked(agent.id)
+        is_chosen = view.selected is not None and view.selected.id == agent.id
+        asks_again = is_chosen and view.dialog is not None and view.dialog.id != dialog.id
+        # This comes after the move, so that it stays under the next agent's dialog.
+        board.report("" if asks_again else f"Answered {agent.name}: {said}", result[1])
 
     def failed(failure: Failure) -> None:
         board.answered.discard(dialog.id)

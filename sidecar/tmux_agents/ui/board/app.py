@@ -41,6 +41,7 @@ class BoardApp(FedApp):
 
     def lay_out(self, width: int, height: int) -> Sequence[Text]:
         board = self._board
+        board.clear_outdated_notice()
         self._lines = lay_out_board(board, self.display.console, width, height, self.empty_at)
         wanted = (mode.focus() for mode in reversed(board.modes))
         self.feed.look_at(next(filter(None, wanted), board.view.focus), board.view.depth)
@@ -88,7 +89,7 @@ class BoardApp(FedApp):
         elif binding.obstacle:
             # The key is noted, or holding it down would answer a dialog that opens later.
             board.guard.judge(press, board.subject, binding.care)
-            board.warn(binding.obstacle)
+            board.refuse(binding.obstacle)
         elif refusal := self._refusal(binding, press, button):
             self._ignore(binding, called, refusal)
             if had_own_keys:

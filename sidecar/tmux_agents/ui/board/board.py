@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -19,6 +20,8 @@ from tmux_agents.ui.call import Call, surroundings
 from tmux_agents.ui.terminal.full_screen_app import FullScreenApp
 
 _T = TypeVar("_T")
+# A warning stays for this many seconds, even if a new dialog appears.
+_TIME_TO_READ = 4.0
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,9 @@ class Board:
         # An agent to choose as soon as it has a row.
         self.awaited: str | None = None
         self.notice, self.is_warning = "", False
+        # The dialog that the notice was given under, and until when it must stay.
+        self._notice_dialog: str | None = None
+        self._notice_stays_until = 0.0
         # The last one has the keys.
         self.modes: list[Mode] = []
         self._unfinished = 0
@@ -93,9 +99,24 @@ class Board:
 
     def say(self, text: str) -> None:
         self.notice, self.is_warning = text, False
+        self._notice_dialog = self.view.dialog.id if self.view.dialog else None
+        self._notice_stays_until = 0.0
 
     def warn(self, text: str) -> None:
-        self.notice, self.is_warning = text, True
+        self.refuse(text)
+        self._notice_stays_until = time.monotonic() + _TIME_TO_READ
+
+    def refuse(self, obstacle: str) -> None:
+        """Warn of something that is true only of the present view."""
+        self.say(obstacle)
+        self.is_warning = True
+
+    def clear_outdated_notice(self) -> None:
+        """Under a later dialog, a notice would seem to be about that one."""
+        dialog = self.view.dialog
+        is_outdated = dialog is not None and dialog.id != self._notice_dialog
+        if is_outdated and not self._quitting and time.monotonic() >= self._notice_stays_until:
+            self.say("")
 
     def report(self, result: str, warnings: Sequence[str]) -> None:
         (self.warn if warnings else self.say)("; ".join(filter(None, (result, *warnings))))
