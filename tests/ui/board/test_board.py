@@ -256,15 +256,15 @@ def test_lost_agents_are_restored_together_or_alone(loaded, key, back):
     loaded.load()
     terminal = board.open_popup(loaded)
     terminal.text("/two\r")
-    board.wait_rows(terminal, ">two exited")
+    board.wait_rows(terminal, ">two lost")
 
-    terminal.keys("r")
+    board.press(terminal, "r resume")
     terminal.wait_text("two was lost")
     terminal.keys(key)
 
     terminal.wait_text(f"Brought back {len(back)}", 30)
     assert set(restoring.live(loaded)) == back
-    board.wait_rows(terminal, "two exited", ">two idle")
+    wait_for(lambda: board.rows(terminal)[1:] == (">two idle",), explain=terminal.screen)
 
 
 @pytest.mark.parametrize("sentence", ["Nuse yarn", "3dd green", "go on/quit", "exit as a rover"])
@@ -289,3 +289,27 @@ def test_ctrl_c_closes_the_board_in_the_middle_of_typing(loaded):
     terminal.text("use\x03")
 
     terminal.wait_text("ended with 0")
+
+
+def test_resuming_a_conversation_that_is_open_chooses_its_agent(loaded):
+    restoring.start(loaded, "one")
+    crash(loaded)
+    loaded.load()
+    restoring.restore(loaded)
+    wait_for(lambda: restoring.live(loaded)["one"]["conversation_id"])
+    terminal = board.open_popup(loaded)
+    terminal.text("/exited\r")
+
+    board.press(terminal, "r resume")
+
+    terminal.wait_text("That conversation is open in one")
+    assert board.rows(terminal)[0] == ">one idle"
+
+
+def test_row_counts_the_messages_that_wait(loaded):
+    pane = stand_in.start(loaded, "running")
+    terminal = board.open_popup(loaded)
+
+    for count in (1, 2):
+        loaded.cli("send", pane, f"message {count}")
+        wait_for(lambda n=count: re.search(f"> codex-1 .*»{n}", terminal.screen()))

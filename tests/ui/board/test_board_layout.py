@@ -1,6 +1,7 @@
 """How the board lays out dialogs, screens, rows and texts."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from tmux_agents.client.observer import OverviewRow
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.dialog import Dialog, Effect, Option
 from tmux_agents.core.states import Source, State
+from tmux_agents.ui.board.answering import obstacle_to_text
 from tmux_agents.ui.board.dialog_lines import lay_out_dialog
 from tmux_agents.ui.board.fitted_screen import fitted_screen
 from tmux_agents.ui.board.frame import wrapped
@@ -222,3 +224,35 @@ def test_spare_lines_go_to_a_lasting_label_and_then_to_descriptions():
     assert OPTIONS[1].label in shown(7)
     assert OPTIONS[1].label in shown(9)
     assert shown(9).count("only") > shown(7).count("only")
+
+
+@pytest.mark.parametrize("width", [30, 78])
+@pytest.mark.parametrize("reason", ["lost", "stopped"])
+def test_exited_row_says_where_it_worked_and_whether_it_was_lost(width, reason):
+    exited = row("a", State.EXITED).agent
+    agent = replace(exited, id="042c21b1", reason=reason, cwd="/src/shop", branch="main")
+    view = BoardView(FeedUpdate([OverviewRow(agent, None)]))
+    view.fit(width, 19, 19)
+
+    line = texts(view.list_lines())[1]
+
+    assert ("shop@main" in line, agent.id in line) == (True, False)
+    assert ("lost" in line) == (reason == "lost")
+
+
+def test_seen_turn_is_idle_in_the_counts_the_row_and_the_title():
+    view = BoardView(FeedUpdate([row("a", State.COMPLETE)]))
+
+    lines = texts([*view.list_lines(), view.body_lines(5, Console())[0]])
+
+    assert ["idle" in line for line in lines] == [True] * 3
+
+
+@pytest.mark.parametrize("reason", ["permission", "question", "trust"])
+def test_denial_with_a_text_is_not_offered_for_folder_trust(reason):
+    view = BoardView(FeedUpdate([row("a", State.BLOCKED, replace(dialog("?"), reason=reason))]))
+    view.body_lines(12, Console())
+
+    obstacle = obstacle_to_text(SimpleNamespace(view=view, answered=set()))
+
+    assert bool(obstacle) == (reason == "trust")

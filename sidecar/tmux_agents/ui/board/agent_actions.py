@@ -54,7 +54,12 @@ def bring_back(board: Board, agent: AgentInfo) -> None:
     def restore() -> None:
         _start(board, agent, "Restoring the lost agents…", board.controller.restore)
 
-    if agent.reason == "lost":
+    if live := board.view.successor_of(agent):
+        if not board.view.choose(live.id):
+            board.view.narrow("")
+            board.view.choose(live.id)
+        board.say(f"That conversation is open in {live.name}, which is now chosen.")
+    elif agent.reason == "lost":
         text = f"{agent.name} was lost with its tmux server."
         choices = Choice("y", "restore all lost agents", restore), Choice("o", "only this", resume)
         board.open(Question(board, text, *choices))

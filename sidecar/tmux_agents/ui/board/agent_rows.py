@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tmux_agents.client.observer import OverviewRow
-from tmux_agents.core.text import one_line, width
+from tmux_agents.core.states import State
+from tmux_agents.core.text import one_line, place_of, width
 from tmux_agents.ui.board.frame import Line, Target
-from tmux_agents.ui.monitor.table import HEAD, Cells, Columns, cells_of, state_shown
+from tmux_agents.ui.monitor.table import HEAD, LOOKS, Cells, Columns, cells_of, lifespan, state_shown
 from tmux_agents.ui.tables import age
 
 # Each column, and the least width of the board that has it.
@@ -43,9 +44,16 @@ def longest_name(rows: Sequence[OverviewRow]) -> int:
 
 
 def _cells(row: OverviewRow, names: Sequence[str], *, in_words: bool) -> Cells:
-    cells = dict(zip(HEAD, cells_of(row), strict=True), FOR=age(row.agent.since))
-    if row.dialog and row.dialog.summary:
-        cells["NOW"] = one_line(row.dialog.summary)
-    if not in_words:
-        cells["STATE"] = cells["STATE"][0] + ("!" if row.agent.attention else "")
+    agent, state = row.agent, state_shown(row.agent)
+    cells = dict(zip(HEAD, cells_of(row), strict=True), FOR=age(agent.since))
+    is_lost = state is State.EXITED and agent.reason == "lost"
+    word = f" {'lost' if is_lost else state}" if in_words else ""
+    cells["STATE"] = LOOKS[state][0] + word + ("!" if agent.attention else "")
+    now = [f"»{agent.queued}" if agent.queued else ""]
+    if state is State.EXITED:
+        now += ["lost" if is_lost and not in_words else ""]
+        now += [place_of(agent.cwd, agent.branch), lifespan(agent)]
+    else:
+        now.append(row.dialog.summary if row.dialog and row.dialog.summary else cells["NOW"])
+    cells["NOW"] = one_line(" ".join(filter(None, now)))
     return tuple(cells[name] for name in names)

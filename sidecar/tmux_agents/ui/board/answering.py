@@ -32,6 +32,14 @@ def obstacle(board: Board, effect: Effect | None = None) -> str | None:
     return None
 
 
+def obstacle_to_text(board: Board) -> str | None:
+    """Say why the dialog cannot be denied with a text. Denying any other may end the agent."""
+    dialog = board.view.dialog
+    if dialog and dialog.options and dialog.reason not in ("permission", "question"):
+        return "Only a permission or a question takes a text. Press an option's number."
+    return obstacle(board, Effect.DENY)
+
+
 def text_options(board: Board) -> list[str]:
     """List the numbers of the chosen dialog's options that need a text."""
     options = board.view.dialog.options if board.view.dialog else ()

@@ -76,7 +76,7 @@ def _agent_keys(board: Board) -> list[Binding]:
                 "Deny, and say what to do instead",
                 answering.deny_with_text,
                 Care.BEFORE_TEXT,
-                can_deny,
+                answering.obstacle_to_text(board),
             ),
             takes_text=True,
             if_ignored=catch_text,

@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from tmux_agents.client.observer import OverviewRow
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.dialog import Dialog
 from tmux_agents.core.rollup import needs_user
 from tmux_agents.core.states import State
@@ -16,6 +17,7 @@ from tmux_agents.ui.board.fitted_screen import fitted_screen
 from tmux_agents.ui.board.frame import Line, Target, filled, plain, wrapped
 from tmux_agents.ui.board.row_order import RowOrder
 from tmux_agents.ui.monitor.feed import FeedUpdate, Focus
+from tmux_agents.ui.monitor.table import state_shown
 from tmux_agents.ui.monitor.view import NO_SCREEN, MonitorView, Page
 from tmux_agents.ui.tables import remote_label, state_of
 
@@ -69,6 +71,14 @@ class BoardView(MonitorView):
 
     def live_row(self, agent_id: str) -> OverviewRow | None:
         return next((row for row in self._snapshot.live if row.agent.id == agent_id), None)
+
+    def successor_of(self, exited: AgentInfo) -> AgentInfo | None:
+        """Return the live agent that has this one's conversation open."""
+        if exited.conversation_id is None:
+            return None
+        live = (row.agent for row in self._snapshot.live)
+        wanted = (exited.kind, exited.conversation_id)
+        return next((each for each in live if (each.kind, each.conversation_id) == wanted), None)
 
     def fit(self, width: int, usual_height: int, height: int) -> None:
         self.width, self.height, self._usual_height = width, height, usual_height
@@ -131,7 +141,8 @@ class BoardView(MonitorView):
             return []
         if self._body_of != (body_of := (agent.id, dialog.id if dialog else None)):
             self._body_of, self._body_scroll, self._user_scrolled = body_of, 0, False
-        about = [state_of(agent.as_json()), remote_label(agent.as_json())]
+        about = [state_of({**agent.as_json(), "state": state_shown(agent)})]
+        about.append(remote_label(agent.as_json()))
         about.append(place_of(agent.cwd, agent.branch))
         title, height = Line(self.title(one_line(", ".join(filter(None, about))))), height - 1
         self._wants_screen = True
