@@ -253,3 +253,22 @@ def test_send_without_a_target_or_a_terminal_lists_the_agents(server, pane):
     )
     assert done.returncode == 2
     assert "fake-1" in done.stderr
+
+
+def test_kept_draft_says_whom_it_was_for_and_one_key_clears_it(server, pane, terminal):
+    composer.start(server)
+    open_on(terminal, "To: fake-1")
+    terminal.keys("one", "C-j", "two")
+    terminal.wait_text("two")
+    assert "Kept draft" not in terminal.screen()
+    close(terminal)
+
+    open_on(terminal, "Kept draft. Ctrl-N clears it.")
+    terminal.keys("Tab")
+    terminal.wait_text("Kept draft for fake-1. Ctrl-N clears it.")
+    terminal.keys("C-n", "fresh")
+    terminal.wait_text("fresh")
+    assert "Kept draft" not in terminal.screen()
+    terminal.keys("Enter")
+
+    wait_sent(server, terminal, ("fake-2", "fresh"))

@@ -6,6 +6,7 @@ import contextlib
 import os
 import subprocess
 import tempfile
+from collections.abc import Sequence
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import without_controls
@@ -16,12 +17,20 @@ class Draft:
     def __init__(self, folder: str) -> None:
         make_private(folder)
         self._path = os.path.join(folder, "draft.md")
-        self.text = self._read()
+        self._recipients_path = os.path.join(folder, "draft-recipients.txt")
+        self.text = _read(self._path)
+        # The names of the agents that the text was written for.
+        self.recipients = _read(self._recipients_path).splitlines()
+        self._was_written = False
 
-    def keep(self, text: str) -> None:
+    def keep(self, text: str, recipients: Sequence[str]) -> None:
         """Save the text only if it changed, so as not to overwrite another client's draft."""
         if text != self.text:
             self._write(text)
+        names = list(recipients) if text else []
+        if self._was_written and names != self.recipients:
+            _replace(self._recipients_path, "\n".join(names))
+            self.recipients = names
 
     def edit(self, text: str) -> str:
         """Open the draft file itself in the user's editor, so that saves outlast a killed popup."""
@@ -30,24 +39,28 @@ class Draft:
         if subprocess.call(["/bin/sh", "-c", f'{editor} "$1"', "sh", self._path]):
             self._write(text)
             raise Failure("config", f"{editor} failed; check VISUAL and EDITOR")
-        self._write(self._read().removesuffix("\n"))
+        self._write(_read(self._path).removesuffix("\n"))
         return self.text
 
-    def _read(self) -> str:
-        with (
-            contextlib.suppress(FileNotFoundError),
-            open(self._path, encoding="utf-8", errors="replace") as file,
-        ):
-            return without_controls(file.read())
-        return ""
-
     def _write(self, text: str) -> None:
-        try:
-            handle, fresh = tempfile.mkstemp(dir=os.path.dirname(self._path), prefix="draft-")
-            with open(handle, "w", encoding="utf-8", errors="replace") as file:
-                file.write(text)
-            os.replace(fresh, self._path)
-        except OSError as error:
-            cause = f"cannot keep the text in {self._path}: {error.strerror}"
-            raise Failure("internal", cause) from error
-        self.text = text
+        _replace(self._path, text)
+        self.text, self._was_written = text, True
+
+
+def _read(path: str) -> str:
+    with (
+        contextlib.suppress(FileNotFoundError),
+        open(path, encoding="utf-8", errors="replace") as file,
+    ):
+        return without_controls(file.read())
+    return ""
+
+
+def _replace(path: str, text: str) -> None:
+    try:
+        handle, fresh = tempfile.mkstemp(dir=os.path.dirname(path), prefix="draft-")
+        with open(handle, "w", encoding="utf-8", errors="replace") as file:
+            file.write(text)
+        os.replace(fresh, path)
+    except OSError as error:
+        raise Failure("internal", f"cannot keep the text in {path}: {error.strerror}") from error

@@ -70,12 +70,15 @@ class PromptEditor:
         self._history = [self._folds.fold(text) for text in (draft.text, *earlier)]
         self._recalled = 0
         self._buffer = Buffer(document=Document(self._history[0]))
+        # For whom the kept draft was written. It is None if there is none, or no longer.
+        self._kept_for = draft.recipients if draft.text else None
+        self._buffer.on_text_changed += self._forget_emptied_draft
         self._picker = Picker()
         self._sources: Sequence[Source] = ()
         editor = BufferControl(self._buffer, [self._folds, TabsProcessor(char1=" ", char2=" ")])
         self._keyboard = Vt100Input(sys.stdin)
         self._app: Application[None] = Application(
-            layout(choice, editor, self._picker, lambda: self._footer),
+            layout(choice, editor, self._picker, lambda: self._footer, self._draft_note),
             key_bindings=self._keys(),
             full_screen=True,
             input=self._keyboard,
@@ -134,6 +137,7 @@ class PromptEditor:
             "c-t": self._choice.mark,
             "c-o": self._choice.mark_all,
             "c-g": lambda: self._app.create_background_task(self._edit()),
+            "c-n": self._clear,
             "up": self._up,
             "down": self._down,
         }
@@ -168,6 +172,23 @@ class PromptEditor:
         is_unread = self._early_keys > 0 and self._footer.is_problem
         self._early_keys -= 1
         self._previous, self._footer = self._footer, self._footer if is_unread else Footer()
+
+    def _recipient_names(self) -> list[str]:
+        return [row.name for row in self._choice.recipients]
+
+    def _draft_note(self) -> str:
+        if self._kept_for is None or self._recalled:
+            return ""
+        differs = self._kept_for and set(self._kept_for) != set(self._recipient_names())
+        whose = f" for {', '.join(self._kept_for)}" if differs else ""
+        return f"Kept draft{whose}. Ctrl-N clears it."
+
+    def _forget_emptied_draft(self, _: object) -> None:
+        if not (self._buffer.text or self._recalled):
+            self._kept_for = None
+
+    def _clear(self) -> None:
+        self._buffer.text = ""
 
     def _tab(self, steps: int) -> None:
         """Complete a path after `@`. Anywhere else, select another agent."""
@@ -289,7 +310,8 @@ class PromptEditor:
         """Save the draft. Looking at an earlier message does not replace what was being written."""
         text = self._buffer.text
         only_looking = self._recalled and text == self._history[self._recalled]
-        self._draft.keep(self._folds.unfold(self._history[0] if only_looking else text))
+        kept = self._folds.unfold(self._history[0] if only_looking else text)
+        self._draft.keep(kept, self._recipient_names())
 
     async def _keep_often(self) -> None:
         while True:

@@ -37,6 +37,8 @@ _MOST_MATCH_LINES = 3
 _NEEDED_ROWS = 4
 # The directory, the task and two more lines of text, which come before more agents.
 _WANTED_ROWS = 4
+# From this height on, the note about a kept draft may take a second line.
+_ROWS_FOR_NOTE = 12
 
 Line = tuple[str, str]
 
@@ -51,11 +53,11 @@ class Footer:
 
 
 def layout(
-    choice: RecipientList, editor: BufferControl, picker: Picker, footer: Callable[[], Footer]
+    choice: RecipientList, editor: BufferControl, picker: Picker, footer: Callable[[], Footer], draft_note: Callable[[], str],
 ) -> Layout:
     writing = [
         _panel(lambda columns, rows: _header(choice, columns, rows)),
-        Window(height=1, char="─"),
+        _panel(lambda columns, rows: _rule(draft_note(), columns, rows)),
         Window(editor, wrap_lines=True),
         _panel(lambda columns, rows: _footer(footer(), columns, rows)),
     ]
@@ -109,6 +111,16 @@ def _agents(choice: RecipientList, room: int) -> list[Line]:
         text = f"{mark} {position}{name}  {state:<{max(map(len, states))}}  {row.place}"
         lines.append(("reverse" if number == choice.index else "", text))
     return lines
+
+
+def _rule(note: str, columns: int, rows: int) -> list[Line]:
+    """Draw the line above the text. A note takes its place, and wraps if there is room."""
+    if not note:
+        return [("", "─" * columns)]
+    lines = textwrap.wrap(one_line(note), columns) if rows >= _ROWS_FOR_NOTE else [one_line(note)]
+    *first, last = lines[:2]
+    rest = columns - width(last) - 1
+    return [("bold ansiyellow", line) for line in (*first, f"{last} {'─' * rest}".rstrip())]
 
 
 def _footer(footer: Footer, columns: int, rows: int) -> list[Line]:
