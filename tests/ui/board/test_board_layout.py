@@ -88,7 +88,13 @@ def test_long_text_is_marked_and_scrolling_reaches_every_line(cells):
 def test_narrow_dialog_gives_its_room_to_the_command_rather_than_to_the_options():
     shown = texts(lay_out_dialog(dialog("\n".join("abcdef")), 24, 10, 0).lines)
 
-    assert shown[5:] == [" f", " 1 once  Yes", " 2 LASTS Yes, and do", "         not ask again…", " 3 deny  No"]
+    assert shown[5:] == [
+        " f",
+        " 1 once  Yes",
+        " 2 LASTS Yes, and do",
+        "         not ask again …",
+        " 3 deny  No",
+    ]
 
 
 def test_cut_dialog_says_so_and_one_without_room_is_not_drawn_at_all():

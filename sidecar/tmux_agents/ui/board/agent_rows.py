@@ -8,7 +8,15 @@ from tmux_agents.client.observer import OverviewRow
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line, place_of, width
 from tmux_agents.ui.board.frame import Line, Target
-from tmux_agents.ui.monitor.table import HEAD, LOOKS, Cells, Columns, cells_of, lifespan, state_shown
+from tmux_agents.ui.monitor.table import (
+    HEAD,
+    LOOKS,
+    Cells,
+    Columns,
+    cells_of,
+    lifespan,
+    state_shown,
+)
 from tmux_agents.ui.tables import age
 
 # Each column, and the least width of the board that has it.

@@ -53,7 +53,11 @@ class Footer:
 
 
 def layout(
-    choice: RecipientList, editor: BufferControl, picker: Picker, footer: Callable[[], Footer], draft_note: Callable[[], str],
+    choice: RecipientList,
+    editor: BufferControl,
+    picker: Picker,
+    footer: Callable[[], Footer],
+    draft_note: Callable[[], str],
 ) -> Layout:
     writing = [
         _panel(lambda columns, rows: _header(choice, columns, rows)),
