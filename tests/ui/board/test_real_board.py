@@ -22,6 +22,7 @@ def test_one_command_is_allowed_and_the_next_agents_is_denied_with_a_text(lab):
     terminal.wait_text("─ claude-1: blocked")
     board.press(terminal, "y allow")
     terminal.wait_text("$ touch denied")
+    board.wait_ready(terminal, "N deny+text")
     terminal.text("NSAY do without")
     terminal.wait_text("SAY do without")
     board.press(terminal, "Enter send")
