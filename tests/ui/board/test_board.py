@@ -260,7 +260,7 @@ def test_lost_agents_are_restored_together_or_alone(loaded, key, back):
 
     board.press(terminal, "r resume")
     terminal.wait_text("two was lost")
-    terminal.keys(key)
+    board.press(terminal, "o only this", key)
 
     terminal.wait_text(f"Brought back {len(back)}", 30)
     assert set(restoring.live(loaded)) == back

@@ -15,7 +15,7 @@ def test_it_edits_cancels_and_resends_the_chosen_message(loaded):
 
     terminal.keys("j")
     terminal.wait_text("> queued")
-    terminal.keys("e")
+    board.press(terminal, "e edit")
     terminal.wait_text("[bold]more")
     terminal.keys("Up", "Home")
     terminal.text("just ")
@@ -25,10 +25,10 @@ def test_it_edits_cancels_and_resends_the_chosen_message(loaded):
 
     terminal.keys("k")
     terminal.wait_text("> held")
-    terminal.keys("c")
+    board.press(terminal, "c cancel")
     terminal.wait_text("> cancelled")
     assert listed(loaded, first)["status"] == "cancelled"
-    terminal.keys("r")
+    board.press(terminal, "r resend")
     wait_for(lambda: listed(loaded, first)["status"] == "queued", explain=terminal.screen)
 
 
@@ -66,5 +66,5 @@ def test_text_of_an_edit_outlives_the_delivery_of_its_message(server):
 
     board.click(terminal, "cancelled   user")
     terminal.wait_text("> cancelled")
-    terminal.keys("r")
+    board.press(terminal, "r resend")
     server.wait_text(pane, "> first and more", 20)

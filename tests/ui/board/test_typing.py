@@ -47,7 +47,7 @@ def test_dialog_that_opens_meanwhile_gets_no_key_until_tab_is_pressed_again(load
     board.wait_ready(terminal, "Ctrl-] back")
     terminal.keys("y")
     terminal.wait_text("Not typed: y")
-    terminal.keys("Tab")
+    board.press(terminal, "Tab go on")
     terminal.wait_text("Typing into")
     board.wait_ready(terminal, "Keys go")
     terminal.keys("Down", "Down", "Enter")
@@ -63,7 +63,7 @@ def test_keys_typed_ahead_reach_neither_the_agent_nor_the_board(loaded):
     terminal.text(f"clear; {loaded.launcher} board\n\thoax")
 
     terminal.wait_text("Not typing into codex-1", 30)
-    terminal.keys("Tab")
+    board.press(terminal, "Tab go on")
     terminal.wait_text("Typing into codex-1")
     terminal.keys("z")
     assert wait_for(asker.keys) == ["z"]
@@ -77,7 +77,7 @@ def test_failed_key_drops_those_behind_it(loaded):
     terminal.keys("a", "Enter")
     terminal.wait_text("copy mode")
     loaded.tmux("copy-mode", "-q", "-t", asker.pane)
-    terminal.keys("Tab")
+    board.press(terminal, "Tab go on")
     terminal.wait_text("Typing into")
     terminal.keys("z")
 

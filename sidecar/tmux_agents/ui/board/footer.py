@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from rich.text import Text
 
@@ -14,24 +14,26 @@ _GAP = "  "
 
 
 def footer_lines(
-    bindings: Sequence[Binding], width: int, height: int, *, ready: bool, typing: bool
+    bindings: Sequence[Binding], width: int, height: int, *, met: Collection[Care], typing: bool
 ) -> list[Line]:
     """Where there is too little room, leave out the last keys that are not essential.
 
-    Until the board is `ready`, and while the user is `typing` at it, the keys that would be
-    ignored are dim.
+    The keys that would be ignored are dim: those whose care is not `met`, and most others while the
+    user is `typing` at the board.
     """
     shown = [each for each in bindings if each.label and not each.obstacle]
     spare = [each for each in shown if not each.essential]
-    while len(lines := _flowed(shown, width, ready=ready, typing=typing)) > height and spare:
+    while len(lines := _flowed(shown, width, met=met, typing=typing)) > height and spare:
         shown.remove(spare.pop())
     return filled(lines, height)
 
 
-def _flowed(bindings: Sequence[Binding], width: int, *, ready: bool, typing: bool) -> list[Line]:
+def _flowed(
+    bindings: Sequence[Binding], width: int, *, met: Collection[Care], typing: bool
+) -> list[Line]:
     rows: list[tuple[Text, list[Target]]] = []
     for binding in bindings:
-        is_early = not ready and binding.care not in (Care.NONE, Care.DRAWN)
+        is_early = binding.care not in met
         waits = typing and any(map(binding.waits_for_pause, binding.keys))
         style = "dim" if is_early or waits else "bold"
         hint = Text.assemble((binding.name, style), " ", (binding.label, "dim"))

@@ -63,7 +63,8 @@ class KeyGuard:
     def deadlines(self) -> set[float]:
         """The times that a key must be known to have come after."""
         buttons = (drawn_at + SETTLE for drawn_at in self._buttons.values())
-        return {self._settled_at, self._repeats_until, self._typing_until, *buttons}
+        times = (self._drawn_at, self._settled_at, self._repeats_until, self._typing_until)
+        return {*times, *buttons}
 
     def note_drawn(self, subject: Subject, now: float) -> None:
         if self._drawn is None or subject.agent != self._drawn.agent:
@@ -102,6 +103,13 @@ class KeyGuard:
         """Return whether this agent was the chosen one on the screen when the key was pressed."""
         is_drawn = self._drawn is not None and self._drawn.agent == agent
         return is_drawn and press.earliest >= self._agent_drawn_at
+
+    def cares_met(self, subject: Subject, now: float) -> set[Care]:
+        """Return the kinds of care with which a key that is pressed from now on would count."""
+        if self.is_ready(subject, now):
+            return set(Care)
+        is_drawn = subject == self._drawn and now >= self._drawn_at
+        return {Care.NONE, Care.DRAWN} if is_drawn else {Care.NONE}
 
     def is_ready(self, subject: Subject, now: float) -> bool:
         """Return whether any key that is pressed from now on would count for `subject`."""

@@ -43,9 +43,9 @@ def lay_out_board(
         page = view.list_lines()
         page += view.body_lines(room - len(page), console)
     # The keys come last, because a dialog can be answered only if there was room for it.
-    ready = board.guard.is_ready(board.subject, now)
+    met = board.guard.cares_met(board.subject, now)
     typing = board.has_own_keys and board.guard.is_typing(now)
-    keys = footer_lines(current_keys(board), width, footer, ready=ready, typing=typing)
+    keys = footer_lines(current_keys(board), width, footer, met=met, typing=typing)
     return filled([*filled(page, room), *middle, *keys], height)
 
 
