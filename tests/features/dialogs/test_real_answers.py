@@ -62,7 +62,7 @@ def test_command_that_the_pane_cuts_off_comes_from_the_record(lab, agent):
     pane = lab.ready(agent)
     lab.tmux.resize(pane, 80, 24)
     # Of the longer command, Claude Code and Codex 0.144 show nothing at all.
-    for count in (100, 400):
+    for count in (100, 400) if agent in ("claude", "codex-0.144") else (100,):
         files = [f"generated-file-{n}" for n in range(count)]
         command = f"touch {' '.join(files)}; echo 'the  end'"
 

@@ -36,6 +36,7 @@ def test_one_command_is_allowed_and_the_next_agents_is_denied_with_a_text(lab):
 def test_question_takes_a_free_answer(lab):
     blocked_on(lab, "claude", "ASK")
     terminal = board.open_popup(lab)
+    board.wait_ready(terminal, "1-9 option")
 
     board.click(terminal, " text ")
     terminal.wait_text("Esc cancel")
@@ -52,7 +53,7 @@ def test_text_is_typed_into_a_dialogs_own_field_letter_by_letter(lab):
     terminal.keys("Tab")
     board.wait_ready(terminal, "Keys go")
 
-    board.press(terminal, "1-9 option", "3")
+    terminal.keys("3")
     terminal.wait_text("❯ 3.")
     board.wait_ready(terminal, "Keys go")
     for end in range(1, 5):

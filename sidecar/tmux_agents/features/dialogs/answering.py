@@ -157,6 +157,12 @@ class Answering:
             agent.dialog_history.void()
             await self._watcher.look(agent)
             raise
+        # Gemini draws an answered dialog once more, and that must get no second answer.
+        await until(self._watcher, agent, self._has_come_to_rest, 4 * _SETTLED)
+
+    def _has_come_to_rest(self) -> bool:
+        showing = self._agent.dialog_history.showing
+        return showing is None or time.time() >= showing.since + _SETTLED
 
     async def _await(self, holds: Callable[[], bool]) -> None:
         if not await until(self._watcher, self._agent, holds, _EFFECT):
