@@ -115,9 +115,9 @@ def test_agent_sent_to_the_background_between_two_looks_gets_no_key(mac):
 
     wait_for(lambda: not in_foreground(mac, pane))
     assert [message["status"] for message in mac.json("outbox")["messages"]] == ["held"]
-    assert "paste-buffer" not in mac.tmux("show-messages")
+    assert "paste-buffer -" not in mac.tmux("show-messages")
     mac.type(pane, "fg")
-    wait_for(lambda: "paste-buffer" in mac.tmux("show-messages"))
+    wait_for(lambda: "paste-buffer -" in mac.tmux("show-messages"))
 
 
 def test_agent_that_is_killed_in_silence_loses_its_badge(mac):

@@ -65,6 +65,7 @@ def test_moving_the_highlight_changes_neither_the_id_nor_what_allow_means(server
     assert asker.answers() == [("allow", "make")]
 
 
+@pytest.mark.slow
 def test_bad_choices_name_the_options_and_press_nothing(server, asker):
     dialog = asker.ask("make")
 
@@ -118,6 +119,7 @@ def test_two_answers_at_once_press_one_key(server, asker):
 
 
 @pytest.mark.every_tmux
+@pytest.mark.slow
 def test_no_key_goes_while_a_person_types_in_the_pane(server, asker):
     dialog = asker.ask("make")
     server.tmux("select-window", "-t", asker.pane)
@@ -134,6 +136,7 @@ def test_no_key_goes_while_a_person_types_in_the_pane(server, asker):
 
 
 @pytest.mark.parametrize("mode", ["copy", "suspended"])
+@pytest.mark.slow
 def test_no_key_goes_to_copy_mode_or_a_shell(server, asker, mode):
     dialog = asker.ask("make")
     if mode == "copy":
@@ -176,6 +179,7 @@ def test_key_without_effect_is_reported_and_not_repeated(server, asker):
     assert asker.keys() == ["1"]
 
 
+@pytest.mark.slow
 def test_restart_of_the_sidecar_voids_the_id_and_repeats_no_key(server, asker):
     dialog = asker.ask("make")
     asker.order(mode="ignoring")

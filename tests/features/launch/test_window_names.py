@@ -25,6 +25,7 @@ def test_rename_renames_our_window_also_after_a_restart_and_not_for_a_neighbour(
     assert window_of(server, owner) == "três.3"
 
 
+@pytest.mark.slow
 def test_window_that_the_user_named_keeps_its_name_even_if_it_is_the_agents(server):
     renamed, by_hand = spawn(server, "ours"), start(server, "theirs")
     server.tmux("rename-window", "-t", renamed["pane"], "mine")
@@ -38,6 +39,7 @@ def test_window_that_the_user_named_keeps_its_name_even_if_it_is_the_agents(serv
 
 
 @pytest.mark.parametrize("automatic", ["on", "off"])
+@pytest.mark.slow
 def test_resuming_from_a_split_leaves_one_window_with_the_agents_name(server, automatic):
     server.tmux("set", "-gw", "automatic-rename", automatic)
     shell = server.tmux("split-window", "-PF", "#{pane_id}", "-t", spawn(server, "docs")["pane"])
@@ -52,6 +54,7 @@ def test_resuming_from_a_split_leaves_one_window_with_the_agents_name(server, au
     assert server.tmux("show-options", "-w", "-t", shell) == ""
 
 
+@pytest.mark.slow
 def test_window_passes_to_the_agent_that_stays_in_it(server):
     leaves = spawn(server, "leaves")
     stays = spawn(server, "stays", beside=leaves["pane"])

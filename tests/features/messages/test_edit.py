@@ -6,6 +6,8 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from harness import ROOT, composer, wait_for
 from harness.messages import listed, send, wait_status
 from harness.puppet import Puppet
@@ -46,6 +48,7 @@ def test_text_that_comes_too_late_is_kept_and_can_be_sent(server):
     server.wait_text(pane, "> too late")
 
 
+@pytest.mark.slow
 def test_of_edits_that_race_with_the_delivery_the_last_accepted_one_goes(server):
     pane = composer.start(server)
     (message,) = behind_a_draft(server, pane, "version-0")
@@ -97,6 +100,7 @@ def test_bad_text_changes_nothing(server):
     assert server.cli("outbox", "cancel", message["id"], "text", check=False).returncode == 2
 
 
+@pytest.mark.slow
 def test_agent_edits_only_its_own_messages(server):
     pane = composer.start(server)
     agent = Puppet(server, "writer")

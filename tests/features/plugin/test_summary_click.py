@@ -81,6 +81,7 @@ def test_click_on_the_summary_opens_the_board_and_no_other_click_does(new_server
     assert len(line.popups()) == 2
 
 
+@pytest.mark.slow
 def test_binding_of_several_lines_and_nested_commands_is_kept(new_server):
     nested = "if -F 1 { set -g @a 'x ; y' ; set -g @b \"it's\" }\n set -g @clicks 'PLACE '"
     config = "".join(
@@ -113,6 +114,7 @@ def test_empty_summary_takes_no_click(new_server):
     assert line.popups() == []
 
 
+@pytest.mark.slow
 def test_users_own_mouse_bindings_keep_working_and_come_back_on_unload(new_server):
     server = new_server(MOUSE + OWN_BINDINGS + "set -g status-right CLOCK\n")
     before = root_keys(server)
@@ -134,6 +136,7 @@ def test_users_own_mouse_bindings_keep_working_and_come_back_on_unload(new_serve
 
 
 @pytest.mark.parametrize("side", ["Left", "Right"])
+@pytest.mark.slow
 def test_summary_that_the_user_placed_through_a_theme_takes_the_click(new_server, side):
     server = new_server(
         f"{MOUSE}{OWN_BINDINGS}set -g @module '#{{E:@agents-summary}}'\n"

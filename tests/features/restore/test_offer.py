@@ -69,6 +69,7 @@ def test_notice_awaits_the_user_and_the_menu_restores(loaded):
 
 
 @pytest.mark.every_tmux
+@pytest.mark.slow
 def test_notice_names_the_keys_that_really_open_the_menu(loaded):
     start(loaded, "a")
     crash(loaded, f"set -g @agents-spawn-key '#'\n{PLUGIN}\nset -g prefix C-a")
@@ -79,6 +80,7 @@ def test_notice_names_the_keys_that_really_open_the_menu(loaded):
     wait_notice(loaded, "1 agent lost: tmux-agents restore")
 
 
+@pytest.mark.slow
 def test_dismissed_agents_stay_out_of_later_offers_and_can_still_be_restored(loaded):
     start(loaded, "a")
     crash(loaded, f"set -g @agents-menu 'D=form, R=send'\n{PLUGIN}")
@@ -100,6 +102,7 @@ def test_dismissed_agents_stay_out_of_later_offers_and_can_still_be_restored(loa
     assert restore(loaded) == {"a": "restored"}
 
 
+@pytest.mark.slow
 def test_notice_follows_agents_that_are_resumed_or_fail(loaded):
     by_hand = start(loaded, "by-hand")
     start(loaded, "resumed"), start(loaded, "bad")
@@ -132,6 +135,7 @@ def test_agent_whose_conversation_is_not_on_disk_is_offered_only_once(loaded):
     assert_no_offer(loaded, terminal)
 
 
+@pytest.mark.slow
 def test_agents_that_continuum_brings_back_are_never_offered(new_server):
     server = new_server(WITH_RESURRECT)
     start(server, "saved")

@@ -74,6 +74,7 @@ def test_odd_names_come_back_exactly_and_run_nothing(loaded):
     assert list(loaded.folder.rglob("ran")) == []
 
 
+@pytest.mark.slow
 def test_users_window_is_left_alone_and_no_other_agent_loses_its_index(loaded):
     spawn(loaded, "displaced"), spawn(loaded, "keeps")
     crash(loaded)
@@ -135,6 +136,7 @@ def test_session_that_tmux_would_destroy_is_not_made(loaded):
     assert places(loaded, "#S") == {"a": "main"}
 
 
+@pytest.mark.slow
 def test_row_from_a_release_that_stored_no_place_gets_a_new_window(loaded):
     start(loaded, "old", pane=shell_in(loaded, "new-session", "-s", "work"))
     crash(loaded)

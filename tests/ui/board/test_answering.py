@@ -109,6 +109,7 @@ def test_pasted_text_answers_nothing(loaded, brackets):
     deny_and_expect_no_other_key(asker, terminal, "make")
 
 
+@pytest.mark.slow
 def test_y_after_an_ignored_x_allows_nothing(loaded):
     Asker(loaded).ask("other")
     asker = asking(loaded, "make")
@@ -165,6 +166,7 @@ def test_denial_with_a_text_posts_that_text(loaded):
     assert [each["preview"] for each in loaded.json("outbox")["messages"]] == ["use y instead"]
 
 
+@pytest.mark.slow
 def test_text_for_a_dialog_that_has_gone_answers_no_other_and_is_not_lost(loaded):
     asker = asking(loaded, "first")
     terminal = board.open_popup(loaded)
@@ -199,6 +201,7 @@ def test_quitting_waits_for_an_answer_that_is_under_way(loaded):
     assert asker.answers() == [("allow", "make")]
 
 
+@pytest.mark.slow
 def test_another_key_takes_back_a_quit_that_is_waiting(loaded):
     asker = asking(loaded, "make")
     terminal = board.open_popup(loaded)
@@ -237,6 +240,7 @@ def test_every_page_survives_a_tiny_terminal(loaded, key):
     assert asker.keys() == []
 
 
+@pytest.mark.slow
 def test_text_after_an_ignored_key_is_kept_and_denies_nothing(loaded):
     asking(loaded, "make")
     asker = asking(loaded, "rm -r .")
@@ -255,6 +259,7 @@ def test_text_after_an_ignored_key_is_kept_and_denies_nothing(loaded):
     terminal.wait_text("yes")
 
 
+@pytest.mark.slow
 def test_notice_goes_with_a_later_dialog_but_not_with_the_move_to_the_next_agent(loaded):
     first = Asker(loaded)
     terminal = board.open_popup(loaded)

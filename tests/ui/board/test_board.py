@@ -46,6 +46,7 @@ def test_it_opens_on_the_neediest_and_rows_stay_put_until_space_sorts_them(loade
     menu.wait_closed(terminal)
 
 
+@pytest.mark.slow
 def test_screen_follows_the_choice_and_stays_live_across_a_sidecar_restart(loaded):
     panes = [stand_in.start(loaded, "running"), stand_in.start(loaded)]
     terminal = board.open_in_pane(loaded)
@@ -80,6 +81,7 @@ def test_stopping_asks_first_and_any_other_key_says_no(loaded):
     assert loaded.agent(pane) is None
 
 
+@pytest.mark.slow
 def test_stop_typed_together_with_a_move_hits_nobody(loaded):
     panes = [stand_in.start(loaded), stand_in.start(loaded)]
     terminal = board.open_popup(loaded)
@@ -94,6 +96,7 @@ def test_stop_typed_together_with_a_move_hits_nobody(loaded):
     assert all(map(loaded.agent, panes))
 
 
+@pytest.mark.slow
 def test_stop_stays_with_the_agent_that_it_named(loaded):
     panes = [stand_in.start(loaded), stand_in.start(loaded)]
     terminal = board.open_popup(loaded)
@@ -125,6 +128,7 @@ def test_send_opens_the_prompt_for_the_chosen_agent_and_comes_back(loaded):
     assert (message["to"], message["preview"]) == ("codex-2", "later, please")
 
 
+@pytest.mark.slow
 def test_form_starts_an_agent_in_the_chosen_ones_directory_and_the_board_stays(loaded):
     (loaded.work / "shop").mkdir()
     stand_in.start(loaded, cwd=loaded.work / "shop")
@@ -177,6 +181,7 @@ def test_help_has_no_character_that_a_users_action_may_take(loaded):
 
 @pytest.mark.every_tmux
 @pytest.mark.parametrize("opened", [board.open_popup, board.open_in_pane])
+@pytest.mark.slow
 def test_mouse_chooses_a_row_scrolls_and_presses_a_key_in_the_footer(loaded, opened):
     loaded.tmux("set-option", "-g", "mouse", "on")
     stand_in.start(loaded, "running")
@@ -249,6 +254,7 @@ def test_form_that_cannot_open_says_why_on_the_board(loaded):
 
 
 @pytest.mark.parametrize(("key", "back"), [("y", {"one", "two"}), ("o", {"two"})])
+@pytest.mark.slow
 def test_lost_agents_are_restored_together_or_alone(loaded, key, back):
     restoring.start(loaded, "one")
     restoring.start(loaded, "two")
@@ -268,6 +274,7 @@ def test_lost_agents_are_restored_together_or_alone(loaded, key, back):
 
 
 @pytest.mark.parametrize("sentence", ["Nuse yarn", "3dd green", "go on/quit", "exit as a rover"])
+@pytest.mark.slow
 def test_sentence_runs_as_no_keys_and_they_work_again_after_a_pause(loaded, sentence):
     stand_in.start(loaded)
     stand_in.start(loaded, "running")
@@ -291,6 +298,7 @@ def test_ctrl_c_closes_the_board_in_the_middle_of_typing(loaded):
     terminal.wait_text("ended with 0")
 
 
+@pytest.mark.slow
 def test_resuming_a_conversation_that_is_open_chooses_its_agent(loaded):
     restoring.start(loaded, "one")
     crash(loaded)
@@ -306,6 +314,7 @@ def test_resuming_a_conversation_that_is_open_chooses_its_agent(loaded):
     assert board.rows(terminal)[0] == ">one idle"
 
 
+@pytest.mark.slow
 def test_row_counts_the_messages_that_wait(loaded):
     pane = stand_in.start(loaded, "running")
     terminal = board.open_popup(loaded)

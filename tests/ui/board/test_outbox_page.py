@@ -1,5 +1,7 @@
 """The board's page of an agent's messages."""
 
+import pytest
+
 from harness import board, composer, stand_in, wait_for
 from harness.messages import listed, send, wait_status
 
@@ -32,6 +34,7 @@ def test_it_edits_cancels_and_resends_the_chosen_message(loaded):
     wait_for(lambda: listed(loaded, first)["status"] == "queued", explain=terminal.screen)
 
 
+@pytest.mark.slow
 def test_it_releases_what_a_failed_turn_holds(loaded):
     pane = stand_in.start(loaded, "running")
     message = send(loaded, pane, "afterwards")["message"]
@@ -46,6 +49,7 @@ def test_it_releases_what_a_failed_turn_holds(loaded):
     wait_for(lambda: listed(loaded, message)["status"] != "held", explain=terminal.screen)
 
 
+@pytest.mark.slow
 def test_text_of_an_edit_outlives_the_delivery_of_its_message(server):
     pane = composer.start(server)
     server.tmux.text(pane, "draft")

@@ -36,6 +36,7 @@ def test_keys_and_pastes_arrive_in_order_and_are_echoed_until_the_closing_key(se
     assert "é?" not in server.screen(pane)
 
 
+@pytest.mark.slow
 def test_dialog_that_opens_meanwhile_gets_no_key_until_tab_is_pressed_again(loaded):
     asker = Asker(loaded)
     terminal = typing_into(loaded, "codex-1")

@@ -86,6 +86,7 @@ def test_selection_from_the_recipients_own_pane_is_not_held_by_copy_mode(server,
     server.wait_text(pane, "quoted back")
 
 
+@pytest.mark.slow
 def test_selections_follow_the_draft_once_each_and_esc_stays_in_copy_mode(server, terminal):
     open_on(terminal)
     terminal.text("my draft")
@@ -103,6 +104,7 @@ def test_selections_follow_the_draft_once_each_and_esc_stays_in_copy_mode(server
     wait_sent(server, terminal, ("fake-1", "my draft\nfirst\n$ echo first"))
 
 
+@pytest.mark.slow
 def test_early_enter_does_not_send_a_selection_unseen(server, terminal):
     select_output(server, "chosen")
     terminal.text("\x02Sexplain\r")
@@ -111,6 +113,7 @@ def test_early_enter_does_not_send_a_selection_unseen(server, terminal):
     wait_sent(server, terminal, ("fake-1", "chosen\nexplain it"))
 
 
+@pytest.mark.slow
 def test_copy_mode_without_a_selection_is_left_alone(server, terminal):
     select(server, SHELL, "cursor-down", "end-of-line", "begin-selection")
     open_on(terminal)
@@ -149,6 +152,7 @@ def test_buffer_is_picked_from_a_list_and_cleaned(server, terminal):
     assert server.tmux("list-buffers") == buffers
 
 
+@pytest.mark.slow
 def test_buffers_that_cannot_be_inserted_leave_the_text_as_it_was(server, terminal):
     open_on(terminal)
     terminal.keys("mine", "C-r")
@@ -192,6 +196,7 @@ def test_last_command_is_inserted_whole_and_folded(server, terminal):
     wait_sent(server, terminal, ("fake-1", "\n".join(lines)))
 
 
+@pytest.mark.slow
 def test_pane_whose_command_still_runs_gives_its_screen(server, terminal):
     other = server.window()
     server.tmux("rename-window", "-t", other, "logs")
@@ -217,6 +222,7 @@ def test_pane_that_has_closed_is_not_replaced_by_another(server, terminal):
     terminal.wait_text("The pane main:2.0 has closed")
 
 
+@pytest.mark.slow
 def test_tab_completes_in_the_recipients_directory_and_elsewhere_changes_the_agent(
     server, terminal
 ):
@@ -238,6 +244,7 @@ def test_tab_completes_in_the_recipients_directory_and_elsewhere_changes_the_age
     wait_sent(server, terminal, ("fake-1", '@src/cash.py @"my notes.md" ann@s'))
 
 
+@pytest.mark.slow
 def test_ctrl_s_sends_now_and_ctrl_x_as_a_command(server, terminal):
     for keys in (["later", "Enter"], ["at once", "C-s"], ["/compact", "C-x"]):
         open_on(terminal)
@@ -250,6 +257,7 @@ def test_ctrl_s_sends_now_and_ctrl_x_as_a_command(server, terminal):
 
 
 @pytest.mark.parametrize("size", [(80, 24), (40, 15), (30, 14)])
+@pytest.mark.slow
 def test_hints_show_every_key_beside_the_text(server, pane, size):
     terminal = server.attach(*size)
     open_on(terminal)
