@@ -11,7 +11,7 @@ def test_report_gives_any_pane_a_badge_until_it_is_cleared(server):
     server.load()
     pane = server.window()
 
-    server.type(pane, f"{ROOT}/scripts/tmux-agents report Waiting --kind build; echo said-$?")
+    server.type(pane, f"{server.launcher} report Waiting --kind build; echo said-$?")
     server.wait_text(pane, "said-0")
     server.wait_state(pane, "blocked", name="build-1", source="report")
 
