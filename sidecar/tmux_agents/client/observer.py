@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.core.agent_info import AgentInfo
-from tmux_agents.core.dialog import Dialog, Effect, Option
+from tmux_agents.core.dialog import Dialog
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.states import Ending, Source, State
 from tmux_agents.core.tokens import Tokens
@@ -139,17 +139,8 @@ class Observer:
 
 def _live_row(found: dict[str, Any]) -> OverviewRow:
     earlier = tuple(found.get("earlier_dialogs", ()))
-    return OverviewRow(_agent(found), found["now"], _dialog(found.get("dialog")), earlier)
-
-
-def _dialog(found: dict[str, Any] | None) -> Dialog | None:
-    if found is None:
-        return None
-    options = tuple(
-        from_known_fields(Option, each, effect=each["effect"] and Effect(each["effect"]))
-        for each in found["options"]
-    )
-    return from_known_fields(Dialog, found, options=options)
+    dialog = Dialog.from_json(found["dialog"]) if found.get("dialog") else None
+    return OverviewRow(_agent(found), found["now"], dialog, earlier)
 
 
 def _agent(found: dict[str, Any]) -> AgentInfo:

@@ -9,13 +9,11 @@ from dataclasses import dataclass, replace
 from tmux_agents.core.conversation import ToolCall
 from tmux_agents.core.dialog import CONSENTS, Dialog
 from tmux_agents.core.screens.dialog_reading import DialogReading
-from tmux_agents.core.text import shorten
+from tmux_agents.core.text import has_unseen, shorten, spelled_out
 
 _LONGEST_SUMMARY = 200
 _REMEMBERED = 64
 _HIDING = "This pending command has control codes, which can hide a part of it above:"
-# Characters that a terminal would act on or hide, and that a shell would still be given.
-_UNSEEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -108,9 +106,9 @@ def _describe(dialog_id: str, sighting: Sighting) -> Dialog:
         text = "\n".join(row for row in text.split("\n") if not row or row != reading.cut_note)
         start, _, end = text.rpartition(lines) if lines else (f"{text}\n\n$ ".lstrip(), "", "")
         text, summary, cut = start + whole + end, whole, False
-    elif hiding := [call.command for call in sighting.calls if _UNSEEN.search(call.command)]:
+    elif hiding := [call.command for call in sighting.calls if has_unseen(call.command)]:
         # The agent's screen has obeyed or dropped these codes, and may lack what follows them.
-        text += "".join(f"\n\n{_HIDING}\n$ {_escaped(command)}" for command in hiding)
+        text += "".join(f"\n\n{_HIDING}\n$ {spelled_out(command)}" for command in hiding)
         cut = True
     if cut and reading.command:
         summary = f"… {summary} …"
@@ -126,12 +124,8 @@ def _whole_command(sighting: Sighting) -> str | None:
         return None
     [command] = commands
     # A command with control codes can look like another one on the screen.
-    if any(_UNSEEN.search(call.command) for call in sighting.calls if call.command != command):
+    if any(has_unseen(call.command) for call in sighting.calls if call.command != command):
         return None
     is_all_shown = _squeezed(command) == _squeezed(reading.command)
     fits = not sighting.subagents if reading.cut else is_all_shown
-    return _escaped(command) if fits else None
-
-
-def _escaped(command: str) -> str:
-    return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], command)
+    return spelled_out(command) if fits else None

@@ -9,6 +9,8 @@ _MARKUP = re.compile(r"[\s!-/:-@\[-`{-~•│]+")
 # This also matches the marks that reverse the direction of the text that follows.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 _UNDECODED = re.compile(r"[\ud800-\udfff]")
+# Characters that a terminal would act on or hide, and that a shell would still be given.
+_UNSEEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # The other surrogates stand for bytes that are not UTF-8.
 _NO_PATH = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
 _CREDENTIAL = re.compile(
@@ -56,6 +58,15 @@ def printable(text: str) -> str:
     """Remove control codes as `one_line` does, but keep line breaks, tabs and indentation."""
     text = _CONTROL.sub(lambda m: re.sub(r"[^\n\t]", "", m[0]), _SEQUENCE.sub("", text))
     return _UNDECODED.sub("\ufffd", text)
+
+
+def has_unseen(text: str) -> bool:
+    return _UNSEEN.search(text) is not None
+
+
+def spelled_out(text: str) -> str:
+    """Write control codes as escapes. Dropping them could hide a part of a command."""
+    return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def redact(text: str) -> str:

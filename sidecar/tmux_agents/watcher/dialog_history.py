@@ -33,9 +33,7 @@ class DialogHistory:
         subagents: bool,
         key_at: int,
     ) -> None:
-        if verdict.state is not State.BLOCKED:
-            self.showing = None
-            return
+        """Follow the dialog of an agent that is blocked."""
         # A hook or a status file can tell of a dialog that the screen does not show.
         reason = verdict.reason if screen.reading.state is State.BLOCKED else None
         # A blinking title brings a look every second, and changes nothing here.
@@ -60,5 +58,5 @@ class DialogHistory:
         self.showing = follow(self.showing, sighting, now, os.urandom(6).hex())
 
     def void(self) -> None:
-        """Make the next look begin a new showing, so that no answer can be given twice."""
+        """End the showing. If a dialog is there at the next look, it gets another id."""
         self.showing = None

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.subscribers import Subscribers
-from tmux_agents.watcher.live_agent import LiveAgent
 
 
 @dataclass(frozen=True)
@@ -33,8 +32,6 @@ class Events:
     def __init__(self) -> None:
         self.agent_changed: Subscribers[[AgentChange]] = Subscribers()
         self.attention_changed: Subscribers[[AttentionChange]] = Subscribers()
-        # An agent's `dialog` has come, gone or been replaced.
-        self.dialog_changed: Subscribers[[LiveAgent]] = Subscribers()
         # A look is over. What a subscriber shows now goes out with the badges, in one redraw.
         self.looked: Subscribers[[]] = Subscribers()
         # config.toml or a profile has been saved, and `Watcher.config` has the new values.

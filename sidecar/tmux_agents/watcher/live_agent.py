@@ -414,6 +414,9 @@ class LiveAgent:
             self.waits.forget()
 
     def see_dialog(self, now: float) -> None:
+        if self.verdict.state is not State.BLOCKED:
+            self.dialog_history.void()
+            return
         subagents = self.token_counter.subagents() if self.token_counter else ()
         self.dialog_history.see(
             self.profile.screen if self.profile else ScreenRules(),

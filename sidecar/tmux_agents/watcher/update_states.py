@@ -16,7 +16,6 @@ from tmux_agents.host.processes import ProcessTable
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.host.tmux_snapshot import Snapshot, take_snapshot
 from tmux_agents.watcher.agent_watches import AgentWatches
-from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.reconcile_agents import Reconciler
 from tmux_agents.watcher.roster import Roster
@@ -39,9 +38,7 @@ class StateUpdater:
         schedule: Schedule,
         token_backlog: TokenBacklog,
         watches: AgentWatches,
-        events: Events,
     ) -> None:
-        self._events = events
         self._tmux, self._table, self._roster, self._reconciler = tmux, table, roster, reconciler
         self._schedule, self._token_backlog, self._watches = schedule, token_backlog, watches
 
@@ -99,11 +96,8 @@ class StateUpdater:
             agent.mark_key(max(keys))
         if is_watched(pane, found.clients, now):
             agent.mark_seen()
-        dialog = agent.dialog
         agent.see_dialog(now)
         self._roster.update(agent)
-        if agent.dialog != dialog:
-            self._events.dialog_changed.announce(agent)
         self._plan_next_look(agent)
 
     def _has_left(self, agent: LiveAgent, now: float) -> bool:

@@ -66,14 +66,7 @@ class Watcher:
         self._turn = asyncio.Lock()
         token_backlog = TokenBacklog(roster, self._turn)
         self._updater = StateUpdater(
-            tmux,
-            table,
-            roster,
-            self.reconciler,
-            self.schedule,
-            token_backlog,
-            self._watches,
-            self.events,
+            tmux, table, roster, self.reconciler, self.schedule, token_backlog, self._watches
         )
         self._clock = Clock()
         self._jobs: set[asyncio.Task[Any]] = set()

@@ -14,13 +14,9 @@ from typing import NamedTuple
 from rich.text import Text
 
 from tmux_agents.core.dialog import Dialog, Effect, Option
-from tmux_agents.core.text import one_line, shorten
+from tmux_agents.core.text import one_line, shorten, spelled_out
 from tmux_agents.ui.board.frame import Line, Target, wrapped
 
-# Dropping these, as other text does, could hide a part of the command that is being approved.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
-)
 _EFFECTS = {
     Effect.ALLOW: ("once", "green"),
     Effect.ALLOW_ALWAYS: ("LASTS", "bold magenta"),
@@ -92,7 +88,7 @@ def _kept_for_text(dialog: Dialog, question: _Question, most: int, height: int) 
 
 @lru_cache(maxsize=4)
 def _question(text: str, summary: str, cells: int) -> _Question:
-    visible = _UNPRINTABLE.sub(_escaped, text.strip("\n"))
+    visible = _visible(text.strip("\n"))
     lines = [part for line in visible.split("\n") for part in wrapped(line.rstrip(" "), cells)]
     compact = [line for line in lines if line.strip(" ")]
     return _Question(lines, compact, _lines_with(summary, compact))
@@ -100,7 +96,7 @@ def _question(text: str, summary: str, cells: int) -> _Question:
 
 def _lines_with(summary: str, lines: list[str]) -> range:
     """Find the summary, whatever its white space. A shortened one goes on to the last line."""
-    wanted = "".join(_UNPRINTABLE.sub(_escaped, summary).split()).strip("…")
+    wanted = "".join(_visible(summary).split()).strip("…")
     squeezed = ["".join(line.split()) for line in lines]
     starts = [0, *accumulate(map(len, squeezed))]
     found = re.finditer(re.escape(wanted), "".join(squeezed)) if wanted else ()
@@ -113,8 +109,8 @@ def _lines_with(summary: str, lines: list[str]) -> range:
     return range(best.start, len(lines)) if best and summary.endswith("…") else best
 
 
-def _escaped(found: re.Match[str]) -> str:
-    return "    " if found[0] == "\t" else ascii(found[0])[1:-1]
+def _visible(text: str) -> str:
+    return spelled_out(text).replace("\t", "    ")
 
 
 def _indented(text: str) -> Line:
