@@ -35,6 +35,8 @@ class Repository:
     # A shell command for a new worktree, and the folder that worktrees are made in.
     setup: str | None = None
     folder: str | None = None
+    # A shell command that must pass before a merge.
+    check: str | None = None
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,14 @@ class Config:
             return base
         changed = {kind: r.over(base.agents.get(kind, Recipe())) for kind, r in own.agents.items()}
         agents = {**base.agents, **changed}
-        return Repository(agents, own.setup or base.setup, own.folder or base.folder)
+        return Repository(
+            agents, own.setup or base.setup, own.folder or base.folder, own.check or base.check
+        )
+
+    def in_repository(self, directory: str, repository: str) -> Repository:
+        """Like `at`, but a worktree that is not listed itself has its repository's settings."""
+        own = self.at(directory)
+        return own if own != self.everywhere else self.at(repository)
 
 
 def load_config() -> Config:
@@ -167,8 +176,10 @@ def _repository(
             raise kinds.wrong(kind, f"is no kind of agent; use one of {', '.join(profiles)}")
     named = table.named_tables("agents", _KIND_KEYS)
     agents = {kind: _recipe(own, roles) for kind, own in named.items()}
-    worktrees = table.table("worktrees", ("setup", "folder"))
-    return Repository(agents, worktrees.text("setup"), worktrees.text("folder"))
+    worktrees = table.table("worktrees", ("setup", "folder", "check"))
+    return Repository(
+        agents, worktrees.text("setup"), worktrees.text("folder"), worktrees.text("check")
+    )
 
 
 def _recipe(table: SettingsTable, roles: Mapping[str, Role]) -> Recipe:

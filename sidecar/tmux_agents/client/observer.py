@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tmux_agents.client.sidecar_client import SidecarClient
-from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.agent_info import AgentInfo, agent_info_of
 from tmux_agents.core.dialog import Dialog
-from tmux_agents.core.known_fields import from_known_fields
-from tmux_agents.core.states import Ending, Source, State
-from tmux_agents.core.tokens import Tokens
+from tmux_agents.core.states import Ending
 from tmux_agents.host.paths import ServerPaths
 
 if TYPE_CHECKING:
@@ -102,7 +100,7 @@ class Observer:
     def exited(self, start: int, count: int) -> tuple[list[OverviewRow], int]:
         """Return a page of the exited agents, the latest first, and how many there are in all."""
         found = SidecarClient(self._paths).ask("exited", {"start": start, "count": count})
-        return [OverviewRow(_agent(each), None) for each in found["agents"]], found["total"]
+        return [OverviewRow(agent_info_of(each), None) for each in found["agents"]], found["total"]
 
     def details(self, agent_id: str) -> AgentDetails:
         # This import takes a tenth of the time in which the board opens.
@@ -110,7 +108,7 @@ class Observer:
 
         found = SidecarClient(self._paths).ask("details", {"id": agent_id})
         return AgentDetails(
-            _agent(found["agent"]),
+            agent_info_of(found["agent"]),
             found["now"],
             tuple(
                 TurnSummary(w["at"], Ending(w["ending"]), w["prompt"], w["result"])
@@ -140,10 +138,4 @@ class Observer:
 def _live_row(found: dict[str, Any]) -> OverviewRow:
     earlier = tuple(found.get("earlier_dialogs", ()))
     dialog = Dialog.from_json(found["dialog"]) if found.get("dialog") else None
-    return OverviewRow(_agent(found), found["now"], dialog, earlier)
-
-
-def _agent(found: dict[str, Any]) -> AgentInfo:
-    state, source = State(found["state"]), Source(found["source"])
-    tokens = from_known_fields(Tokens, found["tokens"])
-    return from_known_fields(AgentInfo, found, state=state, source=source, tokens=tokens)
+    return OverviewRow(agent_info_of(found), found["now"], dialog, earlier)

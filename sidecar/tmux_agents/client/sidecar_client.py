@@ -64,6 +64,17 @@ class SidecarClient:
             time.sleep(0.1)
         raise Failure("no_sidecar", f"the sidecar keeps ending; see {self.paths.log}")
 
+    def ask_once(
+        self, op: str, arguments: Answer, on_item: Callable[[Answer], None] | None = None
+    ) -> Answer:
+        """Ask for something that must not be repeated unseen, and wait as long as it takes."""
+        self._refuse_if_unloaded()
+        self._connection = self._connect() or self._start()
+        answer = _exchange(self._connection, _request(op, arguments), None, on_item)
+        if answer is None:
+            raise Failure("no_sidecar", "the sidecar ended; nothing is lost, so look and try again")
+        return answer
+
     def ask_if_running(
         self, op: str, timeout: float = PATIENCE, arguments: Answer | None = None
     ) -> Answer | None:
@@ -162,7 +173,8 @@ def _exchange(
                 return None
             reply = json.loads(line)
             if "failure" in reply:
-                raise Failure(*reply["failure"])
+                code, message = reply["failure"]
+                raise Failure(code, message, reply.get("detail"))
             if "answer" in reply:
                 return dict(reply["answer"])
             if on_item:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
+from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.states import Source, State
 from tmux_agents.core.tokens import Tokens
+from tmux_agents.core.worktree_info import WorktreeInfo
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,9 @@ class AgentInfo:
     attention: bool = False
     cwd: str | None = None
     branch: str | None = None
+    # The main checkout of the repository that it is in, and its linked worktree if it is in one.
+    repository: str | None = None
+    worktree: WorktreeInfo | None = None
     task: str | None = None
     conversation_id: str | None = None
     resumed_from: str | None = None
@@ -51,6 +58,23 @@ class AgentInfo:
     # Whether we may type into the agent. A remote agent must be adopted first.
     takes_messages: bool = True
 
+    def as_fields(self) -> dict[str, object]:
+        worktree = vars(self.worktree) if self.worktree else None
+        return {**vars(self), "tokens": vars(self.tokens), "worktree": worktree}
+
     def as_json(self) -> dict[str, object]:
         # A script must not signal the connection in place of the agent.
-        return {**vars(self), "pid": None if self.remote else self.pid, "tokens": vars(self.tokens)}
+        return {**self.as_fields(), "pid": None if self.remote else self.pid}
+
+
+def agent_info_of(fields: Mapping[str, Any]) -> AgentInfo:
+    """Read an agent back from its fields, which another release may have written."""
+    worktree = fields.get("worktree")
+    return from_known_fields(
+        AgentInfo,
+        fields,
+        state=State(fields["state"]),
+        source=Source(fields["source"]),
+        tokens=from_known_fields(Tokens, fields["tokens"]),
+        worktree=from_known_fields(WorktreeInfo, worktree) if worktree else None,
+    )

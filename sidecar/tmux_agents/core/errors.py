@@ -19,12 +19,17 @@ CODES = {
     "conversation_open": "another agent has the conversation open",
     "blocked": "a dialog, a draft or copy mode is in the way",
     "dialog_changed": "that dialog no longer shows, or someone has just typed in its pane",
+    "agent_busy": "an agent in that worktree is running or blocked, or a program uses it",
+    "uncommitted": "uncommitted work, or an unfinished merge or rebase, is in the way",
+    "check_failed": "the `check` command failed, so nothing was merged",
+    "conflict": "the branch conflicts with its base, or undo would overwrite something",
+    "git_failed": "git, one of its hooks or its signing program refused",
     "identity_mismatch": "the agent's pid is another process's now; nothing was signalled",
     "effort_required": "an agent that spawns this kind must choose an effort",
     "rate_limited": "two agents have exchanged too many messages",
     "deadlock": "agents are waiting for each other",
     "sandboxed": "a sandbox keeps this command from the sidecar; MCP works from there",
-    "version_mismatch": "tmux is too old, or the store or the sidecar is from a newer release",
+    "version_mismatch": "tmux or git is too old, or the store or the sidecar is from a newer release",
     "not_permitted": "a rule or a file's owner forbids it",
     "timeout": "the time ran out",
     "interrupted": "the command was interrupted",
@@ -37,12 +42,13 @@ _RETRYABLE = frozenset({"no_sidecar", "timeout", "outbox_full", "storage"})
 class Failure(Exception):
     """An error whose message says what happened and what to do. `code` is a key of `CODES`."""
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, detail: dict[str, object] | None = None) -> None:
         super().__init__(message)
-        self.code = code
+        # `detail` is added to `error_detail` in the JSON.
+        self.code, self.detail = code, detail or {}
 
     def as_json(self) -> dict[str, object]:
-        detail = {"code": self.code, "retryable": self.code in _RETRYABLE}
+        detail = {"code": self.code, "retryable": self.code in _RETRYABLE, **self.detail}
         return {"error": str(self), "error_detail": detail}
 
 

@@ -18,11 +18,22 @@ _HOLDER = ("/bin/sh", "-c", '"$@" </dev/null; exit', "sh")
 def run_marking_busy(
     folder: str, argv: Sequence[str], cwd: str, environment: Mapping[str, str], timeout: float
 ) -> RunResult:
+    with marked_busy(folder) as lock:
+        return run([*_HOLDER, *argv], cwd, environment, timeout, stdin=lock)
+
+
+@contextlib.contextmanager
+def marked_busy(folder: str) -> Iterator[int]:
     with _opened(folder) as lock:
         # Some file systems have no locks.
         with contextlib.suppress(OSError):
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        return run([*_HOLDER, *argv], cwd, environment, timeout, stdin=lock)
+        yield lock
+
+
+def is_busy(folder: str) -> bool:
+    with _opened(folder) as lock:
+        return os.path.isdir(folder) and _is_locked(lock)
 
 
 def wait_while_busy(folder: str, timeout: float) -> None:

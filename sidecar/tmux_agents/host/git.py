@@ -1,31 +1,145 @@
-"""Finds a directory's git branch by reading git's files, without starting git."""
+"""Describes a directory's git checkout by reading git's files, without starting git."""
 
 from __future__ import annotations
 
+import functools
+import json
 import os
+import re
+from dataclasses import dataclass
+
+from tmux_agents.core.known_fields import from_known_fields
+
+# This lies in git's own folder for a worktree, so it ends with the worktree's registration.
+RECORD_FILE = "tmux-agents.json"
 
 
-def branch_of(directory: str) -> str | None:
-    """Return the directory's branch, or the short commit id if the head is detached."""
-    while True:
-        marker = os.path.join(directory, ".git")
-        if os.path.exists(marker):
-            break
+@dataclass(frozen=True)
+class WorktreeRecord:
+    """What we noted about a worktree when we made it."""
+
+    repository: str
+    branch: str
+    # The branch that it came from, or the tag or commit. `start` is where that pointed then.
+    base: str | None = None
+    start: str | None = None
+
+
+@dataclass(frozen=True)
+class Checkout:
+    root: str
+    # git's folder for this checkout, and the one that all the repository's checkouts share.
+    git_dir: str
+    common_dir: str
+
+    @property
+    def is_linked(self) -> bool:
+        return self.git_dir != self.common_dir
+
+    @property
+    def branch(self) -> str | None:
+        return _target(os.path.join(self.git_dir, "HEAD"), "refs/heads/")
+
+    @property
+    def head(self) -> str | None:
+        """Its branch, or the short commit id if the head is detached."""
+        line = first_line(os.path.join(self.git_dir, "HEAD"))
+        return self.branch if line.startswith("ref: ") else line[:7] or None
+
+    @property
+    def record(self) -> WorktreeRecord | None:
+        try:
+            found = json.loads(first_line(os.path.join(self.git_dir, RECORD_FILE)))
+            return from_known_fields(WorktreeRecord, found)
+        except (ValueError, TypeError):
+            return None
+
+    @property
+    def repository(self) -> str:
+        """The main checkout, or a bare repository's own folder."""
+        if not self.is_linked:
+            return self.root
+        if checkout := _main_checkout(self.common_dir):
+            return checkout
+        # After --separate-git-dir, nothing in git's own folder says where the main checkout is.
+        record = self.record
+        return record.repository if record and os.path.isdir(record.repository) else self.common_dir
+
+    @property
+    def base(self) -> str | None:
+        """What a linked worktree is compared with and merged into."""
+        if not self.is_linked:
+            return None
+        record = self.record
+        return (record and record.base) or default_branch(self.common_dir)
+
+
+def checkout_of(directory: str) -> Checkout | None:
+    while not os.path.exists(marker := os.path.join(directory, ".git")):
         directory, child = os.path.split(directory)
         if not child:
             return None
     # In a worktree or submodule, `.git` is a file that names the real folder.
-    pointer = _first_line(marker).removeprefix("gitdir: ")
-    head = _first_line(os.path.join(directory, pointer or ".git", "HEAD"))
-    if head.startswith("ref: "):
-        # A reftable repository keeps a stub here.
-        return None if head.endswith("/.invalid") else head.removeprefix("ref: refs/heads/")
-    return head[:7] or None
+    pointer = first_line(marker).removeprefix("gitdir: ")
+    git_dir = os.path.realpath(os.path.join(directory, pointer or ".git"))
+    if not os.path.exists(os.path.join(git_dir, "HEAD")):
+        return None
+    shared = first_line(os.path.join(git_dir, "commondir"))
+    return Checkout(directory, git_dir, os.path.normpath(os.path.join(git_dir, shared)))
 
 
-def _first_line(path: str) -> str:
+def default_branch(common_dir: str) -> str | None:
+    """Return origin's default branch, else `main` or `master`, else the main checkout's branch."""
+    origin = _target(os.path.join(common_dir, "refs/remotes/origin/HEAD"), "refs/remotes/origin/")
+    usual = (name for name in (origin, "main", "master") if name and _exists(common_dir, name))
+    return next(usual, None) or _target(os.path.join(common_dir, "HEAD"), "refs/heads/")
+
+
+def first_line(path: str) -> str:
+    """Read one of git's small files. One that cannot be read counts as empty."""
     try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            return file.readline(4096).strip()
+        with open(path, "rb") as file:
+            return os.fsdecode(file.readline(16384)).rstrip("\r\n")
     except (OSError, ValueError):
         return ""
+
+
+def _target(path: str, prefix: str) -> str | None:
+    line = first_line(path)
+    # A reftable repository keeps a stub in HEAD.
+    is_named = line.startswith(f"ref: {prefix}") and not line.endswith("/.invalid")
+    return line.removeprefix(f"ref: {prefix}") if is_named else None
+
+
+def _exists(common_dir: str, branch: str) -> bool:
+    ref, packed = f"refs/heads/{branch}", os.path.join(common_dir, "packed-refs")
+    if os.path.isfile(os.path.join(common_dir, ref)):
+        return True
+    return _search(packed, _stamp(packed), rf" ({re.escape(ref)})$") is not None
+
+
+def _main_checkout(common_dir: str) -> str | None:
+    parent, config = os.path.dirname(common_dir), os.path.join(common_dir, "config")
+    # A submodule's config names its checkout.
+    if named := _search(config, _stamp(config), r'^\s*worktree = "?(.*?)"?$'):
+        return os.path.realpath(os.path.join(common_dir, named))
+    above = checkout_of(parent) if os.path.exists(os.path.join(parent, ".git")) else None
+    return parent if above and above.git_dir == common_dir else None
+
+
+def _stamp(path: str) -> int | None:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return None
+
+
+@functools.lru_cache(maxsize=64)
+def _search(path: str, _stamp: int | None, pattern: str) -> str | None:
+    """Return the first match's group. The file is read again only when its stamp changes."""
+    try:
+        with open(path, "rb") as lines:
+            matches = (re.search(pattern, os.fsdecode(line)) for line in lines)
+            return next((match[1] for match in matches if match), None)
+    except OSError:
+        return None

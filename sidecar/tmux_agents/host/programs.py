@@ -28,6 +28,13 @@ class RunResult:
     ok: bool
     output: str
     errors: str
+    # None if the program could not be started.
+    status: int | None = None
+
+    @property
+    def last_words(self) -> str:
+        """The end of what it printed, which usually says why it failed."""
+        return "\n".join((self.output + self.errors).strip().split("\n")[-12:])
 
 
 def run(
@@ -60,9 +67,8 @@ def run(
             late = f"\nit did not finish within {timeout:g} s"
         output.seek(0)
         errors.seek(0)
-        return RunResult(
-            child.returncode == 0, os.fsdecode(output.read()), os.fsdecode(errors.read()) + late
-        )
+        printed = os.fsdecode(output.read()), os.fsdecode(errors.read()) + late
+        return RunResult(child.returncode == 0, *printed, child.returncode)
 
 
 def shell_environment(shell: str, base: Mapping[str, str]) -> dict[str, str]:

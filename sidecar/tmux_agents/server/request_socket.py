@@ -81,7 +81,9 @@ class RequestSocket:
             handle = parse_request(line, self._handlers, pid, lambda item: send({"item": item}))
             send({"answer": await handle()})
         except Failure as failure:
-            send({"failure": [failure.code, str(failure)]})
+            # An earlier release's client takes exactly two items in `failure`.
+            detail = {"detail": failure.detail} if failure.detail else {}
+            send({"failure": [failure.code, str(failure)], **detail})
         except Exception as error:
             log.exception("a request failed")
             send(

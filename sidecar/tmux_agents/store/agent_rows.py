@@ -7,13 +7,12 @@ import time
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.agent_info import AgentInfo, agent_info_of
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.layout import Place
 from tmux_agents.core.origin import Origin
-from tmux_agents.core.states import Source, State
-from tmux_agents.core.tokens import Tokens
+from tmux_agents.core.states import State
 from tmux_agents.store.history import KEPT
 from tmux_agents.store.store import Store
 
@@ -42,7 +41,7 @@ class AgentRows:
         memory = {name: getattr(agent.verdict, name) for name in _REMEMBERED}
         place = agent.origin.place
         origin = {**vars(agent.origin), "place": vars(place) if place else None}
-        texts = map(json.dumps, ({**vars(info), "tokens": vars(info.tokens)}, memory, origin))
+        texts = map(json.dumps, (info.as_fields(), memory, origin))
         row = (info.id, agent.server, live, exited, agent.born, *texts)
         self._store.pin("agents", info.id, wanted=False)
         self._store.write(("INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row))
@@ -87,10 +86,9 @@ def origin_of(fields: dict[str, Any]) -> Origin:
 def _agent(
     server: str, born: int, info_json: str, memory_json: str, origin_json: str
 ) -> StoredAgent:
-    fields = json.loads(info_json)
-    state, source = State(fields["state"]), Source(fields["source"])
-    tokens = from_known_fields(Tokens, fields["tokens"])
-    info = from_known_fields(AgentInfo, fields, state=state, source=source, tokens=tokens)
+    info = agent_info_of(json.loads(info_json))
     memory = json.loads(memory_json)
-    verdict = from_known_fields(Verdict, memory, state=state, source=source, reason=info.reason)
+    verdict = from_known_fields(
+        Verdict, memory, state=info.state, source=info.source, reason=info.reason
+    )
     return StoredAgent(info, server, born, verdict, origin_of(json.loads(origin_json)))

@@ -6,7 +6,8 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.decide import IN_A_TURN
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line
-from tmux_agents.host.git import branch_of
+from tmux_agents.core.worktree_info import WorktreeInfo
+from tmux_agents.host.git import checkout_of
 from tmux_agents.watcher.live_agent import LiveAgent
 
 
@@ -14,7 +15,8 @@ def describe(agent: LiveAgent) -> AgentInfo:
     verdict, facts = agent.verdict, agent.facts
     noted = agent.noted
     cwd = agent.cwd
-    branch = branch_of(cwd) if cwd else None
+    checkout = checkout_of(cwd) if cwd else None
+    branch = checkout.head if checkout else None
     window = agent.window
     subagents = [each for each, _ in agent.token_counter.subagents()] if agent.token_counter else []
     counted = agent.token_counter is not None and not facts.untied
@@ -39,6 +41,10 @@ def describe(agent: LiveAgent) -> AgentInfo:
         attention=agent.attention,
         cwd=cwd,
         branch=one_line(branch) if branch else None,
+        repository=checkout.repository if checkout else None,
+        worktree=WorktreeInfo(checkout.root, checkout.branch, checkout.base)
+        if checkout and checkout.is_linked
+        else None,
         task=facts.conversation.task,
         conversation_id=agent.conversation_id,
         resumed_from=agent.origin.resumed_from,

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from tmux_agents.agents.config import config_stamp, load_config
 from tmux_agents.agents.profiles import Profile
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Client, Pane, Session
 from tmux_agents.core.subscribers import Subscribers
@@ -24,6 +25,7 @@ from tmux_agents.host.watches import Watches
 from tmux_agents.store.store import Store
 from tmux_agents.watcher.agent_watches import AgentWatches
 from tmux_agents.watcher.badges import APPEARANCE, LEFT_OVER
+from tmux_agents.watcher.description import describe
 from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.external_reports import ExternalReports
 from tmux_agents.watcher.live_agent import LiveAgent
@@ -144,6 +146,15 @@ class Watcher:
         await self.observe(rescan=True)
         await self.observe([self.roster.resolve(target).pane.id])
         return self.roster.resolve(target)
+
+    async def find_live_or_exited(self, target: str) -> AgentInfo | None:
+        """Describe the live agent that a user means, or else the last such one that exited."""
+        try:
+            return describe(await self.find(target))
+        except Failure as failure:
+            if failure.code != "not_found":
+                raise
+            return await self.roster.exited.find(target.strip())
 
     async def look(self, agent: LiveAgent) -> None:
         """Read this agent's process, screen and records afresh."""

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.main_flow
 AGENT_FIELDS = """id name kind state reason detail source since unseen background attention pane
     window session pid cwd branch task started conversation_id resumed_from model effort permissions
     version queued subagents context_percent tokens subagents_running warning remote
-    takes_messages"""
+    takes_messages repository worktree"""
 
 
 def test_list_shows_directory_and_branch_as_text(server):

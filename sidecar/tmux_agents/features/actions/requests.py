@@ -53,13 +53,9 @@ class ActionRequests:
 
     async def _agent(self, target: str) -> AgentInfo:
         """Find a live agent, or else an exited one, whose work is still in its directory."""
-        try:
-            return describe(await self._watcher.find(target))
-        except Failure as failure:
-            exited = self._watcher.roster.exited
-            if failure.code == "not_found" and (agent := await exited.find(target.strip())):
-                return agent
-            raise
+        found = await self._watcher.find_live_or_exited(target)
+        # With no such agent, this raises the error that lists the live ones.
+        return found or describe(self._watcher.roster.resolve(target))
 
 
 async def _check_directory(agent: AgentInfo, action: UserAction) -> None:

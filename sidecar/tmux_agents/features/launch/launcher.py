@@ -168,8 +168,9 @@ class Launcher:
         argv = ["/bin/sh", "-c", plan.settings.setup]
         ran = await in_own_thread(run_marking_busy, path, argv, path, environment, _SET_UP)
         if not ran.ok:
-            words = "\n".join((ran.output + ran.errors).strip().split("\n")[-12:])
-            raise Failure("spawn_failed", f"the worktree's set-up command failed:\n{words}")
+            raise Failure(
+                "spawn_failed", f"the worktree's set-up command failed:\n{ran.last_words}"
+            )
 
     async def _appeared(self, pending: PendingLaunch, deadline: float) -> LiveAgent | None:
         pane, pause = pending.pane or "", 0.02

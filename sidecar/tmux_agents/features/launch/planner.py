@@ -53,7 +53,7 @@ class Planner:
         if not (os.path.isdir(cwd) and os.access(cwd, os.X_OK)):
             raise Failure("not_found", f"there is no directory {cwd} to start in")
         root = await in_own_thread(main_repository, cwd) if config.repositories else None
-        settings = config.at(cwd) if config.at(cwd) != config.everywhere else config.at(root or cwd)
+        settings = config.in_repository(cwd, root or cwd)
         options = await asyncio.to_thread(self._options, profile.kind)
         recipe = recipe.over(options.over(settings.agents.get(profile.kind, Recipe())))
         origin = Origin(launched=True, preset=what.lower() if preset else None, role=recipe.role)

@@ -1,0 +1,1 @@
+"""Makes, reviews, merges and removes git worktrees, and brings them back."""
