@@ -34,6 +34,11 @@ def totals(files: Sequence[ChangedFile]) -> ChangeTotals:
     return ChangeTotals(len(files), added, removed)
 
 
+def touched_paths(files: Sequence[ChangedFile]) -> frozenset[str]:
+    """List the paths that these changes touch. A rename touches both of its names."""
+    return frozenset(path for each in files for path in (each.path, each.renamed_from) if path)
+
+
 @contextlib.contextmanager
 def _comparison(git: Git, checkout: Checkout, base: str | None) -> Iterator[tuple[Git, str]]:
     """Yield a Git whose index also names the untracked files, and what to compare them with."""
