@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.features.worktrees.checkout_state import returns_to
 from tmux_agents.features.worktrees.folders import earlier_folders, folder_name, worktrees_folder
 from tmux_agents.host.git import Checkout, checkout_of, default_branch, first_line
 from tmux_agents.host.git_program import Git
@@ -57,7 +58,12 @@ class Repository:
 
     @property
     def default_branch(self) -> str | None:
-        return default_branch(self.common_dir) or self.branch_at(self.common_dir)
+        if known := default_branch(self.common_dir):
+            return known
+        # With reftable, git's files do not say.
+        named = self.git.run("symbolic-ref", "-q", "refs/remotes/origin/HEAD").output.strip()
+        usual = (named.removeprefix("refs/remotes/origin/"), "main", "master")
+        return next(filter(self.has_branch, usual), None) or self.branch_at(self.common_dir)
 
     def has_branch(self, branch: str) -> bool:
         return self.git.run("show-ref", "-q", "--verify", f"refs/heads/{branch}").ok
@@ -83,6 +89,11 @@ class Repository:
 
     def worktree_at(self, path: str) -> Worktree | None:
         return next((each for each in self.worktrees() if each.path == path), None)
+
+    def checkouts_of(self, branch: str) -> list[Checkout]:
+        """List the checkouts that are on this branch, or will be after a rebase or bisect."""
+        every = filter(None, (self.main_checkout(), *(each.checkout for each in self.worktrees())))
+        return [c for c in every if self.branch_at(c.git_dir) == branch or returns_to(c, branch)]
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
