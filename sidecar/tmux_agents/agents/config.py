@@ -50,6 +50,8 @@ class Config:
     repositories: Mapping[str, Repository] = field(default_factory=dict)
     policy: AgentPolicy = field(default_factory=AgentPolicy)
     actions: Mapping[str, UserAction] = field(default_factory=dict)
+    # Whether config.toml is one of the files that have a problem.
+    is_ignored: bool = False
 
     def at(self, directory: str) -> Repository:
         """Return a directory's settings: its closest listed repository's, over the general ones."""
@@ -80,6 +82,7 @@ def load_config() -> Config:
             config = read_settings(folder / "config.toml", partial(_config, profiles))
         except Failure as problem:
             problems.append(str(problem))
+            config = replace(config, is_ignored=True)
     return replace(config, problems=tuple(problems))
 
 

@@ -22,7 +22,7 @@ from tmux_agents.core.action_rules import SUBMIT_KEYS, Controls, LaunchRules, Se
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.errors import BadSetting, Failure
 from tmux_agents.core.hook_reports import HookRules
-from tmux_agents.core.identify import ProcessRules
+from tmux_agents.core.identify import ProcessRules, invocation
 from tmux_agents.core.names import is_name
 from tmux_agents.core.recipe import value_in
 from tmux_agents.core.screens.rules import Pattern, ScreenRules
@@ -60,6 +60,12 @@ class Profile:
     def controls(self) -> Controls:
         """The agent's keys at its default settings."""
         return Controls(SUBMIT_KEYS[self.send.submit], stop=self.stop, clear=self.send.clear)
+
+    def is_shared_daemon(self, argv: Sequence[str]) -> bool:
+        """Whether this command line is the daemon that runs the turns of several panes."""
+        called = invocation(argv)
+        is_spared = called and not set(called.arguments[:1]).isdisjoint(self.stop.spare)
+        return bool(called and is_spared and called.is_of(self.process))
 
     def window_of(self, model: str) -> int | None:
         return next((size for part, size in self.windows.items() if part in model), None)

@@ -29,7 +29,7 @@ CODES = {
     "rate_limited": "two agents have exchanged too many messages",
     "deadlock": "agents are waiting for each other",
     "sandboxed": "a sandbox keeps this command from the sidecar; MCP works from there",
-    "version_mismatch": "tmux or git is too old, or the store or the sidecar is from a newer release",
+    "version_mismatch": "tmux or git is too old, or the store or sidecar is from a newer release",
     "not_permitted": "a rule or a file's owner forbids it",
     "timeout": "the time ran out",
     "interrupted": "the command was interrupted",

@@ -39,6 +39,7 @@ from tmux_agents.features.status.watch_stream import WatchStream
 from tmux_agents.features.stop.requests import StopRequests
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
 from tmux_agents.features.teamwork.tool_readiness import ToolReadiness
+from tmux_agents.features.worktrees.requests import WorktreeRequests
 from tmux_agents.host.paths import ServerPaths
 from tmux_agents.store.message_rows import MessageRows
 from tmux_agents.store.store import Store
@@ -73,6 +74,7 @@ class Features:
         self._restore_offer = offer = RestoreOffer(watcher)
         LostNotice(watcher, offer)
         WindowNames(watcher)
+        worktrees = WorktreeRequests(watcher, shell.for_caller)
 
         self.handlers: Handlers = {
             **ActionRequests(watcher, shell).handlers,
@@ -91,6 +93,7 @@ class Features:
             **StopRequests(watcher, policy, outbox, dispatcher).handlers,
             **tools.handlers,
             **watch.handlers,
+            **worktrees.handlers,
         }
 
     def recover(self) -> None:

@@ -61,3 +61,10 @@ def surroundings(call: Call) -> dict[str, Any]:
         "path": os.environ.get("PATH"),
         "variables": agents_folders(),
     }
+
+
+def git_variables() -> dict[str, str]:
+    """Return the caller's variables that give git its identity, its settings and its keys."""
+    starts = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_")
+    names = ("EMAIL", "GNUPGHOME", "SSH_AUTH_SOCK")
+    return {k: v for k, v in os.environ.items() if k in names or k.startswith(starts)}

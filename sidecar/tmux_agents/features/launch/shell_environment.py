@@ -34,6 +34,10 @@ class ShellEnvironment:
         """The environment that a pane given these variables would have."""
         return {**(await self._probed(again=False))[0], **variables}
 
+    async def for_caller(self, caller_path: str | None) -> dict[str, str]:
+        """The whole environment for a program that is run on a caller's behalf."""
+        return await self.whole(await self.variables(caller_path))
+
     async def _probed(self, *, again: bool) -> tuple[dict[str, str], dict[str, str]]:
         if again or self._known is None:
             if self._probe is None or self._probe.done():

@@ -10,9 +10,9 @@ from tmux_agents.core.protocol import Answer, Handlers, Request
 from tmux_agents.core.text import excerpt
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.monitor.activity import now_of
-from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.host.tmux_snapshot import take_snapshot
 from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.past_conversation import past_conversation
 from tmux_agents.watcher.watcher import Watcher
 
 
@@ -84,14 +84,7 @@ class MonitorRequests:
         return {"screen": capture.view.screen if capture else None}
 
     async def _past(self, agent_id: str) -> Conversation:
-        row = self._roster.stored(agent_id)
-        profile = self._watcher.config.profiles.get(row.info.kind)
-        if not (profile and profile.adapter and row.origin.records):
-            return Conversation()
-        past = await in_own_thread(
-            profile.adapter.past, row.origin.home or "", row.origin.records[-1]
-        )
-        return past.conversation if past else Conversation()
+        return await past_conversation(self._watcher.config, self._roster.stored(agent_id))
 
 
 def _dialog_fields(agent: LiveAgent | None, *, with_earlier: bool) -> Answer:

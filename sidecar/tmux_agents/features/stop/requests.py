@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass
 
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.protocol import Answer, Handlers, Request, TargetRequest
 from tmux_agents.features.messages.dispatcher import Dispatcher
 from tmux_agents.features.messages.outbox import Outbox
@@ -56,4 +58,14 @@ class StopRequests:
         if agent:
             self._policy.check_stop(await caller_of(self._watcher, request.peer), agent)
             warnings = await stop(self._watcher, agent, force=request.force)
-        return {"agent": self._roster.info_of(request.target).as_json(), "warnings": warnings}
+        info = self._roster.info_of(request.target)
+        return {"agent": info.as_json(), "warnings": [*warnings, *self._left_behind(info)]}
+
+    def _left_behind(self, stopped: AgentInfo) -> list[str]:
+        worktree = stopped.worktree
+        in_use = [each.worktree.path for each in self._roster.infos.values() if each.worktree]
+        if worktree is None or worktree.path in in_use:
+            return []
+        name = shlex.quote(worktree.branch or stopped.name)
+        ways = f"`tmux-agents worktree merge {name}` or `discard {name}`"
+        return [f"its worktree stays, in {worktree.path}; finish with {ways}"]

@@ -87,11 +87,10 @@ def _nearest(watcher: Watcher, peer: Peer) -> tuple[LiveAgent | None, str | None
     for process in lineage(watcher.table, peer.pid):
         if process.pid in agents:
             return agents[process.pid], None
-        called = invocation(watcher.table.argv(process.pid))
+        argv = watcher.table.argv(process.pid)
         for profile in watcher.config.profiles.values():
             variable = profile.adapter.thread_variable if profile.adapter else None
-            shared = called and not set(called.arguments[:1]).isdisjoint(profile.stop.spare)
-            if variable and called and shared and called.is_of(profile.process):
+            if variable and profile.is_shared_daemon(argv):
                 own = watcher.table.environment(peer.pid).get(variable)
                 return None, peer.thread or own or ""
     return None, None

@@ -6,31 +6,24 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from tmux_agents.features.worktrees.merge_commits import scratch_commit
 from tmux_agents.features.worktrees.repository import Worktree
 from tmux_agents.host.git_program import Git
 
 # The files in which git notes a worktree's past heads, and a merge or rebase that is under way.
-_NAMING_COMMITS = ("*HEAD", "*AUTOSTASH", "refs/**/*", "rebase-*/*", "sequencer/*")
+_NAMING_COMMITS = ("*HEAD", "logs/HEAD", "*AUTOSTASH", "refs/**/*", "rebase-*/*", "sequencer/*")
 _ID = re.compile(rb"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
-# The user may have no identity, and this commit is not theirs.
-_IDENTITY = {
-    f"GIT_{role}_{part}": "tmux-agents"
-    for role in ("AUTHOR", "COMMITTER")
-    for part in ("NAME", "EMAIL")
-}
 _MOST_PARENTS = 500
 
 
 def keeping_commit(git: Git, worktree: Worktree, tip: str | None) -> str:
     """Its tree is the worktree's index. Its ancestors are all commits that the worktree was at."""
-    own = git.with_variables(GIT_DIR=worktree.checkout.git_dir, **_IDENTITY)
-    tree = _index_as_tree(own)
-    parents, kept = _past_commits(own, worktree, tip), None
-    for start in range(0, len(parents) or 1, _MOST_PARENTS):
-        some = [*([kept] if kept else []), *parents[start : start + _MOST_PARENTS]]
-        flags = [word for parent in some for word in ("-p", parent)]
-        kept = own.text("commit-tree", *flags, "-m", f"Keep {worktree.name} for undo", tree)
-    return kept or ""
+    own = git.with_variables(GIT_DIR=worktree.checkout.git_dir)
+    tree, past = _index_as_tree(own), _past_commits(own, worktree, tip)
+    kept = scratch_commit(own, tree, *past[:_MOST_PARENTS])
+    for start in range(_MOST_PARENTS, len(past), _MOST_PARENTS):
+        kept = scratch_commit(own, tree, kept, *past[start : start + _MOST_PARENTS])
+    return kept
 
 
 def _index_as_tree(git: Git) -> str:
@@ -55,6 +48,6 @@ def _past_commits(git: Git, worktree: Worktree, tip: str | None) -> list[str]:
 
 
 def _noted_ids(git_dir: str) -> Iterator[str]:
-    for pattern in (*_NAMING_COMMITS, "logs/HEAD"):
+    for pattern in _NAMING_COMMITS:
         for file in filter(Path.is_file, Path(git_dir).glob(pattern)):
             yield from (each.decode() for each in _ID.findall(file.read_bytes()))

@@ -46,10 +46,8 @@ def remove(
     """Move a worktree to the trash. The caller has made sure that nothing runs in it."""
     if reason := why_it_must_stay(repository, worktree, with_branch=with_branch):
         raise kept_because(worktree, reason)
-    trash = Trash(repository)
-    trash.erase_expired()
     try:
-        return trash.add(worktree, with_branch=with_branch, asked_for=asked_for)
+        return Trash(repository).add(worktree, with_branch=with_branch, asked_for=asked_for)
     except OSError as error:
         raise Failure("storage", f"{worktree.name} stays, since it cannot move: {error}") from None
 
@@ -84,10 +82,10 @@ def forget_missing(repository: Repository, worktree: Worktree) -> None:
 
 
 def bring_back(repository: Repository, name: str | None) -> TrashEntry:
-    """Undo the last removal, or the last one of this branch."""
+    """Undo the last removal, or the last one of this branch, or the one with this id."""
     trash = Trash(repository)
     entries = trash.entries()
-    entry = next((e for e in entries if e.name == name or (name is None and e.asked_for)), None)
+    entry = next((e for e in entries if (name in (e.name, e.id) if name else e.asked_for)), None)
     if entry is None:
         held = ", ".join(dict.fromkeys(each.name for each in entries))
         missing = f"{name!r} is not in the trash" if name else "there is nothing to undo"

@@ -40,14 +40,17 @@ class Trash:
         """List what can be brought back, the newest first."""
         return [entry for entry in self._stored() if entry.state != "erasing"]
 
+    def is_unsettled(self) -> bool:
+        return any(map(_is_unsettled, self._stored()))
+
     def settle(self) -> None:
-        """Put back what a crash left half moved, and finish what it left half erased."""
-        for entry in self._stored():
+        """Put back what a crash left half moved, and erase what is half erased or too old."""
+        for entry in filter(_is_unsettled, self._stored()):
             try:
-                if entry.state == "erasing":
-                    self.erase(entry)
-                elif entry.state == "moving":
+                if entry.state == "moving":
                     self._put_back(entry)
+                else:
+                    self.erase(entry)
             except (Failure, OSError) as error:
                 log.warning("%s stays in the trash: %s", entry.name, error)
 
@@ -78,12 +81,6 @@ class Trash:
         _delete_tree(entry.folder)
         _delete_tree(str(self._index / entry.id))
         self._forget(entry)
-
-    def erase_expired(self) -> None:
-        for entry in self.entries():
-            if entry.state == "kept" and entry.expires < time.time():
-                with contextlib.suppress(Failure, OSError):
-                    self.erase(entry)
 
     def _new_entry(self, worktree: Worktree, *, with_branch: bool, asked_for: bool) -> TrashEntry:
         branch, git_dir = worktree.branch, worktree.checkout.git_dir
@@ -172,6 +169,10 @@ class Trash:
         self._index.mkdir(exist_ok=True)
         _replace(self._index / f"{entry.id}.json", json.dumps(vars(entry)).encode())
         return entry
+
+
+def _is_unsettled(entry: TrashEntry) -> bool:
+    return entry.state != "kept" or entry.expires < time.time()
 
 
 def _read(file: Path) -> TrashEntry | None:

@@ -50,6 +50,7 @@ class TrashEntry:
 
     def as_json(self) -> dict[str, object]:
         return {
+            "id": self.id,
             "branch": self.name,
             "path": self.path,
             "trash": self.folder if self.had_folder else None,

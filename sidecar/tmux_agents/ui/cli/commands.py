@@ -134,6 +134,24 @@ COMMANDS = {
         _TARGET,
         Argument("--force", "kill it, and the commands that it started"),
     ),
+    "worktree": Command(
+        "cli.worktree_command.worktree",
+        "list this repository's worktrees; merge, discard or clean them up; undo a removal",
+        Argument("ACTION", "what to do", choices=("list", "merge", "discard", "clean", "undo")),
+        Argument("[TARGET]", "merge, discard: a live or exited agent, or a branch; undo: a branch"),
+        Argument("--squash", "merge: as one commit"),
+        Argument("--rebase", "merge: repeat its commits on top of the base"),
+        Argument("--into", "merge: into this branch (default: its base)", "BRANCH"),
+        Argument("--commit", "merge: first commit what is uncommitted"),
+        Argument("--message", "merge: the commit's message (default: the agent's task)", "T"),
+        Argument("--keep", "merge: keep the agent, the worktree and the branch"),
+        Argument(
+            "--resolve", "merge: if it conflicts or `check` fails, ask the agent to mend that"
+        ),
+        Argument("--force", "discard: even while other programs use the folder"),
+        Argument("--dry-run", "clean: only say what would be removed"),
+        Argument("--empty-trash", "clean: also delete for good what is in the trash"),
+    ),
     "next": Command("cli.status_commands.go_to_next", "go to the agent that most needs you"),
     "rename": Command(
         "cli.status_commands.rename",

@@ -131,6 +131,8 @@ def _values(line: _Line, argument: Argument) -> Offers:
             from tmux_agents.agents.config import load_config
 
             return {name: each.command for name, each in load_config().actions.items()}
+        case "worktree", "TARGET":
+            return _worktrees(line, line.given[1].lower())
         case "hooks", "KIND":
             from tmux_agents.features.integrations.catalog import INTEGRATIONS
 
@@ -155,6 +157,21 @@ def _configured(line: _Line, name: str) -> Offers:
         return dict.fromkeys(config.profiles[kind].launch.efforts if kind in kinds else (), "")
     presets = {preset: f"a preset for {each.kind}" for preset, each in config.presets.items()}
     return kinds if name == "--kind" else kinds | presets
+
+
+def _worktrees(line: _Line, action: str) -> Offers:
+    from tmux_agents.features.worktrees.repository import repository_of
+    from tmux_agents.features.worktrees.trash import Trash
+
+    offers: Offers = {}
+    with contextlib.suppress(Failure, OSError):
+        repository = repository_of(os.getcwd())
+        found = Trash(repository).entries() if action == "undo" else repository.worktrees()
+        offers = {each.name: each.path for each in found}
+    if action == "undo":
+        return offers
+    agents = {a["name"]: a["state"] for a in line.ask("list", "agents") if a.get("worktree")}
+    return offers | agents if action in ("merge", "discard") else {}
 
 
 def _live(line: _Line, command: str, name: str) -> Offers:

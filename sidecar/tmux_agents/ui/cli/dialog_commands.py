@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import termios
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +11,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.text import one_line, printable
 from tmux_agents.features.dialogs.choice import option_for
 from tmux_agents.ui.call import Call
+from tmux_agents.ui.cli.confirmation import confirm, has_terminal
 from tmux_agents.ui.tables import about
 
 _NOTES = {"allow": "this once", "allow_always": "lasts", "deny": "denies"}
@@ -40,7 +40,7 @@ def _confirmed(call: Call) -> dict[str, str]:
     """Show the dialog, and return the arguments that name it once the person has agreed."""
     found = call.sidecar.ask("dialog", {**call.arguments, "to_answer": True})
     agent, arguments = found["agent"], call.arguments
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+    if not has_terminal():
         hint = f"`tmux-agents dialog {agent['name']}` gives its id"
         raise Failure("usage", f"with no terminal to ask on, pass --dialog ID; {hint}")
     if found["dialog"] is None:
@@ -48,15 +48,7 @@ def _confirmed(call: Call) -> dict[str, str]:
     shown = Dialog.from_json(found["dialog"])
     print(_described(agent, shown), file=sys.stderr)
     option = option_for(shown, arguments["choice"], has_text=arguments["text"] is not None)
-    # What was typed before the dialog was on the screen is no answer to it.
-    termios.tcflush(sys.stdin, termios.TCIFLUSH)
-    print(
-        f"Choose {option.number}, {one_line(option.label)}? [y/N] ",
-        end="",
-        file=sys.stderr,
-        flush=True,
-    )
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    if not confirm(f"Choose {option.number}, {one_line(option.label)}?"):
         raise Failure("interrupted", f"{agent['name']} was not answered")
     return {"target": agent["id"], "dialog": shown.id}
 

@@ -1,0 +1,68 @@
+"""Words the reasons for not merging that the agent can mend, each with the message that asks it.
+
+That message is `ask` in the failure's detail.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.text import one_line, printable
+
+_MOST_FILES, _MOST_LINES, _MOST_CHARACTERS = 20, 60, 8000
+
+
+def listed(files: Sequence[str]) -> str:
+    more = f" and {len(files) - _MOST_FILES} more" if len(files) > _MOST_FILES else ""
+    return ", ".join(map(one_line, files[:_MOST_FILES])) + more
+
+
+def conflict(branch: str, into: str, files: Sequence[str], *, rebase: bool = False) -> Failure:
+    cause = f"{branch} conflicts with {into}" + (f" in {listed(files)}" if files else "")
+    how = f"Rebase your branch onto {into}" if rebase else f"Merge {into} into your branch"
+    ask = f"Your branch {cause}. {how}, resolve the conflicts, and commit. Do not change {into}."
+    return Failure("conflict", f"{cause}, so nothing was merged", {"files": [*files], "ask": ask})
+
+
+def conflict_markers(branch: str, files: Sequence[str]) -> Failure:
+    cause = f"{branch} has conflict markers in {listed(files)}"
+    ask = f"Your branch {cause}. Resolve those conflicts, and commit."
+    return Failure("conflict", f"{cause}, so nothing was merged", {"files": [*files], "ask": ask})
+
+
+def unfinished(branch: str, operation: str, files: Sequence[str]) -> Failure:
+    cause = f"has an unfinished {operation}" + (f", in {listed(files)}" if files else "")
+    ask = f"Your worktree {cause}. Finish it, so that {branch} can be merged."
+    code = "conflict" if files else "uncommitted"
+    return Failure(code, f"the worktree of {branch} {cause}", {"files": [*files], "ask": ask})
+
+
+def uncommitted(branch: str, files: Sequence[str], *, can_commit: bool) -> Failure:
+    cause = f"has uncommitted changes in {listed(files)}"
+    hint = "pass --commit to commit them" if can_commit else "commit them there first"
+    ask = f"Your worktree {cause}. Commit what belongs to your task, and remove the rest."
+    detail = {"files": [*files], "ask": ask, "can_commit": can_commit}
+    return Failure("uncommitted", f"{branch} {cause}; {hint}", detail)
+
+
+def commit_refused(branch: str, words: str) -> Failure:
+    cause = f"git did not commit the changes of {branch}, so nothing was merged"
+    ask = f"Committing your changes failed:\n\n{_end_of(words)}\n\nPlease commit them."
+    return Failure("git_failed", f"{cause}:\n{words}".removesuffix(":\n"), {"ask": ask})
+
+
+def check_failed(branch: str, command: str, printed: str) -> Failure:
+    output = _end_of(printed)
+    ended = f"Its output ends with:\n\n{output}" if output else "It printed nothing."
+    ask = f"`{command}` fails, so your branch cannot be merged. {ended}\n\nFix it and commit."
+    cause = f"`{one_line(command)}` failed on {branch}, so nothing was merged"
+    last = "\n".join(output.split("\n")[-12:])
+    return Failure(
+        "check_failed", f"{cause}:\n{last}" if last else cause, {"output": output, "ask": ask}
+    )
+
+
+def _end_of(printed: str) -> str:
+    lines = printable(printed[-_MOST_CHARACTERS:]).strip().split("\n")
+    return "\n".join(lines[-_MOST_LINES:])
