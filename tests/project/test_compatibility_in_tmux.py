@@ -217,7 +217,7 @@ def test_options_formats_and_placeholders_keep_their_meaning(new_server):
         assert shown in server.format(badge, pane)
     placed = "|".join(server.format(badge, pane) for badge in list(FORMATS)[:3])
     assert server.format("#{E:status-left}", pane) == placed
-    public = r"^(@agent-(?!extras|window-marks|window-owner)\S+) (.*)"
+    public = r"^(@agent-(?!extras|window-(?:marks|owner|name))\S+) (.*)"
     facts = [
         f"{scope} {name}: {_kind_of(value)}"
         for scope, flags in {"pane": ["-p"], "window": ["-w"], "session": []}.items()

@@ -191,6 +191,9 @@ def _recipe(table: SettingsTable, roles: Mapping[str, Role]) -> Recipe:
         raise table.wrong("key", "must be one letter or digit")
     if table.text("role") and not roles:
         raise table.wrong("role", "names a role, but there is no [roles.NAME] table")
+    new_worktree = table.flag("new_worktree") if "new_worktree" in table.values else None
+    if new_worktree and table.text("worktree"):
+        raise table.wrong("new_worktree", "cannot go with `worktree`; keep one of them")
     return Recipe(
         command=table.command("command") or None,
         cwd=os.path.expanduser(cwd) if cwd else None,
@@ -201,6 +204,8 @@ def _recipe(table: SettingsTable, roles: Mapping[str, Role]) -> Recipe:
         prompt=table.text("prompt"),
         role=table.text("role", roles),
         worktree=table.text("worktree"),
+        new_worktree=new_worktree,
+        base=table.text("base"),
         split=table.flag("split") if "split" in table.values else None,
         key=key,
         args=table.command("args"),

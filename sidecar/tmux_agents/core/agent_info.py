@@ -8,6 +8,7 @@ from typing import Any
 
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.states import Source, State
+from tmux_agents.core.text import place_of
 from tmux_agents.core.tokens import Tokens
 from tmux_agents.core.worktree_info import WorktreeInfo
 
@@ -57,6 +58,10 @@ class AgentInfo:
     remote: str | None = None
     # Whether we may type into the agent. A remote agent must be adopted first.
     takes_messages: bool = True
+
+    @property
+    def place(self) -> str:
+        return place_of(self.cwd, self.branch, self.repository if self.worktree else None)
 
     def as_fields(self) -> dict[str, object]:
         worktree = vars(self.worktree) if self.worktree else None

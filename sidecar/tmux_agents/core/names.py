@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.text import one_line
+from tmux_agents.core.worktree_info import WorktreeInfo
 
 _NAME = re.compile(r"\w[\w.-]{0,31}")
 
@@ -19,6 +21,13 @@ def lowest_free(kind: str, taken: Iterable[str]) -> str:
     used = {name.casefold() for name in taken}
     names = (f"{kind}-{number}" for number in itertools.count(1))
     return next(name for name in names if name.casefold() not in used)
+
+
+def window_name_for(name: str, worktree: WorktreeInfo | None) -> str:
+    """Name an agent's window: for its worktree's branch, or else for the agent. It is any text."""
+    if worktree is None:
+        return name
+    return one_line(worktree.branch or worktree.path.rpartition("/")[2]) or name
 
 
 def check_word(text: str, what: str) -> None:

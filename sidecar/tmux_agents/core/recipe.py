@@ -10,7 +10,17 @@ from tmux_agents.core.identify import last_value, options
 
 PERMISSIONS = ("ask", "skip")
 # The flags of `spawn` that take a value.
-SPAWN_FLAGS = ("cwd", "name", "model", "effort", "permissions", "prompt", "role", "worktree")
+SPAWN_FLAGS = (
+    "cwd",
+    "name",
+    "model",
+    "effort",
+    "permissions",
+    "prompt",
+    "role",
+    "worktree",
+    "base",
+)
 Words = tuple[str, ...]
 
 
@@ -28,6 +38,8 @@ class Recipe:
     prompt: str | None = None
     role: str | None = None
     worktree: str | None = None
+    new_worktree: bool | None = None
+    base: str | None = None
     split: bool | None = None
     key: str | None = None
     args: Words = ()
@@ -37,7 +49,14 @@ class Recipe:
         """Merge this recipe over `base`. Arguments and variables add up; other values replace."""
         given = {name: value for name, value in vars(self).items() if value is not None}
         given |= {"args": base.args + self.args, "env": {**base.env, **self.env}}
+        if self.worktree is not None or self.new_worktree is not None:
+            # These two answer one question.
+            given |= {"worktree": self.worktree, "new_worktree": self.new_worktree}
         return replace(base, **given)
+
+    @property
+    def wants_worktree(self) -> bool:
+        return self.worktree is not None or bool(self.new_worktree)
 
 
 @dataclass(frozen=True)

@@ -123,9 +123,13 @@ def shorten(text: str, cells: int, *, keep_end: bool = False) -> str:
     return f"{text}…"
 
 
-def place_of(cwd: str | None, branch: str | None) -> str:
-    """Return `repository@branch`, which identifies an agent better than its number does."""
-    folder = one_line((cwd or "").rpartition("/")[2] or cwd or "")
+def place_of(cwd: str | None, branch: str | None, repository: str | None = None) -> str:
+    """Return `repository@branch`, which identifies an agent better than its number does.
+
+    Give `repository` for an agent in a linked worktree, whose folder is named for the branch.
+    """
+    path = re.sub(r"/\.bare$|/?\.git$", "", repository) if repository else cwd or ""
+    folder = one_line(path.rpartition("/")[2] or path)
     return f"{folder}@{branch}" if branch else folder
 
 

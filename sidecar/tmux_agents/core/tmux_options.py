@@ -12,8 +12,9 @@ REPORT = "@agent-report"
 REPORT_KIND = "@agent-report-kind"
 ATTENTION = "@agent-attention"
 SESSION_ATTENTION = "@agent-session-attention"
-# The id of the agent that we named a window for.
+# The id of the agent that we named a window for, and the name that we gave it.
 WINDOW_OWNER = "@agent-window-owner"
+WINDOW_NAME = "@agent-window-name"
 # The second in which a tmux command last sent keys to a pane that shows a dialog.
 KEYS_SENT = "@agent-keys-sent"
 JMUX_STATE = "@jmux-agent-state"

@@ -6,7 +6,7 @@ import contextlib
 import fcntl
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from tmux_agents.host.programs import RunResult, run
 
@@ -16,10 +16,15 @@ _HOLDER = ("/bin/sh", "-c", '"$@" </dev/null; exit', "sh")
 
 
 def run_marking_busy(
-    folder: str, argv: Sequence[str], cwd: str, environment: Mapping[str, str], timeout: float
+    folder: str,
+    argv: Sequence[str],
+    cwd: str,
+    environment: Mapping[str, str],
+    timeout: float,
+    on_line: Callable[[str], None] | None = None,
 ) -> RunResult:
     with marked_busy(folder) as lock:
-        return run([*_HOLDER, *argv], cwd, environment, timeout, stdin=lock)
+        return run([*_HOLDER, *argv], cwd, environment, timeout, lock, on_line)
 
 
 @contextlib.contextmanager

@@ -9,6 +9,7 @@ import re
 from dataclasses import dataclass
 
 from tmux_agents.core.known_fields import from_known_fields
+from tmux_agents.core.worktree_info import WorktreeInfo
 
 # This lies in git's own folder for a worktree, so it ends with the worktree's registration.
 RECORD_FILE = "tmux-agents.json"
@@ -23,6 +24,11 @@ class WorktreeRecord:
     # The branch that it came from, or the tag or commit. `start` is where that pointed then.
     base: str | None = None
     start: str | None = None
+    # The id of the launch that made it, so that a retry after a crash finds it again.
+    launch: str | None = None
+    made_branch: bool = False
+    # False until the included files are copied and the set-up has begun.
+    is_prepared: bool = True
 
 
 @dataclass(frozen=True)
@@ -48,11 +54,7 @@ class Checkout:
 
     @property
     def record(self) -> WorktreeRecord | None:
-        try:
-            found = json.loads(first_line(os.path.join(self.git_dir, RECORD_FILE)))
-            return from_known_fields(WorktreeRecord, found)
-        except (ValueError, TypeError):
-            return None
+        return read_record(os.path.join(self.git_dir, RECORD_FILE))
 
     @property
     def repository(self) -> str:
@@ -72,6 +74,18 @@ class Checkout:
             return None
         record = self.record
         return (record and record.base) or default_branch(self.common_dir)
+
+    @property
+    def worktree_info(self) -> WorktreeInfo | None:
+        return WorktreeInfo(self.root, self.branch, self.base) if self.is_linked else None
+
+
+def read_record(path: str) -> WorktreeRecord | None:
+    try:
+        found = json.loads(first_line(path))
+        return from_known_fields(WorktreeRecord, found) if isinstance(found, dict) else None
+    except (ValueError, TypeError):
+        return None
 
 
 def checkout_of(directory: str) -> Checkout | None:

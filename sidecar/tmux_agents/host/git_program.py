@@ -42,11 +42,14 @@ class Git:
     def with_variables(self, **variables: str) -> Git:
         return replace(self, variables={**self.variables, **variables})
 
+    def argv(self, *arguments: str) -> list[str]:
+        return ["git", *_SETTINGS, *arguments]
+
     def run(self, *arguments: str, stdin: str = "") -> RunResult:
         with tempfile.TemporaryFile() as text:
             text.write(os.fsencode(stdin))
             text.seek(0)
-            argv = ["git", *_SETTINGS, *arguments]
+            argv = self.argv(*arguments)
             return run(argv, self.directory, self.environment, PATIENCE, text.fileno())
 
     def text(self, *arguments: str, stdin: str = "") -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.quoting import command, expanded_once
-from tmux_agents.core.tmux_options import WINDOW_OWNER, assign
+from tmux_agents.core.tmux_options import WINDOW_NAME, WINDOW_OWNER, assign
 from tmux_agents.host.tmux import Tmux, show
 
 # tmux runs a command of several words without the user's shell. It would replace a PATH given by
@@ -87,20 +87,17 @@ def start_in(
     cwd: str,
     argv: Sequence[str],
     environment: Mapping[str, str],
-    window_owner: str | None = None,
+    owned: tuple[str, str] | None = None,
 ) -> None:
-    """Start a command in the pane. `window_owner` is the agent that its window is named for.
+    """Start a command in the pane. `owned` is the id of the window's agent, and the window's name.
 
     Until `let_close` is called, the pane stays open if the command ends, so that its last output
     can be read.
     """
     variables = [word for pair in environment.items() for word in ("-e", "=".join(pair))]
     words = ["-k", "-t", pane, *variables, "--", *_START, cwd, environment["PATH"], *argv]
-    own = (
-        [command("set-option", "-w", "-t", pane, WINDOW_OWNER, window_owner)]
-        if window_owner
-        else []
-    )
+    options = zip((WINDOW_OWNER, WINDOW_NAME), owned, strict=True) if owned else ()
+    own = [command("set-option", "-w", "-t", pane, "--", *option) for option in options]
     if errors := tmux.batch([*_hold(pane), *own, command("respawn-pane", *words)]):
         raise Failure("spawn_failed", errors[0])
 

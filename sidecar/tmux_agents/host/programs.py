@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tmux_agents.host.signals import kill_group
@@ -18,6 +20,7 @@ _NOT_PASSED_ON = re.compile(
 )
 # Parts the environment from whatever the start-up files print.
 _MARK = "tmux-agents-environment"
+_MOST_AT_ONCE = 32 << 10
 _PRINT_ENVIRONMENT = (
     "import os, sys; sys.stdout.buffer.writelines(b'%s=%s\\0' % p for p in os.environb.items())"
 )
@@ -43,8 +46,12 @@ def run(
     environment: Mapping[str, str] | None = None,
     timeout: float = 10,
     stdin: int = subprocess.DEVNULL,
+    on_line: Callable[[str], None] | None = None,
 ) -> RunResult:
-    """Run a program with no terminal, without waiting for its background children."""
+    """Run a program with no terminal, without waiting for its background children.
+
+    `on_line` gets each line as it is printed. The program's errors then count as its output.
+    """
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         try:
             child = subprocess.Popen(
@@ -53,14 +60,17 @@ def run(
                 env=environment,
                 stdin=stdin,
                 stdout=output,
-                stderr=errors,
+                stderr=output if on_line else errors,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
             return RunResult(False, "", str(error))
         late = ""
         try:
-            child.wait(timeout)
+            if on_line:
+                _follow(child, output.fileno(), timeout, on_line)
+            else:
+                child.wait(timeout)
         except subprocess.TimeoutExpired:
             kill_group(child.pid)
             child.wait()
@@ -69,6 +79,27 @@ def run(
         errors.seek(0)
         printed = os.fsdecode(output.read()), os.fsdecode(errors.read()) + late
         return RunResult(child.returncode == 0, *printed, child.returncode)
+
+
+def _follow(
+    child: subprocess.Popen[bytes], output: int, timeout: float, on_line: Callable[[str], None]
+) -> None:
+    """Read its output from a file. A pipe would end the program if this process died."""
+    deadline, offset, rest = time.monotonic() + timeout, 0, b""
+    while child.returncode is None:
+        if time.monotonic() > deadline:
+            raise subprocess.TimeoutExpired(child.args, timeout)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            child.wait(0.1)
+        # Nobody could read a flood, so only its end is passed on.
+        offset = max(offset, os.fstat(output).st_size - _MOST_AT_ONCE)
+        new = os.pread(output, _MOST_AT_ONCE, offset)
+        offset += len(new)
+        ending = b"" if child.returncode is None else b"\n"
+        # A progress bar ends its lines with a carriage return.
+        *lines, rest = re.split(rb"[\r\n]", rest[-_MOST_AT_ONCE:] + new + ending)
+        for line in filter(bytes.strip, lines):
+            on_line(os.fsdecode(line))
 
 
 def shell_environment(shell: str, base: Mapping[str, str]) -> dict[str, str]:

@@ -34,7 +34,11 @@ def list_targets(call: Call) -> list[Recipient]:
             pane=agent["pane"],
             name=one_line(agent["name"]),
             state=one_line(state_of(agent)),
-            place=one_line(place_of(agent["cwd"], agent["branch"])),
+            place=one_line(
+                place_of(
+                    agent["cwd"], agent["branch"], agent.get("worktree") and agent["repository"]
+                )
+            ),
             directory=one_line(directory(agent["cwd"])),
             branch=one_line(agent["branch"] or ""),
             task=one_line(agent["task"] or ""),

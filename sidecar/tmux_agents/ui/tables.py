@@ -73,7 +73,9 @@ def directory(path: str | None) -> str:
 
 
 def about(agent: Mapping[str, Any]) -> str:
-    place = remote_label(agent) or place_of(agent["cwd"], agent["branch"])
+    place = remote_label(agent) or place_of(
+        agent["cwd"], agent["branch"], agent.get("worktree") and agent["repository"]
+    )
     details = filter(None, (place, agent["task"]))
     return f"{agent['name']} ({': '.join(details)})"
 

@@ -11,7 +11,7 @@ from tmux_agents.core.layout import Pane
 from tmux_agents.core.quoting import command, drawn
 from tmux_agents.core.rollup import by_need, needs_user
 from tmux_agents.core.states import State
-from tmux_agents.core.text import one_line, place_of, shorten
+from tmux_agents.core.text import one_line, shorten
 from tmux_agents.core.tmux_options import ATTENTION, GLOBAL, SESSION_ATTENTION, assign, scope
 from tmux_agents.host.tmux import show
 
@@ -185,7 +185,7 @@ def _values(agent: AgentInfo) -> dict[str, object]:
         "reason": drawn(one_line(agent.reason or "")),
         "unseen": int(agent.unseen),
         "background": int(agent.background),
-        "place": drawn(shorten(place_of(agent.cwd, agent.branch), 24)),
+        "place": drawn(shorten(agent.place, 24)),
         "task": drawn(agent.task or ""),
     }
 

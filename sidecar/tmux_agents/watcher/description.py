@@ -6,7 +6,6 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.decide import IN_A_TURN
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line
-from tmux_agents.core.worktree_info import WorktreeInfo
 from tmux_agents.host.git import checkout_of
 from tmux_agents.watcher.live_agent import LiveAgent
 
@@ -42,9 +41,7 @@ def describe(agent: LiveAgent) -> AgentInfo:
         cwd=cwd,
         branch=one_line(branch) if branch else None,
         repository=checkout.repository if checkout else None,
-        worktree=WorktreeInfo(checkout.root, checkout.branch, checkout.base)
-        if checkout and checkout.is_linked
-        else None,
+        worktree=checkout.worktree_info if checkout else None,
         task=facts.conversation.task,
         conversation_id=agent.conversation_id,
         resumed_from=agent.origin.resumed_from,

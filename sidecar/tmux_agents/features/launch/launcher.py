@@ -5,25 +5,25 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.names import window_name_for
 from tmux_agents.core.origin import PendingLaunch
 from tmux_agents.core.states import State
+from tmux_agents.features.launch.launch_worktrees import LaunchWorktrees
 from tmux_agents.features.launch.plan import Plan
+from tmux_agents.features.launch.setup_progress import SetupProgress
 from tmux_agents.features.launch.update_menu import highlighted, skip_update
-from tmux_agents.host import panes, worktrees
-from tmux_agents.host.busy_folders import run_marking_busy, wait_while_busy
+from tmux_agents.host import panes
+from tmux_agents.host.git import checkout_of
 from tmux_agents.host.panes import go_to
 from tmux_agents.host.shells import is_idle_shell, is_shell
-from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
 _PATIENCE = 60.0
-_SET_UP = 900.0
 
 
 @dataclass(frozen=True)
@@ -37,16 +37,15 @@ class PaneTarget:
     shell: bool = False
     # In that very pane, which has just been opened for the agent.
     opened: bool = False
-    # That pane's window has the agent's name from us, as a new window always has.
-    owns_window: bool = False
+    # The name of that pane's window, if we chose it for this agent.
+    window_name: str | None = None
 
 
 class Launcher:
     def __init__(self, watcher: Watcher) -> None:
         self._watcher, self._roster, self._tmux = watcher, watcher.roster, watcher.tmux
         self._pending_launches = watcher.roster.pending_launches
-        self._git = asyncio.Lock()
-        self._branches: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._worktrees = LaunchWorktrees()
 
     def recover(self) -> None:
         """Finish the launches that an earlier sidecar began."""
@@ -59,56 +58,45 @@ class Launcher:
         pending: PendingLaunch,
         target: PaneTarget,
         arrived: Callable[[LiveAgent], None],
+        progress: SetupProgress | None = None,
     ) -> LiveAgent:
         """Start the agent. A failure leaves no pane, no record, and no new empty worktree."""
-        branch = plan.recipe.worktree
-        # A launch that fails takes its worktree back, so no other may move in until it is over.
-        async with self._branches[branch] if branch else contextlib.nullcontext():
-            return await self._launch(plan, pending, target, arrived)
+        progress = progress or SetupProgress(lambda _: None, None)
+        try:
+            async with self._worktrees.entered(plan, pending.id, progress) as cwd:
+                return await self._start(plan, cwd, pending, target, arrived)
+        finally:
+            self._pending_launches.release(pending.id)
 
-    async def _launch(
+    async def _start(
         self,
         plan: Plan,
+        cwd: str,
         pending: PendingLaunch,
         target: PaneTarget,
         arrived: Callable[[LiveAgent], None],
     ) -> LiveAgent:
-        worktree = pane = None
+        window = target.window_name
+        if target.beside[0] != "%":
+            checkout = None if plan.origin.remote else checkout_of(cwd)
+            window = window_name_for(pending.name, checkout.worktree_info if checkout else None)
+        pane = await self._pane_at(target, window or pending.name, cwd)
         try:
-            if plan.recipe.worktree is not None:
-                async with self._git:
-                    worktree = await in_own_thread(
-                        worktrees.open_worktree,
-                        plan.cwd,
-                        plan.recipe.worktree,
-                        plan.settings.folder,
-                    )
-                await self._set_up(plan, worktree)
-            cwd = worktree.path if worktree else plan.cwd
-            pane = await self._pane_at(target, pending.name, cwd)
             pending = replace(pending, pane=pane, borrowed=target.inside)
             self._pending_launches.hold(pending)
             argv = panes.then_shell(plan.argv) if target.shell else plan.argv
-            owner = pending.id if target.owns_window or target.beside[0] != "%" else None
+            owned = (pending.id, window) if window else None
             await asyncio.to_thread(
-                panes.start_in, self._tmux, pane, cwd, argv, plan.variables, owner
+                panes.start_in, self._tmux, pane, cwd, argv, plan.variables, owned
             )
             if target.client:
                 with contextlib.suppress(Failure):
                     await asyncio.to_thread(go_to, self._tmux, target.client, pane)
             return await self.arrival(pending, arrived)
         except Failure as failure:
-            if failure.code == "timeout" and pane:
-                raise
-            if pane and pending.id in self._pending_launches.held:
+            if failure.code != "timeout" and pending.id in self._pending_launches.held:
                 await self._vacate(pending)
-            if worktree and not await in_own_thread(worktrees.undo, worktree):
-                raise Failure(
-                    failure.code, f"{failure}\n{worktree.path} has work in it, and stays"
-                ) from None
             raise
-        finally:
-            self._pending_launches.release(pending.id)
 
     async def arrival(
         self, pending: PendingLaunch, arrived: Callable[[LiveAgent], None]
@@ -155,22 +143,6 @@ class Launcher:
     async def _vacate(self, pending: PendingLaunch) -> str:
         leave = panes.give_back if pending.borrowed else panes.close_pane
         return await asyncio.to_thread(leave, self._tmux, pending.pane or "")
-
-    async def _set_up(self, plan: Plan, worktree: worktrees.Worktree) -> None:
-        if not plan.settings.setup:
-            return
-        path = worktree.path
-        if not worktree.made:
-            # A set-up that an earlier sidecar began may still be running.
-            await in_own_thread(wait_while_busy, path, _SET_UP)
-            return
-        environment = {**plan.environment, "TMUX_AGENTS_REPOSITORY": worktree.repository}
-        argv = ["/bin/sh", "-c", plan.settings.setup]
-        ran = await in_own_thread(run_marking_busy, path, argv, path, environment, _SET_UP)
-        if not ran.ok:
-            raise Failure(
-                "spawn_failed", f"the worktree's set-up command failed:\n{ran.last_words}"
-            )
 
     async def _appeared(self, pending: PendingLaunch, deadline: float) -> LiveAgent | None:
         pane, pause = pending.pane or "", 0.02

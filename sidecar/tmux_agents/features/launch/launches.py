@@ -4,25 +4,32 @@ from __future__ import annotations
 
 import asyncio
 import uuid
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Coroutine, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import Message
+from tmux_agents.core.origin import PendingLaunch
 from tmux_agents.core.recipe import Recipe
 from tmux_agents.features.launch import conversations, resume
 from tmux_agents.features.launch.choices import LaunchChoices
-from tmux_agents.features.launch.launcher import Launcher
+from tmux_agents.features.launch.entries import agent_ids, numbered
+from tmux_agents.features.launch.launch_worktrees import order_for
+from tmux_agents.features.launch.launcher import Launcher, PaneTarget
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.planner import Planner
+from tmux_agents.features.launch.setup_progress import SetupProgress
 from tmux_agents.features.launch.surroundings import Surroundings, target_near
 from tmux_agents.features.messages.messenger import Messenger, message_ids
 from tmux_agents.features.teamwork.agent_policy import Caller
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
+from tmux_agents.features.worktrees.branch_names import slug, stems
 from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,7 @@ class LaunchOrder:
     agent_id: uuid.UUID
     caller: Caller | None
     around: Surroundings
+    progress: SetupProgress
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,15 @@ class LaunchResult:
     warnings: tuple[str, ...]
     # Its first messages, which are in the outbox by now.
     messages: tuple[Message, ...]
+    in_new_worktree: bool = False
+
+
+@dataclass(frozen=True)
+class _Launch:
+    """One of the agents that an order asks for."""
+
+    agent_id: uuid.UUID
+    plan: Plan
 
 
 class Launches:
@@ -62,26 +79,43 @@ class Launches:
     async def spawn(
         self,
         order: LaunchOrder,
-        what: str,
+        entries: Sequence[str],
         asked: Recipe,
         *,
         picker: bool = False,
         needs_prompt: bool = False,
-    ) -> LaunchResult:
-        """Start a kind or a preset. With `picker` it opens its own list of conversations."""
+        stem: str | None = None,
+    ) -> list[LaunchResult | Failure]:
+        """Start an agent for each kind or preset, once all of them have been checked.
 
-        async def make_plan() -> Plan:
-            plan = await self._choices.outline(what, asked, order.around)
+        With `picker` it opens its own list of conversations. `stem` names new worktrees in place
+        of the prompt.
+        """
+
+        async def make_plan(index: int) -> Plan:
+            plan = await self._choices.outline(entries[index], asked, order.around)
             opening = plan.profile.launch.picker if picker else None
             if opening == ():
                 raise Failure("usage", f"{plan.profile.label} has no picker of its own")
             await self._planner.complete(plan, self._watcher.config, opening)
             if needs_prompt and plan.recipe.prompt is None:
                 raise Failure("usage", "--wait goes with --prompt")
+            if plan.recipe.wants_worktree:
+                names = stems(stem or slug(plan.recipe.prompt), [e.lower() for e in entries])
+                plan.worktree = await in_own_thread(order_for, plan, names[index])
+            elif asked.base is not None:
+                raise Failure("usage", "--base goes with --worktree or --new-worktree")
             return plan
 
-        job = self._launch(order, make_plan, own_arguments=bool(asked.args))
-        return await self._await(order, job)
+        async def job() -> list[LaunchResult | Failure]:
+            self._check_may_launch(order)
+            plans = [await make_plan(index) for index in range(len(entries))]
+            for plan, name in zip(plans, numbered([p.recipe.name for p in plans]), strict=True):
+                plan.recipe = replace(plan.recipe, name=name)
+            _warn_of_sharing(plans)
+            return await self._launch_all(order, plans, own_arguments=bool(asked.args))
+
+        return await self._await(order, job())
 
     async def resume(
         self,
@@ -109,50 +143,91 @@ class Launches:
             plan.recipe = replace(plan.recipe, name=chosen, split=split)
             return plan
 
-        job = self._launch(order, make_plan, own_arguments=False)
-        return await self._await(order, job)
+        async def job() -> LaunchResult:
+            self._check_may_launch(order)
+            [result] = await self._launch_all(order, [await make_plan()], own_arguments=False)
+            if isinstance(result, Failure):
+                raise result
+            return result
 
-    async def _await(
-        self, order: LaunchOrder, job: Coroutine[Any, Any, LaunchResult]
-    ) -> LaunchResult:
+        return await self._await(order, job())
+
+    async def _await(self, order: LaunchOrder, job: Coroutine[Any, Any, _T]) -> _T:
         # A worktree's set-up can take minutes.
         with self._watcher.waiting(order.caller.id if order.caller else None):
             return await self._watcher.run_to_end(job)
 
-    async def _launch(
-        self, order: LaunchOrder, make_plan: Callable[[], Awaitable[Plan]], *, own_arguments: bool
-    ) -> LaunchResult:
-        agent_id, caller = str(order.agent_id), order.caller
+    def _check_may_launch(self, order: LaunchOrder) -> None:
+        agent_id = str(order.agent_id)
         if agent_id not in self._roster.pending_launches.held and not self._roster.get(agent_id):
-            self._policy.check_may_launch(caller)
-        plan = await make_plan()
+            self._policy.check_may_launch(order.caller)
+
+    async def _launch_all(
+        self, order: LaunchOrder, plans: Sequence[Plan], *, own_arguments: bool
+    ) -> list[LaunchResult | Failure]:
+        """Reserve a place for all of them or for none, and then start them side by side."""
+        roster, ids = self._roster, agent_ids(order.agent_id, len(plans))
+        while any(str(each) in roster.pending_launches.held for each in ids):
+            await asyncio.sleep(0.1)
+        launches = [_Launch(*pair) for pair in zip(ids, plans, strict=True)]
+        reserved: dict[uuid.UUID, tuple[PendingLaunch, PaneTarget]] = {}
+        try:
+            for each in launches:
+                # An earlier try of this request may have started it.
+                if not (roster.get(str(each.agent_id)) or roster.exited.get(str(each.agent_id))):
+                    reserved[each.agent_id] = self._reserve(order, each, own_arguments)
+        except Failure:
+            for pending, _ in reserved.values():
+                roster.pending_launches.release(pending.id)
+            raise
+        return await asyncio.gather(
+            *(self._launch(order, each, reserved.get(each.agent_id)) for each in launches)
+        )
+
+    def _reserve(
+        self, order: LaunchOrder, launch: _Launch, own_arguments: bool
+    ) -> tuple[PendingLaunch, PaneTarget]:
+        caller, plan = order.caller, launch.plan
+        if caller:
+            self._policy.check_launch(
+                caller,
+                plan.profile,
+                skips=plan.expected.permissions == "skip",
+                own_arguments=own_arguments,
+                has_effort=bool(plan.recipe.effort or plan.origin.resumed_from),
+            )
+        if plan.messages:
+            self._roster.store.check_writable()
+        origin = replace(plan.origin, parent=caller.id if caller else None)
+        # The client goes to the first of several.
+        around = replace(order.around, go=order.around.go and launch.agent_id == order.agent_id)
+        target = target_near(self._watcher, around, split=bool(plan.recipe.split))
+        kind, name = plan.profile.kind, plan.recipe.name
+        return self._roster.reserve(str(launch.agent_id), kind, name, origin), target
+
+    async def _launch(
+        self, order: LaunchOrder, launch: _Launch, reserved: tuple[PendingLaunch, PaneTarget] | None
+    ) -> LaunchResult | Failure:
+        plan = launch.plan
         posted: list[Message] = []
 
         def arrived(agent: LiveAgent) -> None:
-            ids = message_ids(order.agent_id.hex, len(plan.messages))
+            ids = message_ids(launch.agent_id.hex, len(plan.messages))
             for text, message_id in zip(plan.messages, ids, strict=True):
-                posted.append(self._messenger.post(caller, agent, text, message_id))
+                posted.append(self._messenger.post(order.caller, agent, text, message_id))
 
-        while agent_id in self._roster.pending_launches.held:
-            await asyncio.sleep(0.1)
-        if agent := self._roster.get(agent_id):
-            arrived(agent)
-        else:
-            if caller:
-                self._policy.check_launch(
-                    caller,
-                    plan.profile,
-                    skips=plan.expected.permissions == "skip",
-                    own_arguments=own_arguments,
-                    has_effort=bool(plan.recipe.effort or plan.origin.resumed_from),
-                )
-            if plan.messages:
-                self._roster.store.check_writable()
-            origin = replace(plan.origin, parent=caller.id if caller else None)
-            target = target_near(self._watcher, order.around, split=bool(plan.recipe.split))
-            pending = self._roster.reserve(agent_id, plan.profile.kind, plan.recipe.name, origin)
-            agent = await self._launcher.launch(plan, pending, target, arrived)
-        return LaunchResult(agent, tuple(plan.warnings), tuple(posted))
+        try:
+            if reserved:
+                agent = await self._launcher.launch(plan, *reserved, arrived, order.progress)
+            elif started := self._roster.get(str(launch.agent_id)):
+                arrived(agent := started)
+            else:
+                name = self._roster.info_of(str(launch.agent_id)).name
+                raise Failure("agent_exited", f"{name} was started, and has exited since")
+        except Failure as failure:
+            return failure
+        is_new = plan.worktree is not None and plan.worktree.is_new
+        return LaunchResult(agent, tuple(plan.warnings), tuple(posted), is_new)
 
     async def _refuse_if_open(self, target: str, own_id: str) -> None:
         target = target.strip().lower()
@@ -177,3 +252,11 @@ class Launches:
         return await in_own_thread(
             conversations.find_of_kind, target, kind, around.directory, config_dirs, exited
         )
+
+
+def _warn_of_sharing(plans: Sequence[Plan]) -> None:
+    with_task = [plan for plan in plans if plan.recipe.prompt and not plan.recipe.new_worktree]
+    places = [(plan.cwd, plan.recipe.worktree) for plan in with_task]
+    if len(set(places)) < len(places):
+        hint = "--new-worktree gives each its own"
+        plans[0].warnings.append(f"these agents work on the same files; {hint}")

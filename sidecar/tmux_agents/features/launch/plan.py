@@ -14,6 +14,7 @@ from tmux_agents.core.message import checked
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.recipe import McpServer, Recipe, Role, briefing, filled
 from tmux_agents.core.screens.remote import passed_through
+from tmux_agents.features.worktrees.creation import WorktreeOrder
 
 _LONGEST_ARGUMENT = 100_000
 _ACKNOWLEDGE = "That is your role from now on. Acknowledge it in one line, then wait for your task."
@@ -34,6 +35,7 @@ class Plan:
     environment: dict[str, str] = field(default_factory=dict)
     messages: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    worktree: WorktreeOrder | None = None
 
     def set_variable(self, name: str, value: str) -> None:
         self.variables[name] = self.environment[name] = value

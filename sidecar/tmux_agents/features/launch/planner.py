@@ -18,12 +18,12 @@ from tmux_agents.core.recipe import PERMISSIONS, McpServer, Recipe, Role, filled
 from tmux_agents.core.screens.remote import gateway_in
 from tmux_agents.features.launch.plan import Plan, add_servers, apply_role
 from tmux_agents.features.launch.shell_environment import ShellEnvironment, locate
+from tmux_agents.features.worktrees.repository import repository_of
 from tmux_agents.host.installation import launcher
 from tmux_agents.host.programs import run
 from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.host.tmux_snapshot import own_options
-from tmux_agents.host.worktrees import main_repository
 
 _APPROVED = ("list_instances", "send_message", "read_reply", "wait_for")
 _LONGEST_CALL = LONGEST_WAIT + 100
@@ -52,7 +52,7 @@ class Planner:
         cwd = os.path.realpath(os.path.join(here, recipe.cwd or ""))
         if not (os.path.isdir(cwd) and os.access(cwd, os.X_OK)):
             raise Failure("not_found", f"there is no directory {cwd} to start in")
-        root = await in_own_thread(main_repository, cwd) if config.repositories else None
+        root = await in_own_thread(_repository_path, cwd) if config.repositories else None
         settings = config.in_repository(cwd, root or cwd)
         options = await asyncio.to_thread(self._options, profile.kind)
         recipe = recipe.over(options.over(settings.agents.get(profile.kind, Recipe())))
@@ -142,11 +142,18 @@ def efforts_for(plan: Plan, catalog: Catalog | None) -> Sequence[str]:
     return known.get(plan.expected.model or next(iter(known), "")) or list(dict.fromkeys(anywhere))
 
 
+def _repository_path(directory: str) -> str | None:
+    try:
+        return repository_of(directory).path
+    except Failure:
+        return None
+
+
 def _check_remote(plan: Plan) -> None:
     adapter, label, way = plan.profile.adapter, plan.profile.label, plan.origin.remote
-    if plan.recipe.worktree is not None:
+    if plan.recipe.wants_worktree:
         cause = f"a worktree is made here, and this {label} runs behind {way}"
-        raise Failure("usage", f"{cause}; leave out --worktree")
+        raise Failure("usage", f"{cause}; leave out --worktree and --new-worktree")
     if adapter and adapter.program(plan.command) != plan.command:
         cause = f"{label} needs our runner beside it, so it cannot start behind {way}"
         raise Failure("config", f"{cause}; install the plugin there instead")

@@ -64,7 +64,7 @@ async def plan_resume(
     if not profile.launch.model or (configured_model and not adapter):
         model = None
     plan.recipe = replace(
-        plan.recipe, model=model, effort=noted.effort, permissions=None, prompt=None, worktree=None
+        plan.recipe, model=model, effort=noted.effort, permissions=None, prompt=None
     )
     plan.origin = replace(
         plan.origin, conversation=past.id, resumed_from=agent.info.id if agent else past.id

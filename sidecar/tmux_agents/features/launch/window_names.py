@@ -6,9 +6,10 @@ The window's owner is kept in tmux, so it outlasts the sidecar and ends with the
 from __future__ import annotations
 
 from tmux_agents.core.agent_info import AgentInfo
-from tmux_agents.core.quoting import command
+from tmux_agents.core.names import window_name_for
+from tmux_agents.core.quoting import command, expanded_once
 from tmux_agents.core.states import Source, State
-from tmux_agents.core.tmux_options import WINDOW_OWNER, assign
+from tmux_agents.core.tmux_options import WINDOW_NAME, WINDOW_OWNER, assign
 from tmux_agents.watcher.events import AgentChange
 from tmux_agents.watcher.watcher import Watcher
 
@@ -20,12 +21,15 @@ class WindowNames:
 
     def _follow(self, change: AgentChange) -> None:
         before, after = change.before, change.after
+        if before is None and after.window and after.worktree and after.state is not State.EXITED:
+            # It may have gone into a worktree of its own as it started.
+            self._hand_over(after.window, after, after)
         if before is None or before.window is None or before.state is State.EXITED:
             return
         window = before.window
         if after.state is State.EXITED or after.window != window:
             self._hand_over(window, before, self._oldest_in(window))
-        elif after.name != before.name:
+        elif _name_for(after) != _name_for(before):
             self._hand_over(window, before, after)
 
     def _oldest_in(self, window: str) -> AgentInfo | None:
@@ -37,20 +41,28 @@ class WindowNames:
         """Name the owner's window for the heir, or with no heir let tmux name it again.
 
         tmux checks and renames in one step, so that a name from the user is never overwritten.
-        Names and ids are plain words, which are safe in a format.
+        Agents' names and ids are plain words. A branch's name reaches a format only in an option.
         """
-        disown = assign(window, WINDOW_OWNER, None)
+        disown = f"{assign(window, WINDOW_OWNER, None)} ; {assign(window, WINDOW_NAME, None)}"
         if heir:
-            name, then = heir.name, assign(window, WINDOW_OWNER, heir.id)
+            text = _name_for(heir)
+            name = expanded_once(text)
+            then = f"{assign(window, WINDOW_OWNER, heir.id)} ; {assign(window, WINDOW_NAME, text)}"
         else:
             # Where automatic-rename is off for all windows, the name would otherwise stay.
             name = "#{pane_current_command}"
             then = f"{assign(window, 'automatic-rename', None)} ; {disown}"
         rename = f"{command('rename-window', '-t', window, '--', name)} ; {then}"
-        is_unchanged = f"#{{==:#{{window_name}},{owner.name}}}"
+        # Earlier releases always gave the agent's name, and did not note it.
+        given = f"#{{?#{{==:#{{{WINDOW_NAME}}},}},{owner.name},#{{{WINDOW_NAME}}}}}"
+        is_unchanged = f"#{{==:#{{window_name}},{given}}}"
         if_unchanged = command("if-shell", "-F", "-t", window, is_unchanged, rename, disown)
         # For a window that has gone, tmux answers about another.
         is_owned = f"#{{==:#{{window_id}} #{{{WINDOW_OWNER}}},{window} {owner.id}}}"
         self._publisher.send_with_badges(
             command("if-shell", "-F", "-t", window, is_owned, if_unchanged)
         )
+
+
+def _name_for(agent: AgentInfo) -> str:
+    return window_name_for(agent.name, agent.worktree)

@@ -96,10 +96,10 @@ def _flags(words: Sequence[str]) -> dict[str, str | bool]:
     rest = iter(words)
     for word in rest:
         flag, equals, value = word.removeprefix("--").partition("=")
-        if word == "--split":
-            flags[flag] = True
+        if word in ("--split", "--new-worktree"):
+            flags[flag.replace("-", "_")] = True
         elif not word.startswith("--") or flag not in SPAWN_FLAGS:
-            known = ", ".join(f"--{each}" for each in (*SPAWN_FLAGS, "split"))
+            known = ", ".join(f"--{each}" for each in (*SPAWN_FLAGS, "new-worktree", "split"))
             raise ValueError(f"{word!r} is no flag; put commas between entries, or use {known}")
         elif not (value := value if equals else next(rest, "")):
             raise ValueError(f"--{flag} needs a value")

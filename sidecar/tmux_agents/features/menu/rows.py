@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tmux_agents.core.agent_info import AgentInfo
-from tmux_agents.core.text import place_of, shorten, width
+from tmux_agents.core.text import shorten, width
 from tmux_agents.features.menu.entries import AGENTS, FIXED, SEPARATOR, Entry
 from tmux_agents.features.menu.lost_wording import restore_label
 from tmux_agents.features.menu.tmux_menu import RULE, Row
@@ -50,7 +50,7 @@ def _agent_rows(agents: Sequence[AgentInfo], columns: int) -> list[Row]:
         cells = (
             name + " " * (widest - width(name)),
             agent.state.ljust(longest),
-            shorten(place_of(agent.cwd, agent.branch), max(1, columns // 2)),
+            shorten(agent.place, max(1, columns // 2)),
             agent.task or "",
         )
         rows.append(Row("  ".join(cells), command=on_key("agent", agent.id), numbered=True))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 
 from tmux_agents.core.message import Message
-from tmux_agents.core.text import place_of
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.watcher.badges import Notice
 from tmux_agents.watcher.watcher import Watcher
@@ -36,7 +35,7 @@ class OutboxStatus:
         notice = None
         if first := next(iter(troubled + held), None):
             info = self._watcher.roster.infos.get(first.agent)
-            place = f" {place_of(info.cwd, info.branch)}" if info else ""
+            place = f" {info.place}" if info else ""
             text = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
             notice = Notice(text, f"{first.to}{place}: {first.reason}", urgent=bool(troubled))
         self._watcher.publisher.show_notice("outbox", notice)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tmux_agents.core.text import one_line, place_of, shorten
+from tmux_agents.core.text import one_line, shorten
 from tmux_agents.features.notifications.absence import Missed
 from tmux_agents.features.notifications.news import News
 
@@ -80,4 +80,4 @@ def _subject(news: News) -> str | None:
 
 def _about(news: News) -> str:
     agent = news.agent
-    return ": ".join(filter(None, (place_of(agent.cwd, agent.branch), _subject(news))))
+    return ": ".join(filter(None, (agent.place, _subject(news))))

@@ -16,7 +16,7 @@ _OUR_OPTION = r"""(?x) @tmux-agents
     | @agents-(summary | (pane|window|session)-badge | tree | set-up-pid)
     | @agent-(
         (f|top|count|notice|displaced)-[\w-]+
-        | (window|session)-(state|since|pane) | window-(marks|owner) | (session-)?attention
+        | (window|session)-(state|since|pane) | window-(marks|owner|name) | (session-)?attention
         | state | since | kind | name | reason | source | unseen | queued | background
         | permissions | place | task | context-full | extras | report(-kind)?
         | counts | unvisited | undelivered | redraw | poke | told | message | was

@@ -94,9 +94,9 @@ class OldWindows:
     async def _open_window(self, window: Sequence[Returning], pane: str) -> None:
         self._targets[window[0].id] = PaneTarget(pane, opened=True)
         await self._split(pane, window[1:])
-        owner = placement.window_name(window)[1]
+        name, owner = placement.window_name(window)
         if owner and (target := self._targets.get(owner.id)):
-            self._targets[owner.id] = PaneTarget(target.beside, opened=True, owns_window=True)
+            self._targets[owner.id] = PaneTarget(target.beside, opened=True, window_name=name)
 
     async def _split(self, pane: str, agents: Sequence[Returning]) -> None:
         for agent in agents:

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from tmux_agents.core.layout import Pane, Place, Session
+from tmux_agents.core.names import window_name_for
+from tmux_agents.core.worktree_info import WorktreeInfo
 
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|.)")
 _CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
@@ -24,6 +26,7 @@ class Returning:
     old_name: str
     server: str
     place: Place
+    worktree: WorktreeInfo | None = None
 
     @property
     def old_window(self) -> tuple[str, str]:
@@ -46,9 +49,14 @@ def window_name(agents: Sequence[Returning]) -> tuple[str | None, Returning | No
     """
     place = agents[0].place
     for agent in agents:
-        if (agent.place.owner, agent.place.name) == (agent.old_id, agent.old_name):
-            return agent.name, agent
+        if was_named_for(agent.place, agent.old_id, agent.old_name, agent.worktree):
+            return window_name_for(agent.name, agent.worktree), agent
     return place.name, None
+
+
+def was_named_for(place: Place, agent_id: str, name: str, worktree: WorktreeInfo | None) -> bool:
+    """Whether the window still had our name for this agent, or an earlier release's."""
+    return place.owner == agent_id and place.name in (window_name_for(name, worktree), name)
 
 
 def session_for(place: Place, sessions: Iterable[Session]) -> Session | None:

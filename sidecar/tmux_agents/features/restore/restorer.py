@@ -118,7 +118,16 @@ class Restorer:
         from tmux_agents.features.restore.placement import Returning
 
         agents = [
-            Returning(new.id, new.name, plan.cwd, row.info.id, row.info.name, row.server, place)
+            Returning(
+                new.id,
+                new.name,
+                plan.cwd,
+                row.info.id,
+                row.info.name,
+                row.server,
+                place,
+                row.info.worktree,
+            )
             for each, plan, new in jobs
             if (place := (row := each.row).origin.place)
         ]

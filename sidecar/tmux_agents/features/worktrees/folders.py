@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 import os
+import re
+from collections.abc import Collection
+from pathlib import Path
 
-from tmux_agents.host.git import checkout_of
+from tmux_agents.host.git import Checkout, checkout_of
+from tmux_agents.host.git_program import Git
 
 
 def worktrees_folder(repository: str, configured: str | None) -> str:
@@ -27,3 +33,31 @@ def earlier_folders(repository: str, common_dir: str) -> list[str]:
 
 def folder_name(branch: str) -> str:
     return branch.replace("/", "-")
+
+
+def claim_folder(parent: str, branch: str, in_use: Collection[str]) -> str:
+    """Make an empty folder for a branch. `a/b` and `a-b`, or two repositories, may want one."""
+    os.makedirs(parent, exist_ok=True)
+    numbers = itertools.count(2)
+    path = first = os.path.join(parent, folder_name(branch))
+    while True:
+        if path not in in_use:
+            with contextlib.suppress(FileExistsError):
+                os.mkdir(path)
+                return path
+        path = f"{first}-{next(numbers)}"
+
+
+def hide_from_git(git: Git, main: Checkout, path: str) -> None:
+    """Keep a worktree inside the main checkout out of its `git status` and `git add -A`."""
+    if not Path(path).is_relative_to(main.root):
+        return
+    inside = os.path.relpath(path, main.root)
+    if "\n" in inside or git.run("check-ignore", "-q", f"./{inside}").ok:
+        return
+    pattern = re.sub(r"[\\*?\[]", r"\\\g<0>", inside)
+    exclude = Path(main.common_dir, "info/exclude")
+    with contextlib.suppress(OSError):
+        exclude.parent.mkdir(exist_ok=True)
+        with exclude.open("ab") as file:
+            file.write(os.fsencode(f"\n/{pattern}/\n"))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tmux_agents.client.observer import OverviewRow
 from tmux_agents.core.states import State
-from tmux_agents.core.text import one_line, place_of, width
+from tmux_agents.core.text import one_line, width
 from tmux_agents.ui.board.frame import Line, Target
 from tmux_agents.ui.monitor.table import (
     HEAD,
@@ -60,7 +60,7 @@ def _cells(row: OverviewRow, names: Sequence[str], *, in_words: bool) -> Cells:
     now = [f"»{agent.queued}" if agent.queued else ""]
     if state is State.EXITED:
         now += ["lost" if is_lost and not in_words else ""]
-        now += [place_of(agent.cwd, agent.branch), lifespan(agent)]
+        now += [agent.place, lifespan(agent)]
     else:
         now.append(row.dialog.summary if row.dialog and row.dialog.summary else cells["NOW"])
     cells["NOW"] = one_line(" ".join(filter(None, now)))

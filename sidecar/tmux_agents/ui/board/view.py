@@ -10,7 +10,7 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.dialog import Dialog
 from tmux_agents.core.rollup import needs_user
 from tmux_agents.core.states import State
-from tmux_agents.core.text import one_line, place_of
+from tmux_agents.core.text import one_line
 from tmux_agents.ui.board.agent_rows import agent_lines, longest_name
 from tmux_agents.ui.board.dialog_lines import DialogLayout, height_needed, lay_out_dialog
 from tmux_agents.ui.board.fitted_screen import fitted_screen
@@ -143,7 +143,7 @@ class BoardView(MonitorView):
             self._body_of, self._body_scroll, self._user_scrolled = body_of, 0, False
         about = [state_of({**agent.as_json(), "state": state_shown(agent)})]
         about.append(remote_label(agent.as_json()))
-        about.append(place_of(agent.cwd, agent.branch))
+        about.append(agent.place)
         title, height = Line(self.title(one_line(", ".join(filter(None, about))))), height - 1
         self._wants_screen = True
         if agent.state is State.EXITED:

@@ -14,7 +14,7 @@ from tmux_agents.host.installation import CONF
 from tmux_agents.host.paths import ServerPaths, server_socket
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.ui.call import Call, own_pane, surroundings
-from tmux_agents.ui.cli.launch_commands import show_started
+from tmux_agents.ui.cli.launch_commands import show_progress, show_started
 
 OWN_SERVER = "agents"
 
@@ -30,13 +30,14 @@ def run(call: Call) -> int:
         "go": inside,
     }
     try:
-        answer = call.sidecar.ask("spawn", request, timeout=None)
+        answer = call.sidecar.ask("spawn", request, timeout=None, on_item=show_progress)
     finally:
         # If no agent was started, this is the last pane, so the server ends too.
         if placeholder:
             tmux.batch([f"kill-pane -t {placeholder}"])
     show_started(call, answer)
-    return 0 if inside else _attach(tmux, answer["agent"]["pane"])
+    first = answer.get("agent") or answer["agents"][0]
+    return 0 if inside else _attach(tmux, first["pane"])
 
 
 def attach(call: Call) -> int:

@@ -88,7 +88,7 @@ COMMANDS = {
     "spawn": Command(
         "cli.launch_commands.spawn",
         "start an agent in a new window, in the background",
-        Argument("KIND_OR_PRESET", "such as claude or codex, or a preset in config.toml"),
+        Argument("KIND_OR_PRESET", "claude, codex or the like, or a preset; several, with commas"),
         Argument("--cwd", "the directory to start in (default: this one)", "D"),
         _NAME,
         Argument("--model", "the model", "M"),
@@ -99,6 +99,8 @@ COMMANDS = {
         _TIMEOUT,
         Argument("--role", "a role in config.toml", "R"),
         Argument("--worktree", "start in this branch's git worktree, made if need be", "BRANCH"),
+        Argument("--new-worktree", "give each agent a worktree, on a branch named from --prompt"),
+        Argument("--base", "what a new branch starts from (default: this branch)", "REF"),
         _SPLIT,
         Argument("[-- AGENT_ARGS]", "passed to the agent unchanged"),
     ),

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Mapping
 from typing import Any
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.text import one_line
 from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.ui.call import Call, surroundings
 from tmux_agents.ui.cli.message_commands import deadline_of, show_reply
@@ -25,8 +27,10 @@ def spawn(call: Call) -> int:
         "cwd": arguments["cwd"] and os.path.expanduser(arguments["cwd"]),
         "deadline": deadline_of(call),
     }
-    answer = call.sidecar.ask("spawn", request, timeout=None)
-    return show_reply(call, answer) if arguments["wait"] else show_started(call, answer)
+    answer = call.sidecar.ask("spawn", request, timeout=None, on_item=show_progress)
+    if not arguments["wait"]:
+        return show_started(call, answer)
+    return _show_replies(call, answer) if "results" in answer else show_reply(call, answer)
 
 
 def resume(call: Call) -> int:
@@ -41,9 +45,26 @@ def resume(call: Call) -> int:
     return show_started(call, call.sidecar.ask("resume", request, timeout=None))
 
 
+def show_progress(item: Mapping[str, Any]) -> None:
+    print(f"{one_line(item['branch'])}: {item['progress']}", file=sys.stderr, flush=True)
+
+
 def show_started(call: Call, answer: Mapping[str, Any]) -> int:
-    agent = answer["agent"]
-    lines = [f"{about(agent)} is {state_of(agent)}, in pane {agent['pane']}"]
-    if "message" in answer:
-        lines.append(describe_status(answer["message"]))
+    lines = []
+    for result in answer.get("results", [answer]):
+        agent = result["agent"]
+        lines.append(f"{about(agent)} is {state_of(agent)}, in pane {agent['pane']}")
+        if "message" in result:
+            lines.append(describe_status(result["message"]))
     return call.show(answer, "\n".join(lines))
+
+
+def _show_replies(call: Call, answer: Mapping[str, Any]) -> int:
+    results = answer["results"]
+    call.show(answer)
+    if not call.as_json:
+        for number, result in enumerate(results):
+            call.show({}, "\n" * bool(number) + f"== {about(result['agent'])}")
+            sys.stdout.flush()
+            show_reply(call, {**result, "warnings": []})
+    return 0 if all(result["outcome"] == "done" for result in results) else 1

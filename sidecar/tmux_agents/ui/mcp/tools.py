@@ -112,6 +112,7 @@ TOOLS = {
         name=_text("Default: KIND-N."),
         cwd=_text("Default: your directory."),
         worktree=_text("A git branch: it works in that branch's own worktree."),
+        base=_text("What a new worktree's branch starts from. Default: your branch, or its base."),
         role=_text("One of the user's roles."),
         permissions=_text("ask or skip. Default: its own."),
     ),
@@ -208,7 +209,9 @@ def _brief(agent: Mapping[str, Any]) -> Json:
 
 
 def _result(answer: Json) -> Json:
-    result = {key: value for key, value in answer.items() if value != []}
+    if "results" in answer:
+        return {"results": [_result(each) for each in answer["results"]]}
+    result = {key: value for key, value in answer.items() if value != [] and key != "agents"}
     if "agent" in answer:
         result["agent"] = _brief(answer["agent"])
     if answer.get("outcome") in _NEXT:
