@@ -6,9 +6,9 @@ import contextlib
 import fcntl
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from tmux_agents.host.programs import RunResult, run
+from tmux_agents.host.programs import RunResult, Watch, run
 
 # This shell's input is the lock. The program does not inherit it, so a server that the program
 # leaves running does not keep the folder busy.
@@ -21,10 +21,10 @@ def run_marking_busy(
     cwd: str,
     environment: Mapping[str, str],
     timeout: float,
-    on_line: Callable[[str], None] | None = None,
+    watch: Watch | None = None,
 ) -> RunResult:
     with marked_busy(folder) as lock:
-        return run([*_HOLDER, *argv], cwd, environment, timeout, lock, on_line)
+        return run([*_HOLDER, *argv], cwd, environment, timeout, lock, watch)
 
 
 @contextlib.contextmanager

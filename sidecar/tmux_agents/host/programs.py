@@ -8,9 +8,10 @@ import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tmux_agents.host.signals import kill_group
 
@@ -40,17 +41,25 @@ class RunResult:
         return "\n".join((self.output + self.errors).strip().split("\n")[-12:])
 
 
+@dataclass(frozen=True)
+class Watch:
+    """Gets each line as a program prints it, and can end the program."""
+
+    on_line: Callable[[str], None]
+    called_off: threading.Event = field(default_factory=threading.Event)
+
+
 def run(
     argv: Sequence[str],
     cwd: str,
     environment: Mapping[str, str] | None = None,
     timeout: float = 10,
     stdin: int = subprocess.DEVNULL,
-    on_line: Callable[[str], None] | None = None,
+    watch: Watch | None = None,
 ) -> RunResult:
     """Run a program with no terminal, without waiting for its background children.
 
-    `on_line` gets each line as it is printed. The program's errors then count as its output.
+    With a `watch`, the program's errors count as its output.
     """
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         try:
@@ -60,15 +69,15 @@ def run(
                 env=environment,
                 stdin=stdin,
                 stdout=output,
-                stderr=output if on_line else errors,
+                stderr=output if watch else errors,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
             return RunResult(False, "", str(error))
         late = ""
         try:
-            if on_line:
-                _follow(child, output.fileno(), timeout, on_line)
+            if watch:
+                _follow(child, output.fileno(), timeout, watch)
             else:
                 child.wait(timeout)
         except subprocess.TimeoutExpired:
@@ -81,13 +90,11 @@ def run(
         return RunResult(child.returncode == 0, *printed, child.returncode)
 
 
-def _follow(
-    child: subprocess.Popen[bytes], output: int, timeout: float, on_line: Callable[[str], None]
-) -> None:
+def _follow(child: subprocess.Popen[bytes], output: int, timeout: float, watch: Watch) -> None:
     """Read its output from a file. A pipe would end the program if this process died."""
     deadline, offset, rest = time.monotonic() + timeout, 0, b""
     while child.returncode is None:
-        if time.monotonic() > deadline:
+        if time.monotonic() > deadline or watch.called_off.is_set():
             raise subprocess.TimeoutExpired(child.args, timeout)
         with contextlib.suppress(subprocess.TimeoutExpired):
             child.wait(0.1)
@@ -99,7 +106,7 @@ def _follow(
         # A progress bar ends its lines with a carriage return.
         *lines, rest = re.split(rb"[\r\n]", rest[-_MOST_AT_ONCE:] + new + ending)
         for line in filter(bytes.strip, lines):
-            on_line(os.fsdecode(line))
+            watch.on_line(os.fsdecode(line))
 
 
 def shell_environment(shell: str, base: Mapping[str, str]) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -28,3 +29,15 @@ async def in_own_thread(work: Callable[_P, _T], /, *args: _P.args, **kwargs: _P.
 
     threading.Thread(target=run, daemon=True).start()
     return await asyncio.wrap_future(outcome)
+
+
+def from_any_thread(callback: Callable[[_T], object]) -> Callable[[_T], None]:
+    """Wrap a callback so that slow work can call it, and it runs in the present event loop."""
+    loop = asyncio.get_running_loop()
+
+    def call(value: _T) -> None:
+        # The loop refuses calls once it has closed.
+        with contextlib.suppress(RuntimeError):
+            loop.call_soon_threadsafe(callback, value)
+
+    return call

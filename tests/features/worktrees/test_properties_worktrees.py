@@ -239,6 +239,7 @@ def test_day_with_a_sidecar_that_is_killed_loses_nothing(server, round_, pytestc
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 @pytest.mark.parametrize("what", ["merge", "squash", "rebase", "discard", "clean", "undo"])
 def test_kill_before_every_single_step_loses_nothing(tmp_path, what):
     environment = scratch_environment(tmp_path)

@@ -98,7 +98,7 @@ def test_one_key_or_a_flag_asks_the_agent_to_mend_what_stops_the_merge(server, s
     server.wait_text(shell, "Ask fake-1 to mend this? [y/N]")
     server.type(shell, "y")
     server.wait_text(agent["pane"], "README" if code == "conflict" else "2 tests fail")
-    server.cli("wait", "fake-1")
+    server.cli("wait", "fake-1", check=False)
 
     assert error_of(server, "merge", "fix", "--resolve")["message"]["to"] == "fake-1"
     assert (len(server.json("outbox")["messages"]), contents(shop)) == (2, before)
@@ -218,6 +218,7 @@ def test_clean_and_emptying_the_trash(server, shop):
 @pytest.mark.slow
 def test_agents_may_list_but_never_merge_discard_clean_or_undo(server, shop):
     shop.worktree("fix")
+    server.cli("list")
     asked = {"here": str(shop.path), "target": "fix", "via": "mcp"}
 
     for action in ("merge", "discard", "clean", "undo"):

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 from tmux_agents.core.protocol import Answer
 from tmux_agents.core.text import one_line, redact, shorten
+from tmux_agents.host.slow_work import from_any_thread
 from tmux_agents.watcher.badges import Notice
 from tmux_agents.watcher.publisher import Publisher
 
@@ -29,14 +30,8 @@ class SetupProgress:
     @contextlib.contextmanager
     def of(self, branch: str) -> Iterator[Callable[[str], None]]:
         """Yield a function that takes the lines of this branch's set-up, from any thread."""
-
-        def on_line(line: str) -> None:
-            # The loop refuses calls once it has closed.
-            with contextlib.suppress(RuntimeError):
-                self._loop.call_soon_threadsafe(self._add, branch, one_line(line))
-
         try:
-            yield on_line
+            yield from_any_thread(lambda line: self._add(branch, one_line(line)))
         finally:
             if self._latest.pop(branch, None):
                 self._show()

@@ -11,6 +11,7 @@ from tmux_agents.features.worktrees.creation import WorktreeOrder
 from tmux_agents.features.worktrees.included_files import copy_included
 from tmux_agents.features.worktrees.repository import Worktree
 from tmux_agents.host.busy_folders import run_marking_busy
+from tmux_agents.host.programs import Watch
 
 LONGEST_SETUP = 900.0
 
@@ -36,7 +37,7 @@ def prepare(
         on_line(f"$ {setup}")
         variables = {**environment, "TMUX_AGENTS_REPOSITORY": order.repository.path}
         argv = ["/bin/sh", "-c", setup]
-        ran = run_marking_busy(path, argv, path, variables, LONGEST_SETUP, on_line)
+        ran = run_marking_busy(path, argv, path, variables, LONGEST_SETUP, Watch(on_line))
         if not ran.ok:
             cause = f"the worktree's set-up command failed:\n{ran.last_words}"
             raise Failure("spawn_failed", cause)
