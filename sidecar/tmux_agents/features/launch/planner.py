@@ -25,7 +25,7 @@ from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.host.tmux_snapshot import own_options
 
-_APPROVED = ("list_instances", "send_message", "read_reply", "wait_for")
+_APPROVED = ("list_instances", "send_message", "read_reply", "wait_for", "read_diff")
 _LONGEST_CALL = LONGEST_WAIT + 100
 _SIDECARS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "TMUX_AGENTS_POLL")
 

@@ -129,6 +129,12 @@ COMMANDS = {
         Argument("--dry-run", "only say what would come back"),
         Argument("--dismiss", "only take the offer out of the summary and the menu"),
     ),
+    "diff": Command(
+        "cli.diff_command.diff",
+        "show all that an agent has changed since its base",
+        Argument("TARGET", "a live or exited agent, or a branch"),
+        Argument("--stat", "only list the files, with their counts of lines"),
+    ),
     "interrupt": Command("cli.stop_commands.interrupt", "end an agent's turn", _TARGET),
     "stop": Command(
         "cli.stop_commands.stop",

@@ -1,4 +1,4 @@
-"""Hands out a long reply in parts, each small enough for every agent to show its model whole."""
+"""Hands out a long reply or diff in parts that every agent shows its model whole."""
 
 from __future__ import annotations
 
@@ -19,35 +19,37 @@ class LongReplies:
     """Keeps the parts, since the agent may have said more, or exited, before they are read."""
 
     def __init__(self) -> None:
-        self._parts: dict[str, list[str]] = {}
+        self._parts: dict[str, tuple[str, list[str]]] = {}
         self._lock = threading.Lock()
 
-    def first_part(self, reply: str) -> dict[str, object]:
-        """Return a result's fields for this reply. Those of a short reply hold only its text."""
-        parts = _split(reply)
+    def first_part(self, text: str, field: str = "reply") -> dict[str, object]:
+        """Return a result's fields for a reply or a diff. A short one has only its own field."""
+        parts = _split(text)
         if len(parts) <= 1:
-            return {"reply": reply}
+            return {field: text}
         key = os.urandom(4).hex()
         with self._lock:
-            self._parts[key] = parts
+            self._parts[key] = field, parts
             if len(self._parts) > _KEPT:
                 del self._parts[next(iter(self._parts))]
-        return _fields(key, parts, 1)
+        return _fields(key, field, parts, 1)
 
-    def part_at(self, cursor: str) -> dict[str, object]:
+    def part_at(self, cursor: str, wanted: str = "reply") -> dict[str, object]:
         key, _, number = cursor.strip().partition("-")
-        parts = self._parts.get(key, [])
+        field, parts = self._parts.get(key, (wanted, []))
         if number not in map(str, range(1, len(parts) + 1)):
-            hint = "call read_reply without a cursor, to start again with the latest reply"
-            raise Failure("not_found", f"no reply is kept for the cursor {cursor!r}; {hint}")
-        return _fields(key, parts, int(number))
+            hint = f"call read_{wanted} without a cursor, to start again with the latest {wanted}"
+            raise Failure("not_found", f"no {wanted} is kept for the cursor {cursor!r}; {hint}")
+        return _fields(key, field, parts, int(number))
 
 
-def _fields(key: str, parts: list[str], number: int) -> dict[str, object]:
-    fields: dict[str, object] = {"reply": parts[number - 1], "part": f"{number} of {len(parts)}"}
+def _fields(key: str, field: str, parts: list[str], number: int) -> dict[str, object]:
+    fields: dict[str, object] = {field: parts[number - 1], "part": f"{number} of {len(parts)}"}
     if number < len(parts):
         fields["cursor"] = f"{key}-{number + 1}"
-        fields["next"] = "The reply goes on. Call read_reply with this cursor for the next part."
+        fields["next"] = (
+            f"The {field} goes on. Call read_{field} with this cursor for the next part."
+        )
     return fields
 
 

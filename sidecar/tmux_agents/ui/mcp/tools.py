@@ -11,7 +11,9 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import LONGEST_WAIT, check_size
 from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.host.paths import agents_folders
+from tmux_agents.ui.diff.source import source_of
 from tmux_agents.ui.mcp.long_replies import LongReplies
+from tmux_agents.ui.mcp.read_diff import read_diff
 
 Json = dict[str, Any]
 Ask = Callable[[str, Json], Json]
@@ -100,6 +102,16 @@ TOOLS = {
         marker=_text("Wait instead for a reply that has this word on a line of its own."),
         timeout=_TIMEOUT,
     ),
+    "read_diff": _tool(
+        "Read all that an agent has changed since its base, as a patch: commits, edits and "
+        "untracked files. Outside a worktree, that is since HEAD.",
+        ["target"],
+        reads=True,
+        target=_text("An agent's name, also after it has exited, or a worktree's branch."),
+        stat={"type": "boolean", "description": "Only list the files, with their counts of lines."},
+        path=_text("Only this file or folder, from the top of its checkout."),
+        cursor=_text("The cursor that came with a part of a long diff, to read the next part."),
+    ),
     "spawn_agent": _tool(
         "Start another agent in a new tmux window. Then send_message or wait_for, and stop_agent "
         "when you no longer need it.",
@@ -130,7 +142,11 @@ BY_CONFIG = ("spawn_agent", "stop_agent")
 def call_tool(name: str, given: Mapping[str, Any], ask: Ask, long_replies: LongReplies) -> Json:
     arguments = _checked(name, given)
     if arguments.get("cursor"):
-        return long_replies.part_at(arguments["cursor"])
+        return long_replies.part_at(arguments["cursor"], name.removeprefix("read_"))
+    if name == "read_diff":
+        source = source_of(ask("locate_diff", {"target": arguments["target"], "here": _here()}))
+        stat, path = arguments.get("stat", False), arguments.get("path")
+        return read_diff(source, long_replies, stat=stat, path=path)
     result = _ask_sidecar(name, arguments, ask)
     return result | long_replies.first_part(result["reply"]) if result.get("reply") else result
 
@@ -202,6 +218,13 @@ def _launch(arguments: Json) -> Json:
         "cwd": cwd,
         "variables": agents_folders(),
     }
+
+
+def _here() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return "/"
 
 
 def _brief(agent: Mapping[str, Any]) -> Json:

@@ -1,0 +1,1 @@
+"""Fetches a diff and puts it into words, for the command, the board and the MCP server."""

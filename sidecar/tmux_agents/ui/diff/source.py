@@ -1,0 +1,27 @@
+"""What a target's diff compares. The sidecar finds that, and git runs in this process."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tmux_agents.core.known_fields import from_known_fields
+from tmux_agents.features.worktrees.changes import Changes, read_changes
+from tmux_agents.host.git import Checkout
+from tmux_agents.host.git_program import Git
+
+
+@dataclass(frozen=True)
+class DiffSource:
+    checkout: Checkout
+    base: str | None
+
+    def read(self, *, patch: bool = True, binary: bool = False) -> Changes:
+        git = Git(self.checkout.root)
+        return read_changes(git, self.checkout, self.base, patch=patch, binary=binary)
+
+
+def source_of(answer: Mapping[str, Any]) -> DiffSource:
+    """Read the answer to `locate_diff`."""
+    return DiffSource(from_known_fields(Checkout, answer["checkout"]), answer["base"])

@@ -1,0 +1,37 @@
+"""The tool `read_diff`."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import asdict, replace
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.features.worktrees.changes import ChangedFile, totals
+from tmux_agents.ui.diff.source import DiffSource
+from tmux_agents.ui.diff.wording import left_out_notes, stat_text
+from tmux_agents.ui.mcp.long_replies import LongReplies
+
+
+def read_diff(
+    source: DiffSource, long_replies: LongReplies, *, stat: bool, path: str | None
+) -> dict[str, object]:
+    """The list of files is text too, so that a long one can come in parts."""
+    root, changes = source.checkout.root, source.read(patch=not stat)
+    wanted = os.path.relpath(os.path.join(root, path or ""), root)
+    if wanted != ".":
+        changes = replace(changes, files=[each for each in changes.files if _is_in(each, wanted)])
+        if not changes.files:
+            hint = f"paths start at {root}, and stat=true lists them"
+            raise Failure("not_found", f"nothing has changed in {path!r}; {hint}")
+    patch = [*(each.patch for each in changes.files), "\n".join(left_out_notes(changes.files))]
+    return {
+        "checkout": root,
+        "base": changes.base,
+        "changes": asdict(totals(changes.files)),
+        **({"warnings": changes.warnings} if changes.warnings else {}),
+        **long_replies.first_part(stat_text(changes) if stat else "".join(patch), "diff"),
+    }
+
+
+def _is_in(file: ChangedFile, path: str) -> bool:
+    return any(f"{name}/".startswith(f"{path}/") for name in (file.path, file.renamed_from) if name)
