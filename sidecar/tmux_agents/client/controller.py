@@ -81,6 +81,14 @@ class Controller:
         started = {each["lost"]["id"]: each["agent"]["id"] for each in results if each["agent"]}
         return Started(started, (*left, *answer["warnings"]))
 
+    def send(self, agent_id: str, text: str) -> Message:
+        """Return as soon as the outbox has the message."""
+        request = {"targets": [agent_id], "text": text, "client": self._client or ""}
+        return _message(self._ask("compose", request)["messages"][0])
+
+    def locate_diff(self, agent_id: str) -> dict[str, Any]:
+        return self._ask("locate_diff", {"target": agent_id})
+
     def messages(self, agent_id: str) -> list[Message]:
         found = self._ask("agent_outbox", {"id": agent_id, "latest": _OLD_MESSAGES})
         return [_message(each) for each in found["messages"]]

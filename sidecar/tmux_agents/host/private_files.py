@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import tempfile
 
 
 def touch_private(path: str) -> None:
@@ -18,3 +19,11 @@ def write_private(path: str, text: str) -> None:
         # A file that already existed has kept its old mode.
         os.fchmod(descriptor, 0o600)
         file.write(text)
+
+
+def replace_private(path: str, text: str) -> None:
+    """Write a file in one step, so that a reader or a crash never finds half of it."""
+    handle, fresh = tempfile.mkstemp(dir=os.path.dirname(path), prefix="draft-")
+    with open(handle, "w", encoding="utf-8", errors="replace") as file:
+        file.write(text)
+    os.replace(fresh, path)

@@ -12,7 +12,7 @@ from harness import LAUNCHER, ROOT, stand_in, wait_for
 from harness.plugin import Plugin, wait_sidecar
 from harness.puppet import Mcp, Puppet
 
-ALWAYS = ["list_instances", "send_message", "read_reply", "wait_for"]
+ALWAYS = ["list_instances", "send_message", "read_reply", "wait_for", "read_diff"]
 
 
 def outside(server):

@@ -68,8 +68,8 @@ class Board:
 
     @property
     def has_own_keys(self) -> bool:
-        """Whether the board's own keys apply, rather than those of a mode or of the filter."""
-        return not (self.modes or self.view.typing)
+        """Whether the board's own keys apply, or those of a page that guards them as it does."""
+        return self.mode.ignores_sentences if self.mode else not self.view.typing
 
     @property
     def subject(self) -> Subject:

@@ -107,6 +107,7 @@ def _agent_keys(board: Board) -> list[Binding]:
         ),
         key("g", "go", "Go to its pane", agent_actions.go_to, Care.NONE, live),
         key("o", "outbox", "Cancel, edit, release or resend its messages", _outbox),
+        key("d", "diff", "Read what it has changed, and comment on it", _diff),
     ]
 
 
@@ -235,6 +236,13 @@ def _type(board: Board, agent: AgentInfo) -> None:
 
 def _outbox(board: Board, agent: AgentInfo) -> None:
     board.open(OutboxPage(board, agent))
+
+
+def _diff(board: Board, agent: AgentInfo) -> None:
+    # This is imported late, so that the board opens sooner.
+    from tmux_agents.ui.board.review.page import DiffPage
+
+    board.open(DiffPage(board, agent))
 
 
 def _help(board: Board) -> None:

@@ -14,6 +14,9 @@ from tmux_agents.ui.terminal.input_decoder import Key, Paste
 class Mode:
     """A subclass overrides what it needs."""
 
+    # Whether its letters are ignored in the middle of typing, as the board's own are.
+    ignores_sentences = False
+
     def bindings(self) -> Sequence[Binding]:
         return ()
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 import os
 import subprocess
-import tempfile
 from collections.abc import Sequence
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import without_controls
 from tmux_agents.host.paths import make_private
+from tmux_agents.host.private_files import replace_private
 
 
 class Draft:
@@ -58,9 +58,6 @@ def _read(path: str) -> str:
 
 def _replace(path: str, text: str) -> None:
     try:
-        handle, fresh = tempfile.mkstemp(dir=os.path.dirname(path), prefix="draft-")
-        with open(handle, "w", encoding="utf-8", errors="replace") as file:
-            file.write(text)
-        os.replace(fresh, path)
+        replace_private(path, text)
     except OSError as error:
         raise Failure("internal", f"cannot keep the text in {path}: {error.strerror}") from error

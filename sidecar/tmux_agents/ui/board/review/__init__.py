@@ -1,0 +1,1 @@
+"""The board's page for reading a diff and commenting on it."""

@@ -1,0 +1,109 @@
+"""One agent's diff and the comments on it: loading the diff, and sending the comments."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.message import Message
+from tmux_agents.ui.board.board import Board
+from tmux_agents.ui.board.review.comments import Comment, Comments
+from tmux_agents.ui.board.review.document import Document
+from tmux_agents.ui.board.review.message import review_message
+from tmux_agents.ui.diff.source import DiffSource, source_of
+from tmux_agents.ui.diff.wording import counted
+
+
+class Review:
+    def __init__(self, board: Board, agent: AgentInfo) -> None:
+        self._board, self.agent = board, agent
+        # These are None until the first diff has come.
+        self.document: Document | None = None
+        self.store: Comments | None = None
+        self._source: DiffSource | None = None
+        # Why there is no diff to show.
+        self.failure = ""
+        self.is_loading = self.is_sending = False
+        # When the agent's state began, as of the last load.
+        self._since = agent.since
+
+    @property
+    def live_agent(self) -> AgentInfo | None:
+        """The agent, or the one that has resumed its conversation."""
+        row = self._board.view.live_row(self.agent.id)
+        return row.agent if row else self._board.view.successor_of(self.agent)
+
+    @property
+    def may_be_stale(self) -> bool:
+        live = self.live_agent
+        return live is not None and live.since != self._since
+
+    def load(self) -> None:
+        def fetch() -> tuple[DiffSource, Document]:
+            source = source_of(self._board.controller.locate_diff(agent.id))
+            return source, Document(source.read())
+
+        def take(found: tuple[DiffSource, Document]) -> None:
+            if self.document:
+                self._board.say("Reloaded.")
+            self._source, self.document = found
+            self.store = Comments(self._source.checkout.root)
+            self.is_loading, self._since = False, agent.since
+            if self.document.changes.warnings:
+                self._board.report("", self.document.changes.warnings)
+
+        def fail(failure: Failure) -> None:
+            self.is_loading, self.failure = False, str(failure)
+            if self.document:
+                self._board.warn(self.failure)
+
+        agent = self.live_agent or self.agent
+        if not self.is_loading:
+            self.is_loading, self.failure = True, ""
+            self._board.in_background(fetch, take, fail, must_finish=False)
+
+    def send(self) -> None:
+        agent, source, store = self.live_agent, self._source, self.store
+        if agent is None:
+            hint = "Resume it first, with Esc and then r; the comments are kept."
+            self._board.refuse(f"{self.agent.name} has exited. {hint}")
+        elif source and store:
+            self.is_sending = True
+            self._board.say("Sending…")
+            self._board.in_background(
+                lambda: self._post(agent, source, store), self._sent, self._kept
+            )
+
+    def _post(self, agent: AgentInfo, source: DiffSource, store: Comments) -> str:
+        # The agent may have moved lines since the page was loaded.
+        document = Document(source.read())
+        with store.sending():
+            comments = store.all()
+            if not (ready := finished(comments)):
+                return "Another board has sent the comments."
+            text = review_message(document.placed(ready), source.checkout.root, agent.cwd)
+            message = self._board.controller.send(agent.id, text)
+            try:
+                for comment in ready:
+                    store.drop(comment)
+            except Failure as failure:
+                return f"The comments were sent, so delete them here; {failure}"
+        return _receipt(message, len(ready), len(comments) - len(ready))
+
+    def _sent(self, receipt: str) -> None:
+        self.is_sending = False
+        self._board.say(receipt)
+
+    def _kept(self, failure: Failure) -> None:
+        self.is_sending = False
+        self._board.warn(f"The comments are kept: {failure}")
+
+
+def finished(comments: Sequence[Comment]) -> list[Comment]:
+    return [comment for comment in comments if comment.draft is None]
+
+
+def _receipt(message: Message, sent: int, left: int) -> str:
+    kept = f" Kept {counted(left, 'unfinished comment')}." if left else ""
+    return f"Put {counted(sent, 'comment')} in the outbox of {message.to}.{kept}"
