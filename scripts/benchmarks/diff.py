@@ -28,9 +28,13 @@ def measure() -> Iterator[Figure]:
                 ours.append(_opening(terminal))
                 began = time.monotonic()
                 command = ["git", "diff", "main"]
-                subprocess.run(command, cwd=work.path, env=server.env, capture_output=True, check=True)
+                subprocess.run(
+                    command, cwd=work.path, env=server.env, capture_output=True, check=True
+                )
                 plain.append(1000 * (time.monotonic() - began))
-        yield Figure(f"`d` to a drawn diff, 50,000 lines in {name}: median", median(ours), "ms", 1000)
+        yield Figure(
+            f"`d` to a drawn diff, 50,000 lines in {name}: median", median(ours), "ms", 1000
+        )
         yield Figure(f"`d` to a drawn diff, 50,000 lines in {name}: worst", max(ours), "ms")
         yield Figure(f"Plain `git diff`, 50,000 lines in {name}: median", median(plain), "ms")
 
@@ -40,7 +44,8 @@ def _contents(files: int, word: str) -> dict[str, str]:
     each = _LINES // files
     return {
         f"src/part{file // 50}/file{file}.py": "".join(
-            f"    value_{file}_{n} = compute({word if n % 2 else 'same'}, {n})\n" for n in range(each)
+            f"    value_{file}_{n} = compute({word if n % 2 else 'same'}, {n})\n"
+            for n in range(each)
         )
         for file in range(files)
     }

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness import ROOT, Lab, Server, board, history, puppet, stand_in, wait_for  # type: ignore[import-not-found]
 from harness.asker import Asker  # type: ignore[import-not-found]
+from harness.repositories import new_repository  # type: ignore[import-not-found]
 from harness.terminal import Terminal  # type: ignore[import-not-found]
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "Terminal",
     "board",
     "history",
+    "new_repository",
     "puppet",
     "stand_in",
     "wait_for",

@@ -73,6 +73,11 @@ def totals(files: Sequence[ChangedFile]) -> ChangeTotals:
     return ChangeTotals(len(files), added, removed)
 
 
+def touched_paths(files: Sequence[ChangedFile]) -> frozenset[str]:
+    """List the paths that these changes touch. A rename touches both of its names."""
+    return frozenset(path for each in files for path in (each.path, each.renamed_from) if path)
+
+
 def read_changes(
     git: Git, checkout: Checkout, base: str | None, *, patch: bool = False, binary: bool = False
 ) -> Changes:
