@@ -16,6 +16,7 @@ from harness import wait_for
 from harness.asker import Asker
 from harness.compatibility import SAVED, assert_kept, shape
 from harness.puppet import Puppet, install
+from harness.reviewing import changed_worktree
 from tmux_agents.store.migrations import VERSION
 
 ACTION = '[actions.hello]\nkey = "H"\ncommand = "echo hello"\n'
@@ -147,6 +148,10 @@ def _commands(server):
     for action in ("install", "status", "uninstall"):
         yield ask(f"hooks {action} claude", f"hooks {action}")
     yield ask("sidecar status", "sidecar status")
+    server.cli("spawn", "puppet", "--name", "coder", "--cwd", changed_worktree(server).path)
+    yield ask("diff coder")
+    yield ask("diff coder --stat")
+    server.cli("stop", "coder")
     asker = Asker(server)
     dialog = asker.ask("make")
     yield ask(f"dialog {asker.pane}")
@@ -187,6 +192,7 @@ def _tools(agent):
         ("send_message", {"target": "child", "message": "hello", "wait": True}),
         ("wait_for", {"target": "child"}),
         ("read_reply", {"target": "child"}),
+        ("read_diff", {"target": "coder"}),
     ]
     yield from ((f"mcp {tool}", agent.mcp.call(tool, **arguments)) for tool, arguments in calls)
     yield "mcp failure", agent.mcp.call("send_message", target="child", message="one too many")
