@@ -26,6 +26,9 @@ class PastConversation:
     path: str
     cwd: str | None
     conversation: Conversation
+    # `cwd` is where it began. A record may also say where its last turn was, and where it went.
+    last_cwd: str | None = None
+    moved_to: str | None = None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.worktree_info import WorktreeInfo
+from tmux_agents.host.reftable import read_ref
 
 # This lies in git's own folder for a worktree, so it ends with the worktree's registration.
 RECORD_FILE = "tmux-agents.json"
@@ -44,12 +45,12 @@ class Checkout:
 
     @property
     def branch(self) -> str | None:
-        return _target(os.path.join(self.git_dir, "HEAD"), "refs/heads/")
+        return _target(self.git_dir, "HEAD", "refs/heads/")
 
     @property
     def head(self) -> str | None:
         """Its branch, or the short commit id if the head is detached."""
-        line = first_line(os.path.join(self.git_dir, "HEAD"))
+        line = _ref(self.git_dir, "HEAD")
         return self.branch if line.startswith("ref: ") else line[:7] or None
 
     @property
@@ -104,9 +105,9 @@ def checkout_of(directory: str) -> Checkout | None:
 
 def default_branch(common_dir: str) -> str | None:
     """Return origin's default branch, else `main` or `master`, else the main checkout's branch."""
-    origin = _target(os.path.join(common_dir, "refs/remotes/origin/HEAD"), "refs/remotes/origin/")
+    origin = _target(common_dir, "refs/remotes/origin/HEAD", "refs/remotes/origin/")
     usual = (name for name in (origin, "main", "master") if name and _exists(common_dir, name))
-    return next(usual, None) or _target(os.path.join(common_dir, "HEAD"), "refs/heads/")
+    return next(usual, None) or _target(common_dir, "HEAD", "refs/heads/")
 
 
 def first_line(path: str) -> str:
@@ -118,25 +119,30 @@ def first_line(path: str) -> str:
         return ""
 
 
-def _target(path: str, prefix: str) -> str | None:
-    line = first_line(path)
-    # A reftable repository keeps a stub in HEAD.
-    is_named = line.startswith(f"ref: {prefix}") and not line.endswith("/.invalid")
-    return line.removeprefix(f"ref: {prefix}") if is_named else None
+def _ref(git_dir: str, name: str) -> str:
+    if os.path.isdir(os.path.join(git_dir, "reftable")):
+        return read_ref(git_dir, name)
+    return first_line(os.path.join(git_dir, name))
+
+
+def _target(git_dir: str, name: str, prefix: str) -> str | None:
+    line = _ref(git_dir, name)
+    return line.removeprefix(f"ref: {prefix}") if line.startswith(f"ref: {prefix}") else None
 
 
 def _exists(common_dir: str, branch: str) -> bool:
     ref, packed = f"refs/heads/{branch}", os.path.join(common_dir, "packed-refs")
-    if os.path.isfile(os.path.join(common_dir, ref)):
+    if _ref(common_dir, ref):
         return True
     return _search(packed, _stamp(packed), rf" ({re.escape(ref)})$") is not None
 
 
 def _main_checkout(common_dir: str) -> str | None:
-    parent, config = os.path.dirname(common_dir), os.path.join(common_dir, "config")
-    # A submodule's config names its checkout.
-    if named := _search(config, _stamp(config), r'^\s*worktree = "?(.*?)"?$'):
-        return os.path.realpath(os.path.join(common_dir, named))
+    # A submodule's config names its checkout. A sparse checkout moves that to the second file.
+    for config in (os.path.join(common_dir, name) for name in ("config", "config.worktree")):
+        if named := _search(config, _stamp(config), r'^\s*worktree = "?(.*?)"?\r?$'):
+            return os.path.realpath(os.path.join(common_dir, re.sub(r"\\(.)", r"\1", named)))
+    parent = os.path.dirname(common_dir)
     above = checkout_of(parent) if os.path.exists(os.path.join(parent, ".git")) else None
     return parent if above and above.git_dir == common_dir else None
 

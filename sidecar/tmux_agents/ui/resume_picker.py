@@ -34,7 +34,10 @@ def pick_resumption(call: Call, request: dict[str, Any]) -> Resumption:
     rows, resumptions = [], []
     for past in found["conversations"]:
         place = shorten(one_line(directory(past["cwd"])), _LONGEST_DIRECTORY, keep_end=True)
-        rows.append((past["kind"], age(past["updated"]), place, past["task"] or past["id"]))
+        task = past["task"] or past["id"]
+        if past["gone"]:
+            task = f"({one_line(past['gone'].rpartition('/')[2])} is gone) {task}"
+        rows.append((past["kind"], age(past["updated"]), place, task))
         resumptions.append(Resumption("resume", {**request, "target": past["id"]}))
     ids = [past["id"] for past in found["conversations"]]
     for kind, label in found["pickers"].items():

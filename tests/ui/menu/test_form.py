@@ -6,8 +6,9 @@ import psutil
 import pytest
 
 from harness import composer, stand_in, wait_for
+from harness.faults import summary
 from harness.menu import FORM, arrived, choose, open_menu, shown_pane, wait_closed
-from harness.tmux import run
+from harness.repositories import new_repository
 
 pytestmark = pytest.mark.every_tmux
 
@@ -21,18 +22,32 @@ def open_form(server, size=(80, 24)):
 
 
 def repository(server):
-    git = ["git", "-C", server.work, "-c", "user.name=t", "-c", "user.email=t@example.org"]
-    run([*git, "init", "-q", "-b", "main"], server.env)
-    run([*git, "commit", "-q", "--allow-empty", "-m", "first"], server.env)
+    return new_repository(server.work, server.env)
+
+
+def with_composer(server, config=""):
+    composer.install(server)
+    server.configure(f"[agents.fake]\ncommand = '{composer.COMMAND}'\n{config}")
+
+
+def wait_field(terminal, label, value):
+    __tracebackhide__ = True
+    pattern = f"│{label} +{re.escape(value)} *│"
+    wait_for(lambda: re.search(pattern, terminal.screen()), 10, terminal.screen)
+
+
+def places(server):
+    return sorted((a["branch"] or "", a["cwd"]) for a in server.json("list")["agents"])
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("size", [(80, 24), (40, 12)], ids=str)
 def test_error_keeps_what_was_typed_and_every_field_applies(server, size):
     stand_in.install(server)
-    repository(server)
+    repository(server)("branch", "develop")
     terminal = open_form(server, size)
-    terminal.keys("Tab", "Tab", "topic", "Tab", "Right", "Tab", "mine", "Tab", "m1", "Tab", "lowx")
+    terminal.keys("Tab", "Tab", "Tab", "topic", "Tab", "develop", "Tab", "Tab", "Right")
+    terminal.keys("Tab", "mine", "Tab", "m1", "Tab", "lowx")
     choose(terminal, "Enter", "'lowx'")
     assert server.tmux("list-panes", "-aF", "#{pane_id}") == "%0"
 
@@ -40,6 +55,7 @@ def test_error_keeps_what_was_typed_and_every_field_applies(server, size):
 
     agent = arrived(server, terminal)
     assert (agent["name"], agent["branch"], agent["permissions"]) == ("mine", "topic", "skip")
+    assert agent["worktree"]["base"] == "develop"
     assert {"m1", 'model_reasoning_effort="low"'} <= set(psutil.Process(agent["pid"]).cmdline())
     assert server.format("#{window_panes}") == "2"
     wait_closed(terminal)
@@ -52,9 +68,9 @@ def test_preset_starts_in_a_recent_directory_with_a_pasted_prompt(server):
     stand_in.start(server, cwd=recent)
     server.configure(f'[presets.mine]\nkind = "fake"\ncommand = "{composer.COMMAND}"\n')
     terminal = open_form(server)
-    terminal.keys("Right", "Tab", "C-n", "Up", "Up")
     terminal.paste("é #{pid} one\ntwo")
-    terminal.keys("Enter")
+    wait_field(terminal, "Branch", "none: not in a git repository")
+    terminal.keys("Tab", "Right", "Down", "Down", "Down", "Down", "C-n", "Enter")
 
     wait_closed(terminal)
     pane = shown_pane(server, terminal)
@@ -67,14 +83,16 @@ def test_failure_after_the_form_was_hidden_is_still_shown(server):
     stand_in.install(server)
     repository(server)
     wait = f"until [ -e {server.folder}/go ]; do sleep 0.1; done"
-    server.configure(f'[worktrees]\nsetup = "{wait}; echo no-disk; exit 1"\n')
+    server.configure(f'[worktrees]\nsetup = "echo fetching; {wait}; echo no-disk; exit 1"\n')
     terminal = open_form(server)
-    terminal.keys("Tab", "Tab", "topic")
-    choose(terminal, "Enter", "Starting")
+    terminal.keys("topic")
+    choose(terminal, "Enter", "│topic: fetching")
     terminal.keys("C-c")
     wait_closed(terminal)
+    terminal.wait_text("setup: fetching")
     (server.folder / "go").touch()
     terminal.wait_text("│ no-disk", 30)
+    wait_for(lambda: "setup:" not in summary(server))
 
 
 def test_only_what_the_users_shell_would_find_is_offered(server):
@@ -100,6 +118,7 @@ def test_only_what_the_users_shell_would_find_is_offered(server):
     """)
 
     terminal = open_form(server)
+    choose(terminal, "Tab", "←/→")
 
     offered = re.search(r"←/→ ([\w, ]+)", terminal.screen())[1]
     assert sorted(offered.strip().split(", ")) == ["codex", "own", "pi", "relative"]
@@ -120,3 +139,66 @@ def test_escape_starts_nothing(server):
     wait_closed(terminal)
     wait_for(lambda: not any("key" in p.info["cmdline"] for p in server.plugin_processes()))
     assert server.json("list", "--all")["agents"] == []
+
+
+def test_prompt_and_enter_start_a_task_on_the_branch_that_was_proposed(server):
+    repository(server)("branch", "fix-cart")
+    with_composer(server)
+    terminal = open_form(server)
+    wait_field(terminal, "Base", "main")
+
+    terminal.paste("Fix the cart\n" + "more\n" * 30 + "end")
+    wait_field(terminal, "Branch", "fix-cart-2")
+    terminal.keys("Enter")
+
+    wait_closed(terminal)
+    server.wait_text(shown_pane(server, terminal), "  more\n  end")
+    assert places(server) == [("fix-cart-2", f"{server.work}.worktrees/fix-cart-2")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("keys", [(), ("hello", "C-t")], ids=["no prompt", "turned off"])
+def test_agent_starts_without_a_worktree(server, keys):
+    repository(server)
+    with_composer(server)
+    terminal = open_form(server)
+
+    terminal.keys(*keys, "Enter")
+
+    wait_closed(terminal)
+    assert places(server) == [("main", str(server.work))]
+
+
+@pytest.mark.slow
+def test_several_start_and_enter_tries_again_only_the_one_that_failed(server):
+    repository(server)
+    late = f"['sh', '-c', 'test -e {server.folder}/go && exec {composer.COMMAND}']"
+    with_composer(server, f"[presets.late]\nkind = 'fake'\ncommand = {late}")
+    terminal = open_form(server)
+    terminal.keys("cart", "Tab", "+", "+", "BSpace")
+    wait_field(terminal, "Branch", "cart-fake, cart-late")
+    choose(terminal, "Enter", "late did not start")
+    wait_field(terminal, "Agent", "late")
+    (server.folder / "go").touch()
+
+    terminal.keys("Enter")
+
+    wait_closed(terminal)
+    assert [branch for branch, _ in places(server)] == ["cart", "cart-fake"]
+
+
+@pytest.mark.slow
+def test_menu_entry_starts_in_a_new_worktree_and_shows_the_set_up(server):
+    stand_in.install(server)
+    repository(server)
+    wait = f"until [ -e {server.folder}/go ]; do sleep 0.1; done"
+    server.configure(f"[worktrees]\nsetup = \"echo '#[x]#{{pid}}'; {wait}\"")
+    server.tmux("set", "-g", "@agents-menu", "w=codex --new-worktree --base main --effort low")
+    server.load()
+    terminal = server.attach()
+    open_menu(terminal)
+
+    choose(terminal, "w", "setup: #[x]#{pid}")
+    (server.folder / "go").touch()
+
+    assert arrived(server, terminal)["branch"] == "task"

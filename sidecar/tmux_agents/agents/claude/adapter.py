@@ -18,10 +18,11 @@ from tmux_agents.agents.claude.settings_layers import Settings, settings_files
 from tmux_agents.agents.claude.transcript import PERMISSIONS, translate
 from tmux_agents.agents.records import ConversationFile, ProcessStart, text_at
 from tmux_agents.core.action_rules import Controls
-from tmux_agents.core.conversation import RunDetails
+from tmux_agents.core.conversation import Entry, RunDetails
 from tmux_agents.core.identify import last_value, options
 from tmux_agents.core.recipe import McpServer
-from tmux_agents.host.json_lines import JsonLines
+from tmux_agents.core.text import as_path
+from tmux_agents.host.json_lines import JsonLines, Record
 from tmux_agents.host.processes import ProcessTable
 
 # Unless this is 0, an MCP call moves to the background after 120 s, and the model goes on without
@@ -93,9 +94,22 @@ class ClaudeCode(Adapter):
         first = next((r for r in JsonLines(path, 0).read() if r.get("type") == "user"), None)
         if first is None or str(first.get("entrypoint")).startswith("sdk"):
             return None
-        followed = ConversationFile(path, translate)
+        last_cwd = moved_to = None
+
+        def noting_places(record: Record) -> Iterable[Entry]:
+            nonlocal last_cwd, moved_to
+            if record.get("type") == "assistant":
+                last_cwd, moved_to = as_path(record.get("cwd")), None
+            # Claude removes its own worktree as it quits, if that has no changes, and notes this.
+            moved_to = as_path(record.get("relocatedCwd")) or moved_to
+            return translate(record)
+
+        followed = ConversationFile(path, noting_places)
         followed.read()
-        return PastConversation(Path(path).stem, path, text_at(first, "cwd"), followed.conversation)
+        cwd = text_at(first, "cwd")
+        return PastConversation(
+            Path(path).stem, path, cwd, followed.conversation, last_cwd, moved_to
+        )
 
     def holder(
         self, home: str, past: PastConversation, table: ProcessTable

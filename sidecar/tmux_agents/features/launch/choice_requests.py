@@ -6,10 +6,12 @@ from dataclasses import asdict, dataclass
 
 from tmux_agents.core.protocol import Answer, Handlers
 from tmux_agents.features.launch.choices import LaunchChoices
+from tmux_agents.features.launch.launch_worktrees import outlook_for
 from tmux_agents.features.launch.planner import Planner, efforts_for
 from tmux_agents.features.launch.requests import RecipeRequest
 from tmux_agents.features.launch.shell_environment import ShellEnvironment
 from tmux_agents.features.launch.surroundings import SurroundingsRequest
+from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.watcher.watcher import Watcher
 
 
@@ -27,6 +29,7 @@ class ChoiceRequests:
         self.handlers: Handlers = {
             "choices": self._list_choices,
             "efforts": self._efforts,
+            "worktree_outlook": self._worktree_outlook,
             "conversations": self._conversations,
             "search_path": self._search_path,
         }
@@ -48,6 +51,11 @@ class ChoiceRequests:
         models = list(catalog.efforts) if catalog else []
         return {"ask": ask, "efforts": efforts_for(plan, catalog), "models": models}
 
+    async def _worktree_outlook(self, request: RecipeRequest) -> Answer:
+        around = request.surroundings(self._watcher)
+        plan = await self._choices.outline(request.what, request.recipe, around)
+        return asdict(await in_own_thread(outlook_for, plan))
+
     async def _conversations(self, request: SurroundingsRequest) -> Answer:
         """List the conversations that can be resumed, and the kinds that have their own picker."""
         self._watcher.check_config()
@@ -58,12 +66,13 @@ class ChoiceRequests:
                 "id": each.past.id,
                 "kind": each.config_dir.profile.kind,
                 "name": each.agent.info.name if each.agent else None,
-                "cwd": each.past.cwd,
+                "cwd": directory.path,
+                "gone": directory.gone,
                 "branch": each.agent.info.branch if each.agent else None,
                 "task": each.past.conversation.task,
                 "updated": int(each.updated),
             }
-            for each in await self._choices.recent_conversations(config_dirs, exited)
+            for each, directory in await self._choices.recent_conversations(config_dirs, exited)
         ]
         profiles = [each.profile for each in config_dirs]
         pickers = {profile.kind: profile.label for profile in profiles if profile.launch.picker}

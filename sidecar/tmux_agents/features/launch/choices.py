@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from tmux_agents.core.errors import Failure
 from tmux_agents.core.recipe import LaunchChoice, Recipe
 from tmux_agents.features.launch import conversations
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.planner import Planner
+from tmux_agents.features.launch.resume_directory import ResumeDirectory, resume_directory
 from tmux_agents.features.launch.shell_environment import ShellEnvironment, locate
 from tmux_agents.features.launch.surroundings import Surroundings
 from tmux_agents.host.slow_work import in_own_thread
@@ -82,12 +85,14 @@ class LaunchChoices:
 
     async def recent_conversations(
         self, config_dirs: list[conversations.ConfigDir], exited: Sequence[StoredAgent]
-    ) -> list[conversations.Resumable]:
-        """List the latest conversations that no live agent has open."""
+    ) -> list[tuple[conversations.Resumable, ResumeDirectory]]:
+        """List the latest conversations that no live agent has open, and that can go on."""
         open_now = {agent.conversation_id for agent in self._roster}
         recent = conversations.recent(config_dirs, exited)
         closed = (each for each in recent if each.past.id not in open_now)
-        return await in_own_thread(lambda: list(itertools.islice(closed, _RECENT)))
+        return await in_own_thread(
+            lambda: list(itertools.islice(_with_directories(closed), _RECENT))
+        )
 
     async def outline(self, what: str, asked: Recipe, around: Surroundings) -> Plan:
         """Begin the plan for a kind or a preset, as far as finding its program."""
@@ -99,3 +104,11 @@ class LaunchChoices:
         if variable not in plan.recipe.env and (home := around.variables.get(variable)):
             plan.set_variable(variable, home)
         return plan
+
+
+def _with_directories(
+    found: Iterable[conversations.Resumable],
+) -> Iterator[tuple[conversations.Resumable, ResumeDirectory]]:
+    for each in found:
+        with contextlib.suppress(Failure):
+            yield each, resume_directory(each)

@@ -11,11 +11,15 @@ from dataclasses import replace
 from tmux_agents.core.errors import Failure
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.setup_progress import SetupProgress
+from tmux_agents.features.launch.worktree_outlook import WorktreeOutlook
 from tmux_agents.features.worktrees import creation
+from tmux_agents.features.worktrees.bases import default_base
+from tmux_agents.features.worktrees.branches import local_branches, taken_names
 from tmux_agents.features.worktrees.creation import Opened, WorktreeOrder
 from tmux_agents.features.worktrees.preparation import LONGEST_SETUP, prepare
 from tmux_agents.features.worktrees.repository import Repository, repository_of
 from tmux_agents.host.busy_folders import is_busy, marked_busy, wait_while_busy
+from tmux_agents.host.git import checkout_of
 from tmux_agents.host.slow_work import in_own_thread
 
 
@@ -39,6 +43,27 @@ def order_for(plan: Plan, stem: str) -> WorktreeOrder:
     )
 
 
+def outlook_for(plan: Plan) -> WorktreeOutlook:
+    if plan.origin.remote:
+        return WorktreeOutlook(f"it runs behind {plan.origin.remote}")
+    try:
+        repository = repository_for(plan)
+        base, taken = default_base(repository, plan.cwd), taken_names(repository)
+    except Failure as failure:
+        is_outside = failure.code == "usage"
+        return WorktreeOutlook("not in a git repository" if is_outside else str(failure))
+    recipe = plan.recipe
+    return WorktreeOutlook(
+        obstacle=None if base or recipe.base else "this branch has no commit yet",
+        base=recipe.base or (base.name if base else None),
+        branches=local_branches(repository),
+        taken=list(taken),
+        worktree=recipe.worktree,
+        new_worktree=recipe.new_worktree,
+        prompt=recipe.prompt,
+    )
+
+
 class LaunchWorktrees:
     def __init__(self) -> None:
         # Launches take turns in the order in which they came, so branches are numbered in it.
@@ -50,7 +75,10 @@ class LaunchWorktrees:
         """Yield the directory to start in. If the block fails, a new worktree is taken back."""
         order = plan.worktree
         if order is None:
-            yield plan.cwd
+            # It may be resumed in a worktree, or started in one with --cwd.
+            there = checkout_of(plan.cwd)
+            with marked_busy(there.root) if there and there.is_linked else contextlib.nullcontext():
+                yield plan.cwd
             return
         with contextlib.ExitStack() as mark:
             opened = await self._open(order, launch, mark)

@@ -19,6 +19,7 @@ from tmux_agents.features.launch.launch_worktrees import order_for
 from tmux_agents.features.launch.launcher import Launcher, PaneTarget
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.planner import Planner
+from tmux_agents.features.launch.resume_directory import resume_directory
 from tmux_agents.features.launch.setup_progress import SetupProgress
 from tmux_agents.features.launch.surroundings import Surroundings, target_near
 from tmux_agents.features.messages.messenger import Messenger, message_ids
@@ -101,7 +102,7 @@ class Launches:
             if needs_prompt and plan.recipe.prompt is None:
                 raise Failure("usage", "--wait goes with --prompt")
             if plan.recipe.wants_worktree:
-                names = stems(stem or slug(plan.recipe.prompt), [e.lower() for e in entries])
+                names = stems(stem or slug(plan.recipe.prompt), entries)
                 plan.worktree = await in_own_thread(order_for, plan, names[index])
             elif asked.base is not None:
                 raise Failure("usage", "--base goes with --worktree or --new-worktree")
@@ -133,7 +134,8 @@ class Launches:
             found = await self._find_conversation(target, kind, order.around)
             watcher = self._watcher
             if self._roster.get(str(order.agent_id)):
-                asked, found_kind = Recipe(cwd=found.past.cwd), found.config_dir.profile.kind
+                asked = Recipe(cwd=(await in_own_thread(resume_directory, found)).path)
+                found_kind = found.config_dir.profile.kind
                 return await self._planner.outline(watcher.config, found_kind, asked, "/", None)
             plan = await resume.plan_resume(
                 self._planner, watcher.config, watcher.table, found, order.around.path

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,6 +16,7 @@ from tmux_agents.features.launch.conversations import (
 )
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.planner import Planner
+from tmux_agents.features.launch.resume_directory import resume_directory
 from tmux_agents.host.processes import ProcessTable
 from tmux_agents.host.slow_work import in_own_thread
 
@@ -35,22 +35,17 @@ async def plan_resume(
         raise Failure(
             "conversation_open", f"conversation {past.id} is open elsewhere; end it there"
         )
-    cwd = last_cwd = (agent and agent.info.cwd) or past.cwd
-    if cwd and past.cwd and not os.path.isdir(cwd) and os.path.isdir(past.cwd):
-        # It had moved on, perhaps into a worktree that has since been removed.
-        cwd = past.cwd
-    if not cwd:
-        raise Failure("not_found", f"conversation {past.id} does not say which directory it was in")
+    directory = await in_own_thread(resume_directory, found)
     variables = (
         {adapter.home_variable: found.config_dir.home}
         if adapter and found.config_dir.chosen
         else {}
     )
-    asked = Recipe(cwd=cwd, role=was.role, env=variables)
+    asked = Recipe(cwd=directory.path, role=was.role, env=variables)
     what = was.preset if was.preset in config.presets else profile.kind
     plan = await planner.outline(config, what or profile.kind, asked, "/", caller_path)
-    if cwd != last_cwd:
-        plan.warnings.append(f"{last_cwd} is gone, so it goes on in {cwd}, where it began")
+    if directory.gone:
+        plan.warnings.append(f"{directory.gone} is gone, so it goes on in {directory.path}")
     if adapter and plan.home != found.config_dir.home:
         plan.set_variable(adapter.home_variable, found.config_dir.home)
     noted = past.conversation.noted

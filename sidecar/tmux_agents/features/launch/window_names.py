@@ -55,7 +55,8 @@ class WindowNames:
         rename = f"{command('rename-window', '-t', window, '--', name)} ; {then}"
         # Earlier releases always gave the agent's name, and did not note it.
         given = f"#{{?#{{==:#{{{WINDOW_NAME}}},}},{owner.name},#{{{WINDOW_NAME}}}}}"
-        is_unchanged = f"#{{==:#{{window_name}},{given}}}"
+        # tmux puts a backslash before a `$` in a window's name. No branch's name has a backslash.
+        is_unchanged = rf"#{{==:#{{s/[\]//:window_name}},{given}}}"
         if_unchanged = command("if-shell", "-F", "-t", window, is_unchanged, rename, disown)
         # For a window that has gone, tmux answers about another.
         is_owned = f"#{{==:#{{window_id}} #{{{WINDOW_OWNER}}},{window} {owner.id}}}"

@@ -122,7 +122,7 @@ def on_key(action: str, *words: str) -> str:
 
 def open_popup(action: str) -> str:
     """Make a menu entry's tmux command, which runs `action` in a popup."""
-    size = "-w #{?#{e|>:#{client_width},100},96,100%} -h #{?#{e|>:#{client_height},19},16,100%}"
+    size = "-w #{?#{e|>:#{client_width},100},96,100%} -h #{?#{e|>:#{client_height},22},19,100%}"
     return _popup(action, size)
 
 

@@ -56,7 +56,9 @@ def window_name(agents: Sequence[Returning]) -> tuple[str | None, Returning | No
 
 def was_named_for(place: Place, agent_id: str, name: str, worktree: WorktreeInfo | None) -> bool:
     """Whether the window still had our name for this agent, or an earlier release's."""
-    return place.owner == agent_id and place.name in (window_name_for(name, worktree), name)
+    # tmux puts a backslash before a `$`.
+    called = (place.name or "").replace("\\", "")
+    return place.owner == agent_id and called in (window_name_for(name, worktree), name)
 
 
 def session_for(place: Place, sessions: Iterable[Session]) -> Session | None:

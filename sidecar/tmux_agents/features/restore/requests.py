@@ -14,7 +14,7 @@ from tmux_agents.features.launch.launcher import PaneTarget
 from tmux_agents.features.launch.surroundings import SurroundingsRequest, target_near
 from tmux_agents.features.restore.lost import find_lost, heir_of
 from tmux_agents.features.restore.offer import RestoreOffer, is_offered
-from tmux_agents.features.restore.placement import was_named_for
+from tmux_agents.features.restore.placement import as_typed, was_named_for
 from tmux_agents.features.restore.restorer import Restorer, RestoreResult
 from tmux_agents.features.restore.resurrect import SavedPane
 from tmux_agents.features.teamwork.callers import caller_of
@@ -101,7 +101,7 @@ class RestoreRequests:
             # tmux-resurrect has given the window its name back.
             place, was = row.origin.place, row.info
             if place and was_named_for(place, was.id, was.name, was.worktree):
-                return replace(target, window_name=place.name)
+                return replace(target, window_name=as_typed(place.name or ""))
             return target
 
         job = self._restorer.restore_in_place(own_pane, request.variables)

@@ -30,7 +30,9 @@ def slug(prompt: str | None) -> str:
 
 def stems(stem: str, entries: Sequence[str]) -> list[str]:
     """Give each of the kinds or presets that start together its own form of the name."""
-    return [stem] if len(entries) == 1 else [f"{stem}-{each.strip('.')}" for each in entries]
+    return (
+        [stem] if len(entries) == 1 else [f"{stem}-{each.lower().strip('.')}" for each in entries]
+    )
 
 
 def first_free(stem: str, taken: Collection[str]) -> str:

@@ -49,6 +49,11 @@ def find_branch(repository: Repository, asked: str) -> Branch:
     return Branch(name, remote=preferred if preferred in having else next(iter(having), None))
 
 
+def local_branches(repository: Repository) -> list[str]:
+    """List them with the latest commit first."""
+    return _refs(repository, "--sort=-committerdate", "refs/heads")
+
+
 def taken_names(repository: Repository) -> set[str]:
     """Return the names, casefolded, that would clash with a ref, a folder or the trash."""
     remote = _refs(repository, "refs/remotes")
@@ -76,6 +81,6 @@ def _local_for(repository: Repository, remote: str, name: str) -> Branch:
     return Branch(name, exists=True, remote=remote)
 
 
-def _refs(repository: Repository, prefix: str) -> list[str]:
-    listing = repository.git.text("for-each-ref", "--format=%(refname:lstrip=2)", prefix)
+def _refs(repository: Repository, *selection: str) -> list[str]:
+    listing = repository.git.text("for-each-ref", "--format=%(refname:lstrip=2)", *selection)
     return listing.split("\n") if listing else []

@@ -30,9 +30,10 @@ def copy_included(repository: Repository, directory: str, worktree: Worktree) ->
         listed = git.fields("ls-files", "-z", "--others", "--ignored", f"--exclude-from={_LIST}")
     except Failure as failure:
         return [f"nothing was copied for {_LIST}: {failure}"]
-    # The worktrees' folder may be inside the checkout.
-    trash = os.path.join(os.path.relpath(repository.folder, source), ".trash", "")
-    wanted = [name for name in listed if not name.startswith(trash.removeprefix("./"))]
+    # Other worktrees and the trash may be inside the checkout.
+    others = [os.path.join(repository.folder, ".trash"), *(w.path for w in repository.worktrees())]
+    left_out = tuple(f"{os.path.relpath(path, source)}/" for path in others)
+    wanted = [name for name in listed if not name.startswith(left_out)]
     copied, problems = [], []
     for name in _ignored(git, wanted):
         try:

@@ -122,7 +122,12 @@ class Repository:
 
 def repository_of(directory: str, environment: Mapping[str, str] | None = None) -> Repository:
     """Find the repository that a directory is in. The caller adds its `configured_folder`."""
-    if checkout := checkout_of(os.path.realpath(directory)):
+    checkout = checkout_of(os.path.realpath(directory))
+    # A bare repository may lie inside another's checkout, such as a home folder.
+    is_storage = all(
+        os.path.exists(os.path.join(directory, n)) for n in ("HEAD", "objects", "refs")
+    )
+    if checkout and not (is_storage and checkout.common_dir != os.path.realpath(directory)):
         common = checkout.common_dir
         return Repository(checkout.repository, common, _in_git_dir(common, environment))
     bare = Git(directory, environment).run("rev-parse", "--absolute-git-dir")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 
 from tmux_agents.client.observer import OverviewRow
@@ -60,7 +61,8 @@ def _cells(row: OverviewRow, names: Sequence[str], *, in_words: bool) -> Cells:
     now = [f"»{agent.queued}" if agent.queued else ""]
     if state is State.EXITED:
         now += ["lost" if is_lost and not in_words else ""]
-        now += [agent.place, lifespan(agent)]
+        is_gone = agent.worktree and not os.path.isdir(agent.worktree.path)
+        now += ["(worktree gone)" if is_gone else "", agent.place, lifespan(agent)]
     else:
         now.append(row.dialog.summary if row.dialog and row.dialog.summary else cells["NOW"])
     cells["NOW"] = one_line(" ".join(filter(None, now)))

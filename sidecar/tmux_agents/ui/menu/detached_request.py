@@ -8,7 +8,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.host.installation import launcher
@@ -34,11 +34,14 @@ class DetachedRequest:
         with open(self._requests, "w", encoding="utf-8", closefd=False) as requests:
             print(json.dumps(request), file=requests)
 
-    def failure(self) -> str | None:
-        """Wait for the outcome, and return the error message, or None on success."""
-        with open(self._outcome, encoding="utf-8") as outcome:
-            line = outcome.readline()
-        return json.loads(line) if line else "tmux-agents ended without an answer"
+    def failure(self, on_progress: Callable[[str], None]) -> Failure | None:
+        """Wait for the outcome, and return the error, or None on success."""
+        with open(self._outcome, encoding="utf-8") as lines:
+            for item in map(json.loads, lines):
+                if "progress" not in item:
+                    return Failure(*item["failure"]) if item["failure"] else None
+                on_progress(f"{item['branch']}: {item['progress']}")
+        return Failure("internal", "tmux-agents ended without an answer")
 
     def dismiss(self) -> None:
         """End the process, because the popup has shown the failure itself."""
@@ -49,15 +52,21 @@ class DetachedRequest:
 
 def run_detached(press: Keypress) -> None:
     request = json.loads(sys.stdin.readline())
-    cause, warnings = None, request.get("warnings", [])
+    failed, warnings = None, request.get("warnings", [])
     if "op" in request:
         try:
-            warnings = press.ask(request["op"], request["arguments"], timeout=None)["warnings"]
+            answer = press.ask(request["op"], request["arguments"], timeout=None, on_item=_pass_on)
+            warnings = answer["warnings"]
         except Failure as failure:
-            cause = str(failure)
-    with contextlib.suppress(BrokenPipeError):
-        os.write(1, json.dumps(cause).encode() + b"\n")
+            failed, warnings = (failure.code, str(failure), failure.detail), [str(failure)]
+    _pass_on({"failure": failed})
     # This read returns when the popup's program exits.
     sys.stdin.read()
     time.sleep(_POPUP_CLOSES)
-    press.warn([cause] if cause else warnings)
+    press.warn(warnings)
+
+
+def _pass_on(item: Mapping[str, object]) -> None:
+    # The popup may have closed.
+    with contextlib.suppress(BrokenPipeError):
+        os.write(1, json.dumps(item).encode() + b"\n")

@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import os
 import threading
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
@@ -15,15 +16,20 @@ from prompt_toolkit.filters import Condition
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.message import without_controls
 from tmux_agents.core.recipe import PERMISSIONS
+from tmux_agents.features.launch.worktree_outlook import WorktreeOutlook
 from tmux_agents.ui.menu.detached_request import DetachedRequest
-from tmux_agents.ui.menu.form_view import Field, layout
+from tmux_agents.ui.menu.form_view import Field, ListField, layout
+from tmux_agents.ui.menu.form_worktree import WorktreeAnswers, propose
 from tmux_agents.ui.menu.keypress import Keypress
 from tmux_agents.ui.tables import directory
 
 _T = TypeVar("_T")
 _DEFAULT = "default"
+_PROGRESS_LINES = 4
+_PLAIN_FIELDS = ("prompt", "name", "model", "effort", "permissions")
 
 
 class Form:
@@ -37,17 +43,26 @@ class Form:
             raise Failure("not_installed", "\n".join((cause, *found["warnings"])))
         self._presets = {choice["name"] for choice in choices if choice["preset"]}
         recent = [directory(path) for path in found["directories"] if os.path.isdir(path)]
+        self._agents = ListField(
+            "Agent", options=[each["name"] for each in choices], fixed=True, hint="+ adds one"
+        )
         self._fields = {
-            "what": Field("Agent", options=[choice["name"] for choice in choices], fixed=True),
+            "prompt": Field("Prompt", "none", hint="^J adds a line"),
+            "what": self._agents,
+            "worktree": Field("Worktree", options=("yes", "no"), fixed=True),
+            "branch": Field("Branch"),
+            "base": Field("Base"),
             "cwd": Field("Directory", options=recent),
-            "worktree": Field("Worktree", "none; or type a branch"),
             "split": Field("Split", options=(_DEFAULT, "yes"), fixed=True),
             "name": Field("Name", "automatic"),
             "model": Field("Model", _DEFAULT),
             "effort": Field("Effort", _DEFAULT),
             "permissions": Field("Permissions", options=(_DEFAULT, *PERMISSIONS), fixed=True),
-            "prompt": Field("Prompt", "none"),
         }
+        # The agent and directory that were last asked about, and the answer once it has come.
+        self._outlook_for: dict[str, Any] = {}
+        self._outlook: WorktreeOutlook | None = None
+        self._progress: deque[str] = deque(maxlen=_PROGRESS_LINES)
         self._failure = ""
         self._starting = False
         self._suggested_for: object = None
@@ -59,6 +74,7 @@ class Form:
         # tmux has already told Esc from Alt, and writes each key in one piece.
         self._app.ttimeoutlen = self._app.timeoutlen = 0.03
         self._app.key_processor.before_key_press += self._clear_failure
+        self._app.before_render += self._show_proposal
 
     def run(self) -> None:
         # A killed popup takes its terminal with it.
@@ -71,6 +87,7 @@ class Form:
 
     def _keys(self) -> KeyBindings:
         keys, fixed = KeyBindings(), Condition(lambda: self._field.fixed)
+        on_agents = Condition(lambda: self._field is self._agents)
         actions: list[tuple[tuple[str, ...], Callable[[], object], Condition | bool]] = [
             (("enter",), self._start, True),
             (("escape", "c-c"), self._close, True),
@@ -85,6 +102,9 @@ class Form:
             (("c-p",), partial(self._cycle, -1), True),
             (("right", "space"), partial(self._cycle, 1), fixed),
             (("left",), partial(self._cycle, -1), fixed),
+            (("+", ","), self._agents.add, on_agents),
+            (("-", "backspace"), self._agents.drop, on_agents),
+            (("c-t",), partial(self._fields["worktree"].cycle, 1), True),
         ]
         for names, action, when in actions:
             for name in names:
@@ -112,20 +132,61 @@ class Form:
             self._field.cycle(steps)
             self._suggest()
 
+    def _subject(self) -> dict[str, Any]:
+        """Return the part of the request that decides which repository is meant."""
+        cwd = os.path.expanduser(self._fields["cwd"].text.strip()) or None
+        return {"what": self._agents.chosen[0], "cwd": cwd, "here": self._press.directory}
+
     def _request(self) -> dict[str, Any]:
+        """Return the request, except for what it says about a worktree."""
+        plain = {name: self._fields[name] for name in _PLAIN_FIELDS}
         request: dict[str, Any] = {
             name: None if field.fixed and field.text == _DEFAULT else field.text.strip() or None
-            for name, field in self._fields.items()
+            for name, field in plain.items()
         }
-        request["what"] = self._fields["what"].text
-        request["split"] = bool(request["split"])
-        request["cwd"] = request["cwd"] and os.path.expanduser(request["cwd"])
-        return {**request, **self._press.place, "here": self._press.directory}
+        request["split"] = self._fields["split"].text != _DEFAULT
+        return {**request, **self._subject(), **self._press.place, "what": self._agents.text}
+
+    def _answers(self) -> WorktreeAnswers:
+        prompt, wanted, branch, base = (
+            self._fields[name].text.strip() for name in ("prompt", "worktree", "branch", "base")
+        )
+        return WorktreeAnswers(self._agents.chosen, prompt, wanted == "yes", branch, base)
+
+    def _ask_outlook(self, subject: dict[str, Any]) -> WorktreeOutlook:
+        answer = self._press.ask("worktree_outlook", subject, timeout=60)
+        return from_known_fields(WorktreeOutlook, answer)
+
+    def _look_ahead(self) -> None:
+        subject = self._subject()
+        if subject == self._outlook_for:
+            return
+        self._outlook_for, self._outlook = subject, None
+
+        def fetch() -> WorktreeOutlook:
+            try:
+                return self._ask_outlook(subject)
+            except Failure as failure:
+                return WorktreeOutlook(str(failure))
+
+        def fill(outlook: WorktreeOutlook) -> None:
+            if subject == self._outlook_for:
+                self._outlook = outlook
+                self._fields["branch"].options = self._fields["base"].options = outlook.branches
+
+        self._in_background(fetch, fill)
+
+    def _show_proposal(self, _: object) -> None:
+        is_known = self._outlook_for == self._subject()
+        shown = propose(self._answers(), self._outlook) if self._outlook and is_known else None
+        self._fields["branch"].blank = shown.branch if shown else "…"
+        self._fields["base"].blank = shown.base if shown else "…"
 
     def _suggest(self) -> None:
         """Refresh the suggestions, since models depend on the agent, and efforts on the model."""
+        self._look_ahead()
         fields, press = self._fields, self._press
-        what, model = subject = fields["what"].text, fields["model"].text.strip() or None
+        what, model = subject = self._agents.chosen[0], fields["model"].text.strip() or None
         if subject == self._suggested_for:
             return
         self._suggested_for = subject
@@ -151,16 +212,38 @@ class Form:
         if self._starting:
             return
         self._starting = True
-        detached = DetachedRequest(self._press, {"op": "spawn", "arguments": self._request()})
+        self._progress.clear()
+        request, answers, subject = self._request(), self._answers(), self._subject()
+        loop = asyncio.get_running_loop()
 
-        def ended(failure: str | None) -> None:
+        def show(line: str) -> None:
+            self._progress.append(line)
+            self._app.invalidate()
+
+        def on_progress(line: str) -> None:
+            with contextlib.suppress(RuntimeError):
+                loop.call_soon_threadsafe(show, line)
+
+        def ended(failure: Failure | None) -> None:
             if failure is None:
                 self._close()
             elif not self._app.is_done:
                 detached.dismiss()
-                self._starting, self._failure = False, failure
+                self._starting, self._failure = False, str(failure)
+                # Enter must not start those again that did start.
+                if isinstance(failed := failure.detail.get("failed"), list):
+                    self._agents.choose(failed)
+                self._outlook_for = {}
+                self._suggest()
 
-        self._in_background(detached.failure, ended)
+        # This asks afresh and waits, since Enter may come before the proposal has been drawn.
+        try:
+            request |= propose(answers, self._ask_outlook(subject)).request
+        except Failure as failure:
+            self._starting, self._failure = False, str(failure)
+            return
+        detached = DetachedRequest(self._press, {"op": "spawn", "arguments": request})
+        self._in_background(partial(detached.failure, on_progress), ended)
 
     def _in_background(self, work: Callable[[], _T], then: Callable[[_T], None]) -> None:
         loop = asyncio.get_running_loop()
@@ -177,7 +260,9 @@ class Form:
 
     def _notice(self) -> tuple[str, str]:
         if self._starting:
-            return "bold", "Starting… Esc hides this; the start goes on."
+            return "bold", "\n".join(
+                [*self._progress, "Starting… Esc hides this; the start goes on."]
+            )
         return "bold ansired", self._failure
 
     def _clear_failure(self, _: object) -> None:

@@ -26,15 +26,25 @@ from tmux_agents.core.text import one_line, shorten
 
 _LABEL = 13
 _FIELD_ROWS = 3
+# A long prompt scrolls, so that the branch and the base stay in view.
+_PROMPT_ROWS = 6
+_MOST_HINTED = 30
 
 
 class Field:
     """A form field. A `fixed` field holds one of its options; any other can also be typed in."""
 
     def __init__(
-        self, label: str, blank: str = "", options: Sequence[str] = (), *, fixed: bool = False
+        self,
+        label: str,
+        blank: str = "",
+        options: Sequence[str] = (),
+        *,
+        fixed: bool = False,
+        hint: str = "",
     ) -> None:
         self.label, self.blank, self.options, self.fixed = label, blank, options, fixed
+        self.hint = hint
         self.buffer = Buffer(document=Document(options[0] if fixed else ""), read_only=fixed)
 
     @property
@@ -47,8 +57,33 @@ class Field:
         if self.text not in options:
             options.insert(1, self.text)
             self.options = options[1:]
-        text = options[(options.index(self.text) + steps) % len(options)]
+        self.show(options[(options.index(self.text) + steps) % len(options)])
+
+    def show(self, text: str) -> None:
         self.buffer.set_document(Document(text), bypass_readonly=True)
+
+
+class ListField(Field):
+    """A fixed field that holds one or more of its options. Cycling changes the last of them."""
+
+    @property
+    def chosen(self) -> list[str]:
+        return self.text.split(", ")
+
+    def choose(self, chosen: Sequence[str]) -> None:
+        self.show(", ".join(chosen))
+
+    def cycle(self, steps: int) -> None:
+        self.choose([*self.chosen[:-1], self._after_last(steps)])
+
+    def add(self) -> None:
+        self.choose([*self.chosen, self._after_last(1)])
+
+    def drop(self) -> None:
+        self.choose(self.chosen[:-1] or self.chosen)
+
+    def _after_last(self, steps: int) -> str:
+        return self.options[(self.options.index(self.chosen[-1]) + steps) % len(self.options)]
 
 
 def layout(fields: Sequence[Field], notice: Callable[[], tuple[str, str]]) -> Layout:
@@ -59,7 +94,7 @@ def layout(fields: Sequence[Field], notice: Callable[[], tuple[str, str]]) -> La
         style, text = notice()
         if not text:
             field = next(f for f in fields if get_app().layout.has_focus(f.buffer))
-            hints = (_hint(field), "Enter start  Tab next  Esc cancel")
+            hints = (_hint(field), "Enter start  Tab next  Esc cancel  ^T worktree")
             return [("italic", shorten(one_line(hint), columns)) for hint in hints]
         parts = [p for line in text.split("\n") for p in textwrap.wrap(one_line(line), columns)]
         room = max(2, rows - _FIELD_ROWS - 1)
@@ -69,7 +104,7 @@ def layout(fields: Sequence[Field], notice: Callable[[], tuple[str, str]]) -> La
     def footer() -> StyleAndTextTuples:
         return [(style, f"\n{text}" if n else text) for n, (style, text) in enumerate(lines())]
 
-    rows = HSplit([_row(field) for field in fields])
+    rows = HSplit([*map(_row, fields), Window()])
     parts = HSplit(
         [
             ScrollablePane(rows, show_scrollbar=False, height=Dimension(min=1)),
@@ -81,11 +116,9 @@ def layout(fields: Sequence[Field], notice: Callable[[], tuple[str, str]]) -> La
 
 
 def _hint(field: Field) -> str:
-    if field.fixed:
-        return f"←/→ {', '.join(field.options)}"
-    if field.options:
-        return f"Type, or ^N/^P: {', '.join(field.options)}"
-    return "^J adds a line" if field.label == "Prompt" else ""
+    options = ", ".join(field.options[:_MOST_HINTED])
+    keys = f"←/→ {options}" if field.fixed else options and f"Type, or ^N/^P: {options}"
+    return "  ".join(filter(None, (field.hint, keys)))
 
 
 def _row(field: Field) -> VSplit:
@@ -98,5 +131,6 @@ def _row(field: Field) -> VSplit:
     hint = ConditionalProcessor(AfterInput(blank), Condition(lambda: not field.text))
     control = BufferControl(field.buffer, [hint, TabsProcessor(char1=" ", char2=" ")])
     tall = field.label == "Prompt"
-    value = Window(control, wrap_lines=tall, height=Dimension(min=1) if tall else 1)
+    height = Dimension(min=1, max=_PROMPT_ROWS if tall else 1)
+    value = Window(control, wrap_lines=tall, height=height, dont_extend_height=True)
     return VSplit([Window(FormattedTextControl(label), width=_LABEL), value])

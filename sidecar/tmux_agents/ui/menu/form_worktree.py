@@ -1,0 +1,52 @@
+"""Turns the form's answers about a worktree into a request, and says what that will do."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tmux_agents.features.launch.worktree_outlook import WorktreeOutlook
+from tmux_agents.features.worktrees.branch_names import first_free, slug, stems
+
+
+@dataclass(frozen=True)
+class WorktreeAnswers:
+    entries: Sequence[str]
+    prompt: str
+    wanted: bool
+    branch: str
+    base: str
+
+
+@dataclass(frozen=True)
+class Proposal:
+    # What the empty fields for the branch and the base show.
+    branch: str
+    base: str = ""
+    request: dict[str, object] = field(default_factory=dict)
+
+
+def propose(answers: WorktreeAnswers, outlook: WorktreeOutlook) -> Proposal:
+    if not answers.wanted:
+        return Proposal("none", request={"no_worktree": True})
+    request: dict[str, object] = {"base": answers.base or None}
+    base = re.sub("^([0-9a-f]{7})[0-9a-f]{33,}$", r"\1", outlook.base or "")
+    if answers.branch and len(answers.entries) > 1:
+        return Proposal("", base, {**request, "new_worktree": True, "stem": answers.branch})
+    if answers.branch:
+        return Proposal("", base, {**request, "worktree": answers.branch})
+    if outlook.worktree:
+        return Proposal(f"{outlook.worktree}, as the preset says", base, request)
+    if not (answers.base or outlook.new_worktree):
+        if outlook.obstacle:
+            return Proposal(f"none: {outlook.obstacle}")
+        if outlook.new_worktree is False:
+            return Proposal("none, as the preset says", base)
+        if not answers.prompt:
+            return Proposal("none, until you type a prompt or a branch", base)
+    taken, names = set(outlook.taken), []
+    for stem in stems(slug(answers.prompt or outlook.prompt), answers.entries):
+        names.append(first_free(stem, taken))
+        taken.add(names[-1].casefold())
+    return Proposal(", ".join(names), base, {**request, "new_worktree": True})
