@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 _SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?")
 _MARKUP = re.compile(r"[\s!-/:-@\[-`{-~•│]+")
@@ -131,6 +132,12 @@ def place_of(cwd: str | None, branch: str | None, repository: str | None = None)
     path = re.sub(r"/\.bare$|/?\.git$", "", repository) if repository else cwd or ""
     folder = one_line(path.rpartition("/")[2] or path)
     return f"{folder}@{branch}" if branch else folder
+
+
+def first_few(names: Sequence[str], most: int = 3) -> str:
+    """Give the first few names on one line, and count the rest."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(one_line, names[:most])) + rest
 
 
 def size_of(count: int) -> str:

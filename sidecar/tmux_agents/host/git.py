@@ -134,20 +134,20 @@ def _exists(common_dir: str, branch: str) -> bool:
     ref, packed = f"refs/heads/{branch}", os.path.join(common_dir, "packed-refs")
     if _ref(common_dir, ref):
         return True
-    return _search(packed, _stamp(packed), rf" ({re.escape(ref)})$") is not None
+    return _search(packed, modified_at(packed), rf" ({re.escape(ref)})$") is not None
 
 
 def _main_checkout(common_dir: str) -> str | None:
     # A submodule's config names its checkout. A sparse checkout moves that to the second file.
     for config in (os.path.join(common_dir, name) for name in ("config", "config.worktree")):
-        if named := _search(config, _stamp(config), r'^\s*worktree = "?(.*?)"?\r?$'):
+        if named := _search(config, modified_at(config), r'^\s*worktree = "?(.*?)"?\r?$'):
             return os.path.realpath(os.path.join(common_dir, re.sub(r"\\(.)", r"\1", named)))
     parent = os.path.dirname(common_dir)
     above = checkout_of(parent) if os.path.exists(os.path.join(parent, ".git")) else None
     return parent if above and above.git_dir == common_dir else None
 
 
-def _stamp(path: str) -> int | None:
+def modified_at(path: str) -> int | None:
     try:
         return os.stat(path).st_mtime_ns
     except OSError:

@@ -40,6 +40,9 @@ from tmux_agents.features.stop.requests import StopRequests
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
 from tmux_agents.features.teamwork.tool_readiness import ToolReadiness
 from tmux_agents.features.worktrees.diff_request import DiffRequests
+from tmux_agents.features.worktrees.change_requests import ChangeRequests
+from tmux_agents.features.worktrees.change_tracker import ChangeTracker
+from tmux_agents.features.worktrees.clash_news import ClashNews
 from tmux_agents.features.worktrees.requests import WorktreeRequests
 from tmux_agents.host.paths import ServerPaths
 from tmux_agents.store.message_rows import MessageRows
@@ -54,7 +57,8 @@ class Features:
         self._watcher = watcher
         self.config_reload = ConfigReload(watcher, paths)
         # A feature that only reacts to events subscribes to them when it is made.
-        Notifier(watcher)
+        notifier = Notifier(watcher)
+        tracker = ChangeTracker(watcher, ClashNews(watcher.roster, notifier, paths.state))
 
         rows = MessageRows(store)
         policy, tools = PolicyChecks(watcher, rows), ToolReadiness(watcher)
@@ -76,10 +80,12 @@ class Features:
         LostNotice(watcher, offer)
         WindowNames(watcher)
         worktrees = WorktreeRequests(watcher, shell.for_caller)
+        worktrees.changed.subscribe(tracker.on_worktrees_changed)
 
         self.handlers: Handlers = {
             **ActionRequests(watcher, shell).handlers,
             **AdoptRequests(watcher).handlers,
+            **ChangeRequests(watcher, tracker).handlers,
             **ChoiceRequests(watcher, choices, planner, shell).handlers,
             **DialogRequests(watcher, messenger).handlers,
             **DiffRequests(watcher).handlers,

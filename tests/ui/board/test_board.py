@@ -176,7 +176,8 @@ def test_help_has_no_character_that_a_users_action_may_take(loaded):
 
     terminal.wait_text("Close the board")
     listed = set(re.findall(r"^│ (\S) {4,}[A-Z]", terminal.screen(), re.MULTILINE))
-    assert {"y", "N", "x", "q"} <= listed <= BOARD_KEYS
+    # Undo moves to another key if an action has `U`.
+    assert {"y", "N", "x", "q"} <= listed - {"U"} <= BOARD_KEYS
 
 
 @pytest.mark.every_tmux

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from tmux_agents.core.agent_info import AgentInfo
@@ -11,7 +11,7 @@ from tmux_agents.features.notifications.settings import KINDS, NotifySettings
 
 # News that comes within this many seconds goes out together.
 BURST = 1.0
-# A context warning also goes to someone who is looking at the pane, so it needs time to be read.
+# A warning also goes to someone who is looking at the pane, so it needs time to be read.
 READING_TIME = 15.0
 _TOLD_OF = (State.BLOCKED, State.ERROR, State.COMPLETE)
 
@@ -25,12 +25,36 @@ class AgentUpdate:
 
 
 @dataclass(frozen=True)
+class Clash:
+    """An agent's worktree overlaps another, or it shares its checkout with other agents."""
+
+    # This is `overlap` or `shared`.
+    kind: str
+    # What it can be withdrawn by.
+    key: tuple[str, ...]
+    agent_id: str
+    # The other worktree's branch, or the other agents' names.
+    others: tuple[str, ...]
+    files: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class News:
     kind: str
     agent: AgentInfo
     at: float
     reminder: bool = False
     sent: bool = False
+    clash: Clash | None = None
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.clash.key if self.clash else (self.agent.id, self.kind)
+
+    @property
+    def is_warning(self) -> bool:
+        """Whether it is about something other than the agent's state."""
+        return self.kind == "context" or self.clash is not None
 
 
 @dataclass
@@ -46,12 +70,23 @@ class NewsTracker:
         # The agents whose context is past the warning.
         self.warned = set(warned)
         self._known: dict[str, _Known] = {}
-        self._news: dict[tuple[str, str], News] = {}
+        self._news: dict[tuple[str, ...], News] = {}
+        self._clashes: dict[tuple[str, ...], Clash] = {}
+        # When more urgent news last kept the clashes out of the summary.
+        self._hidden_at = 0.0
 
     @property
     def waiting(self) -> list[News]:
         """List the news that is neither seen nor dealt with, the most urgent and latest first."""
         return sorted(self._news.values(), key=lambda news: (KINDS.index(news.kind), -news.at))
+
+    def add(self, clash: Clash) -> None:
+        """Let the next review make it news."""
+        self._clashes[clash.key] = clash
+
+    def withdraw(self, key: tuple[str, ...]) -> bool:
+        """Return whether there was such a clash."""
+        return bool(self._clashes.pop(key, None) or self._news.pop(key, None))
 
     def review(
         self, updates: Collection[AgentUpdate], settings: NotifySettings, now: float
@@ -66,13 +101,21 @@ class NewsTracker:
             for news in (self._of_state(each, settings, now), self._of_context(each, settings, now))
             if news and news.kind in settings.kinds
         ]
-        self._news |= {(news.agent.id, news.kind): news for news in fresh}
+        clashes, self._clashes = self._clashes.values(), {}
+        fresh += [
+            News(clash.kind, live[clash.agent_id].agent, now, clash=clash)
+            for clash in clashes
+            if clash.agent_id in live
+        ]
+        if _hides_clashes(self._news.values()):
+            self._hidden_at = now
+        self._news |= {news.key: news for news in fresh}
         self._news = {
             key: replace(news, agent=each.agent)
             for key, news in self._news.items()
             if (each := live.get(news.agent.id)) and self._stands(news, each, now)
         }
-        return [news for news in fresh if (news.agent.id, news.kind) in self._news]
+        return [news for news in fresh if news.key in self._news]
 
     def take_burst(self, now: float) -> list[News]:
         """Hand over the news that is to be sent now. Nothing is returned twice."""
@@ -85,7 +128,7 @@ class NewsTracker:
     def next_review(self, settings: NotifySettings, now: float) -> float | None:
         """Give the next time at which something changes without any new event."""
         times = [news.at + BURST for news in self._news.values() if not news.sent]
-        times += [news.at + READING_TIME for news in self._news.values() if news.kind == "context"]
+        times += [self._read_by(news) for news in in_sight(self.waiting) if news.is_warning]
         if settings.reminder and "blocked" in settings.kinds:
             owed = (known.blocked_at for known in self._known.values())
             times += [at + settings.reminder for at in owed if at is not None]
@@ -125,9 +168,23 @@ class NewsTracker:
             return News("context", agent, now)
         return None
 
+    def _read_by(self, news: News) -> float:
+        return max(news.at, self._hidden_at if news.clash else 0) + READING_TIME
+
     def _stands(self, news: News, each: AgentUpdate, now: float) -> bool:
         agent = each.agent
-        if news.kind == "context":
-            return agent.id in self.warned and not (each.watched and now >= news.at + READING_TIME)
+        if news.is_warning:
+            is_true = news.clash is not None or agent.id in self.warned
+            return is_true and not (each.watched and now >= self._read_by(news))
         seen = each.watched or (agent.state is State.COMPLETE and not agent.unseen)
         return agent.state == news.kind and not seen
+
+
+def in_sight(waiting: Sequence[News]) -> list[News]:
+    """Pick the news for the summary, where a clash must not push aside what is urgent."""
+    is_hidden = _hides_clashes(waiting)
+    return [news for news in waiting if not (is_hidden and news.clash)]
+
+
+def _hides_clashes(waiting: Iterable[News]) -> bool:
+    return any(news.kind in ("blocked", "error") for news in waiting)

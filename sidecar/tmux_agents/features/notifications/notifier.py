@@ -21,14 +21,18 @@ from tmux_agents.features.notifications.alerts import (
     terminal_codes,
     write_to_client,
 )
-from tmux_agents.features.notifications.news import AgentUpdate, News, NewsTracker
+from tmux_agents.features.notifications.news import AgentUpdate, Clash, News, NewsTracker, in_sight
 from tmux_agents.features.notifications.notify_options import (
     NOTIFY_OPTIONS,
     WARNED,
     read_notify_options,
 )
 from tmux_agents.features.notifications.settings import NotifySettings
-from tmux_agents.features.notifications.wording import after_absence, in_notification, in_summary
+from tmux_agents.features.notifications.wording import (
+    after_absence,
+    in_notification,
+    in_summary,
+)
 from tmux_agents.watcher.badges import ROOMY, Notice
 from tmux_agents.watcher.watcher import Watcher
 
@@ -55,6 +59,21 @@ class Notifier:
         self._warned: frozenset[str] = frozenset()
         watcher.ask_with_each_listing([NOTIFY_OPTIONS]).subscribe(self._follow_options)
         watcher.events.looked.subscribe(self._review)
+
+    def tells_of(self, kind: str) -> bool:
+        return bool(self._settings.ways) and kind in self._settings.kinds
+
+    def tell(self, clash: Clash) -> None:
+        self._tracker.add(clash)
+        self._review_soon()
+
+    def withdraw(self, key: tuple[str, ...]) -> None:
+        if self._tracker.withdraw(key):
+            self._review_soon()
+
+    def _review_soon(self) -> None:
+        self._reviewed = None
+        self._watcher.schedule.rescan()
 
     def _review(self) -> None:
         watcher, now = self._watcher, time.time()
@@ -108,7 +127,7 @@ class Notifier:
             self._watcher.publisher.send_with_badges(assign_hidden(WARNED, " ".join(warned)))
 
     def _summary(self) -> Notice | None:
-        waiting = self._tracker.waiting
+        waiting = in_sight(self._tracker.waiting)
         if self._absence.report:
             short, long = after_absence(self._absence.report)
         elif waiting:
@@ -117,7 +136,7 @@ class Notifier:
             return None
         width = min((c.width for c in self._watcher.clients if c.width >= ROOMY), default=ROOMY)
         long = shorten(long, min(width - _KEPT_FREE, _LONGEST))
-        yields = not self._absence.report and all(news.kind != "context" for news in waiting)
+        yields = not self._absence.report and not any(news.is_warning for news in waiting)
         return Notice(short, long=long, awaits_visit=bool(waiting), yields=yields)
 
     def _set_timer(self, now: float) -> None:
@@ -154,6 +173,7 @@ class Notifier:
             "reminder": news.reminder,
             "agent": news.agent.as_json(),
             "dialog": dialog.as_json() if dialog else None,
+            **_clash_fields(news.clash),
         }
 
     async def _run(self, what: str, argv: Sequence[str], data: str) -> None:
@@ -165,3 +185,11 @@ class Notifier:
             show = self._watcher.publisher.show_notice
             show("notify", Notice("notify failed", f"{what}: {problem}", urgent=True))
             asyncio.get_running_loop().call_later(_COMPLAINT_LASTS, show, "notify", None)
+
+
+def _clash_fields(clash: Clash | None) -> dict[str, object]:
+    if clash is None:
+        return {}
+    if clash.kind == "overlap":
+        return {"overlap": {"branch": clash.others[0], "files": clash.files}}
+    return {"shared_with": clash.others}

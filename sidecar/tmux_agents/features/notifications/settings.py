@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 WAYS = ("summary", "bell", "terminal", "terminal-777", "desktop")
-KINDS = ("blocked", "error", "context", "complete")
+# The most urgent comes first.
+KINDS = ("blocked", "error", "context", "overlap", "shared", "complete")
 # The command comes last, because it may hold any character.
 OPTIONS = (
     "@agents-notify",

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tmux_agents.core.text import one_line, shorten
+from tmux_agents.core.text import first_few, one_line, shorten
 from tmux_agents.features.notifications.absence import Missed
-from tmux_agents.features.notifications.news import News
+from tmux_agents.features.notifications.news import Clash, News
 
 _WORDS = {
     "blocked": "blocked",
@@ -14,6 +14,8 @@ _WORDS = {
     "complete": "done",
     "context": "near full",
     "exited": "exited",
+    "overlap": "overlap",
+    "shared": "shared dir",
 }
 _NAME_CELLS = 9
 _LISTED = 5
@@ -21,7 +23,7 @@ _LISTED = 5
 
 def in_summary(waiting: Sequence[News], head: str | None) -> tuple[str, str]:
     """Give a short and a long form. The summary itself already describes the agent `head`."""
-    others = [news for news in waiting if news.agent.id != head or news.kind == "context"]
+    others = [news for news in waiting if news.agent.id != head or news.is_warning]
     if not others:
         return "", ": ".join(filter(None, (_cause(waiting[0]), _subject(waiting[0]))))
     first = others[0]
@@ -33,7 +35,11 @@ def in_summary(waiting: Sequence[News], head: str | None) -> tuple[str, str]:
 
 def in_notification(burst: Sequence[News]) -> tuple[str, str]:
     """Give a title and a body, each on one line."""
-    if len(burst) == 1:
+    states, clashes = [n for n in burst if not n.clash], [n for n in burst if n.clash]
+    if states and clashes:
+        title, body = in_notification(states)
+        body = "; ".join([shorten(body, 80), *(f"{_what(n)}: {_about(n)}" for n in clashes)])
+    elif len(burst) == 1:
         title, body = _what(burst[0]), _about(burst[0])
     else:
         title = _counted([(news.kind, news.agent.name) for news in burst])
@@ -66,8 +72,15 @@ def _what(news: News) -> str:
     if news.kind == "context":
         share = f"{agent.context_percent}%" if agent.context_percent else "nearly"
         return f"{agent.name} context {share} full, try /compact"
+    if news.clash:
+        return f"{agent.name} {_clash_with(news.clash)}"
     reason = f" ({agent.reason})" if agent.reason else ""
     return f"{agent.name} {'still ' * news.reminder}{_WORDS[news.kind]}{reason}"
+
+
+def _clash_with(clash: Clash) -> str:
+    verb = "overlaps" if clash.kind == "overlap" else "shares its checkout with"
+    return f"{verb} {first_few(clash.others)}"
 
 
 def _cause(news: News) -> str:
@@ -80,4 +93,6 @@ def _subject(news: News) -> str | None:
 
 def _about(news: News) -> str:
     agent = news.agent
+    if news.clash:
+        return first_few(news.clash.files) or agent.place
     return ": ".join(filter(None, (agent.place, _subject(news))))

@@ -130,13 +130,14 @@ def open_monitor() -> str:
     return _popup("monitor", _LARGE)
 
 
-def open_board(first: str = "") -> str:
-    """Make the tmux commands that open the board. `first` is the id of the agent to start on.
+def open_board(first: str = "", key: str = "") -> str:
+    """Make the tmux commands that open the board. `first` is the id of the agent to start on,
+    and `key` is the board's letter for an action to begin on that agent.
 
     Keys that came before its popup are dropped: they cannot be meant for a dialog that it shows.
     """
     drop = f"set-environment -gu {early_keys.VARIABLE}"
-    return _shielding_the_pane(f"{drop} ; {_display_popup('board', _LARGE, first)}")
+    return _shielding_the_pane(f"{drop} ; {_display_popup('board', _LARGE, first, *key)}")
 
 
 def open_prompt(first: str = "") -> str:

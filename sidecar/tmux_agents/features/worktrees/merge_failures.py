@@ -8,14 +8,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.text import one_line, printable
+from tmux_agents.core.text import first_few, one_line, printable
 
 _MOST_FILES, _MOST_LINES, _MOST_CHARACTERS = 20, 60, 8000
 
 
 def listed(files: Sequence[str]) -> str:
-    more = f" and {len(files) - _MOST_FILES} more" if len(files) > _MOST_FILES else ""
-    return ", ".join(map(one_line, files[:_MOST_FILES])) + more
+    return first_few(files, _MOST_FILES)
 
 
 def conflict(branch: str, into: str, files: Sequence[str], *, rebase: bool = False) -> Failure:

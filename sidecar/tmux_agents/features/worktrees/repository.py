@@ -133,8 +133,12 @@ def repository_of(directory: str, environment: Mapping[str, str] | None = None) 
     bare = Git(directory, environment).run("rev-parse", "--absolute-git-dir")
     if not bare.ok:
         raise Failure("usage", f"{directory} is in no git repository")
-    common = bare.output.removesuffix("\n")
-    return Repository(common, common, _in_git_dir(common, environment))
+    return repository_at(bare.output.removesuffix("\n"), environment)
+
+
+def repository_at(common_dir: str, environment: Mapping[str, str] | None = None) -> Repository:
+    """Take git's own folder for the repository, as if it were bare."""
+    return Repository(common_dir, common_dir, _in_git_dir(common_dir, environment))
 
 
 def _in_git_dir(common_dir: str, environment: Mapping[str, str] | None) -> Git:

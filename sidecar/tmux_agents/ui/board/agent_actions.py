@@ -8,7 +8,6 @@ from tmux_agents.client.controller import Started
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import State
 from tmux_agents.ui.board.board import Board
-from tmux_agents.ui.board.key_guard import Care
 from tmux_agents.ui.board.question import Choice, Question
 from tmux_agents.ui.tables import about
 
@@ -34,17 +33,6 @@ def ask_to_stop(board: Board, agent: AgentInfo) -> None:
     gently = Choice("y", "stop it", lambda: stop(force=False))
     by_force = Choice("F", "kill it and its commands", lambda: stop(force=True))
     board.open(Question(board, text, gently, by_force))
-
-
-def decline_to_stop(board: Board, reason: str) -> None:
-    """Say that `x` did not count, and catch the `y` after it, which could allow a command."""
-
-    def again() -> None:
-        if (agent := board.view.selected) and agent.state is not State.EXITED:
-            ask_to_stop(board, agent)
-
-    retry = Choice("x", "stop the chosen agent", again, Care.SETTLED)
-    board.open(Question(board, f"Ignored x: {reason}.", retry))
 
 
 def bring_back(board: Board, agent: AgentInfo) -> None:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tmux_agents.client.observer import OverviewRow
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line, width
+from tmux_agents.features.worktrees.checkout_status import CheckoutStatus, status_of
+from tmux_agents.ui.board.checkout_text import changes_width, marks, totals_text
 from tmux_agents.ui.board.frame import Line, Target
 from tmux_agents.ui.monitor.table import (
     HEAD,
@@ -21,23 +23,40 @@ from tmux_agents.ui.monitor.table import (
 from tmux_agents.ui.tables import age
 
 # Each column, and the least width of the board that has it.
-_COLUMNS = {"NAME": 0, "STATE": 0, "FOR": 60, "CWD": 100, "MODEL": 140, "TOKENS": 140, "NOW": 0}
-# On a narrower board, the state is only its mark.
+_COLUMNS = {
+    "NAME": 0,
+    "STATE": 0,
+    "FOR": 60,
+    "CHANGES": 60,
+    "CWD": 100,
+    "MODEL": 140,
+    "TOKENS": 140,
+    "NOW": 0,
+}
+# On a narrower board, the state is only its mark, and the changes are a part of NOW.
 _STATE_IN_WORDS = 60
 _STATE_WIDTH = len("✓ complete")
 
 
 def agent_lines(
-    rows: Sequence[OverviewRow], chosen: str | None, cells: int, longest_name: int
+    rows: Sequence[OverviewRow],
+    chosen: str | None,
+    cells: int,
+    longest_name: int,
+    checkouts: Mapping[str, CheckoutStatus],
 ) -> list[Line]:
-    """The columns fit `longest_name` and every state, so that they stay in place."""
-    names = [name for name, least in _COLUMNS.items() if cells >= least]
-    table = [_cells(row, names, in_words=cells >= _STATE_IN_WORDS) for row in rows]
+    """The columns fit `longest_name`, every state and every total, so that they stay in place."""
+    in_words = cells >= _STATE_IN_WORDS
     least = {
         "NAME": longest_name,
-        "STATE": _STATE_WIDTH if cells >= _STATE_IN_WORDS else 1,
+        "STATE": _STATE_WIDTH if in_words else 1,
         "FOR": 3,
+        "CHANGES": max(map(changes_width, checkouts.values()), default=0),
     }
+    names = [name for name, needs in _COLUMNS.items() if cells >= needs]
+    if in_words and not least["CHANGES"]:
+        names.remove("CHANGES")
+    table = [_cells(row, status_of(row.agent, checkouts), names, in_words=in_words) for row in rows]
     columns = Columns(table, cells, {name: least.get(name, 0) for name in names})
     return [
         Line(
@@ -52,13 +71,19 @@ def longest_name(rows: Sequence[OverviewRow]) -> int:
     return max((width(row.agent.name) for row in rows), default=0)
 
 
-def _cells(row: OverviewRow, names: Sequence[str], *, in_words: bool) -> Cells:
+def _cells(
+    row: OverviewRow, status: CheckoutStatus, names: Sequence[str], *, in_words: bool
+) -> Cells:
     agent, state = row.agent, state_shown(row.agent)
     cells = dict(zip(HEAD, cells_of(row), strict=True), FOR=age(agent.since))
     is_lost = state is State.EXITED and agent.reason == "lost"
     word = f" {'lost' if is_lost else state}" if in_words else ""
     cells["STATE"] = LOOKS[state][0] + word + ("!" if agent.attention else "")
-    now = [f"»{agent.queued}" if agent.queued else ""]
+    totals, marked = totals_text(status), marks(agent, status)
+    cells["CHANGES"] = " ".join(filter(None, (totals, marked)))
+    # On a narrow board, what an agent asks needs the room more than its totals do.
+    now = [] if in_words else [marked, "" if row.dialog else totals]
+    now += [f"»{agent.queued}" if agent.queued else ""]
     if state is State.EXITED:
         now += ["lost" if is_lost and not in_words else ""]
         is_gone = agent.worktree and not os.path.isdir(agent.worktree.path)

@@ -9,9 +9,10 @@ from rich.text import Text
 from tmux_agents.client.observer import Observer
 from tmux_agents.ui.board.binding import Binding, is_in_sentences, key_name
 from tmux_agents.ui.board.board import Board, Place
+from tmux_agents.ui.board.checkout_feed import follow_checkouts
 from tmux_agents.ui.board.frame import Line
 from tmux_agents.ui.board.key_guard import IN_A_BURST, STILL_TYPING, Press
-from tmux_agents.ui.board.key_table import load_user_actions
+from tmux_agents.ui.board.key_table import begin_with, load_user_actions
 from tmux_agents.ui.board.layout import current_keys, lay_out_board
 from tmux_agents.ui.board.view import BoardView
 from tmux_agents.ui.monitor import navigation
@@ -26,8 +27,14 @@ _CLICK = "the click"
 
 class BoardApp(FedApp):
     def __init__(
-        self, place: Place, observer: Observer, first: FeedUpdate, chosen: str | None
+        self,
+        place: Place,
+        observer: Observer,
+        first: FeedUpdate,
+        chosen: str | None,
+        key: str | None = None,
     ) -> None:
+        """Start on the `chosen` agent, as if `key` had been pressed on it."""
         view = BoardView(first)
         if chosen:
             view.choose(chosen)
@@ -38,6 +45,9 @@ class BoardApp(FedApp):
         self._board = Board(self, place, view, observer)
         self._lines: list[Line] = []
         load_user_actions(self._board)
+        follow_checkouts(self._board)
+        if key and chosen:
+            begin_with(self._board, chosen, key)
 
     def lay_out(self, width: int, height: int) -> Sequence[Text]:
         board = self._board

@@ -11,12 +11,13 @@ from typing import TypeVar
 
 from tmux_agents.client.controller import Controller
 from tmux_agents.client.observer import Observer
+from tmux_agents.client.worktree_client import WorktreeClient
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.user_actions import UserAction
 from tmux_agents.ui.board.key_guard import KeyGuard, Subject
 from tmux_agents.ui.board.mode import Mode
 from tmux_agents.ui.board.view import BoardView
-from tmux_agents.ui.call import Call, surroundings
+from tmux_agents.ui.call import Call, git_variables, surroundings
 from tmux_agents.ui.terminal.full_screen_app import FullScreenApp
 
 _T = TypeVar("_T")
@@ -42,6 +43,8 @@ class Board:
         self._app, self.place, self.view, self.observer = app, place, view, observer
         around = {**surroundings(place.call), "pane": place.pane, "client": place.popup_client}
         self.controller = Controller(place.call.paths, place.popup_client, around)
+        for_git = {**around, "git_variables": git_variables()}
+        self.worktrees = WorktreeClient(place.call.paths, for_git)
         self.guard = KeyGuard()
         self.user_actions: list[UserAction] = []
         # The ids of the dialogs that are being answered, or have been.
@@ -50,6 +53,11 @@ class Board:
         self.unsent_answers: dict[str, str] = {}
         # The ids of the exited agents that are being brought back.
         self.starting: set[str] = set()
+        # By a worktree's path: the page of its merge until the user has seen the end of that,
+        # what else is being done to it, and its name in the trash.
+        self.merges: dict[str, Mode] = {}
+        self.changing: dict[str, str] = {}
+        self.removed: dict[str, str] = {}
         # An agent to choose as soon as it has a row.
         self.awaited: str | None = None
         self.notice, self.is_warning = "", False
@@ -120,6 +128,10 @@ class Board:
 
     def report(self, result: str, warnings: Sequence[str]) -> None:
         (self.warn if warnings else self.say)("; ".join(filter(None, (result, *warnings))))
+
+    def post(self, job: Callable[[], object]) -> None:
+        """Run a job in the board's loop. Any thread may call this."""
+        self._app.post(job)
 
     def in_background(
         self,

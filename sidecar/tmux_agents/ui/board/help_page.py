@@ -12,7 +12,7 @@ from tmux_agents.ui.board.frame import Line, plain, wrapped
 from tmux_agents.ui.board.mode import Mode
 from tmux_agents.ui.monitor.feed import Focus
 
-_STEPS = {"Down": 1, "j": 1, "Up": -1, "k": -1, "NPage": 10, "Space": 10, "PPage": -10}
+SCROLL_STEPS = {"Down": 1, "j": 1, "Up": -1, "k": -1, "NPage": 10, "Space": 10, "PPage": -10}
 _KEY_WIDTH = 7
 
 
@@ -23,7 +23,13 @@ class HelpPage(Mode):
 
     def bindings(self) -> Sequence[Binding]:
         return (
-            Binding(list(_STEPS), "scroll", "", lambda k: self.scroll(_STEPS[k]), shown_as="↑↓"),
+            Binding(
+                list(SCROLL_STEPS),
+                "scroll",
+                "",
+                lambda k: self.scroll(SCROLL_STEPS[k]),
+                shown_as="↑↓",
+            ),
             Binding(["Escape", "?", "q", "C-c"], "back", "", lambda _: self._board.close(self)),
         )
 

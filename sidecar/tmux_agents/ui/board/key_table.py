@@ -11,18 +11,26 @@ from tmux_agents.core.dialog import Effect
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line
 from tmux_agents.core.user_actions import UserAction
-from tmux_agents.ui.board import agent_actions, answering, programs
+from tmux_agents.ui.board import (
+    agent_actions,
+    answering,
+    merge_question,
+    programs,
+    worktree_actions,
+)
 from tmux_agents.ui.board.binding import Binding
 from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.help_page import HelpPage
 from tmux_agents.ui.board.key_guard import Care
 from tmux_agents.ui.board.outbox_page import OutboxPage
+from tmux_agents.ui.board.question import Choice, Question
 from tmux_agents.ui.board.typing_mode import TypingMode
 from tmux_agents.ui.monitor import navigation
 from tmux_agents.ui.monitor.view import Page
 from tmux_agents.ui.tables import NOBODY_NEEDS_YOU
 
 _NOBODY = "No agent is chosen."
+_FROM_THE_MENU = ("d", "M", "X")
 _BODY_PAGES = {"Right": 1, "l": 1, "Left": -1, "h": -1}
 
 
@@ -32,6 +40,14 @@ def board_keys(board: Board) -> list[Binding]:
     taken = {key for binding in (*for_agent, *general) for key in binding.keys}
     own = [_user_key(board, action, taken) for action in board.user_actions if action.key]
     return [*for_agent, *own, *general]
+
+
+def begin_with(board: Board, agent_id: str, key: str) -> None:
+    """Begin what an agent's menu asks for. None of those keys acts without another."""
+    if board.view.selected is None or board.view.selected.id != agent_id:
+        board.warn("That agent is no longer here.")
+    elif key in _FROM_THE_MENU:
+        _press(board, key)
 
 
 def load_user_actions(board: Board) -> None:
@@ -91,12 +107,7 @@ def _agent_keys(board: Board) -> list[Binding]:
             Care.SETTLED,
             typable or _unless_running(agent),
         ),
-        replace(
-            key(
-                "x", "stop", "Stop it, after asking", agent_actions.ask_to_stop, Care.SETTLED, live
-            ),
-            if_ignored=partial(agent_actions.decline_to_stop, board),
-        ),
+        _asking(board, "x", "stop", "Stop it, after asking", agent_actions.ask_to_stop, live),
         key(
             "r",
             "resume",
@@ -105,9 +116,44 @@ def _agent_keys(board: Board) -> list[Binding]:
             Care.DRAWN,
             _unless_exited(board),
         ),
+        *_worktree_keys(board),
         key("g", "go", "Go to its pane", agent_actions.go_to, Care.NONE, live),
         key("o", "outbox", "Cancel, edit, release or resend its messages", _outbox),
         key("d", "diff", "Read what it has changed, and comment on it", _diff),
+    ]
+
+
+def _worktree_keys(board: Board) -> list[Binding]:
+    agent = board.view.selected
+    unless_there = worktree_actions.unless_there(board, agent) if agent else None
+    is_merging = agent and agent.worktree and agent.worktree.path in board.merges
+    undo = _on_agent(
+        board,
+        worktree_actions.undo_key(board),
+        "undo",
+        "Bring its worktree back from the trash",
+        worktree_actions.undo,
+        Care.SETTLED,
+        worktree_actions.unless_gone(board, agent) if agent else None,
+    )
+    return [
+        replace(undo, keys=[*undo.keys, worktree_actions.SPARE_UNDO_KEY]),
+        _asking(
+            board,
+            "M",
+            "merge",
+            "Merge its worktree's branch, after asking how",
+            merge_question.ask_to_merge,
+            None if is_merging else unless_there,
+        ),
+        _asking(
+            board,
+            "X",
+            "discard",
+            "Stop it and move its worktree to the trash, after asking",
+            worktree_actions.ask_to_discard,
+            unless_there,
+        ),
     ]
 
 
@@ -185,6 +231,32 @@ def _on_agent(
     agent = board.view.selected
     obstacle = obstacle if agent else _NOBODY
     return Binding([key], label, summary, lambda _: agent and run(board, agent), care, obstacle)
+
+
+def _asking(
+    board: Board,
+    key: str,
+    label: str,
+    summary: str,
+    ask: Callable[[Board, AgentInfo], object],
+    obstacle: str | None,
+) -> Binding:
+    """If the key is ignored, catch the answer that follows it, which could allow a command."""
+
+    def decline(reason: str) -> None:
+        again = Choice(key, f"{label} the chosen agent", lambda: _press(board, key), Care.SETTLED)
+        board.open(Question(board, f"Ignored {key}: {reason}.", again))
+
+    binding = _on_agent(board, key, label, summary, ask, Care.SETTLED, obstacle)
+    return replace(binding, if_ignored=decline)
+
+
+def _press(board: Board, key: str) -> None:
+    binding = next(each for each in board_keys(board) if key in each.keys)
+    if binding.obstacle:
+        board.warn(binding.obstacle)
+    else:
+        binding.run(key)
 
 
 def _user_key(board: Board, action: UserAction, taken: set[str]) -> Binding:

@@ -25,8 +25,12 @@ class Choice(NamedTuple):
 
 class Question(Mode):
     def __init__(self, board: Board, text: str, *choices: Choice) -> None:
-        self._board, self._text = board, one_line(text)
+        self._board, self._text = board, text
         self._choices = {choice.key: choice for choice in choices}
+
+    @property
+    def text(self) -> str:
+        return self._text
 
     def bindings(self) -> Sequence[Binding]:
         choices = self._choices.values()
@@ -39,7 +43,9 @@ class Question(Mode):
         self._board.close(self)
 
     def prompt(self, width: int, height: int) -> list[Line]:
-        return plain(Text(part, "bold cyan") for part in wrapped(self._text, width)[:height])
+        return plain(
+            Text(part, "bold cyan") for part in wrapped(one_line(self.text), width)[:height]
+        )
 
     def _pick(self, key: str) -> None:
         self._board.close(self)

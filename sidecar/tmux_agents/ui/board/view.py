@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
+
 from rich.console import Console
 from rich.text import Text
 
@@ -10,12 +12,15 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.dialog import Dialog
 from tmux_agents.core.rollup import needs_user
 from tmux_agents.core.states import State
-from tmux_agents.core.text import one_line
+from tmux_agents.core.text import one_line, shorten
+from tmux_agents.features.worktrees.checkout_status import CheckoutStatus, status_of
 from tmux_agents.ui.board.agent_rows import agent_lines, longest_name
+from tmux_agents.ui.board.checkout_text import clash_texts, detail_sections, totals_text
 from tmux_agents.ui.board.dialog_lines import DialogLayout, height_needed, lay_out_dialog
 from tmux_agents.ui.board.fitted_screen import fitted_screen
 from tmux_agents.ui.board.frame import Line, Target, filled, plain, wrapped
 from tmux_agents.ui.board.row_order import RowOrder
+from tmux_agents.ui.monitor.details import Section
 from tmux_agents.ui.monitor.feed import FeedUpdate, Focus
 from tmux_agents.ui.monitor.table import state_shown
 from tmux_agents.ui.monitor.view import NO_SCREEN, MonitorView, Page
@@ -27,6 +32,8 @@ _ROOM_FOR_SCREEN = 10
 _BODY_FIRST = 4
 # The counts above the list, and the title under it.
 _HEADINGS = 2
+_CLASH_LINES = 3
+_WIDE_TITLE = 100
 
 
 class BoardView(MonitorView):
@@ -34,6 +41,8 @@ class BoardView(MonitorView):
 
     def __init__(self, snapshot: FeedUpdate) -> None:
         self._order = RowOrder()
+        # These go by the checkouts' roots.
+        self._checkouts: Mapping[str, CheckoutStatus] = {}
         # This does not follow `height`, so that a long notice moves no row.
         self.list_room = 5
         # How many rows the last lines had. A long dialog leaves fewer than `list_room`.
@@ -69,8 +78,18 @@ class BoardView(MonitorView):
     def dialog(self) -> Dialog | None:
         return self._rows[self._index].dialog if self._rows else None
 
+    def take_checkouts(self, checkouts: Mapping[str, CheckoutStatus]) -> None:
+        self._checkouts = checkouts
+
+    def status_of(self, agent: AgentInfo) -> CheckoutStatus:
+        return status_of(agent, self._checkouts)
+
     def live_row(self, agent_id: str) -> OverviewRow | None:
         return next((row for row in self._snapshot.live if row.agent.id == agent_id), None)
+
+    def live_in(self, worktree: str) -> list[AgentInfo]:
+        agents = (row.agent for row in self._snapshot.live)
+        return [each for each in agents if each.worktree and each.worktree.path == worktree]
 
     def successor_of(self, exited: AgentInfo) -> AgentInfo | None:
         """Return the live agent that has this one's conversation open."""
@@ -132,7 +151,8 @@ class BoardView(MonitorView):
             empty = "No agent matches." if self.filter else "No agents yet. Press a to start one."
             return lines + plain(Text(f"  {part}") for part in wrapped(empty, self.width - 2))
         chosen, longest = self._rows[self._index].agent.id, longest_name(self._snapshot.live)
-        return lines + agent_lines([self._rows[n] for n in shown], chosen, self.width, longest)
+        rows = [self._rows[n] for n in shown]
+        return lines + agent_lines(rows, chosen, self.width, longest, self._checkouts)
 
     def body_lines(self, height: int, console: Console) -> list[Line]:
         """Lay out the chosen agent's title, and its dialog or its screen or else its details."""
@@ -144,16 +164,22 @@ class BoardView(MonitorView):
         about = [state_of({**agent.as_json(), "state": state_shown(agent)})]
         about.append(remote_label(agent.as_json()))
         about.append(agent.place)
-        title, height = Line(self.title(one_line(", ".join(filter(None, about))))), height - 1
+        # The totals come before the place where that would push them out of sight.
+        about.insert(1 if self.width < _WIDE_TITLE else 3, totals_text(self.status_of(agent)))
+        title = Line(self.title(one_line(", ".join(filter(None, about)))))
+        # An exited agent's details name its overlaps.
+        clashes = [] if agent.state is State.EXITED else self._clash_lines(agent, height - 1)
+        height -= 1 + len(clashes)
         self._wants_screen = True
         if agent.state is State.EXITED:
             return [title, *self._scrolled_to(plain(self._details(console)), height)]
         if dialog and dialog.options:
-            return [title, *self._dialog_body(dialog, height)]
+            return [title, *clashes, *self._dialog_body(dialog, height)]
         hint = [Line(Text(" Tab answers in its pane ", "reverse"), [Target("Tab")])]
         hint = hint if agent.state is State.BLOCKED and agent.takes_messages else []
         screen = self.screen_lines(agent.id, cursor=False)
-        return [title, *self._scrolled_to(screen, height - len(hint), from_end=True), *hint]
+        screen = self._scrolled_to(screen, height - len(hint), from_end=True)
+        return [title, *clashes, *screen, *hint]
 
     def screen_lines(self, agent_id: str, *, cursor: bool) -> list[Line]:
         screen = self.screen
@@ -162,6 +188,21 @@ class BoardView(MonitorView):
         if screen.text is None:
             return plain(map(Text, wrapped(NO_SCREEN, self.width)))
         return plain(fitted_screen(screen.text, screen.cursor if cursor else None, self.width))
+
+    def _more_details(self, agent: AgentInfo) -> Iterable[Section]:
+        return detail_sections(agent, self.status_of(agent))
+
+    def _clash_lines(self, agent: AgentInfo, height: int) -> list[Line]:
+        """Name its overlaps in a few lines, but in none that its dialog needs."""
+        texts, room = clash_texts(agent, self.status_of(agent)), min(_CLASH_LINES, height // 3)
+        if self.dialog and self.dialog.options:
+            room = max(0, min(room, height - height_needed(self.dialog, self.width)))
+        lines = [part for text in texts for part in wrapped(text, self.width)]
+        if len(lines) > room:
+            lines = [shorten(text, self.width) for text in texts]
+        if len(lines) > room > 1:
+            lines[room - 1 :] = [f"  {len(lines) - room + 1} more; press Enter"]
+        return plain(Text(line, "magenta") for line in lines[:room])
 
     def _arranged(self, rows: list[OverviewRow]) -> list[OverviewRow]:
         known = (*self._snapshot.history.rows, *self._snapshot.live)

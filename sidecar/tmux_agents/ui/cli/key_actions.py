@@ -24,7 +24,7 @@ def on_key(call: Call, action: str, client: str, pane: str, words: list[str]) ->
         elif action == "board":
             from tmux_agents.ui.open_board import open_board
 
-            open_board(call, client, pane, words[0] if words else None)
+            open_board(call, client, pane, *words[:2])
         elif action == "spawn":
             from tmux_agents.host.tmux import Tmux
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.console import Console
 from rich.text import Text
@@ -17,11 +17,15 @@ from tmux_agents.ui.tables import directory, state_of
 
 _UNAVAILABLE = "unavailable"
 _MARGIN = 12
+# A label and its values.
+Section = tuple[str, list[str | None]]
 
 
-def detail_lines(details: AgentDetails, width: int, console: Console) -> list[Text]:
+def detail_lines(
+    details: AgentDetails, width: int, console: Console, first: Iterable[Section] = ()
+) -> list[Text]:
     lines = []
-    for label, values in _sections(details):
+    for label, values in (*first, *_sections(details)):
         texts = [Text(one_line(value or "") or _UNAVAILABLE) for value in values or ["none"]]
         wrapped = (line for text in texts for line in text.wrap(console, max(8, width - _MARGIN)))
         for number, line in enumerate(wrapped):
@@ -30,7 +34,7 @@ def detail_lines(details: AgentDetails, width: int, console: Console) -> list[Te
     return lines
 
 
-def _sections(details: AgentDetails) -> Iterator[tuple[str, list[str | None]]]:
+def _sections(details: AgentDetails) -> Iterator[Section]:
     agent = details.agent
     if agent.warning:
         yield "Warning", [agent.warning]

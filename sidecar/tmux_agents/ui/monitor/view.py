@@ -14,7 +14,7 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line
 from tmux_agents.ui.monitor.colored_screen import screen_lines
-from tmux_agents.ui.monitor.details import detail_lines
+from tmux_agents.ui.monitor.details import Section, detail_lines
 from tmux_agents.ui.monitor.feed import FeedUpdate, Focus
 from tmux_agents.ui.monitor.history import PAGE, History
 from tmux_agents.ui.monitor.table import LOOKS, Columns, cells_of, matches, state_shown
@@ -199,7 +199,10 @@ class MonitorView:
         details = self._snapshot.details
         if details is None or self._snapshot.focus.details != self.focus.details:
             return []
-        return detail_lines(details, self.width, console)
+        return detail_lines(details, self.width, console, self._more_details(details.agent))
+
+    def _more_details(self, agent: AgentInfo) -> Iterable[Section]:
+        return ()
 
     def _screen(self) -> list[Text]:
         if self.screen is None or self.screen.agent_id != self.focus.screen:

@@ -1,0 +1,70 @@
+"""The board's client for the sidecar's worktree requests. Any thread may use it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tmux_agents.client.sidecar_client import SidecarClient
+from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.features.worktrees.checkout_status import CheckoutStatus, parse_statuses
+from tmux_agents.host.paths import ServerPaths
+
+
+@dataclass(frozen=True)
+class MergeChoice:
+    # This is `merge`, `squash` or `rebase`.
+    how: str
+    keep: bool
+    commit: bool = False
+
+
+@dataclass(frozen=True)
+class Done:
+    """What a merge or a discard has done."""
+
+    # The name that the trash has for the worktree. It is None if the worktree stays.
+    removed: str | None
+    # The branch that it was merged into.
+    into: str | None
+    warnings: tuple[str, ...]
+
+
+class WorktreeClient:
+    def __init__(self, paths: ServerPaths, surroundings: Mapping[str, Any]) -> None:
+        self._paths, self._surroundings = paths, surroundings
+
+    def follow(self, on_change: Callable[[dict[str, CheckoutStatus]], None]) -> None:
+        """Have every checkout measured, and pass on their statuses whenever those change."""
+
+        def on_item(item: dict[str, Any]) -> None:
+            on_change(parse_statuses(item["checkouts"]))
+
+        SidecarClient(self._paths).ask("follow_checkouts", timeout=None, on_item=on_item)
+
+    def measure(self, agent: AgentInfo) -> None:
+        """Have its checkout measured again. The result arrives through `follow`."""
+        SidecarClient(self._paths).ask("checkouts", {"id": agent.id}, timeout=None)
+
+    def merge(self, agent: AgentInfo, choice: MergeChoice, progress: Callable[[str], None]) -> Done:
+        request = self._about(agent, target=agent.id, **vars(choice))
+        sidecar = SidecarClient(self._paths)
+        return _done(sidecar.ask_once("worktree_merge", request, lambda i: progress(i["progress"])))
+
+    def discard(self, agent: AgentInfo, *, force: bool) -> Done:
+        request = self._about(agent, target=agent.id, force=force)
+        return _done(SidecarClient(self._paths).ask_once("worktree_discard", request))
+
+    def undo(self, agent: AgentInfo, branch: str) -> list[str]:
+        """Bring a worktree of this agent's repository back, and return the warnings."""
+        request = self._about(agent, branch=branch)
+        return list(SidecarClient(self._paths).ask_once("worktree_undo", request)["warnings"])
+
+    def _about(self, agent: AgentInfo, **arguments: object) -> dict[str, Any]:
+        return {**self._surroundings, "here": agent.repository, **arguments}
+
+
+def _done(answer: Mapping[str, Any]) -> Done:
+    removed, merged = answer["removed"], answer.get("merged")
+    return Done(removed and removed["branch"], merged and merged["into"], tuple(answer["warnings"]))

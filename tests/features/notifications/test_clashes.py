@@ -1,0 +1,60 @@
+"""How an overlap and a shared checkout are told, beside the other news."""
+
+from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.states import Source, State
+from tmux_agents.features.notifications.news import (
+    READING_TIME,
+    AgentUpdate,
+    Clash,
+    NewsTracker,
+    in_sight,
+)
+from tmux_agents.features.notifications.settings import NotifySettings
+from tmux_agents.features.notifications.wording import in_notification, in_summary
+
+OVERLAP = Clash("overlap", ("x", "y"), "a", ("tax",), ("b\x1b[2J\n.py", "c", "d", "e"))
+
+
+def review(tracker, now, **states):
+    """The user is looking at `a`."""
+    agents = [
+        AgentInfo(n, n, "codex", State(state), None, Source.FILE, int(now), 0, "%1", 1, task="Pay")
+        for n, state in states.items()
+    ]
+    updates = [AgentUpdate(agent, "", agent.id == "a") for agent in agents]
+    tracker.review(updates, NotifySettings(), now)
+    return [news.kind for news in in_sight(tracker.waiting)]
+
+
+def test_overlap_names_the_branch_and_the_files_and_stays_until_it_is_read():
+    tracker = NewsTracker()
+    tracker.add(OVERLAP)
+
+    assert review(tracker, 100, a="idle") == ["overlap"]
+
+    assert in_summary(tracker.waiting, "a")[0] == "a overlap"
+    assert in_notification(tracker.waiting) == ("a overlaps tax", "b .py, c, d and 1 more")
+    assert review(tracker, 100 + READING_TIME, a="idle") == []
+
+
+def test_blocked_agent_comes_first_and_the_overlap_is_not_lost_behind_it():
+    tracker = NewsTracker()
+    review(tracker, 100, a="idle", b="running")
+    tracker.add(OVERLAP)
+
+    assert review(tracker, 101, a="idle", b="blocked") == ["blocked"]
+
+    title, body = in_notification(tracker.take_burst(103))
+    assert (title, body) == ("b blocked", "Pay; a overlaps tax: b .py, c, d and 1 more")
+    assert review(tracker, 200, a="idle", b="running") == ["overlap"]
+    assert review(tracker, 200 + READING_TIME, a="idle", b="running") == []
+
+
+def test_overlap_that_has_gone_is_withdrawn():
+    tracker = NewsTracker()
+    tracker.add(OVERLAP)
+    review(tracker, 100, a="idle")
+
+    tracker.withdraw(OVERLAP.key)
+
+    assert tracker.take_burst(102) == []

@@ -1,0 +1,178 @@
+"""Totals, overlaps, merge, discard and undo in the board and in an agent's menu."""
+
+import re
+
+import pytest
+
+from harness import board, composer, menu, stand_in, wait_for
+from harness.repositories import new_repository
+
+
+@pytest.fixture
+def main(loaded):
+    return new_repository(loaded.work, loaded.env)
+
+
+@pytest.fixture
+def cart(main):
+    cart = main.worktree("cart")
+    cart.commit({"README": "cart\n"})
+    return cart
+
+
+def wait_words(terminal, words):
+    """Wait for a text that may be wrapped."""
+    __tracebackhide__ = True
+    wait_for(lambda: words in re.sub(r"[\s│]+", " ", terminal.screen()), 30, terminal.screen)
+
+
+def test_uncommitted_work_is_committed_and_merged_and_the_worktree_comes_back(server, main, cart):
+    cart.write("new", "1\n")
+    stand_in.start(server, cwd=cart.path)
+    terminal = board.open_popup(server)
+
+    board.press(terminal, "M merge")
+    wait_words(terminal, "Merge cart into main (+2 −3 in 2 files)? That stops codex-1 and removes")
+    board.press(terminal, "s squash")
+    wait_words(terminal, "cart has uncommitted changes in new new")
+    board.press(terminal, "c commit and merge")
+
+    wait_words(terminal, "Merged cart into main. U brings the worktree back.")
+    assert main("rev-list", "--count", "main") == "2"
+    assert (main.path / "new").exists()
+    assert not cart.path.exists()
+    board.wait_gone(terminal, "+2 −3")
+    board.press(terminal, "U undo")
+    wait_words(terminal, "Brought back cart.")
+    assert (cart.path / "new").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("width", [30, 80, 160])
+def test_totals_and_overlaps_show_at_every_width(server, main, cart, width):
+    odd = "\x1b[2J-x\n"
+    tax = main.worktree("tax")
+    for each in (cart, tax):
+        each.write(odd, "1\n")
+    tax.write("README", "tax\n")
+    stand_in.start(server, cwd=cart.path)
+
+    terminal = board.open_in_pane(server, width, 30)
+
+    terminal.wait_text("⇄ tax: -x, README")
+    row, title = terminal.screen().split("\n")[1:3]
+    assert "⇄" in row
+    assert "+2 −3" in row
+    assert "+2 −3" in title
+    server.cli("worktree", "discard", "tax")
+    board.wait_gone(terminal, "⇄")
+
+
+@pytest.mark.slow
+def test_conflict_names_its_files_and_one_key_asks_the_agent(server, main, cart):
+    before = main.commit({"README": "main\n"})
+    composer.start(server, server.window(cwd=cart.path))
+    terminal = board.open_popup(server)
+
+    board.press(terminal, "M merge")
+    board.press(terminal, "r rebase")
+    wait_words(terminal, "cart conflicts with main in README, so nothing was merged README")
+    board.press(terminal, "a ask fake-1 to fix it")
+
+    terminal.wait_text("Delivered to fake-1", 30)
+    (message,) = server.json("outbox")["messages"]
+    assert "Rebase your branch onto main" in server.request("message_text", message)["answer"]["text"]
+    assert main("rev-parse", "main") == before
+
+
+@pytest.mark.slow
+def test_board_works_during_a_check_and_keeps_its_failure_until_it_is_seen(server, main, cart):
+    check = "until [ -e ~/go ]; do sleep 0.1; done; echo 2 tests fail; test -e ~/good"
+    server.configure(f'[worktrees]\ncheck = "{check}"\n')
+    pane = stand_in.start(server, cwd=cart.path)
+    terminal = board.open_popup(server)
+    board.press(terminal, "M merge")
+    board.press(terminal, "m merge")
+    terminal.wait_text("until [ -e ~/go ]")
+
+    terminal.keys("Escape")
+    board.wait_rows(terminal, ">codex-1 idle")
+    terminal.keys("X")
+    terminal.wait_text("Merging cart…")
+    (server.home / "go").touch()
+    wait_words(terminal, "cart was not merged. Press M on codex-1 to see why.")
+    board.press(terminal, "M merge")
+    wait_words(terminal, "so nothing was merged: 2 tests fail")
+
+    (server.home / "good").touch()
+    board.press(terminal, "Esc back", "Escape")
+    board.press(terminal, "M merge")
+    board.press(terminal, "k keep worktree")
+    wait_words(terminal, "The worktree stays.")
+    board.press(terminal, "m merge")
+    terminal.wait_text("Merged cart into main.", 30)
+    assert (main.path / "README").read_text() == "cart\n"
+    assert server.agent(pane)
+    board.wait_gone(terminal, "+1 −3")
+
+
+@pytest.mark.slow
+def test_ignored_discard_takes_the_yes_that_follows_it(server, main, cart):
+    stand_in.start(server, "blocked", cwd=cart.path)
+    terminal = board.open_popup(server, 120, 45)
+    board.wait_ready(terminal, "X discard")
+
+    terminal.text("jX")
+    terminal.wait_text("Ignored X")
+    board.wait_ready(terminal, "X discard the chosen agent")
+    terminal.keys("y")
+
+    board.wait_ready(terminal, "y allow")
+    assert "Answer" not in terminal.screen()
+    assert cart.path.exists()
+
+
+@pytest.mark.slow
+def test_exited_agents_worktree_is_discarded_by_force_and_an_action_keeps_its_key(server, cart):
+    server.configure('[actions.up]\nkey = "U"\ncommand = "true"\n')
+    server.cli("stop", stand_in.start(server, cwd=cart.path))
+    server.window("exec sleep 600", cart.path)
+    terminal = board.open_popup(server)
+    terminal.wait_text("U up")
+
+    board.press(terminal, "X discard")
+    wait_words(terminal, "(+1 −3 in 1 file)? That moves it to the trash. Ctrl-U brings it back.")
+    board.press(terminal, "y discard it")
+    wait_words(terminal, "it is in use by sleep")
+    board.press(terminal, "F discard it anyway")
+    terminal.wait_text("Discarded cart.", 30)
+    assert not cart.path.exists()
+
+    board.press(terminal, "Ctrl-U undo", "C-u")
+    terminal.wait_text("Brought back cart.", 30)
+    terminal.wait_text("+1 −3")
+
+
+@pytest.mark.slow
+def test_menu_offers_what_applies_and_begins_it_on_that_agent(server, main, cart):
+    theirs = server.folder / "theirs"
+    main("worktree", "add", "-b", "side", theirs)
+    for place in (server.home, main.path, theirs, cart.path):
+        stand_in.start(server, cwd=place)
+    terminal = server.attach(100, 30)
+    offered = {}
+    for number in "1234":
+        menu.open_menu(terminal)
+        menu.choose(terminal, number, "Go to")
+        name = re.search(r"codex-\d", terminal.screen().split("┌")[1])[0]
+        offered[name] = "".join(key for key, _ in menu.entries(terminal) if key in "dMX"), number
+        menu.close(terminal)
+    assert [offered[f"codex-{n}"][0] for n in "1234"] == ["", "d", "dM", "dMX"]
+
+    menu.open_menu(terminal)
+    menu.choose(terminal, offered["codex-4"][1], "Discard…")
+    menu.choose(terminal, "X", "Discard cart")
+    board.press(terminal, "y discard it")
+
+    terminal.wait_text("Discarded cart.", 30)
+    assert {a["name"] for a in server.json("list")["agents"]} == {"codex-1", "codex-2", "codex-3"}
