@@ -12,6 +12,7 @@ from benchmarks import (
     history,
     hook,
     idle,
+    idle_worktrees,
     keys,
     load,
     mcp_server,
@@ -37,6 +38,7 @@ class Scenario:
 
 SCENARIOS = {
     "idle": Scenario(idle.measure),
+    "idle-worktrees": Scenario(idle_worktrees.measure),
     "busy": Scenario(busy.measure),
     "scale": Scenario(scale.measure),
     "flood": Scenario(flood.measure),

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from harness import ROOT, Lab, Server, board, history, puppet, stand_in, wait_for  # type: ignore[import-not-found]
 from harness.asker import Asker  # type: ignore[import-not-found]
-from harness.repositories import new_repository  # type: ignore[import-not-found]
+from harness.repositories import new_repository, scratch_environment  # type: ignore[import-not-found]
+from harness.git_log import GitLog  # type: ignore[import-not-found]
 from harness.terminal import Terminal  # type: ignore[import-not-found]
 
 __all__ = [
     "Asker",
+    "GitLog",
     "Lab",
     "Server",
     "Terminal",
@@ -19,6 +21,7 @@ __all__ = [
     "history",
     "new_repository",
     "puppet",
+    "scratch_environment",
     "stand_in",
     "wait_for",
 ]

@@ -8,6 +8,7 @@ from typing import Any
 
 from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.errors import Failure
 from tmux_agents.features.worktrees.checkout_status import CheckoutStatus, parse_statuses
 from tmux_agents.host.paths import ServerPaths
 
@@ -34,6 +35,8 @@ class Done:
 class WorktreeClient:
     def __init__(self, paths: ServerPaths, surroundings: Mapping[str, Any]) -> None:
         self._paths, self._surroundings = paths, surroundings
+        # The connections of the merges that are under way, by the agents' ids.
+        self._merging: dict[str, SidecarClient] = {}
 
     def follow(self, on_change: Callable[[dict[str, CheckoutStatus]], None]) -> None:
         """Have every checkout measured, and pass on their statuses whenever those change."""
@@ -49,8 +52,22 @@ class WorktreeClient:
 
     def merge(self, agent: AgentInfo, choice: MergeChoice, progress: Callable[[str], None]) -> Done:
         request = self._about(agent, target=agent.id, **vars(choice))
-        sidecar = SidecarClient(self._paths)
-        return _done(sidecar.ask_once("worktree_merge", request, lambda i: progress(i["progress"])))
+        self._merging[agent.id] = sidecar = SidecarClient(self._paths)
+        try:
+            answer = sidecar.ask_once("worktree_merge", request, lambda i: progress(i["progress"]))
+        except Failure:
+            if sidecar.aborted:
+                said = "the merge was called off, unless its check had passed already"
+                raise Failure("interrupted", said) from None
+            raise
+        finally:
+            del self._merging[agent.id]
+        return _done(answer)
+
+    def call_off_merge(self, agent: AgentInfo) -> None:
+        """Hang up, which ends a `check` that is still running."""
+        if sidecar := self._merging.get(agent.id):
+            sidecar.abort()
 
     def discard(self, agent: AgentInfo, *, force: bool) -> Done:
         request = self._about(agent, target=agent.id, force=force)

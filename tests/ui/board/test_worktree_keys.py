@@ -2,6 +2,7 @@
 
 import re
 
+import psutil
 import pytest
 
 from harness import board, composer, menu, stand_in, wait_for
@@ -81,7 +82,9 @@ def test_conflict_names_its_files_and_one_key_asks_the_agent(server, main, cart)
 
     terminal.wait_text("Delivered to fake-1", 30)
     (message,) = server.json("outbox")["messages"]
-    assert "Rebase your branch onto main" in server.request("message_text", message)["answer"]["text"]
+    assert (
+        "Rebase your branch onto main" in server.request("message_text", message)["answer"]["text"]
+    )
     assert main("rev-parse", "main") == before
 
 
@@ -114,6 +117,22 @@ def test_board_works_during_a_check_and_keeps_its_failure_until_it_is_seen(serve
     assert (main.path / "README").read_text() == "cart\n"
     assert server.agent(pane)
     board.wait_gone(terminal, "+1 −3")
+
+
+@pytest.mark.slow
+def test_merge_is_called_off_while_its_check_runs(server, main, cart):
+    server.configure('[worktrees]\ncheck = "echo $$ >~/pid; expr 6000 + 7; sleep 600"\n')
+    stand_in.start(server, cwd=cart.path)
+    terminal = board.open_popup(server)
+    board.press(terminal, "M merge")
+    board.press(terminal, "m merge")
+    terminal.wait_text("6007", 30)
+
+    board.press(terminal, "x call it off")
+
+    terminal.wait_text("cart: the merge was called off")
+    wait_for(lambda: not psutil.pid_exists(int((server.home / "pid").read_text())))
+    assert main("rev-list", "--count", "main") == "1"
 
 
 @pytest.mark.slow

@@ -53,7 +53,9 @@ class MergePage(Mode):
         scroll = Binding(list(SCROLL_STEPS), "", "", lambda key: self.scroll(SCROLL_STEPS[key]))
         label = "back" if self._failure else "back, and let it go on"
         back = Binding(["Escape", "q", "C-c"], label, "", lambda _: self._leave(), essential=True)
-        return (*self._remedies(), scroll, back)
+        is_checking = self._progress and not self._failure
+        call_off = [Binding(["x"], "call it off", "", self._call_off, Care.DRAWN)]
+        return (*(call_off if is_checking else self._remedies()), scroll, back)
 
     def page(self, width: int, height: int) -> list[Line]:
         what = f"{name_of(self._worktree)} into {self._worktree.base}"
@@ -144,6 +146,9 @@ class MergePage(Mode):
         board.say("Asking…" if is_live else "Resuming it, to ask it…")
         board.in_background(ask, done, failed)
 
+    def _call_off(self, _key: str) -> None:
+        self._board.worktrees.call_off_merge(self._agent)
+
     def _done(self, done: Done) -> None:
         board, path = self._board, self._worktree.path
         del board.merges[path], board.changing[path]
@@ -156,7 +161,11 @@ class MergePage(Mode):
         board = self._board
         del board.changing[self._worktree.path]
         self._failure, self._below = failure, 0
-        if self not in board.modes:
+        if failure.code in ("interrupted", "no_sidecar"):
+            # Nobody can say yet whether it was merged.
+            self._leave()
+            board.warn(f"{name_of(self._worktree)}: {failure}")
+        elif self not in board.modes:
             hint = f"Press M on {self._agent.name} to see why."
             board.warn(f"{name_of(self._worktree)} was not merged. {hint}")
 
