@@ -7,8 +7,8 @@ from pathlib import Path
 
 from harness import ROOT, Lab, Server, board, history, puppet, stand_in, wait_for  # type: ignore[import-not-found]
 from harness.asker import Asker  # type: ignore[import-not-found]
-from harness.repositories import new_repository, scratch_environment  # type: ignore[import-not-found]
 from harness.git_log import GitLog  # type: ignore[import-not-found]
+from harness.repositories import new_repository, scratch_environment  # type: ignore[import-not-found]
 from harness.terminal import Terminal  # type: ignore[import-not-found]
 
 __all__ = [

@@ -24,7 +24,8 @@ def test_without_a_terminal_it_refuses_and_json_adds_each_dialog_to_the_monitors
 
     assert (refused.returncode, "needs a terminal" in refused.stderr) == (2, True)
     (of_monitor,) = loaded.json("monitor")["agents"]
-    assert loaded.json("board")["agents"] == [{**of_monitor, "dialog": None}]
+    more = {"dialog": None, "changes": None, "overlaps": [], "shared_with": []}
+    assert loaded.json("board")["agents"] == [{**of_monitor, **more}]
 
 
 @pytest.mark.main_flow

@@ -80,7 +80,7 @@ def test_conflict_names_its_files_and_one_key_asks_the_agent(server, main, cart)
     wait_words(terminal, "cart conflicts with main in README, so nothing was merged README")
     board.press(terminal, "a ask fake-1 to fix it")
 
-    terminal.wait_text("Delivered to fake-1", 30)
+    terminal.wait_text("Asked fake-1 to fix it.", 30)
     (message,) = server.json("outbox")["messages"]
     assert (
         "Rebase your branch onto main" in server.request("message_text", message)["answer"]["text"]
@@ -188,6 +188,12 @@ def test_menu_offers_what_applies_and_begins_it_on_that_agent(server, main, cart
         menu.close(terminal)
     assert [offered[f"codex-{n}"][0] for n in "1234"] == ["", "d", "dM", "dMX"]
 
+    menu.open_menu(terminal)
+    menu.choose(terminal, offered["codex-4"][1], "Diff…")
+    menu.choose(terminal, "d", "+cart")
+    terminal.keys("Escape")
+    board.press(terminal, "q quit")
+    menu.wait_closed(terminal)
     menu.open_menu(terminal)
     menu.choose(terminal, offered["codex-4"][1], "Discard…")
     menu.choose(terminal, "X", "Discard cart")

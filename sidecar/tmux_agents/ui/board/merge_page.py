@@ -13,7 +13,6 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.text import one_line, printable
 from tmux_agents.core.worktree_info import WorktreeInfo
-from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.ui.board.binding import Binding
 from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.frame import Line, plain, wrapped
@@ -127,8 +126,8 @@ class MergePage(Mode):
         def ask() -> tuple[str, str, Sequence[str]]:
             started = None if is_live else board.controller.resume(agent_id)
             target = started.successors[agent_id] if started else agent_id
-            status = describe_status(board.controller.send(target, text).as_json())
-            return target, status, started.warnings if started else ()
+            said = f"Asked {board.controller.send(target, text).to} to fix it."
+            return target, said, started.warnings if started else ()
 
         def done(result: tuple[str, str, Sequence[str]]) -> None:
             board.starting.discard(agent_id)
