@@ -6,6 +6,9 @@ from harness import wait_for
 from harness.repositories import new_repository
 from harness.worktrees import collect_garbage, contents
 
+# Claude Code refuses to skip its permissions as root.
+UNASKED = {"claude": ["--", "--allowedTools=Bash"], "pi": []}
+
 
 @pytest.fixture
 def shop(lab):
@@ -24,8 +27,8 @@ def at_rest(lab, pane):
 def test_conflict_is_mended_by_the_agent_and_undo_lets_it_resume(lab, shop, program):
     kind = program.partition("-")[0]
     lab.configure(f'[agents.{kind}]\ncommand = "{program}"\n[worktrees]\ncheck = "test -f cart"')
-    skip = [] if kind == "pi" else ["--permissions", "skip"]
-    agent = lab.json("spawn", kind, "--worktree", "fix", "--name", "worker", *skip)["agent"]
+    flags = ["--json", "--worktree", "fix", "--name", "worker"]
+    agent = lab.json("spawn", kind, *flags, *UNASKED.get(kind, ["--permissions", "skip"]))["agent"]
     pane, fix = agent["pane"], shop.at(agent["worktree"]["path"])
     at_rest(lab, pane)
     lab.cli(
@@ -62,7 +65,7 @@ def test_conflict_is_mended_by_the_agent_and_undo_lets_it_resume(lab, shop, prog
 @pytest.mark.parametrize("agent", ["claude", "codex-daemon"])
 def test_agent_started_by_hand_cannot_discard_its_worktree_but_the_user_can(lab, shop, agent):
     fix = shop.worktree("fix")
-    flag = "--dangerously-skip-permissions" if agent == "claude" else "--yolo"
+    flag = "--allowedTools=Bash" if agent == "claude" else "--yolo"
     pane = lab.start(agent, flag, cwd=fix.path)
     wait_for(lambda: lab.option(pane, "@agent-state") in ("idle", "blocked"), 60)
     at_rest(lab, pane)
