@@ -152,6 +152,21 @@ def test_range_stays_inside_its_hunk_and_a_reload_keeps_the_chosen_line():
     view.show(document(same, f"x y z a {same} b").rows([], 80))
     assert view.row.text == "a"
 
+    view.show(document(same, f"x y z A {same} b").rows([], 80))
+    assert view.row.text == "A"
+
+
+def test_page_that_has_grown_is_filled_with_rows():
+    view = Viewport()
+    view.show(document("", " ".join("x" * 50)).rows([], 80))
+    view.go_to(99)
+    view.fit(80, 3)
+
+    view.fit(80, 20)
+
+    assert len(view.in_sight) >= 19
+    assert view.index in view.in_sight
+
 
 def test_two_boards_keep_each_others_comments_and_edits(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))

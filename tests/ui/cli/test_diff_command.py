@@ -104,5 +104,6 @@ def test_agent_reads_a_diff_whole_by_path_as_counts_and_in_parts(server):
     for path in ("data", "./data/", str(work.path / "data/long.txt")):
         listed = mcp.call("read_diff", target="fake-1", stat=True, path=path)
         assert listed["diff"] == "+1 −0  data/long.txt\n1 file, +1 −0 since main"
+    assert mcp.call("read_diff", target="nobody")["error_detail"]["code"] == "not_found"
     assert "nothing has changed" in mcp.call("read_diff", target="fake-1", path="dat")["error"]
     assert "read_diff without" in mcp.call("read_diff", target="fake-1", cursor="x-1")["error"]

@@ -84,7 +84,7 @@ def read_changes(
     """With `binary`, the patch holds the content of binary files, as `git apply` needs."""
     git = git.at(checkout.root)
     shared = _shared_commit(git, checkout, base) if base else None
-    start = shared or git.commit("HEAD") or git.text("hash-object", "-t", "tree", "--stdin")
+    start = shared or git.commit("HEAD") or _empty_tree(git)
     form = ("--patch", *["--binary"] * binary) if patch else ()
     with git.with_scratch_index(checkout.git_dir) as scratch:
         left_out = _add_untracked(scratch, start)
@@ -107,6 +107,12 @@ def _shared_commit(git: Git, checkout: Checkout, base: str) -> str | None:
     tip, record = git.commit(base), checkout.record
     shared = git.run("merge-base", tip, "HEAD", *merging).output.strip() if tip else None
     return shared or (git.commit(record.start) if record and record.start else None)
+
+
+def _empty_tree(git: Git) -> str:
+    # An older git finds no commit by the options that we use, and would show every file as new.
+    git.require((2, 30), "a diff")
+    return git.text("hash-object", "-t", "tree", "--stdin")
 
 
 def _add_untracked(scratch: Git, any_id: str) -> list[ChangedFile]:

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from tmux_agents.core.errors import Failure
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.features.worktrees.changes import Changes, read_changes
-from tmux_agents.host.git import Checkout
+from tmux_agents.host.git import Checkout, checkout_of
 from tmux_agents.host.git_program import Git
 
 
@@ -18,7 +19,11 @@ class DiffSource:
     base: str | None
 
     def read(self, *, patch: bool = True, binary: bool = False) -> Changes:
-        git = Git(self.checkout.root)
+        root = self.checkout.root
+        # In what is left of a worktree, git would find the checkout around it.
+        if checkout_of(root) != self.checkout:
+            raise Failure("not_found", f"the checkout at {root} is gone")
+        git = Git(root)
         return read_changes(git, self.checkout, self.base, patch=patch, binary=binary)
 
 

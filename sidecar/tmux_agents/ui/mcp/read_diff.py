@@ -1,20 +1,29 @@
-"""The tool `read_diff`."""
+"""Makes the result of `read_diff`, in a short process of its own.
+
+Every agent runs an MCP server all day, and these imports would add a fifth to its memory.
+"""
 
 from __future__ import annotations
 
+import json
 import os
+import sys
 from dataclasses import asdict, replace
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.features.worktrees.changes import ChangedFile, totals
-from tmux_agents.ui.diff.source import DiffSource
+from tmux_agents.ui.diff.source import DiffSource, source_of
 from tmux_agents.ui.diff.wording import left_out_notes, stat_text
-from tmux_agents.ui.mcp.long_replies import LongReplies
 
 
-def read_diff(
-    source: DiffSource, long_replies: LongReplies, *, stat: bool, path: str | None
-) -> dict[str, object]:
+def answer_on_stdout() -> int:
+    """stdin has the answer to `locate_diff`, with the tool's arguments."""
+    asked = json.load(sys.stdin)
+    print(json.dumps(_result(source_of(asked), stat=asked.get("stat"), path=asked.get("path"))))
+    return 0
+
+
+def _result(source: DiffSource, *, stat: bool, path: str | None) -> dict[str, object]:
     """The list of files is text too, so that a long one can come in parts."""
     root, changes = source.checkout.root, source.read(patch=not stat)
     wanted = os.path.relpath(os.path.join(root, path or ""), root)
@@ -29,7 +38,7 @@ def read_diff(
         "base": changes.base,
         "changes": asdict(totals(changes.files)),
         **({"warnings": changes.warnings} if changes.warnings else {}),
-        **long_replies.first_part(stat_text(changes) if stat else "".join(patch), "diff"),
+        "diff": stat_text(changes) if stat else "".join(patch),
     }
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
+import subprocess
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -10,10 +12,9 @@ from typing import Any
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import LONGEST_WAIT, check_size
 from tmux_agents.features.messages.status_text import describe_status
+from tmux_agents.host.installation import launcher
 from tmux_agents.host.paths import agents_folders
-from tmux_agents.ui.diff.source import source_of
 from tmux_agents.ui.mcp.long_replies import LongReplies
-from tmux_agents.ui.mcp.read_diff import read_diff
 
 Json = dict[str, Any]
 Ask = Callable[[str, Json], Json]
@@ -144,9 +145,8 @@ def call_tool(name: str, given: Mapping[str, Any], ask: Ask, long_replies: LongR
     if arguments.get("cursor"):
         return long_replies.part_at(arguments["cursor"], name.removeprefix("read_"))
     if name == "read_diff":
-        source = source_of(ask("locate_diff", {"target": arguments["target"], "here": _here()}))
-        stat, path = arguments.get("stat", False), arguments.get("path")
-        return read_diff(source, long_replies, stat=stat, path=path)
+        result = _read_diff(arguments, ask)
+        return result | long_replies.first_part(result["diff"], "diff")
     result = _ask_sidecar(name, arguments, ask)
     return result | long_replies.first_part(result["reply"]) if result.get("reply") else result
 
@@ -218,6 +218,21 @@ def _launch(arguments: Json) -> Json:
         "cwd": cwd,
         "variables": agents_folders(),
     }
+
+
+def _read_diff(arguments: Json, ask: Ask) -> Json:
+    located = ask("locate_diff", {"target": arguments["target"], "here": _here()})
+    ran = subprocess.run(
+        [*launcher(), "--json", "mcp", "read-diff"],
+        input=json.dumps({**arguments, **located}).encode(),
+        capture_output=True,
+        cwd="/",
+        check=False,
+    )
+    result: Json = json.loads(ran.stdout)
+    if ran.returncode:
+        raise Failure(result["error_detail"]["code"], result["error"])
+    return result
 
 
 def _here() -> str:

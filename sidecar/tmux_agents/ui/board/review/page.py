@@ -65,7 +65,7 @@ class DiffPage(Mode):
                 f"send {count}",
                 "Send all the comments to the agent, as one message",
                 lambda _: self._review.send(),
-                Care.SETTLED,
+                Care.DRAWN,
                 "They are being sent." if self._review.is_sending else no_comments,
                 essential=True,
             ),
@@ -109,9 +109,10 @@ class DiffPage(Mode):
             return plain([title(width), *map(Text, wrapped(f" {self._instead()}", width))])
         view.fit(width, height - 1)
         # A file's heading stays in sight, in a line that the rows then do without.
-        is_inside = view.rows[view.top].role not in (Role.LISTED, Role.FILE) and height > 3
-        view.fit(width, height - 1 - is_inside)
-        heading = [file_heading(view.rows[view.top].file, width)] * is_inside
+        if height > 3 and self._starts_inside_file:
+            view.fit(width, height - 2)
+        has_heading = view.height < height - 1 and self._starts_inside_file
+        heading = [file_heading(view.rows[view.top].file, width)] if has_heading else []
         return [*plain([title(width), *heading]), *map(self._line, view.in_sight)]
 
     def focus(self) -> Focus:
@@ -126,6 +127,10 @@ class DiffPage(Mode):
 
     def scroll(self, down: int) -> None:
         self._view.scroll(down * _WHEEL_ROWS)
+
+    @property
+    def _starts_inside_file(self) -> bool:
+        return self._view.rows[self._view.top].role not in (Role.LISTED, Role.FILE)
 
     def _refresh(self) -> None:
         """Read the comments before each drawing, since another board may have changed them."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import Message
+from tmux_agents.core.states import State
 from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.review.comments import Comment, Comments
 from tmux_agents.ui.board.review.document import Document
@@ -37,7 +38,7 @@ class Review:
     @property
     def may_be_stale(self) -> bool:
         live = self.live_agent
-        return live is not None and live.since != self._since
+        return live is not None and (live.since != self._since or live.state is State.RUNNING)
 
     def load(self) -> None:
         def fetch() -> tuple[DiffSource, Document]:

@@ -41,13 +41,31 @@ class Viewport:
             first = next((n for n, row in enumerate(rows) if row.role is Role.FILE), 0)
             self.index, self.top = first, first if first > self.height // 2 else 0
             return
-        near = [n for n, row in enumerate(rows) if row.file.path == before.file.path]
-        index = min(near, key=lambda n: (_unlike(rows[n], before), abs(n - self.index)), default=0)
-        self.index, self.top = index, max(0, index - offset)
+        self.index = self._successor(before)
+        self.top = max(0, self.index - offset)
+
+    def _successor(self, before: Row) -> int:
+        """Find the row that is most like the one that was chosen."""
+        rows, path, comment = self.rows, before.file.path, before.comment
+        if before in rows:
+            return rows.index(before)
+        likenesses: list[Callable[[Row], object]] = [
+            lambda row: comment and row.comment and row.comment.id == comment.id,
+            lambda row: row.text == before.text and row.role is before.role and not comment,
+            lambda row: row.role is not Role.LISTED,
+        ]
+        for is_like in likenesses:
+            if found := [n for n, row in enumerate(rows) if row.file.path == path and is_like(row)]:
+                if before.number:
+                    return min(found, key=lambda n: abs(rows[n].number - before.number))
+                return min(found, key=lambda n: abs(n - self.index))
+        return 0
 
     def fit(self, width: int, height: int) -> None:
         self.width, self.height = width, max(1, height)
-        top = min(self.top, self.index, len(self.rows) - 1)
+        # One line to spare lets the last row show under a file's heading too.
+        lowest = len(self.rows) - self.height + 1 if len(self.rows) > self.height else 0
+        top = min(self.top, self.index, lowest)
         self.top = max(0, top, self.index - self.height + 1)
 
     def go_to(self, index: int) -> None:
@@ -103,11 +121,3 @@ class Viewport:
 def _ends_hunk(row: Row) -> bool:
     is_header = row.line is not None and row.line.kind is Kind.HEADER
     return is_header or row.starts_hunk or row.role is Role.FILE
-
-
-def _unlike(row: Row, before: Row) -> tuple[bool, ...]:
-    """Rank a row of the same file as the successor of the chosen one. The least is the best."""
-    ids = [each.comment and each.comment.id for each in (row, before)]
-    is_listed = [each.role is Role.LISTED for each in (row, before)]
-    is_same = row.role is before.role and row.text == before.text
-    return is_listed[0] != is_listed[1], row is not before, ids[0] != ids[1], not is_same
