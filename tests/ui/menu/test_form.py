@@ -202,3 +202,18 @@ def test_menu_entry_starts_in_a_new_worktree_and_shows_the_set_up(server):
     (server.folder / "go").touch()
 
     assert arrived(server, terminal)["branch"] == "task"
+
+
+@pytest.mark.slow
+def test_broken_repository_is_an_error_until_the_worktree_is_turned_off(server):
+    repository(server).write(".git/config", "[broken")
+    with_composer(server, "[presets.own]\nkind = 'fake'\nworktree = 'own'")
+    terminal = open_form(server)
+    terminal.keys("hello")
+    choose(terminal, "Enter", "bad config")
+    assert places(server) == []
+
+    terminal.keys("Tab", "Right", "C-t", "Enter")
+
+    wait_closed(terminal)
+    assert places(server) == [("main", str(server.work))]

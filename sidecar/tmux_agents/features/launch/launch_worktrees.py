@@ -13,7 +13,7 @@ from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.setup_progress import SetupProgress
 from tmux_agents.features.launch.worktree_outlook import WorktreeOutlook
 from tmux_agents.features.worktrees import creation
-from tmux_agents.features.worktrees.bases import default_base
+from tmux_agents.features.worktrees.bases import default_base, git_in
 from tmux_agents.features.worktrees.branches import local_branches, taken_names
 from tmux_agents.features.worktrees.creation import Opened, WorktreeOrder
 from tmux_agents.features.worktrees.preparation import LONGEST_SETUP, prepare
@@ -35,7 +35,10 @@ def order_for(plan: Plan, stem: str) -> WorktreeOrder:
         repository = repository_for(plan)
     except Failure as failure:
         raise Failure(failure.code, f"a worktree needs a repository, and {failure}") from None
-    repository.git.require((2, 30), "a worktree")
+    # git may refuse the whole repository, which would otherwise read as a bad name or no commit.
+    git = git_in(repository, plan.cwd)
+    git.at("/").require((2, 30), "a worktree")
+    git.text("rev-parse", "--git-dir")
     branch = stem if recipe.worktree is None else recipe.worktree.strip()
     base = recipe.base and recipe.base.strip()
     return creation.order_worktree(
@@ -50,8 +53,8 @@ def outlook_for(plan: Plan) -> WorktreeOutlook:
         repository = repository_for(plan)
         base, taken = default_base(repository, plan.cwd), taken_names(repository)
     except Failure as failure:
-        is_outside = failure.code == "usage"
-        return WorktreeOutlook("not in a git repository" if is_outside else str(failure))
+        # If git itself fails, the start must say so, and not go on without a worktree.
+        return WorktreeOutlook("not in a git repository" if failure.code == "usage" else None)
     recipe = plan.recipe
     return WorktreeOutlook(
         obstacle=None if base or recipe.base else "this branch has no commit yet",

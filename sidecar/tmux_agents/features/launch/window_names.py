@@ -29,7 +29,7 @@ class WindowNames:
         window = before.window
         if after.state is State.EXITED or after.window != window:
             self._hand_over(window, before, self._oldest_in(window))
-        elif _name_for(after) != _name_for(before):
+        elif after.name != before.name or _name_for(after) != _name_for(before):
             self._hand_over(window, before, after)
 
     def _oldest_in(self, window: str) -> AgentInfo | None:

@@ -15,7 +15,7 @@ _FILLER = re.compile(
     "|with|would|you"
 )
 # Of a link, only the end says something about the task.
-_LINK = re.compile(r"\w+://\S*?((?:[^/\s]+/)?[^/\s]+)/?(?=\s|$)")
+_LINK = re.compile(r"\b\w+://\S*?((?:[^/\s]+/)?[^/\s]+)/?(?=\s|$)")
 _WITHOUT_ACCENT = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "\u0131": "i"})
 
 

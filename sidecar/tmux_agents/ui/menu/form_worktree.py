@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tmux_agents.features.launch.worktree_outlook import WorktreeOutlook
 from tmux_agents.features.worktrees.branch_names import first_free, slug, stems
@@ -36,6 +36,9 @@ def propose(answers: WorktreeAnswers, outlook: WorktreeOutlook) -> Proposal:
         return Proposal("", base, {**request, "new_worktree": True, "stem": answers.branch})
     if answers.branch:
         return Proposal("", base, {**request, "worktree": answers.branch})
+    if len(answers.entries) > 1:
+        # The first one's preset does not speak for the others.
+        outlook = replace(outlook, worktree=None, new_worktree=None)
     if outlook.worktree:
         return Proposal(f"{outlook.worktree}, as the preset says", base, request)
     if not (answers.base or outlook.new_worktree):
