@@ -72,12 +72,23 @@ def test_examples_of_messages_and_scripts_run(server, env):
         server.wait_state(env["TMUX_PANE"], state, kind="build")
 
 
+@pytest.mark.slow
+def test_examples_of_several_agents_and_of_worktrees_run(server, env):
+    branches = "git branch release-2; git remote add origin .; git fetch . HEAD:refs/remotes/"
+    shell(server, env, f"{branches}origin/review-me")
+
+    shell(server, env, "\n".join(blocks("sh", "spawning.md")[1:]))
+
+    started = {agent["branch"] for agent in server.json("list")["agents"]}
+    assert {"fix-cart-total", "fix-cart-total-codex", "fix/login", "review-me"} <= started
+
+
 def test_examples_of_starting_stopping_and_removing_run(server, env):
     server.attach()
     Puppet(server, "claude-1")
     typed = re.findall(r"^\$ (.*)", "".join(blocks("console", "README.md")), re.MULTILINE)
 
-    said = shell(server, env, "\n".join([*typed, *blocks("sh", "spawning.md")]))
+    said = shell(server, env, "\n".join([*typed, blocks("sh", "spawning.md")[0]]))
 
     assert "I read this: Review the last commit" in said
     agents = server.json("list")["agents"]
