@@ -28,12 +28,12 @@ def changes_width(status: CheckoutStatus) -> int:
 
 
 def clash_texts(agent: AgentInfo, status: CheckoutStatus) -> list[str]:
-    """Name each overlap, and the other agents. The names come early, for a narrow board."""
+    """Name the other agents, and each overlap. The names come early, for a narrow board."""
     texts = [
         f"{_OVERLAP} {one_line(each.branch)}: {first_few(each.files)}" for each in status.overlaps
     ]
     others = status.others_than(agent)
-    return texts + [f"{_SHARED} {first_few(others)}: same checkout"] * bool(others)
+    return [f"{_SHARED} {first_few(others)}: same checkout"] * bool(others) + texts
 
 
 def changes_in_words(status: CheckoutStatus) -> str | None:

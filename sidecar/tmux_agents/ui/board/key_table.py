@@ -116,10 +116,10 @@ def _agent_keys(board: Board) -> list[Binding]:
             Care.DRAWN,
             _unless_exited(board),
         ),
-        *_worktree_keys(board),
         key("g", "go", "Go to its pane", agent_actions.go_to, Care.NONE, live),
         key("o", "outbox", "Cancel, edit, release or resend its messages", _outbox),
         key("d", "diff", "Read what it has changed, and comment on it", _diff),
+        *_worktree_keys(board),
     ]
 
 

@@ -33,7 +33,7 @@ _BODY_FIRST = 4
 # The counts above the list, and the title under it.
 _HEADINGS = 2
 _CLASH_LINES = 3
-_WIDE_TITLE = 100
+_NARROW = 60
 
 
 class BoardView(MonitorView):
@@ -164,8 +164,8 @@ class BoardView(MonitorView):
         about = [state_of({**agent.as_json(), "state": state_shown(agent)})]
         about.append(remote_label(agent.as_json()))
         about.append(agent.place)
-        # The totals come before the place where that would push them out of sight.
-        about.insert(1 if self.width < _WIDE_TITLE else 3, totals_text(self.status_of(agent)))
+        # The title is cut at its end, and a narrow row may have no room for the totals.
+        about.insert(0 if self.width < _NARROW else 1, totals_text(self.status_of(agent)))
         title = Line(self.title(one_line(", ".join(filter(None, about)))))
         # An exited agent's details name its overlaps.
         clashes = [] if agent.state is State.EXITED else self._clash_lines(agent, height - 1)
