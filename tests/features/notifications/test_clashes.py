@@ -1,5 +1,7 @@
 """How an overlap and a shared checkout are told, beside the other news."""
 
+from dataclasses import replace
+
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import Source, State
 from tmux_agents.features.notifications.news import (
@@ -58,3 +60,12 @@ def test_overlap_that_has_gone_is_withdrawn():
     tracker.withdraw(OVERLAP.key)
 
     assert tracker.take_burst(102) == []
+
+
+def test_only_a_notice_that_is_being_read_wakes_the_sidecar():
+    for agent_id, due in (("a", 100 + READING_TIME), ("b", None)):
+        tracker = NewsTracker()
+        tracker.add(replace(OVERLAP, agent_id=agent_id))
+        review(tracker, 100, a="idle", b="idle")
+        tracker.take_burst(102)
+        assert tracker.next_review(NotifySettings(), 102) == due

@@ -74,6 +74,7 @@ class NewsTracker:
         self._clashes: dict[tuple[str, ...], Clash] = {}
         # When more urgent news last kept the clashes out of the summary.
         self._hidden_at = 0.0
+        self._watched: set[str] = set()
 
     @property
     def waiting(self) -> list[News]:
@@ -95,6 +96,7 @@ class NewsTracker:
         live = {each.agent.id: each for each in updates}
         self._known = {key: known for key, known in self._known.items() if key in live}
         self.warned &= live.keys()
+        self._watched = {each.agent.id for each in updates if each.watched}
         fresh = [
             news
             for each in updates
@@ -128,7 +130,8 @@ class NewsTracker:
     def next_review(self, settings: NotifySettings, now: float) -> float | None:
         """Give the next time at which something changes without any new event."""
         times = [news.at + BURST for news in self._news.values() if not news.sent]
-        times += [self._read_by(news) for news in in_sight(self.waiting) if news.is_warning]
+        read = (news for news in in_sight(self.waiting) if news.agent.id in self._watched)
+        times += [self._read_by(news) for news in read if news.is_warning]
         if settings.reminder and "blocked" in settings.kinds:
             owed = (known.blocked_at for known in self._known.values())
             times += [at + settings.reminder for at in owed if at is not None]
