@@ -189,3 +189,28 @@ def test_page_says_why_it_has_no_diff(server):
 
     assert "no git checkout" in "".join(said)
     assert "No changes since HEAD." in "".join(said)
+
+
+@pytest.mark.slow
+def test_worktree_is_discarded_brought_back_with_its_comments_and_merged_from_the_page(
+    server, work
+):
+    work("add", "notes.txt")
+    work("commit", "-qm", "notes")
+    terminal = open_diff(server, 120)
+    comment(terminal, "+first", "for later")
+
+    board.press(terminal, "X discard")
+    board.press(terminal, "y discard it")
+    terminal.wait_text("Discarded fix.", 30)
+    board.press(terminal, "r reload")
+    terminal.wait_text("which no longer exists")
+    board.press(terminal, "U undo")
+    terminal.wait_text("Brought back fix.", 30)
+    board.press(terminal, "r reload")
+    terminal.wait_text("Reloaded.")
+    assert "┃ for later" in terminal.screen()
+
+    board.press(terminal, "M merge")
+    board.press(terminal, "s squash")
+    wait_for((server.work / "shop/notes.txt").exists, 30, terminal.screen)

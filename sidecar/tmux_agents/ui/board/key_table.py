@@ -314,7 +314,11 @@ def _diff(board: Board, agent: AgentInfo) -> None:
     # This is imported late, so that the board opens sooner.
     from tmux_agents.ui.board.review.page import DiffPage
 
-    board.open(DiffPage(board, agent))
+    def worktree_keys() -> list[Binding]:
+        chosen = board.view.selected
+        return _worktree_keys(board) if chosen and chosen.id == agent.id else []
+
+    board.open(DiffPage(board, agent, worktree_keys))
 
 
 def _help(board: Board) -> None:

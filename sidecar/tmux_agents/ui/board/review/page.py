@@ -34,7 +34,11 @@ _WHEEL_ROWS = 3
 class DiffPage(Mode):
     ignores_sentences = True
 
-    def __init__(self, board: Board, agent: AgentInfo) -> None:
+    def __init__(
+        self, board: Board, agent: AgentInfo, board_keys: Callable[[], Sequence[Binding]]
+    ) -> None:
+        """`board_keys` are those of the board's own that also work here."""
+        self._board_keys = board_keys
         self._board, self._review, self._view = board, Review(board, agent), Viewport()
         self._moves = Moves(board, self._view)
         self._comments: list[Comment] = []
@@ -85,6 +89,7 @@ class DiffPage(Mode):
                 obstacle=None if is_range or (row and row.number) else "Choose a line first.",
             ),
             *self._moves.bindings(has_comments=bool(self._comments)),
+            *self._board_keys(),
             Binding(["r"], "reload", "Read the diff again", lambda _: self._review.load()),
             Binding(["?"], "help", "Show these keys", self._help, essential=True),
             Binding(
