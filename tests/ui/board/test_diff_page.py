@@ -1,5 +1,7 @@
 """The board's page of an agent's diff, and comments on it."""
 
+import re
+
 import pytest
 
 from harness import board, reviewing, wait_for
@@ -157,7 +159,9 @@ def test_files_hunks_matches_and_long_lines_are_reached_in_thirty_columns(server
     terminal.wait_text(r"+\x1b[31mred\udcff")
     press("[", shows="def total")
     press("NPage", shows="row20")
+    last = max(map(int, re.findall(r"row(\d+)", terminal.screen())))
     board.click(terminal, "row20", 65)
+    terminal.wait_text(f"row{last + 3}")
     press("/", *"NEEDLE", "Enter", shows="xneedle")
     press(*["Left"] * 40, shows="+row98")
     press("f", shows="+2 −0      notes.txt")
