@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import Source, State
 from tmux_agents.features.notifications.news import (
@@ -69,3 +71,19 @@ def test_only_a_notice_that_is_being_read_wakes_the_sidecar():
         review(tracker, 100, a="idle", b="idle")
         tracker.take_burst(102)
         assert tracker.next_review(NotifySettings(), 102) == due
+
+
+@pytest.mark.slow
+@pytest.mark.every_tmux
+@pytest.mark.parametrize("users_own", ["", "@agents-notify-on "])
+def test_update_turns_the_new_events_on_unless_the_user_chose_the_old_ones(server, users_own):
+    def after_a_load():
+        server.tmux("set-option", "-g", "@agents-notify-on", old)
+        server.load()
+        return server.tmux("show-options", "-gv", "@agents-notify-on")
+
+    old = "blocked error complete context"
+    server.tmux("set-option", "-g", "@agent-users-own", users_own)
+
+    assert after_a_load() == (old if users_own else f"{old} overlap shared")
+    assert after_a_load() == old

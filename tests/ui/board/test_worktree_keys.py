@@ -160,7 +160,7 @@ def test_exited_agents_worktree_is_discarded_by_force_and_an_action_keeps_its_ke
     terminal.wait_text("U up")
 
     board.press(terminal, "X discard")
-    wait_words(terminal, "(+1 −3 in 1 file)? That moves it to the trash. Ctrl-U brings it back.")
+    wait_words(terminal, "(+1 −3 in 1 file)? That moves the worktree to the trash. Ctrl-U brings")
     board.press(terminal, "y discard it")
     wait_words(terminal, "it is in use by sleep")
     board.press(terminal, "F discard it anyway")

@@ -28,11 +28,7 @@ from tmux_agents.features.notifications.notify_options import (
     read_notify_options,
 )
 from tmux_agents.features.notifications.settings import NotifySettings
-from tmux_agents.features.notifications.wording import (
-    after_absence,
-    in_notification,
-    in_summary,
-)
+from tmux_agents.features.notifications.wording import after_absence, in_notification, in_summary
 from tmux_agents.watcher.badges import ROOMY, Notice
 from tmux_agents.watcher.watcher import Watcher
 

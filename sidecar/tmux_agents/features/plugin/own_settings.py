@@ -38,6 +38,18 @@ def note_users_own(names: Iterable[str]) -> str:
     return command("set-option", "-gFoq", USERS_OWN, present)
 
 
+def drop_earlier_default(name: str, value: str) -> list[str]:
+    """Make the commands that unset an option to which an earlier release gave this default.
+
+    They do so only at the first load after that release, so the user can still choose that value.
+    """
+    done = f"@agent-f-renewed-{name.removeprefix('@')}"
+    is_theirs = f"#{{||:#{{{done}}},#{{m:*{name} *,#{{{USERS_OWN}}}}}}}"
+    is_stale = f"#{{?{is_theirs},,#{{==:#{{{name}}},{value}}}}}"
+    unset = command("set-option", "-gu", name)
+    return [command("if-shell", "-F", is_stale, unset), command("set-option", "-g", done, "1")]
+
+
 def is_our_option(name: str) -> bool:
     return re.fullmatch(_OUR_OPTION, name) is not None
 

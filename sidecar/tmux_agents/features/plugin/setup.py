@@ -31,6 +31,9 @@ def definitions(tmux: Tmux) -> list[str]:
     commands += early_keys.table()
     defaults, *others = map(conf_text, _FILES)
     commands.append(own_settings.note_users_own(own_settings.defaults_in(defaults)))
+    commands += own_settings.drop_earlier_default(
+        "@agents-notify-on", "blocked error complete context"
+    )
     return [*commands, defaults, *others, _FOLLOW_RESURRECT]
 
 

@@ -63,7 +63,8 @@ class _DiscardQuestion(WorktreeQuestion):
     def text(self) -> str:
         undo = key_name(undo_key(self._board))
         what = f"{name_of(self._worktree)}{self._changes}"
-        return f"Discard {what}? That {self._stops}moves it to the trash. {undo} brings it back."
+        then = f"That {self._stops}moves the worktree to the trash"
+        return f"Discard {what}? {then}. {undo} brings it back."
 
 
 def name_of(worktree: WorktreeInfo) -> str:
