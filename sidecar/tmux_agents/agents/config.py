@@ -55,9 +55,7 @@ class Config:
 
     def at(self, directory: str) -> Repository:
         """Return a directory's settings: its closest listed repository's, over the general ones."""
-        place = Path(comparable(directory))
-        inside = [root for root in self.repositories if place.is_relative_to(comparable(root))]
-        own, base = self.repositories.get(max(inside, key=len, default="")), self.everywhere
+        own, base = self.repositories.get(self._closest(directory)), self.everywhere
         if own is None:
             return base
         changed = {kind: r.over(base.agents.get(kind, Recipe())) for kind, r in own.agents.items()}
@@ -68,8 +66,15 @@ class Config:
 
     def in_repository(self, directory: str, repository: str) -> Repository:
         """Like `at`, but a worktree that is not listed itself has its repository's settings."""
-        own = self.at(directory)
-        return own if own != self.everywhere else self.at(repository)
+        # An entry that covers the repository too, such as `~/src`, is no closer to the worktree.
+        closest = self._closest(directory)
+        is_own = closest and not Path(comparable(repository)).is_relative_to(comparable(closest))
+        return self.at(directory if is_own else repository)
+
+    def _closest(self, directory: str) -> str:
+        place = Path(comparable(directory))
+        inside = [root for root in self.repositories if place.is_relative_to(comparable(root))]
+        return max(inside, key=len, default="")
 
 
 def load_config() -> Config:

@@ -27,6 +27,7 @@ class WorktreeRecord:
     start: str | None = None
     # The id of the launch that made it, so that a retry after a crash finds it again.
     launch: str | None = None
+    made_at: float = 0
     made_branch: bool = False
     # False until the included files are copied and the set-up has begun.
     is_prepared: bool = True

@@ -13,7 +13,8 @@ from dataclasses import dataclass, field, replace
 from tmux_agents.core.errors import Failure
 from tmux_agents.host.programs import RunResult, run
 
-PATIENCE = 300
+# git that is killed leaves its work half done, and hooks and LFS can take very long.
+PATIENCE = 3600
 # These would point git at another repository than the directory's, or change what it prints.
 _NOT_PASSED_ON = re.compile(
     r"GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|NAMESPACE|DIFF_OPTS|.*_PATHSPECS)"

@@ -194,3 +194,20 @@ def test_refusal_by_git_or_its_hook_leaves_nothing(shop, branch):
 
     assert (shop("branch"), len(shop("worktree", "list").split("\n"))) == ("* main", 1)
     assert not Path(f"{shop.path}.worktrees").exists()
+
+
+def test_checkout_that_fails_leaves_no_branch(shop):
+    shop.commit({".gitattributes": "*.bin filter=big\n", "m.bin": "large"})
+    for key, value in (("clean", "cat"), ("smudge", "false"), ("required", "true")):
+        shop("config", f"filter.big.{key}", value)
+
+    with pytest.raises(Failure, match="filter"):
+        opened(shop, "fix")
+
+    assert shop("branch", "--list", "fix") == ""
+
+
+def test_checkout_that_git_never_finished_is_not_used(shop):
+    shop("worktree", "lock", "--reason", "initializing", opened(shop, "fix").path)
+    with pytest.raises(Failure, match="never finished"):
+        opened(shop, "fix")

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from harness.repositories import new_repository, scratch_environment
+from harness.worktree_creation import opened
 from harness.worktrees import Worktrees, contents, files_in, hook
 from tmux_agents.core.errors import Failure
 from tmux_agents.features.worktrees.merging import Merge, MergeOptions
@@ -189,10 +190,12 @@ def test_conflict_markers_are_never_merged(shop, fix, committed, newline):
 
 def test_headings_and_files_that_quote_markers_on_purpose_are_merged(shop, fix):
     quoted = "<<<<<<< HEAD\n=======\n>>>>>>> main\n"
-    shop.commit({"old": quoted})
+    shop.commit({"old": quoted, "two": quoted * 2})
     fix("merge", "-q", "main")
     attributes = "sample conflict-marker-size=20\n"
-    fix.commit({"old": quoted + "more\n", "sample": quoted, ".gitattributes": attributes})
+    fix.commit(
+        {"old": quoted + "more\n", "two": quoted, "sample": quoted, ".gitattributes": attributes}
+    )
     fix.commit({"heading.rst": "Heading\n=======\n"})
 
     assert Worktrees(shop).merge("fix") is None
@@ -365,12 +368,88 @@ def test_wrong_branch_to_merge_into_is_named(shop, fix, into, code):
     assert refused(shop, fix, into=into).code == code
 
 
-def test_worktree_whose_submodule_has_new_commits_stays(shop, fix, tmp_path):
-    library = new_repository(tmp_path / "library", shop.env)
-    fix("-c", "protocol.file.allow=always", "submodule", "-q", "add", library.path, "library")
+def add_submodule(repo, tmp_path):
+    library = new_repository(tmp_path / "library", repo.env)
+    repo("-c", "protocol.file.allow=always", "submodule", "-q", "add", library.path, "library")
+    repo("commit", "-qm", "Add the library")
+    return repo.at(repo.path / "library")
 
-    assert "submodule" in Worktrees(shop).merge("fix", commit=True)
-    assert (fix.path / "library/README").exists()
+
+def test_worktree_stays_for_as_long_as_its_submodule_has_commits_of_its_own(shop, fix, tmp_path):
+    inner = add_submodule(fix, tmp_path)
+    inner(
+        "-c", "user.name=t", "-c", "user.email=t@t", "commit", "--allow-empty", "-qm", "only here"
+    )
+
+    for _ in range(2):
+        assert "submodule" in Worktrees(shop).merge("fix", commit=True)
+        assert "submodule" in Worktrees(shop).clean()["fix"]
+    inner("push", "-q", "origin", "HEAD:refs/heads/pushed")
+    assert Worktrees(shop).clean() == {"fix": None}
+
+
+def test_submodules_checkout_is_not_replaced_by_a_file(shop, tmp_path):
+    add_submodule(shop, tmp_path).write("notes", "mine")
+    fix = shop.worktree("fix")
+    fix("rm", "-q", "library")
+    fix.write("library", "a file")
+
+    assert refused(shop, fix, commit=True).detail["files"] == ["library"]
+
+
+def test_staged_file_in_a_folder_that_becomes_a_file_is_not_dropped(shop):
+    shop.commit({"d/old": "old"})
+    fix = shop.worktree("fix")
+    fix("rm", "-qr", "d")
+    fix.write("d", "a file")
+    shop.write("d/staged", "mine")
+    shop("add", "d/staged")
+
+    assert refused(shop, fix, commit=True).detail["files"] == ["d/staged"]
+
+
+def test_nested_repository_is_not_merged_as_an_empty_folder(shop, fix):
+    new_repository(fix.path / "webapp", shop.env)
+    assert refused(shop, fix, commit=True).detail["files"] == ["webapp"]
+
+
+def test_filter_that_fails_does_so_before_the_base_changes(shop, fix):
+    fix.commit({".gitattributes": "*.bin filter=big\n", "m.bin": "large", "README": "new"})
+    for key, value in (("clean", "cat"), ("smudge", "false"), ("required", "true")):
+        shop("config", f"filter.big.{key}", value)
+
+    assert "a filter fails" in str(refused(shop, fix))
+    shop("config", "filter.big.smudge", "cat")
+    assert Worktrees(shop).merge("fix") is None
+
+
+def test_new_file_outside_a_sparse_checkout_is_committed(shop, fix):
+    fix("sparse-checkout", "set", "inside")
+    fix.write("outside/new", "new")
+    Worktrees(shop).merge("fix", commit=True)
+    assert shop("show", "main:outside/new") == "new"
+
+
+@pytest.mark.parametrize("how", WAYS)
+def test_colleagues_commits_under_the_branch_are_never_rewritten(shop, tmp_path, how):
+    shop("clone", "-q", ".", tmp_path / "mine")
+    mine = shop.at(tmp_path / "mine")
+    theirs = shop.commit({"theirs": "1"})
+    mine("fetch", "-q")
+    mine("config", "include.path", shop.path / ".git/config")
+    fix = shop.at(opened(mine, "fix", "origin/main").path)
+    fix.commit({"cart": "fixed"})
+
+    if how == "merge":
+        worktrees = Worktrees(mine)
+        merge = Merge(worktrees.repository, worktrees.get("fix"), MergeOptions())
+        merge.finish(merge.prepare())
+        assert "commits of origin/main that main lacks" in merge.warnings[0]
+    else:
+        assert "bring main up to date" in str(refused(mine, fix, how=how))
+        mine("merge", "-q", "origin/main")
+        Worktrees(mine).merge("fix", how=how)
+    assert mine("rev-parse", "main~") == theirs
 
 
 def test_old_git_is_told_which_version_merging_needs(shop, fix, tmp_path):

@@ -8,10 +8,11 @@ import time
 import pytest
 
 from harness.repositories import new_repository, scratch_environment
+from harness.worktree_creation import opened
 from harness.worktrees import Worktrees, collect_garbage, contents, files_in, hook
 from tmux_agents.core.errors import Failure
 from tmux_agents.features.worktrees.cleaning import empty_trash
-from tmux_agents.features.worktrees.removal import forget_missing
+from tmux_agents.features.worktrees.removal import forget_missing, take_back
 from tmux_agents.host.git import RECORD_FILE
 
 
@@ -307,3 +308,67 @@ def test_clean_removes_only_what_is_merged_and_clean(shop):
     assert left == {name for name, reason in expected.items() if reason}
     Worktrees(shop).undo("merged")
     assert (made["merged"].path / "build.log").read_text() == "ignored"
+
+
+def test_branch_that_we_did_not_make_for_the_worktree_stays(shop):
+    shop("branch", "release")
+    shop("branch", "theirs")
+    opened(shop, "release")
+    shop.at(opened(shop, "fix").path)("switch", "-q", "theirs")
+
+    Worktrees(shop).discard("theirs")
+    assert Worktrees(shop).clean() == {"release": None}
+
+    assert shop("branch", "--format=%(refname:short)").split() == [
+        "fix",
+        "main",
+        "release",
+        "theirs",
+    ]
+    Worktrees(shop).undo("release")
+    assert Worktrees(shop).get("release").is_present
+
+
+def test_failed_launch_leaves_ignored_files_in_the_trash_and_undo_passes_it_by(shop):
+    worktrees = Worktrees(shop)
+    shop.worktree("earlier")
+    worktrees.discard("earlier")
+    shop.at(opened(shop, "fix").path).write(".env", "typed by hand")
+
+    assert take_back(worktrees.repository, worktrees.get("fix"), with_branch=True)
+
+    assert worktrees.undo().name == "earlier"
+    assert shop.at(worktrees.undo("fix").path).path.joinpath(".env").read_text() == "typed by hand"
+
+
+def test_copy_of_the_repository_neither_erases_nor_takes_the_originals_trash(shop, tmp_path):
+    shop.worktree("fix").write("new", "work")
+    Worktrees(shop).discard("fix")
+    copy = Worktrees(shop.at(shutil.copytree(shop.path, tmp_path / "copy")))
+
+    with pytest.raises(Failure, match="copied from"):
+        copy.undo()
+    empty_trash(copy.repository, dry_run=False)
+
+    assert os.path.exists(f"{Worktrees(shop).undo().path}/new")
+
+
+def test_worktree_with_a_damaged_index_can_be_discarded(shop):
+    fix = shop.worktree("fix")
+    (shop.path / ".git/worktrees/fix/index").write_text("cut")
+    Worktrees(shop).discard("fix")
+    assert not fix.path.exists()
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="this needs /dev/full")
+def test_trash_is_emptied_on_a_full_disk_and_past_what_cannot_be_deleted(shop):
+    worktrees = Worktrees(shop)
+    shop.worktree("full"), shop.worktree("stuck")
+    full, stuck = worktrees.discard("full"), worktrees.discard("stuck")
+    (shop.path / f".git/tmux-agents-trash/{full.id}.json.tmux-agents-new").symlink_to("/dev/full")
+    # Not even root deletes a tree through a link.
+    os.rename(stuck.folder, shop.path.parent / "moved")
+    os.symlink(shop.path.parent / "moved", stuck.folder)
+
+    assert empty_trash(worktrees.repository, dry_run=False) == [full]
+    assert [each.id for each in worktrees.trash.undeletable()] == [stuck.id]

@@ -6,9 +6,10 @@ import signal
 
 import pytest
 
-from harness import composer
+from harness import composer, stand_in
 from harness.repositories import new_repository
 from harness.waiting import wait_for
+from harness.worktree_creation import opened
 from harness.worktrees import contents
 
 
@@ -183,7 +184,7 @@ def test_stop_mentions_the_worktree_and_the_exited_agent_names_it(server, shop):
     fix.write("cart", "fixed")
     agent_in(server, fix)
 
-    assert "worktree merge fix" in server.cli("stop", "fake-1").stderr
+    assert f"its worktree stays, in {fix.path}" in server.cli("stop", "fake-1").stderr
     assert error_of(server, "merge", "fake-1")["code"] == "uncommitted"
     identity = {"GIT_AUTHOR_NAME": "From the caller"}
     server.cli(
@@ -247,3 +248,57 @@ def test_bad_input_is_named_and_changes_nothing(server, shop):
         ran = server.cli("worktree", *shlex.split(line), "--json", check=False)
         assert (ran.returncode > 0, said in json.loads(ran.stdout)["error"]) == (True, True), line
     assert contents(shop) == before
+
+
+@pytest.mark.slow
+def test_check_of_the_repository_runs_and_must_not_edit_what_it_tests(server, shop):
+    shop.worktree("fix").commit({"cart": "untidy"})
+    server.configure(
+        f'[repositories."{server.folder}".worktrees]\nsetup = "true"\n'
+        f'[repositories."{shop.path}".worktrees]\ncheck = "echo tidy > cart"'
+    )
+
+    assert error_of(server, "merge", "fix")["files"] == ["cart"]
+    server.cli("worktree", "merge", "fix", "--commit")
+    assert shop("show", "main:cart") == "tidy"
+
+
+@pytest.mark.slow
+def test_tool_that_reports_that_it_runs_stops_a_merge(server, shop):
+    fix = shop.worktree("fix")
+    fix.write("half", "done")
+    server.cli("report", "running", "--pane", server.window(cwd=fix.path))
+    assert error_of(server, "merge", "fix", "--commit")["code"] == "agent_busy"
+
+
+@pytest.mark.slow
+def test_exited_agents_name_means_only_its_own_worktree(server, shop):
+    other = new_repository(server.folder / "other", server.env)
+    server.cli("rename", agent_in(server, other.worktree("task"))["id"], "fix")
+    server.cli("stop", "fix")
+    old = agent_in(server, shop.at(opened(shop, "fix").path))["name"]
+
+    assert "and also a branch here" in server.cli("worktree", "discard", "fix", check=False).stderr
+    server.cli("worktree", "discard", "refs/heads/fix")
+    opened(shop, "fix")
+
+    assert error_of(server, "discard", old)["code"] == "not_found"
+    assert len(other("worktree", "list").splitlines()) == 2
+
+
+@pytest.mark.slow
+def test_failed_setup_keeps_a_worktree_that_is_in_use_and_runs_again(server, shop):
+    stand_in.install(server)
+    go, path = server.folder / "go", f"{shop.path}.worktrees/fix"
+    waits = f"echo began; until [ -e {go} ]; do sleep 0.1; done; [ -s {go} ] && touch ready.log"
+    server.configure(f'[worktrees]\nsetup = "{waits}"')
+    spawning = server.popen("spawn", "codex", "--worktree", "fix")
+    assert any("began" in line for line in spawning.stderr)
+    server.window(cwd=path)
+
+    go.touch()
+
+    assert "stays, because it is in use by bash" in spawning.stderr.read()
+    go.write_text("pass")
+    server.cli("spawn", "codex", "--worktree", "fix")
+    assert "ready.log" in contents(shop.at(path)).files

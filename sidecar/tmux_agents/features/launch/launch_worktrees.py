@@ -16,6 +16,7 @@ from tmux_agents.features.worktrees import creation
 from tmux_agents.features.worktrees.bases import default_base, git_in
 from tmux_agents.features.worktrees.branches import local_branches, taken_names
 from tmux_agents.features.worktrees.creation import Opened, WorktreeOrder
+from tmux_agents.features.worktrees.occupants import Occupants
 from tmux_agents.features.worktrees.preparation import LONGEST_SETUP, prepare
 from tmux_agents.features.worktrees.repository import Repository, repository_of
 from tmux_agents.host.busy_folders import is_busy, marked_busy, wait_while_busy
@@ -68,7 +69,8 @@ def outlook_for(plan: Plan) -> WorktreeOutlook:
 
 
 class LaunchWorktrees:
-    def __init__(self) -> None:
+    def __init__(self, occupants: Occupants) -> None:
+        self._occupants = occupants
         # Launches take turns in the order in which they came, so branches are numbered in it.
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._under_way: dict[str, WorktreeOrder] = {}
@@ -98,7 +100,16 @@ class LaunchWorktrees:
                 # After a timeout, the pane and whatever runs in it are still there.
                 if failure.code == "timeout":
                     raise
-                raise await in_own_thread(_give_up, order, opened, failure, mark) from None
+                raise await in_own_thread(self._give_up, order, opened, failure, mark) from None
+
+    def _give_up(
+        self, order: WorktreeOrder, opened: Opened, failure: Failure, mark: contextlib.ExitStack
+    ) -> Failure:
+        with order.repository.locked():
+            mark.close()
+            if opened.made and (user := self._occupants.anyone(opened.path)):
+                return Failure(failure.code, f"{failure}\n{opened.path} stays, because {user}")
+            return creation.give_up(order.repository, opened, failure)
 
     async def _open(self, order: WorktreeOrder, launch: str, mark: contextlib.ExitStack) -> Opened:
         common_dir, loop = order.repository.common_dir, asyncio.get_running_loop()
@@ -143,11 +154,3 @@ def _open_and_mark(
             return opened, True
     except OSError as error:
         raise Failure("spawn_failed", f"the worktree cannot be made: {error}") from None
-
-
-def _give_up(
-    order: WorktreeOrder, opened: Opened, failure: Failure, mark: contextlib.ExitStack
-) -> Failure:
-    with order.repository.locked():
-        mark.close()
-        return creation.give_up(order.repository, opened, failure)

@@ -16,6 +16,7 @@ from tmux_agents.features.launch.launch_worktrees import LaunchWorktrees
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.setup_progress import SetupProgress
 from tmux_agents.features.launch.update_menu import highlighted, skip_update
+from tmux_agents.features.worktrees.occupants import Occupants
 from tmux_agents.host import panes
 from tmux_agents.host.git import checkout_of
 from tmux_agents.host.panes import go_to
@@ -45,7 +46,7 @@ class Launcher:
     def __init__(self, watcher: Watcher) -> None:
         self._watcher, self._roster, self._tmux = watcher, watcher.roster, watcher.tmux
         self._pending_launches = watcher.roster.pending_launches
-        self._worktrees = LaunchWorktrees()
+        self._worktrees = LaunchWorktrees(Occupants(watcher))
 
     def recover(self) -> None:
         """Finish the launches that an earlier sidecar began."""

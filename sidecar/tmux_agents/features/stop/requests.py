@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from dataclasses import dataclass
 
@@ -64,8 +65,8 @@ class StopRequests:
     def _left_behind(self, stopped: AgentInfo) -> list[str]:
         worktree = stopped.worktree
         in_use = [each.worktree.path for each in self._roster.infos.values() if each.worktree]
-        if worktree is None or worktree.path in in_use:
+        if worktree is None or worktree.path in in_use or not os.path.isdir(worktree.path):
             return []
         name = shlex.quote(worktree.branch or stopped.name)
-        ways = f"`tmux-agents worktree merge {name}` or `discard {name}`"
-        return [f"its worktree stays, in {worktree.path}; finish with {ways}"]
+        ways = f"`tmux-agents diff {name}` shows its work, and `worktree merge` takes it"
+        return [f"its worktree stays, in {worktree.path}; {ways}"]

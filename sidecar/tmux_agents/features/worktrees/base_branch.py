@@ -42,31 +42,53 @@ def move(repository: Repository, branch: str, old: str, new: str, reason: str) -
     # `git merge` changes the files first. It must not find out only then that it cannot move the
     # branch, because that has moved or is locked, or because a hook objects.
     git.text("update-ref", "--stdin", stdin=f"start\nupdate {ref} {new} {old}\nprepare\nabort\n")
-    if repository.branch_at(checkout.git_dir) != branch:
+    if checkout.branch != branch:
         raise _in_the_way(f"{checkout.root} has just left {branch}")
     there = git.at(checkout.root).with_variables(GIT_REFLOG_ACTION=reason)
     no_options = ("-c", f"branch.{branch}.mergeOptions=", "-c", "submodule.recurse=false")
     careful = ("--ff-only", "--no-autostash", "--no-overwrite-ignore")
     ran = there.run(*no_options, "merge", "--quiet", *careful, new)
-    if not git.is_ancestor(new, ref):
-        raise Failure("git_failed", f"git did not move {branch}:\n{ran.last_words}")
+    if git.is_ancestor(new, ref):
+        return
+    cause = f"git did not move {branch}:\n{ran.last_words}"
+    if written := _own_work_in_the_way(there, old, new):
+        # It ran out of space, say. To take them back would be a reset in the user's checkout.
+        cause += f"\nThese files in {checkout.root} may be git's, and not yours: {listed(written)}"
+    raise Failure("git_failed", cause)
 
 
 def _own_work_in_the_way(git: Git, old: str, tree: str) -> list[str]:
     """List the changed, untracked and ignored files that this tree would replace."""
     fields = git.fields("diff-tree", "-r", "-z", "--name-status", "--no-renames", old, tree)
     changes = dict(zip(fields[1::2], fields[::2], strict=True))
-    found = {path for path in uncommitted_paths(git, untracked=False) if path in changes}
-    for path in (path for path, change in changes.items() if change == "A"):
-        # A file can also be where the merge needs a folder.
-        for each in (path, *map(str, PurePosixPath(path).parents)):
-            on_disk = os.path.join(git.directory, each)
-            is_folder = os.path.isdir(on_disk) and not os.path.islink(on_disk)
-            if is_folder and each == path:
-                found.update(git.fields("ls-files", "--others", "-z", "--", f":(literal){path}"))
-            elif not is_folder and os.path.lexists(on_disk) and _is_untracked(git, each):
-                found.add(each)
+    written = {path for path, change in changes.items() if change != "D"}
+    # git would drop a staged file, and even a submodule's checkout, to put a file in its place.
+    found = {
+        path
+        for path in uncommitted_paths(git, untracked=False)
+        if path in changes or not written.isdisjoint(_parents(path))
+    }
+    for path in written:
+        on_disk = os.path.join(git.directory, path)
+        if changes[path] == "T" and _is_folder(on_disk) and os.listdir(on_disk):
+            found.add(path)
+        elif changes[path] == "A" and _is_folder(on_disk):
+            found.update(git.fields("ls-files", "--others", "-z", "--", f":(literal){path}"))
+    # A file can also be where the merge needs a folder.
+    needed = {each for path in written if changes[path] == "A" for each in (path, *_parents(path))}
+    for path in needed:
+        on_disk = os.path.join(git.directory, path)
+        if os.path.lexists(on_disk) and not _is_folder(on_disk) and _is_untracked(git, path):
+            found.add(path)
     return sorted(found)
+
+
+def _parents(path: str) -> list[str]:
+    return [str(each) for each in PurePosixPath(path).parents]
+
+
+def _is_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
 
 
 def _is_untracked(git: Git, path: str) -> bool:

@@ -60,5 +60,5 @@ def default_base(repository: Repository, directory: str) -> Base | None:
                 return Base(name, commit)
         return None
     commit = git.commit("HEAD")
-    branch = repository.branch_at(checkout.git_dir if checkout else repository.common_dir)
+    branch = (checkout or Checkout(directory, repository.common_dir, repository.common_dir)).branch
     return Base(branch or commit, commit) if commit else None

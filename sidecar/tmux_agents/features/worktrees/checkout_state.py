@@ -31,6 +31,19 @@ def has_uncommitted(git: Git) -> bool:
     return bool(uncommitted_paths(git))
 
 
+def submodule_work(git: Git) -> str | None:
+    """Say so if a submodule here has commits that no remote has. They are stored only here."""
+    if not os.path.exists(os.path.join(git.directory, ".gitmodules")):
+        return None
+    own_commits = "git rev-list -1 HEAD --branches --not --remotes"
+    found = git.run("submodule", "--quiet", "foreach", "--recursive", own_commits)
+    return (
+        "a submodule in it has commits that are not pushed"
+        if found.output or not found.ok
+        else None
+    )
+
+
 def operation_in(checkout: Checkout) -> str | None:
     """Name the merge, rebase or the like that has begun in this checkout and not ended."""
     begun = (what for file, what in _UNDER_WAY.items() if os.path.exists(_in(checkout, file)))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
+import contextlib
 from collections.abc import Callable
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.worktrees.checkout_state import operation_in
+from tmux_agents.features.worktrees.checkout_state import operation_in, submodule_work
 from tmux_agents.features.worktrees.removal import remove, why_it_must_stay
 from tmux_agents.features.worktrees.repository import Repository, Worktree
 from tmux_agents.features.worktrees.summary import state_of
@@ -26,7 +26,9 @@ def clean(repository: Repository, who_uses: WhoUses, *, dry_run: bool) -> dict[s
             reason = _why_to_keep(repository, worktree) or who_uses(worktree.path)
             if reason is None and not dry_run:
                 try:
-                    remove(repository, worktree)
+                    # A branch that was there before us may be meant to last, as `release` is.
+                    record = worktree.checkout.record
+                    remove(repository, worktree, with_branch=record is None or record.made_branch)
                 except Failure as failure:
                     reason = str(failure)
             reasons[worktree.path] = reason
@@ -34,15 +36,15 @@ def clean(repository: Repository, who_uses: WhoUses, *, dry_run: bool) -> dict[s
 
 
 def empty_trash(repository: Repository, *, dry_run: bool) -> list[TrashEntry]:
+    """Return what was deleted. `Trash.undeletable` has the rest."""
     with repository.locked():
-        trash = Trash(repository)
-        entries = [entry for entry in trash.entries() if entry.state == "kept"]
-        for entry in () if dry_run else entries:
-            try:
-                trash.erase(entry)
-            except OSError as error:
-                raise Failure("storage", f"{entry.folder} cannot be deleted: {error}") from None
-        return entries
+        trash, erased = Trash(repository), []
+        for entry in (each for each in trash.entries() if each.state == "kept"):
+            with contextlib.suppress(Failure, OSError):
+                if not dry_run:
+                    trash.erase(entry)
+                erased.append(entry)
+        return erased
 
 
 def _why_to_keep(repository: Repository, worktree: Worktree) -> str | None:
@@ -57,6 +59,4 @@ def _why_to_keep(repository: Repository, worktree: Worktree) -> str | None:
         return state.problem or "it has uncommitted changes"
     if not state.merged:
         return f"it is not merged into {worktree.base}"
-    if os.path.isdir(os.path.join(worktree.checkout.git_dir, "modules")):
-        return "it has submodules, whose commits may be only there"
-    return None
+    return submodule_work(repository.git.at(worktree.path))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -104,10 +105,14 @@ def _open_named(order: WorktreeOrder, branch: Branch, launch: str) -> Opened:
     if having and not having[0].is_linked:
         return Opened(having[0].root, branch.name, None)
     for each in (each for each in worktrees if each.checkout in having):
+        record = each.checkout.record
+        if each.is_present and each.is_locked and record and not record.is_prepared:
+            # git holds this lock while it checks the files out, and has been killed.
+            hint = f"`git worktree unlock {each.path}`, and then discard it"
+            raise Failure("spawn_failed", f"git never finished making {each.path}; run {hint}")
         if each.is_present:
             return Opened(each.path, branch.name, each)
         # Its folder was deleted by hand. The branch goes on from where it was.
-        record = each.checkout.record
         if record and record.base and record.start and not order.base_was_named:
             base = Base(record.base, record.start)
         try:
@@ -136,6 +141,7 @@ def _make(order: WorktreeOrder, branch: Branch, base: Base | None, launch: str) 
         base.name if base and base.name != name else None,
         base.commit if base else None,
         launch=launch,
+        made_at=time.time(),
         made_branch=not branch.exists,
         is_prepared=False,
     )
@@ -153,6 +159,8 @@ def _make(order: WorktreeOrder, branch: Branch, base: Base | None, launch: str) 
             for empty in (path, repository.folder):
                 with contextlib.suppress(OSError):
                     os.rmdir(empty)
+            if not branch.exists and (start := git.commit(source)):
+                git.run("update-ref", "-d", f"refs/heads/{name}", start)
         # A hook that fails leaves the worktree made.
         failure = Failure("spawn_failed", f"git worktree add: {added.last_words}")
         raise give_up(repository, opened, failure)

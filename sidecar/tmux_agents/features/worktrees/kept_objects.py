@@ -29,7 +29,8 @@ def keeping_commit(git: Git, worktree: Worktree, tip: str | None) -> str:
 def _index_as_tree(git: Git) -> str:
     """A staged version may exist nowhere else. Each side of a conflict gets a name of its own."""
     lines = []
-    for entry in git.fields("ls-files", "--stage", "-z"):
+    # A damaged index lists nothing, and must not prevent a discard. Its file is kept all the same.
+    for entry in git.run("ls-files", "--stage", "-z").output.split("\0")[:-1]:
         mode, blob, stage, path = re.split(r"[ \t]", entry, maxsplit=3)
         lines.append(f"{mode} {blob}\t{path}{'' if stage == '0' else f'~{stage}'}\0")
     with git.with_scratch_index() as scratch:

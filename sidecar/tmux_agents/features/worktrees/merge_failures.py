@@ -45,6 +45,21 @@ def uncommitted(branch: str, files: Sequence[str], *, can_commit: bool) -> Failu
     return Failure("uncommitted", f"{branch} {cause}; {hint}", detail)
 
 
+def nested_repositories(branch: str, folders: Sequence[str]) -> Failure:
+    cause = f"has a git repository of its own in {listed(folders)}, whose files git leaves out"
+    ask = f"Your worktree {cause}. Make them ordinary files or a submodule, or ignore them."
+    hint = "make them ordinary files or a submodule, or ignore them"
+    return Failure("uncommitted", f"{branch} {cause}; {hint}", {"files": [*folders], "ask": ask})
+
+
+def edited_during_check(branch: str, command: str, files: Sequence[str]) -> Failure:
+    cause = f"{listed(files)} changed while `{one_line(command)}` ran"
+    ask = f"In your worktree, {cause}. Commit that if it is right, and undo it otherwise."
+    detail = {"files": [*files], "ask": ask, "can_commit": True}
+    hint = f"so the commit of {branch} is untested; pass --commit to commit that and try again"
+    return Failure("uncommitted", f"{cause}, {hint}", detail)
+
+
 def commit_refused(branch: str, words: str) -> Failure:
     cause = f"git did not commit the changes of {branch}, so nothing was merged"
     ask = f"Committing your changes failed:\n\n{_end_of(words)}\n\nPlease commit them."

@@ -5,19 +5,28 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.worktrees import base_branch, merge_failures
-from tmux_agents.features.worktrees.checkout_state import operation_in, uncommitted_paths
+from tmux_agents.features.worktrees import base_branch, merge_failures, merged_content
+from tmux_agents.features.worktrees.checkout_state import (
+    operation_in,
+    submodule_work,
+    uncommitted_paths,
+)
 from tmux_agents.features.worktrees.merge_commits import (
     merge_commit,
     rebased,
     run_hook,
     scratch_commit,
 )
-from tmux_agents.features.worktrees.merged import GIT_FOR_MERGING, has_content, merge_trees, tree_of
+from tmux_agents.features.worktrees.merged import (
+    GIT_FOR_MERGING,
+    has_content,
+    is_merged,
+    merge_trees,
+    tree_of,
+)
 from tmux_agents.features.worktrees.repository import Repository, Worktree
 
 WAYS = ("merge", "squash", "rebase")
-_SUBMODULE = "160000"
 
 
 @dataclass(frozen=True)
@@ -52,17 +61,19 @@ class Merge:
             raise Failure("usage", f"the worktree {worktree.path} is on no branch; {hint}")
         self.branch, self.into = worktree.branch, self._target()
         self._message = options.message or options.task or self.branch
+        self.warnings: list[str] = []
 
     def prepare(self) -> str:
         """Find whatever is in the way, commit if that was asked for, and return the tip."""
         tip, changed = self._tip_of(self.branch), uncommitted_paths(self._git)
         if changed and not self._options.commit:
             raise merge_failures.uncommitted(self.branch, changed, can_commit=True)
+        self._check_other_commits(tip)
         if not changed:
             self._try(tip)
             return tip
         with self._git.with_scratch_index(self._worktree.checkout.git_dir) as scratch:
-            scratch.text("add", "--all")
+            scratch.text("add", "--all", "--sparse")
             tree = scratch.text("write-tree")
             self._try(scratch_commit(self._git, tree, tip))
             if tree != tree_of(self._git, tip):
@@ -70,7 +81,7 @@ class Merge:
                 if not made.ok:
                     raise merge_failures.commit_refused(self.branch, made.last_words)
         # Only now does the real index follow, so a commit that failed has changed nothing.
-        self._git.text("add", "--all")
+        self._git.text("add", "--all", "--sparse")
         if left := uncommitted_paths(self._git):
             # They are inside a submodule, or a hook has just made them.
             raise merge_failures.uncommitted(self.branch, left, can_commit=False)
@@ -82,6 +93,7 @@ class Merge:
             before, tree = self._try(tip)
             after = self._result(before, tip, tree)
             if after != before:
+                merged_content.try_filters(self._git, before, after)
                 reason = f"tmux-agents: {self._options.how} {self.branch}"
                 base_branch.move(self._repository, self.into, before, after, reason)
             return Merged(before, after)
@@ -95,10 +107,26 @@ class Merge:
         is_there = self._git.is_ancestor(merged.after, f"refs/heads/{self.into}")
         if not (is_there and has_content(self._git, merged.after, tip)):
             return f"it is not certain that {self.into} has all of it"
-        changes = self._git.fields("diff-tree", "-r", "-z", merged.before, merged.after)
-        if any(change.split()[1] == _SUBMODULE for change in changes[::2]):
-            return "it changes a submodule, whose new commits may be only there"
-        return None
+        return submodule_work(self._git)
+
+    def refuse_if_edited(self, command: str) -> None:
+        """A check that edits files, as `eslint --fix` does, has not tested the commit."""
+        if changed := uncommitted_paths(self._git, untracked=False):
+            raise merge_failures.edited_during_check(self.branch, command, changed)
+
+    def _check_other_commits(self, tip: str) -> None:
+        """The branch also carries the commits that it began from, which `into` may lack."""
+        git, record, base = self._git, self._worktree.checkout.record, self._worktree.base
+        base_tip, ours = git.commit(base) if base else None, self._tip_of(self.into)
+        parted = git.run("merge-base", base_tip, tip).output.strip() if base_tip else None
+        for start in filter(None, (parted, record.start if record else None)):
+            if git.is_ancestor(start, tip) and not is_merged(git, ours, start):
+                cause = f"{self.branch} began from commits of {base} that {self.into} lacks"
+                if start == parted and self._options.how != "merge" and not self._options.into:
+                    hint = f"bring {self.into} up to date first, so that they are not rewritten"
+                    raise Failure("conflict", f"{cause}; {hint}", {"files": []})
+                self.warnings.append(f"{cause}, and they were merged too")
+                return
 
     def _try(self, tip: str) -> tuple[str, str]:
         """Return the base's commit and the tree that the merge gives, or raise what prevents it."""
@@ -107,8 +135,10 @@ class Merge:
         if not merged.is_clean:
             rebase = self._options.how == "rebase"
             raise merge_failures.conflict(self.branch, self.into, merged.conflicts, rebase=rebase)
-        if marked := self._new_conflict_markers(base, merged.tree):
+        if marked := merged_content.new_conflict_markers(self._git, base, merged.tree):
             raise merge_failures.conflict_markers(self.branch, marked)
+        if nested := merged_content.new_nested_repositories(self._git, base, merged.tree):
+            raise merge_failures.nested_repositories(self.branch, nested)
         base_branch.check_can_move(self._repository, self.into, base, merged.tree)
         return base, merged.tree
 
@@ -140,21 +170,6 @@ class Merge:
             cause = f"a rebase would lose what the merge commits of {self.branch} changed"
             raise Failure("conflict", f"{cause}; merge or squash it instead", {"files": []})
         return head
-
-    def _new_conflict_markers(self, base: str, tree: str) -> list[str]:
-        """List the files that gain a marker. One with a `conflict-marker-size` may quote them."""
-        opening, git = "^<{7}( |$)", self._git
-        gaining = git.fields(
-            *("diff-tree", "-r", "-z", "--name-only", "--find-renames", "--diff-filter=d"),
-            *("--pickaxe-regex", f"-S{opening}", base, tree),
-        )
-        return [path for path in gaining if self._has_markers(tree, path)]
-
-    def _has_markers(self, tree: str, path: str) -> bool:
-        lines = self._git.text("cat-file", "blob", f"{tree}:{path}").split("\n")
-        size = self._git.fields("check-attr", "-z", "conflict-marker-size", "--", path)[-1]
-        starts = {line[:8].rstrip() for line in lines}
-        return size in ("unspecified", "7") and {"<" * 7, ">" * 7} <= starts
 
     def _refuse_if_unfinished(self) -> None:
         unmerged = self._git.fields("ls-files", "--unmerged", "-z")

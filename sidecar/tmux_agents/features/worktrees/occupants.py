@@ -14,6 +14,7 @@ from tmux_agents.features.worktrees.folder_users import (
     unrelated_to,
     users_of,
 )
+from tmux_agents.features.worktrees.repository import Worktree
 from tmux_agents.host.busy_folders import is_busy
 from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.watcher.live_agent import LiveAgent
@@ -34,11 +35,14 @@ class Occupants:
         await self._watcher.observe([agent.pane.id for agent in self._agents_in(folder)])
         return self._agents_in(folder)
 
-    async def exited_in(self, folder: str) -> list[AgentInfo]:
-        return [r.info for r in await self._roster.exited.all() if is_inside(r.info.cwd, folder)]
+    async def exited_in(self, worktree: Worktree) -> list[AgentInfo]:
+        rows = await self._roster.exited.all()
+        there = (row for row in rows if is_inside(row.info.cwd, worktree.path))
+        return [row.info for row in there if worktree.existed_at(row.verdict.since)]
 
     async def refuse_if_working(self, folder: str) -> None:
-        for agent in await self.agents_in(folder):
+        await self.agents_in(folder)
+        for agent in (each for each in self._roster if is_inside(each.cwd, folder)):
             if agent.verdict.state in IN_A_TURN:
                 hint = "wait for it, or interrupt it"
                 raise Failure("agent_busy", f"{agent.name} is {agent.verdict.state.value}; {hint}")

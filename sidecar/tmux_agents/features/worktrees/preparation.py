@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -39,6 +40,9 @@ def prepare(
         argv = ["/bin/sh", "-c", setup]
         ran = run_marking_busy(path, argv, path, variables, LONGEST_SETUP, Watch(on_line))
         if not ran.ok:
+            # If the worktree stays, the next launch tries again.
+            with contextlib.suppress(OSError):
+                records.rewrite(worktree.checkout, record)
             cause = f"the worktree's set-up command failed:\n{ran.last_words}"
             raise Failure("spawn_failed", cause)
     return warnings

@@ -13,7 +13,7 @@ from tmux_agents.features.worktrees.trash_entry import TrashEntry
 
 
 def why_it_must_stay(
-    repository: Repository, worktree: Worktree, *, with_branch: bool = True
+    repository: Repository, worktree: Worktree, *, asked_for: bool = True
 ) -> str | None:
     """Give the reason why nobody may have this worktree removed, if there is one."""
     worktrees, branch = repository.worktrees(), worktree.branch
@@ -21,7 +21,7 @@ def why_it_must_stay(
         return "it has changed or gone meanwhile"
     if not worktree.ours:
         return "tmux-agents did not make it"
-    if os.path.exists(os.path.join(worktree.checkout.git_dir, "locked")):
+    if worktree.is_locked:
         return "it is locked, and `git worktree unlock` unlocks it"
     if os.path.lexists(worktree.path) and not worktree.is_present:
         return f"what is now at {worktree.path} is not that worktree"
@@ -29,7 +29,8 @@ def why_it_must_stay(
     for path in (repository.path, repository.common_dir, *(each.path for each in others)):
         if Path(path).is_relative_to(worktree.path):
             return f"it contains {path}"
-    if not (with_branch and branch):
+    # When a launch tidies up, no branch goes but one that it has just made.
+    if not (asked_for and branch):
         return None
     if branch == repository.default_branch:
         return f"{branch} is the default branch"
@@ -44,8 +45,11 @@ def remove(
     repository: Repository, worktree: Worktree, *, with_branch: bool = True, asked_for: bool = True
 ) -> TrashEntry:
     """Move a worktree to the trash. The caller has made sure that nothing runs in it."""
-    if reason := why_it_must_stay(repository, worktree, with_branch=with_branch):
+    if reason := why_it_must_stay(repository, worktree, asked_for=asked_for):
         raise kept_because(worktree, reason)
+    record = worktree.checkout.record
+    # If its agent has switched to another branch, that may be one of the user's.
+    with_branch = with_branch and (record is None or record.branch == worktree.branch)
     try:
         return Trash(repository).add(worktree, with_branch=with_branch, asked_for=asked_for)
     except OSError as error:
@@ -66,9 +70,10 @@ def take_back(repository: Repository, worktree: Worktree, *, with_branch: bool) 
     try:
         if own.output or has_uncommitted(git):
             return False
+        ignored = git.text("ls-files", "--others", "--directory")
         entry = remove(repository, worktree, with_branch=with_branch, asked_for=False)
-        # It holds only what git, `.worktreeinclude` and `setup` put there a moment ago.
-        Trash(repository).erase(entry)
+        if not ignored:
+            Trash(repository).erase(entry)
     except (Failure, OSError):
         return False
     return True
@@ -84,7 +89,7 @@ def forget_missing(repository: Repository, worktree: Worktree) -> None:
 def bring_back(repository: Repository, name: str | None) -> TrashEntry:
     """Undo the last removal, or the last one of this branch, or the one with this id."""
     trash = Trash(repository)
-    entries = trash.entries()
+    entries = sorted(trash.entries(), key=lambda each: not each.asked_for)
     entry = next((e for e in entries if (name in (e.name, e.id) if name else e.asked_for)), None)
     if entry is None:
         held = ", ".join(dict.fromkeys(each.name for each in entries))
@@ -104,7 +109,9 @@ def bring_back(repository: Repository, name: str | None) -> TrashEntry:
 
 def _refuse_to_overwrite(repository: Repository, entry: TrashEntry) -> None:
     branch = entry.branch
-    if os.path.lexists(entry.path) or repository.worktree_at(entry.path):
+    if Trash(repository).is_anothers(entry):
+        cause = "its files belong to the repository that this one was copied from"
+    elif os.path.lexists(entry.path) or repository.worktree_at(entry.path):
         cause = f"{entry.path} exists again; discard or move that first"
     elif branch and entry.with_branch and repository.has_branch(branch):
         cause = f"the branch {branch} exists again; rename or delete that first"

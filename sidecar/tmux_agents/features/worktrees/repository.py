@@ -40,6 +40,15 @@ class Worktree:
         """Whether its folder and its registration name each other."""
         return checkout_of(self.path) == self.checkout
 
+    @property
+    def is_locked(self) -> bool:
+        return os.path.exists(os.path.join(self.checkout.git_dir, "locked"))
+
+    def existed_at(self, moment: float) -> bool:
+        """An agent that exited before it was made worked in an earlier worktree at this path."""
+        record = self.checkout.record
+        return record is None or record.made_at <= moment
+
 
 @dataclass(frozen=True)
 class Repository:
@@ -58,22 +67,10 @@ class Repository:
 
     @property
     def default_branch(self) -> str | None:
-        if known := default_branch(self.common_dir):
-            return known
-        # With reftable, git's files do not say.
-        named = self.git.run("symbolic-ref", "-q", "refs/remotes/origin/HEAD").output.strip()
-        usual = (named.removeprefix("refs/remotes/origin/"), "main", "master")
-        return next(filter(self.has_branch, usual), None) or self.branch_at(self.common_dir)
+        return default_branch(self.common_dir)
 
     def has_branch(self, branch: str) -> bool:
         return self.git.run("show-ref", "-q", "--verify", f"refs/heads/{branch}").ok
-
-    def branch_at(self, git_dir: str) -> str | None:
-        """Return the branch that a checkout is on. Only with reftable does this have to run git."""
-        if not first_line(os.path.join(git_dir, "HEAD")).endswith("/.invalid"):
-            return Checkout("", git_dir, self.common_dir).branch
-        named = self.git.run("--git-dir", git_dir, "symbolic-ref", "-q", "HEAD").output
-        return named.strip().removeprefix("refs/heads/") or None
 
     def main_checkout(self) -> Checkout | None:
         """Return the main checkout. A bare repository has none."""
@@ -93,7 +90,7 @@ class Repository:
     def checkouts_of(self, branch: str) -> list[Checkout]:
         """List the checkouts that are on this branch, or will be after a rebase or bisect."""
         every = filter(None, (self.main_checkout(), *(each.checkout for each in self.worktrees())))
-        return [c for c in every if self.branch_at(c.git_dir) == branch or returns_to(c, branch)]
+        return [c for c in every if c.branch == branch or returns_to(c, branch)]
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -109,9 +106,10 @@ class Repository:
         if not pointer:
             return None
         path = os.path.realpath(os.path.dirname(os.path.join(git_dir, pointer)))
-        checkout, branch = Checkout(path, git_dir, self.common_dir), self.branch_at(git_dir)
+        checkout = Checkout(path, git_dir, self.common_dir)
+        branch = checkout.branch
         ours = checkout.record is not None or self._was_ours_earlier(path, branch)
-        return Worktree(checkout, branch, checkout.base or self.default_branch, ours)
+        return Worktree(checkout, branch, checkout.base, ours)
 
     def _was_ours_earlier(self, path: str, branch: str | None) -> bool:
         """Releases that left no record put it in our folder, and named it for its branch."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -83,7 +82,8 @@ class WorktreeRequests:
         await in_own_thread(_settle, repository)
         worktrees = await self._described(repository)
         entries = await in_own_thread(Trash(repository).entries)
-        return {"worktrees": worktrees, "trash": _trash_json(entries)}
+        warnings = await in_own_thread(_undeletable, repository)
+        return {"worktrees": worktrees, "trash": _trash_json(entries), "warnings": warnings}
 
     async def _merge(self, request: MergeRequest) -> Answer:
         if request.how not in WAYS:
@@ -100,11 +100,11 @@ class WorktreeRequests:
 
         options = MergeOptions(request.how, request.into, request.commit, request.message)
         outcome = await self._actions.merge(order, options, keep=request.keep, progress=progress)
-        return {"merged": outcome.merged, **_removal_json(outcome)}
+        return {"merged": outcome.merged, **_removal_json(order, outcome)}
 
     async def _discard(self, request: DiscardRequest) -> Answer:
         order = await self._order(request, request.target, "discard")
-        return _removal_json(await self._actions.discard(order, force=request.force))
+        return _removal_json(order, await self._actions.discard(order, force=request.force))
 
     async def _clean(self, request: CleanRequest) -> Answer:
         await self._refuse_agents(request, "clean up")
@@ -124,6 +124,7 @@ class WorktreeRequests:
             "removed": [each for each, reason in judged if reason is None],
             "kept": [{**each, "reason": reason} for each, reason in judged if reason],
             "erased": _trash_json(erased),
+            "warnings": await in_own_thread(_undeletable, repository),
         }
 
     async def _undo(self, request: UndoRequest) -> Answer:
@@ -138,9 +139,10 @@ class WorktreeRequests:
         self.changed.announce(repository.common_dir)
         described = await self._described(repository)
         worktree = next((each for each in described if each["path"] == entry.path), None)
-        agents = [each.as_json() for each in await self._occupants.exited_in(entry.path)]
-        gone = f"its folder had been deleted; `spawn --worktree {entry.name}` makes a new one"
-        warnings = [] if os.path.isdir(entry.path) else [gone]
+        back = await in_own_thread(repository.worktree_at, entry.path)
+        agents = [each.as_json() for each in await self._occupants.exited_in(back)] if back else []
+        gone = f"only its branch is back, since its files were not in {entry.folder}"
+        warnings = [] if back and back.is_present else [gone]
         return {"worktree": worktree, "agents": agents, "warnings": warnings}
 
     async def _order(self, request: RepositoryRequest, name: str, verb: str) -> Order:
@@ -181,13 +183,21 @@ def _settle(repository: Repository) -> None:
             trash.settle()
 
 
+def _undeletable(repository: Repository) -> list[str]:
+    return [
+        f"{each.folder} cannot be deleted; delete it yourself"
+        for each in Trash(repository).undeletable()
+    ]
+
+
 def _trash_json(entries: list[TrashEntry]) -> Answer:
     size = sum(entry.size for entry in entries)
     return {"count": len(entries), "bytes": size, "entries": [each.as_json() for each in entries]}
 
 
-def _removal_json(outcome: Outcome) -> Answer:
+def _removal_json(order: Order, outcome: Outcome) -> Answer:
     return {
+        "repository": order.repository.path,
         "removed": outcome.removed and outcome.removed.as_json(),
         "stopped": [agent.as_json() for agent in outcome.stopped],
         "warnings": outcome.warnings,

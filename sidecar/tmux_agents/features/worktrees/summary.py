@@ -9,7 +9,7 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.protocol import Answer
 from tmux_agents.features.worktrees.changes import ChangedFile, changed_files, totals, touched_paths
-from tmux_agents.features.worktrees.checkout_state import has_uncommitted
+from tmux_agents.features.worktrees.checkout_state import uncommitted_paths
 from tmux_agents.features.worktrees.folder_users import is_inside
 from tmux_agents.features.worktrees.merged import is_merged
 from tmux_agents.features.worktrees.overlaps import overlaps_of
@@ -20,6 +20,8 @@ from tmux_agents.features.worktrees.repository import Repository, Worktree
 class WorktreeState:
     worktree: Worktree
     files: Sequence[ChangedFile] = ()
+    # The changed paths, without those whose changes the base already has.
+    unmerged: frozenset[str] = frozenset()
     uncommitted: bool = False
     # Whether the base has all of its work, so nothing of it is uncommitted either.
     merged: bool = False
@@ -34,19 +36,22 @@ def state_of(repository: Repository, worktree: Worktree) -> WorktreeState:
     try:
         files, uncommitted = (
             changed_files(git, worktree.checkout, worktree.base),
-            has_uncommitted(git),
+            uncommitted_paths(git),
         )
     except Failure as failure:
         return WorktreeState(worktree, problem=str(failure))
     base, tip = worktree.base and git.commit(worktree.base), git.commit("HEAD")
-    merged = bool(not uncommitted and base and tip and is_merged(git, base, tip))
-    return WorktreeState(worktree, files, uncommitted, merged)
+    is_in_base = bool(base and tip and is_merged(git, base, tip))
+    unmerged = frozenset(uncommitted) if is_in_base else touched_paths(files)
+    return WorktreeState(
+        worktree, files, unmerged, bool(uncommitted), is_in_base and not uncommitted
+    )
 
 
 def describe_all(repository: Repository, agents: Sequence[AgentInfo]) -> list[Answer]:
     """Give each worktree as the WORKTREE object of the JSON output."""
     states = [state_of(repository, each) for each in repository.worktrees()]
-    touched = {s.worktree: frozenset[str]() if s.merged else touched_paths(s.files) for s in states}
+    touched = {s.worktree: s.unmerged for s in states}
     described = []
     for state in states:
         worktree = state.worktree

@@ -26,6 +26,7 @@ from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.features.worktrees.kept_objects import keeping_commit
 from tmux_agents.features.worktrees.repository import Repository, Worktree
 from tmux_agents.features.worktrees.trash_entry import FORMAT, TrashEntry
+from tmux_agents.host.git import checkout_of
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,16 @@ class Trash:
     def entries(self) -> list[TrashEntry]:
         """List what can be brought back, the newest first."""
         return [entry for entry in self._stored() if entry.state != "erasing"]
+
+    def undeletable(self) -> list[TrashEntry]:
+        """List what could not be erased, perhaps because another user owns some of its files."""
+        return [entry for entry in self._stored() if entry.state == "erasing"]
+
+    def is_anothers(self, entry: TrashEntry) -> bool:
+        """A copy of a repository has the original's entries, which name the original's folders."""
+        marker = os.path.join(entry.folder, ".git")
+        owner = checkout_of(entry.folder) if os.path.exists(marker) else None
+        return owner is not None and owner.common_dir != self._repository.common_dir
 
     def is_unsettled(self) -> bool:
         return any(map(_is_unsettled, self._stored()))
@@ -77,8 +88,11 @@ class Trash:
 
     def erase(self, entry: TrashEntry) -> None:
         """Delete it for good. Nothing else in tmux-agents deletes a worktree's files."""
-        self._save(replace(entry, state="erasing"))
-        _delete_tree(entry.folder)
+        # A full disk is the very reason to erase.
+        with contextlib.suppress(OSError):
+            self._save(replace(entry, state="erasing"))
+        if not self.is_anothers(entry):
+            _delete_tree(entry.folder)
         _delete_tree(str(self._index / entry.id))
         self._forget(entry)
 

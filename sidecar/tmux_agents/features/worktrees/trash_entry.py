@@ -55,6 +55,7 @@ class TrashEntry:
             "path": self.path,
             "trash": self.folder if self.had_folder else None,
             "commit": self.commit,
+            "with_branch": self.with_branch,
             "bytes": self.size,
             "expires": int(self.expires),
         }

@@ -47,13 +47,14 @@ class WorktreeActions:
         """A caller that hangs up before `check` has passed calls the merge off."""
         repository, worktree = order.repository, order.worktree
         await self._occupants.refuse_if_working(worktree.path)
-        agent = order.agent or await self._last_agent_in(worktree.path)
+        agent = order.agent or await self._last_agent_in(worktree)
         options = replace(options, task=await self._task_of(agent))
         try:
             merge = await in_own_thread(Merge, repository, worktree, options)
             tip = await in_own_thread(merge.prepare)
             if check := self._watcher.config.in_repository(worktree.path, repository.path).check:
                 await run_check(repository, worktree, merge.into, check, progress)
+                await in_own_thread(merge.refuse_if_edited, check)
             finishing = self._finish(order, merge, tip, options.how, keep=keep)
             return await self._watcher.run_to_end(finishing)
         except Failure as failure:
@@ -84,7 +85,7 @@ class WorktreeActions:
     ) -> Outcome:
         merged: Merged = await in_own_thread(merge.finish, tip)
         done = {"branch": merge.branch, "into": merge.into, "commit": merged.after, "how": how}
-        outcome = Outcome({**done})
+        outcome = Outcome({**done}, warnings=merge.warnings)
         if merged.after == merged.before:
             outcome.warnings.append(f"{merge.into} had all of {merge.branch} already")
         try:
@@ -130,15 +131,19 @@ class WorktreeActions:
         outcome.stopped, warnings = await occupants.stop_agents(worktree.path, order.caller)
         outcome.warnings += warnings
         outcome.removed = entry = await in_own_thread(guard_and_remove)
+        if entry.branch and not entry.with_branch:
+            outcome.warnings.append(
+                f"the branch {entry.branch} stays, since it was not made for this"
+            )
         if await in_own_thread(occupants.has_shell, entry.folder):
             hint = f"cd to {repository.path}"
             outcome.warnings.append(f"a shell was in {entry.path}, and is now in the trash; {hint}")
 
-    async def _last_agent_in(self, folder: str) -> AgentInfo | None:
-        live = await self._occupants.agents_in(folder)
+    async def _last_agent_in(self, worktree: Worktree) -> AgentInfo | None:
+        live = await self._occupants.agents_in(worktree.path)
         if live:
             return self._watcher.roster.info_of(min(live, key=lambda each: each.started).id)
-        return next(iter(await self._occupants.exited_in(folder)), None)
+        return next(iter(await self._occupants.exited_in(worktree)), None)
 
     async def _task_of(self, agent: AgentInfo | None) -> str | None:
         if agent is None or self._watcher.roster.get(agent.id):

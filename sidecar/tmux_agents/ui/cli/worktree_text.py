@@ -46,7 +46,9 @@ def merged(answer: Json) -> str:
 def removed(answer: Json) -> str:
     lines = [f"Stopped {agent['name']}" for agent in answer["stopped"]]
     if entry := answer["removed"]:
-        lines.append(f"Moved {entry['branch']} to the trash; {_undo(entry['branch'])}")
+        lines.append(
+            f"Moved {entry['branch']} to the trash; {_undo(entry['branch'], answer['repository'])}"
+        )
     return _lines(*lines)
 
 
@@ -92,8 +94,9 @@ def _name(worktree: Json) -> str:
     return str(worktree["branch"] or directory(worktree["path"]))
 
 
-def _undo(branch: str) -> str:
-    return f"`tmux-agents worktree undo {shlex.quote(branch)}` brings it back for 14 days"
+def _undo(branch: str, repository: str) -> str:
+    command = f"`tmux-agents worktree undo {shlex.quote(branch)}`"
+    return f"for 14 days, {command} in {directory(repository)} brings it back"
 
 
 def _trash(trash: Json) -> str:
