@@ -3,7 +3,8 @@
 import uuid
 from dataclasses import replace
 
-from tmux_agents.features.worktrees import creation, repository
+from tmux_agents.features.worktrees import repository
+from tmux_agents.features.worktrees.starting import creation
 
 
 def repository_at(repo, folder=None):

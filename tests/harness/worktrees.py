@@ -4,10 +4,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from tmux_agents.features.worktrees import cleaning, removal
-from tmux_agents.features.worktrees.merging import Merge, MergeOptions
+from tmux_agents.features.worktrees.merging.merge import Merge, MergeOptions
+from tmux_agents.features.worktrees.removing import cleaning, removal
+from tmux_agents.features.worktrees.removing.trash import Trash
 from tmux_agents.features.worktrees.repository import repository_of
-from tmux_agents.features.worktrees.trash import Trash
 
 
 class Worktrees:

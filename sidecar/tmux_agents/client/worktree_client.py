@@ -9,7 +9,7 @@ from typing import Any
 from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.worktrees.checkout_status import CheckoutStatus, parse_statuses
+from tmux_agents.features.worktrees.tracking.checkout_status import CheckoutStatus, parse_statuses
 from tmux_agents.host.paths import ServerPaths
 
 

@@ -75,6 +75,15 @@ class Git:
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.run("merge-base", "--is-ancestor", older, newer).ok
 
+    def scratch_commit(self, tree: str, *parents: str) -> str:
+        """Make a commit that goes on no branch, and so needs no identity of the user's."""
+        names = (
+            f"GIT_{who}_{part}" for who in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")
+        )
+        flags = [word for parent in parents for word in ("-p", parent)]
+        named = self.with_variables(**dict.fromkeys(names, "tmux-agents"))
+        return named.text("commit-tree", *flags, "-m", "Made by tmux-agents", tree)
+
     def require(self, version: tuple[int, int], purpose: str) -> None:
         found = re.search(r"(\d+)\.(\d+)", self.run("version").output)
         needs = f"{purpose} needs git {version[0]}.{version[1]} or later"

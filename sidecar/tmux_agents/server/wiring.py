@@ -39,11 +39,11 @@ from tmux_agents.features.status.watch_stream import WatchStream
 from tmux_agents.features.stop.requests import StopRequests
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
 from tmux_agents.features.teamwork.tool_readiness import ToolReadiness
-from tmux_agents.features.worktrees.change_requests import ChangeRequests
-from tmux_agents.features.worktrees.change_tracker import ChangeTracker
-from tmux_agents.features.worktrees.clash_news import ClashNews
 from tmux_agents.features.worktrees.diff_request import DiffRequests
 from tmux_agents.features.worktrees.requests import WorktreeRequests
+from tmux_agents.features.worktrees.tracking.change_requests import ChangeRequests
+from tmux_agents.features.worktrees.tracking.change_tracker import ChangeTracker
+from tmux_agents.features.worktrees.tracking.clash_news import ClashNews
 from tmux_agents.host.paths import ServerPaths
 from tmux_agents.store.message_rows import MessageRows
 from tmux_agents.store.store import Store

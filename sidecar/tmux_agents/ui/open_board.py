@@ -10,7 +10,7 @@ from typing import Any
 from tmux_agents.client.observer import Observer
 from tmux_agents.core.agent_info import agent_info_of
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.worktrees.checkout_status import parse_statuses, status_of
+from tmux_agents.features.worktrees.tracking.checkout_status import parse_statuses, status_of
 from tmux_agents.ui.call import Call, own_pane
 from tmux_agents.ui.monitor.feed import FeedUpdate, Focus, fetch
 from tmux_agents.ui.monitor.history import PAGE

@@ -2,7 +2,7 @@ import pytest
 
 from harness.repositories import scratch_environment
 from harness.tmux import run
-from tmux_agents.features.worktrees.branch_names import first_free, slug
+from tmux_agents.features.worktrees.starting.branch_names import first_free, slug
 
 SLUGS = {
     "Please fix the cart total, and then add tests": "fix-cart-total-then",

@@ -8,7 +8,8 @@ import pytest
 from harness.repositories import new_repository, scratch_environment
 from harness.worktree_creation import opened, order, repository_at
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.worktrees import records, removal
+from tmux_agents.features.worktrees.removing import removal
+from tmux_agents.features.worktrees.starting import records
 from tmux_agents.host.git import WorktreeRecord
 
 

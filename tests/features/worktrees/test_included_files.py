@@ -8,8 +8,8 @@ import pytest
 
 from harness.repositories import new_repository, scratch_environment
 from harness.worktree_creation import opened, order, repository_at
-from tmux_agents.features.worktrees import removal
-from tmux_agents.features.worktrees.preparation import prepare
+from tmux_agents.features.worktrees.removing import removal
+from tmux_agents.features.worktrees.starting.preparation import prepare
 
 
 @pytest.fixture

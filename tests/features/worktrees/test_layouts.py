@@ -9,7 +9,7 @@ import pytest
 from harness.repositories import new_repository, scratch_environment
 from harness.worktree_creation import opened, repository_at
 from tmux_agents.core.text import place_of
-from tmux_agents.features.worktrees import removal
+from tmux_agents.features.worktrees.removing import removal
 from tmux_agents.host.git import checkout_of
 from tmux_agents.host.reftable import read_ref
 

@@ -10,7 +10,7 @@ from harness.repositories import new_repository, scratch_environment
 from harness.worktree_creation import opened
 from harness.worktrees import Worktrees, contents, files_in, hook
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.worktrees.merging import Merge, MergeOptions
+from tmux_agents.features.worktrees.merging.merge import Merge, MergeOptions
 
 WAYS = ["merge", "squash", "rebase"]
 

@@ -1,5 +1,5 @@
 from tmux_agents.features.worktrees.changes import ChangedFile, touched_paths
-from tmux_agents.features.worktrees.overlaps import Overlap, overlaps_of
+from tmux_agents.features.worktrees.tracking.overlaps import Overlap, overlaps_of
 
 
 def test_overlaps_name_the_other_branches_and_the_shared_files_in_order():

@@ -11,8 +11,8 @@ from harness.repositories import new_repository, scratch_environment
 from harness.worktree_creation import opened
 from harness.worktrees import Worktrees, collect_garbage, contents, files_in, hook
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.worktrees.cleaning import empty_trash
-from tmux_agents.features.worktrees.removal import forget_missing, take_back
+from tmux_agents.features.worktrees.removing.cleaning import empty_trash
+from tmux_agents.features.worktrees.removing.removal import forget_missing, take_back
 from tmux_agents.host.git import RECORD_FILE
 
 

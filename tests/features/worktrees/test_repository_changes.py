@@ -9,7 +9,7 @@ import pytest
 from harness.git_log import GitLog
 from harness.repositories import new_repository, scratch_environment
 from tmux_agents.core.worktree_info import ChangeTotals
-from tmux_agents.features.worktrees.repository_changes import RepositoryChanges
+from tmux_agents.features.worktrees.tracking.repository_changes import RepositoryChanges
 from tmux_agents.host.git import checkout_of
 
 

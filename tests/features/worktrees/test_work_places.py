@@ -4,7 +4,7 @@ import pytest
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import Source, State
-from tmux_agents.features.worktrees.work_places import WorkPlaces
+from tmux_agents.features.worktrees.tracking.work_places import WorkPlaces
 
 
 def note(places, state, name="a", root="/shop", turn="", since=100):

@@ -163,6 +163,8 @@ def test_no_real_agent_is_started_or_offered_unless_asked_for(server):
     demo.keys("C-b", "B")
     server.wait_text(demo.pane, "a new")
     demo.keys("a")
+    server.wait_text(demo.pane, "Enter start")
+    demo.keys("Tab")
     server.wait_text(demo.pane, "←/→ stand-in")
     assert "codex" not in server.screen(demo.pane)
     assert "--real" in demo.json("spawn", "codex", check=False)["error"]

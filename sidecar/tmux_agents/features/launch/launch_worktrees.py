@@ -12,13 +12,13 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.setup_progress import SetupProgress
 from tmux_agents.features.launch.worktree_outlook import WorktreeOutlook
-from tmux_agents.features.worktrees import creation
-from tmux_agents.features.worktrees.bases import default_base, git_in
-from tmux_agents.features.worktrees.branches import local_branches, taken_names
-from tmux_agents.features.worktrees.creation import Opened, WorktreeOrder
-from tmux_agents.features.worktrees.occupants import Occupants
-from tmux_agents.features.worktrees.preparation import LONGEST_SETUP, prepare
+from tmux_agents.features.worktrees.removing.occupants import Occupants
 from tmux_agents.features.worktrees.repository import Repository, repository_of
+from tmux_agents.features.worktrees.starting import creation
+from tmux_agents.features.worktrees.starting.bases import default_base, git_in
+from tmux_agents.features.worktrees.starting.branches import local_branches, taken_names
+from tmux_agents.features.worktrees.starting.creation import Opened, WorktreeOrder
+from tmux_agents.features.worktrees.starting.preparation import LONGEST_SETUP, prepare
 from tmux_agents.host.busy_folders import is_busy, marked_busy, wait_while_busy
 from tmux_agents.host.git import checkout_of
 from tmux_agents.host.slow_work import in_own_thread

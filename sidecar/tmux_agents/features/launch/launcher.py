@@ -16,7 +16,7 @@ from tmux_agents.features.launch.launch_worktrees import LaunchWorktrees
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.setup_progress import SetupProgress
 from tmux_agents.features.launch.update_menu import highlighted, skip_update
-from tmux_agents.features.worktrees.occupants import Occupants
+from tmux_agents.features.worktrees.removing.occupants import Occupants
 from tmux_agents.host import panes
 from tmux_agents.host.git import checkout_of
 from tmux_agents.host.panes import go_to

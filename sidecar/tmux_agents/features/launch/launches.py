@@ -25,7 +25,7 @@ from tmux_agents.features.launch.surroundings import Surroundings, target_near
 from tmux_agents.features.messages.messenger import Messenger, message_ids
 from tmux_agents.features.teamwork.agent_policy import Caller
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
-from tmux_agents.features.worktrees.branch_names import slug, stems
+from tmux_agents.features.worktrees.starting.branch_names import slug, stems
 from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher

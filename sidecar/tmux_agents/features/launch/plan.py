@@ -14,7 +14,7 @@ from tmux_agents.core.message import checked
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.recipe import McpServer, Recipe, Role, briefing, filled
 from tmux_agents.core.screens.remote import passed_through
-from tmux_agents.features.worktrees.creation import WorktreeOrder
+from tmux_agents.features.worktrees.starting.creation import WorktreeOrder
 
 _LONGEST_ARGUMENT = 100_000
 _ACKNOWLEDGE = "That is your role from now on. Acknowledge it in one line, then wait for your task."

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.features.launch.conversations import Resumable
+from tmux_agents.features.worktrees.removing.trash import Trash
 from tmux_agents.features.worktrees.repository import repository_of
-from tmux_agents.features.worktrees.trash import Trash
 from tmux_agents.host.git import checkout_of
 
 

@@ -61,3 +61,7 @@ def hide_from_git(git: Git, main: Checkout, path: str) -> None:
         exclude.parent.mkdir(exist_ok=True)
         with exclude.open("ab") as file:
             file.write(os.fsencode(f"\n/{pattern}/\n"))
+
+
+def is_inside(path: str | None, folder: str) -> bool:
+    return path is not None and Path(path).is_relative_to(folder)

@@ -10,15 +10,15 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.protocol import Answer, Handlers, Request
 from tmux_agents.core.subscribers import Subscribers
 from tmux_agents.features.teamwork.callers import is_an_agent
-from tmux_agents.features.worktrees.cleaning import clean, empty_trash
-from tmux_agents.features.worktrees.merging import WAYS, MergeOptions
-from tmux_agents.features.worktrees.occupants import Occupants
-from tmux_agents.features.worktrees.removal import bring_back
+from tmux_agents.features.worktrees.merging.merge import WAYS, MergeOptions
+from tmux_agents.features.worktrees.removing.cleaning import clean, empty_trash
+from tmux_agents.features.worktrees.removing.occupants import Occupants
+from tmux_agents.features.worktrees.removing.removal import bring_back
+from tmux_agents.features.worktrees.removing.trash import Trash
+from tmux_agents.features.worktrees.removing.trash_entry import TrashEntry
 from tmux_agents.features.worktrees.repository import Repository
 from tmux_agents.features.worktrees.summary import describe_all
 from tmux_agents.features.worktrees.targets import configured_repository, find_target
-from tmux_agents.features.worktrees.trash import Trash
-from tmux_agents.features.worktrees.trash_entry import TrashEntry
 from tmux_agents.features.worktrees.worktree_actions import Order, Outcome, WorktreeActions
 from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.watcher.watcher import Watcher

@@ -10,10 +10,10 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.protocol import Answer
 from tmux_agents.features.worktrees.changes import ChangedFile, changed_files, totals, touched_paths
 from tmux_agents.features.worktrees.checkout_state import uncommitted_paths
-from tmux_agents.features.worktrees.folder_users import is_inside
+from tmux_agents.features.worktrees.folders import is_inside
 from tmux_agents.features.worktrees.merged import is_merged
-from tmux_agents.features.worktrees.overlaps import overlaps_of
 from tmux_agents.features.worktrees.repository import Repository, Worktree
+from tmux_agents.features.worktrees.tracking.overlaps import overlaps_of
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.subscribers import Subscribers
-from tmux_agents.features.worktrees.check_command import run_check
-from tmux_agents.features.worktrees.merging import Merge, Merged, MergeOptions
-from tmux_agents.features.worktrees.occupants import Occupants
-from tmux_agents.features.worktrees.removal import kept_because, remove, why_it_must_stay
+from tmux_agents.features.worktrees.merging.check_command import run_check
+from tmux_agents.features.worktrees.merging.merge import Merge, Merged, MergeOptions
+from tmux_agents.features.worktrees.removing.occupants import Occupants
+from tmux_agents.features.worktrees.removing.removal import kept_because, remove, why_it_must_stay
+from tmux_agents.features.worktrees.removing.trash_entry import TrashEntry
 from tmux_agents.features.worktrees.repository import Repository, Worktree
-from tmux_agents.features.worktrees.trash_entry import TrashEntry
 from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.watcher.past_conversation import past_conversation
 from tmux_agents.watcher.watcher import Watcher

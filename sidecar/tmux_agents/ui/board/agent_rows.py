@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from tmux_agents.client.observer import OverviewRow
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line, width
-from tmux_agents.features.worktrees.checkout_status import CheckoutStatus, status_of
+from tmux_agents.features.worktrees.tracking.checkout_status import CheckoutStatus, status_of
 from tmux_agents.ui.board.checkout_text import changes_width, marks, totals_text
 from tmux_agents.ui.board.frame import Line, Target
 from tmux_agents.ui.monitor.table import (

@@ -7,7 +7,7 @@ import threading
 import time
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.worktrees.checkout_status import CheckoutStatus
+from tmux_agents.features.worktrees.tracking.checkout_status import CheckoutStatus
 from tmux_agents.ui.board.board import Board
 
 _TRY_AGAIN = 5.0

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.text import first_few, one_line
-from tmux_agents.features.worktrees.checkout_status import CheckoutStatus
+from tmux_agents.features.worktrees.tracking.checkout_status import CheckoutStatus
 from tmux_agents.ui.monitor.details import Section
 
 _OVERLAP, _SHARED = "⇄", "⇉"

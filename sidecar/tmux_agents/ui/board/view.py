@@ -13,7 +13,7 @@ from tmux_agents.core.dialog import Dialog
 from tmux_agents.core.rollup import needs_user
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line, shorten
-from tmux_agents.features.worktrees.checkout_status import CheckoutStatus, status_of
+from tmux_agents.features.worktrees.tracking.checkout_status import CheckoutStatus, status_of
 from tmux_agents.ui.board.agent_rows import agent_lines, longest_name
 from tmux_agents.ui.board.checkout_text import clash_texts, detail_sections, totals_text
 from tmux_agents.ui.board.dialog_lines import DialogLayout, height_needed, lay_out_dialog

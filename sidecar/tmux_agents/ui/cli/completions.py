@@ -160,8 +160,8 @@ def _configured(line: _Line, name: str) -> Offers:
 
 
 def _worktrees(line: _Line, action: str) -> Offers:
+    from tmux_agents.features.worktrees.removing.trash import Trash
     from tmux_agents.features.worktrees.repository import repository_of
-    from tmux_agents.features.worktrees.trash import Trash
 
     offers: Offers = {}
     with contextlib.suppress(Failure, OSError):

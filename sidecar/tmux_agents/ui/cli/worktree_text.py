@@ -8,7 +8,7 @@ from typing import Any
 
 from tmux_agents.core.text import one_line
 from tmux_agents.core.worktree_info import ChangeTotals
-from tmux_agents.features.worktrees.merge_failures import listed
+from tmux_agents.features.worktrees.merging.merge_failures import listed
 from tmux_agents.ui.tables import directory, table
 
 Json = Mapping[str, Any]

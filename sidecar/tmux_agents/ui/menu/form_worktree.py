@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from tmux_agents.features.launch.worktree_outlook import WorktreeOutlook
-from tmux_agents.features.worktrees.branch_names import first_free, slug, stems
+from tmux_agents.features.worktrees.starting.branch_names import first_free, slug, stems
 
 
 @dataclass(frozen=True)

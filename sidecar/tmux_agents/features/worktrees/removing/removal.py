@@ -7,9 +7,9 @@ from pathlib import Path
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.features.worktrees.checkout_state import has_uncommitted
+from tmux_agents.features.worktrees.removing.trash import Trash
+from tmux_agents.features.worktrees.removing.trash_entry import TrashEntry
 from tmux_agents.features.worktrees.repository import Repository, Worktree
-from tmux_agents.features.worktrees.trash import Trash
-from tmux_agents.features.worktrees.trash_entry import TrashEntry
 
 
 def why_it_must_stay(

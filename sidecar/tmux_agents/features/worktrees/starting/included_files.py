@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.worktrees.bases import checkout_in
 from tmux_agents.features.worktrees.repository import Repository, Worktree
+from tmux_agents.features.worktrees.starting.bases import checkout_in
 from tmux_agents.host.git_program import Git
 
 _LIST = ".worktreeinclude"

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from tmux_agents.core.text import one_line
+from tmux_agents.features.worktrees.folders import is_inside
 from tmux_agents.host.processes import ProcessTable, lineage
 from tmux_agents.host.shells import is_shell
 
@@ -24,10 +24,6 @@ class FolderUser:
 
     def __str__(self) -> str:
         return f"{self.program} (pid {self.pid})"
-
-
-def is_inside(path: str | None, folder: str) -> bool:
-    return path is not None and Path(path).is_relative_to(folder)
 
 
 def users_of(table: ProcessTable, folder: str, is_daemon: IsDaemon) -> list[FolderUser]:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tmux_agents.features.worktrees.merge_commits import scratch_commit
 from tmux_agents.features.worktrees.repository import Worktree
 from tmux_agents.host.git_program import Git
 
@@ -20,9 +19,9 @@ def keeping_commit(git: Git, worktree: Worktree, tip: str | None) -> str:
     """Its tree is the worktree's index. Its ancestors are all commits that the worktree was at."""
     own = git.with_variables(GIT_DIR=worktree.checkout.git_dir)
     tree, past = _index_as_tree(own), _past_commits(own, worktree, tip)
-    kept = scratch_commit(own, tree, *past[:_MOST_PARENTS])
+    kept = own.scratch_commit(tree, *past[:_MOST_PARENTS])
     for start in range(_MOST_PARENTS, len(past), _MOST_PARENTS):
-        kept = scratch_commit(own, tree, kept, *past[start : start + _MOST_PARENTS])
+        kept = own.scratch_commit(tree, kept, *past[start : start + _MOST_PARENTS])
     return kept
 
 

@@ -5,17 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.worktrees import base_branch, merge_failures, merged_content
 from tmux_agents.features.worktrees.checkout_state import (
     operation_in,
     submodule_work,
     uncommitted_paths,
-)
-from tmux_agents.features.worktrees.merge_commits import (
-    merge_commit,
-    rebased,
-    run_hook,
-    scratch_commit,
 )
 from tmux_agents.features.worktrees.merged import (
     GIT_FOR_MERGING,
@@ -23,6 +16,12 @@ from tmux_agents.features.worktrees.merged import (
     is_merged,
     merge_trees,
     tree_of,
+)
+from tmux_agents.features.worktrees.merging import base_branch, merge_failures, merged_content
+from tmux_agents.features.worktrees.merging.merge_commits import (
+    merge_commit,
+    rebased,
+    run_hook,
 )
 from tmux_agents.features.worktrees.repository import Repository, Worktree
 
@@ -75,7 +74,7 @@ class Merge:
         with self._git.with_scratch_index(self._worktree.checkout.git_dir) as scratch:
             scratch.text("add", "--all", "--sparse")
             tree = scratch.text("write-tree")
-            self._try(scratch_commit(self._git, tree, tip))
+            self._try(self._git.scratch_commit(tree, tip))
             if tree != tree_of(self._git, tip):
                 made = scratch.run("commit", "--quiet", "--file=-", stdin=self._message)
                 if not made.ok:

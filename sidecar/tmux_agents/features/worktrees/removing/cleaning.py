@@ -7,11 +7,11 @@ from collections.abc import Callable
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.features.worktrees.checkout_state import operation_in, submodule_work
-from tmux_agents.features.worktrees.removal import remove, why_it_must_stay
+from tmux_agents.features.worktrees.removing.removal import remove, why_it_must_stay
+from tmux_agents.features.worktrees.removing.trash import Trash
+from tmux_agents.features.worktrees.removing.trash_entry import TrashEntry
 from tmux_agents.features.worktrees.repository import Repository, Worktree
 from tmux_agents.features.worktrees.summary import state_of
-from tmux_agents.features.worktrees.trash import Trash
-from tmux_agents.features.worktrees.trash_entry import TrashEntry
 
 # This says who is using a folder, if anyone is.
 WhoUses = Callable[[str], str | None]

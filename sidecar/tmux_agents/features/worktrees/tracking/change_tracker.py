@@ -13,10 +13,13 @@ from collections.abc import Collection, Iterable, Iterator
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import State
 from tmux_agents.core.subscribers import Subscribers
-from tmux_agents.features.worktrees.checkout_status import CheckoutStatus, checkout_root
-from tmux_agents.features.worktrees.clash_news import ClashNews
-from tmux_agents.features.worktrees.repository_changes import RepositoryChanges, registered_in
-from tmux_agents.features.worktrees.work_places import WorkPlaces
+from tmux_agents.features.worktrees.tracking.checkout_status import CheckoutStatus, checkout_root
+from tmux_agents.features.worktrees.tracking.clash_news import ClashNews
+from tmux_agents.features.worktrees.tracking.repository_changes import (
+    RepositoryChanges,
+    registered_in,
+)
+from tmux_agents.features.worktrees.tracking.work_places import WorkPlaces
 from tmux_agents.host.git import Checkout, checkout_of
 from tmux_agents.watcher.events import AgentChange
 from tmux_agents.watcher.watcher import Watcher

@@ -8,9 +8,9 @@ import re
 from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.features.worktrees.removing.trash import Trash
+from tmux_agents.features.worktrees.removing.trash_entry import TrashEntry
 from tmux_agents.features.worktrees.repository import Repository, Worktree
-from tmux_agents.features.worktrees.trash import Trash
-from tmux_agents.features.worktrees.trash_entry import TrashEntry
 
 
 @dataclass(frozen=True)

@@ -10,22 +10,9 @@ import tempfile
 from pathlib import Path
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.worktrees.merge_failures import conflict
 from tmux_agents.features.worktrees.merged import merge_trees, tree_of
+from tmux_agents.features.worktrees.merging.merge_failures import conflict
 from tmux_agents.host.git_program import Git
-
-# A commit that is on no branch needs no identity of the user's.
-_SCRATCH_IDENTITY = {
-    f"GIT_{role}_{part}": "tmux-agents"
-    for role in ("AUTHOR", "COMMITTER")
-    for part in ("NAME", "EMAIL")
-}
-
-
-def scratch_commit(git: Git, tree: str, *parents: str) -> str:
-    flags = [word for parent in parents for word in ("-p", parent)]
-    named = git.with_variables(**_SCRATCH_IDENTITY)
-    return named.text("commit-tree", *flags, "-m", "Made by tmux-agents", tree)
 
 
 def merge_commit(git: Git, tree: str, parents: list[str], message: str) -> str:
@@ -47,7 +34,7 @@ def rebased(git: Git, onto: str, tip: str, branch: str, into: str) -> str:
         parent = git.run("rev-parse", "-q", "--verify", f"{commit}^").output.split()
         before = tree_of(git, head)
         # With the commit's parent as its own, this merge takes only what the commit changed.
-        merged = merge_trees(git, scratch_commit(git, before, *parent), commit)
+        merged = merge_trees(git, git.scratch_commit(before, *parent), commit)
         if not merged.is_clean:
             raise conflict(branch, into, merged.conflicts, rebase=True)
         was_empty = [tree_of(git, each) for each in parent] == [tree_of(git, commit)]

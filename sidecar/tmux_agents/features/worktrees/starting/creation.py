@@ -9,14 +9,19 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.worktrees import records
-from tmux_agents.features.worktrees.bases import Base, default_base, git_in, named_base
-from tmux_agents.features.worktrees.branch_names import first_free
-from tmux_agents.features.worktrees.branches import Branch, check_name, find_branch, taken_names
 from tmux_agents.features.worktrees.folders import claim_folder, hide_from_git
-from tmux_agents.features.worktrees.removal import forget_missing, take_back
+from tmux_agents.features.worktrees.removing.removal import forget_missing, take_back
+from tmux_agents.features.worktrees.removing.trash import Trash
 from tmux_agents.features.worktrees.repository import Repository, Worktree
-from tmux_agents.features.worktrees.trash import Trash
+from tmux_agents.features.worktrees.starting import records
+from tmux_agents.features.worktrees.starting.bases import Base, default_base, git_in, named_base
+from tmux_agents.features.worktrees.starting.branch_names import first_free
+from tmux_agents.features.worktrees.starting.branches import (
+    Branch,
+    check_name,
+    find_branch,
+    taken_names,
+)
 from tmux_agents.host.busy_folders import run_marking_busy, wait_while_busy
 from tmux_agents.host.git import WorktreeRecord
 from tmux_agents.host.git_program import PATIENCE

@@ -12,9 +12,9 @@ from functools import cached_property
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.features.notifications.news import Clash
 from tmux_agents.features.notifications.notifier import Notifier
-from tmux_agents.features.worktrees.checkout_status import checkout_root
-from tmux_agents.features.worktrees.measurement import Measurement
-from tmux_agents.features.worktrees.repository_changes import RepositoryChanges
+from tmux_agents.features.worktrees.tracking.checkout_status import checkout_root
+from tmux_agents.features.worktrees.tracking.measurement import Measurement
+from tmux_agents.features.worktrees.tracking.repository_changes import RepositoryChanges
 from tmux_agents.host.private_files import write_private
 from tmux_agents.watcher.roster import Roster
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import State
-from tmux_agents.features.worktrees.checkout_status import checkout_root
+from tmux_agents.features.worktrees.tracking.checkout_status import checkout_root
 
 _AFTER_A_TURN = (State.COMPLETE, State.ERROR)
 _AT_REST = (*_AFTER_A_TURN, State.IDLE, State.EXITED)

@@ -8,9 +8,9 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.decide import IN_A_TURN
 from tmux_agents.core.errors import Failure
 from tmux_agents.features.stop.stop import stop
-from tmux_agents.features.worktrees.folder_users import (
+from tmux_agents.features.worktrees.folders import is_inside
+from tmux_agents.features.worktrees.removing.folder_users import (
     FolderUser,
-    is_inside,
     unrelated_to,
     users_of,
 )

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.features.worktrees.checkout_state import operation_in, uncommitted_paths
-from tmux_agents.features.worktrees.merge_failures import listed
+from tmux_agents.features.worktrees.merging.merge_failures import listed
 from tmux_agents.features.worktrees.repository import Repository
 from tmux_agents.host.git import Checkout, checkout_of
 from tmux_agents.host.git_program import Git

@@ -23,9 +23,9 @@ from pathlib import Path
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.known_fields import from_known_fields
-from tmux_agents.features.worktrees.kept_objects import keeping_commit
+from tmux_agents.features.worktrees.removing.kept_objects import keeping_commit
+from tmux_agents.features.worktrees.removing.trash_entry import FORMAT, TrashEntry
 from tmux_agents.features.worktrees.repository import Repository, Worktree
-from tmux_agents.features.worktrees.trash_entry import FORMAT, TrashEntry
 from tmux_agents.host.git import checkout_of
 
 log = logging.getLogger(__name__)

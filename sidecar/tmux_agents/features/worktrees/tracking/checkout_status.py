@@ -10,7 +10,7 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.states import State
 from tmux_agents.core.worktree_info import ChangeTotals
-from tmux_agents.features.worktrees.overlaps import Overlap
+from tmux_agents.features.worktrees.tracking.overlaps import Overlap
 
 
 @dataclass(frozen=True)

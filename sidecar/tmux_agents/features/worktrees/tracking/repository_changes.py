@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection, Mapping
 
-from tmux_agents.features.worktrees.measurement import Measurement, identity, measure
-from tmux_agents.features.worktrees.overlaps import Overlap, overlaps_of
 from tmux_agents.features.worktrees.repository import Worktree, repository_at
+from tmux_agents.features.worktrees.tracking.measurement import Measurement, identity, measure
+from tmux_agents.features.worktrees.tracking.overlaps import Overlap, overlaps_of
 from tmux_agents.host.git import Checkout
 from tmux_agents.host.slow_work import in_own_thread
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from tmux_agents.features.worktrees.merge_failures import check_failed
+from tmux_agents.features.worktrees.merging.merge_failures import check_failed
 from tmux_agents.features.worktrees.repository import Repository, Worktree
 from tmux_agents.host.busy_folders import run_marking_busy
 from tmux_agents.host.programs import Watch

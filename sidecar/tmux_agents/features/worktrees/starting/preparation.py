@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.worktrees import records
-from tmux_agents.features.worktrees.creation import WorktreeOrder
-from tmux_agents.features.worktrees.included_files import copy_included
 from tmux_agents.features.worktrees.repository import Worktree
+from tmux_agents.features.worktrees.starting import records
+from tmux_agents.features.worktrees.starting.creation import WorktreeOrder
+from tmux_agents.features.worktrees.starting.included_files import copy_included
 from tmux_agents.host.busy_folders import run_marking_busy
 from tmux_agents.host.programs import Watch
 

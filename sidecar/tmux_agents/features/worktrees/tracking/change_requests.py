@@ -6,8 +6,8 @@ import asyncio
 from dataclasses import asdict, dataclass
 
 from tmux_agents.core.protocol import Answer, Handlers, Request
-from tmux_agents.features.worktrees.change_tracker import ChangeTracker
-from tmux_agents.features.worktrees.checkout_status import CheckoutStatus
+from tmux_agents.features.worktrees.tracking.change_tracker import ChangeTracker
+from tmux_agents.features.worktrees.tracking.checkout_status import CheckoutStatus
 from tmux_agents.watcher.watcher import Watcher
 
 # The least time between two items, since a repository's worktrees are measured one by one.

@@ -1,0 +1,1 @@
+"""Merges a worktree's branch into its base."""

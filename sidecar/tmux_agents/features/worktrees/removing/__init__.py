@@ -1,0 +1,1 @@
+"""Moves worktrees to the trash, and brings them back."""

@@ -1,0 +1,1 @@
+"""Makes the worktree that an agent starts in."""
