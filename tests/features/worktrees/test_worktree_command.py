@@ -161,7 +161,7 @@ def test_programs_in_the_folder_keep_it(server, shop):
     assert (shop("show", "main:cart"), merged["removed"]) == ("fixed", None)
     assert server.agent(pane)
     reasons = [each["reason"].split(" (")[0] for each in server.json("worktree", "clean")["kept"]]
-    assert reasons == ["fake-1 is in it", "it is in use by bash", "it is in use by sleep"]
+    assert reasons == ["it is in use by fake-1", "it is in use by bash", "it is in use by sleep"]
 
     server.cli("worktree", "discard", "served", "--force")
     assert not served.path.exists()
@@ -236,6 +236,7 @@ def test_bad_input_is_named_and_changes_nothing(server, shop):
         "merge": "which one?",
         "merge nope": "is no agent",
         "merge main": "main checkout",
+        f"merge {shop.path}.worktrees/fix/ --into nope": "no branch 'nope'",
         "discard fake-1": "main checkout",
         "merge fix --squash --rebase": "either",
         "merge fix --message ' '": "empty",
@@ -247,6 +248,7 @@ def test_bad_input_is_named_and_changes_nothing(server, shop):
     for line, said in cases.items():
         ran = server.cli("worktree", *shlex.split(line), "--json", check=False)
         assert (ran.returncode > 0, said in json.loads(ran.stdout)["error"]) == (True, True), line
+    assert "`worktree merge`" in server.cli("merge", "fix", check=False).stderr
     assert contents(shop) == before
 
 

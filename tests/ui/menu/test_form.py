@@ -188,10 +188,10 @@ def test_several_start_and_enter_tries_again_only_the_one_that_failed(server):
 
 
 @pytest.mark.slow
-def test_menu_entry_starts_in_a_new_worktree_and_shows_the_set_up(server):
+def test_menu_entry_shows_a_long_set_up_and_then_leaves_the_user_where_they_are(server):
     stand_in.install(server)
     repository(server)
-    wait = f"until [ -e {server.folder}/go ]; do sleep 0.1; done"
+    wait = f"until [ -e {server.folder}/go ]; do sleep 0.1; done; sleep 3"
     server.configure(f"[worktrees]\nsetup = \"echo '#[x]#{{pid}}'; {wait}\"")
     server.tmux("set", "-g", "@agents-menu", "w=codex --new-worktree --base main --effort low")
     server.load()
@@ -201,7 +201,10 @@ def test_menu_entry_starts_in_a_new_worktree_and_shows_the_set_up(server):
     choose(terminal, "w", "setup: #[x]#{pid}")
     (server.folder / "go").touch()
 
-    assert arrived(server, terminal)["branch"] == "task"
+    [agent] = wait_for(
+        lambda: [a for a in server.json("list")["agents"] if a["state"] == "idle"], 30
+    )
+    assert (agent["branch"], server.format("#{window_active}", agent["pane"])) == ("task", "0")
 
 
 @pytest.mark.slow

@@ -25,6 +25,8 @@ from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
 _PATIENCE = 60.0
+# After a longer set-up the user may be typing elsewhere, and those keys must not reach the agent.
+_STILL_EXPECTED = 3.0
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,11 @@ class Launcher:
     ) -> LiveAgent:
         """Start the agent. A failure leaves no pane, no record, and no new empty worktree."""
         progress = progress or SetupProgress(lambda _: None, None)
+        began = time.monotonic()
         try:
             async with self._worktrees.entered(plan, pending.id, progress) as cwd:
+                if time.monotonic() - began > _STILL_EXPECTED:
+                    target = replace(target, client=None)
                 return await self._start(plan, cwd, pending, target, arrived)
         finally:
             self._pending_launches.release(pending.id)

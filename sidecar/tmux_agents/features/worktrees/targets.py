@@ -86,9 +86,9 @@ def _of_branch(
         repository = configured_repository(config, here, environment)
     except Failure:
         return None
-    worktrees, branch = repository.worktrees(), name.removeprefix("refs/heads/")
+    worktrees, branch = repository.worktrees(), name.removeprefix("refs/heads/").rstrip("/")
     on_branch = [each for each in worktrees if each.branch == branch]
-    if found := on_branch or [each for each in worktrees if each.name == branch]:
+    if found := on_branch or [each for each in worktrees if branch in (each.name, each.path)]:
         return Target(repository, found[0].checkout, found[0], None)
     main = repository.main_checkout()
     return Target(repository, main, None, None) if main and main.branch == branch else None

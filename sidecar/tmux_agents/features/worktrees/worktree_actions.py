@@ -14,6 +14,7 @@ from tmux_agents.features.worktrees.removing.occupants import Occupants
 from tmux_agents.features.worktrees.removing.removal import kept_because, remove, why_it_must_stay
 from tmux_agents.features.worktrees.removing.trash_entry import TrashEntry
 from tmux_agents.features.worktrees.repository import Repository, Worktree
+from tmux_agents.features.worktrees.task_title import task_title
 from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.watcher.past_conversation import past_conversation
 from tmux_agents.watcher.watcher import Watcher
@@ -146,7 +147,9 @@ class WorktreeActions:
         return next(iter(await self._occupants.exited_in(worktree)), None)
 
     async def _task_of(self, agent: AgentInfo | None) -> str | None:
-        if agent is None or self._watcher.roster.get(agent.id):
-            return agent.task if agent else None
+        if agent is None:
+            return None
+        if live := self._watcher.roster.get(agent.id):
+            return task_title(live.facts.conversation)
         row = self._watcher.roster.stored(agent.id)
-        return (await past_conversation(self._watcher.config, row)).task
+        return task_title(await past_conversation(self._watcher.config, row))

@@ -27,7 +27,11 @@ def spawn(call: Call) -> int:
         "cwd": arguments["cwd"] and os.path.expanduser(arguments["cwd"]),
         "deadline": deadline_of(call),
     }
-    answer = call.sidecar.ask("spawn", request, timeout=None, on_item=show_progress)
+    try:
+        answer = call.sidecar.ask("spawn", request, timeout=None, on_item=show_progress)
+    except KeyboardInterrupt:
+        call.warn(["a start that has begun goes on; `list` shows the agent, and `stop` ends it"])
+        raise
     if not arguments["wait"]:
         return show_started(call, answer)
     return _show_replies(call, answer) if "results" in answer else show_reply(call, answer)

@@ -23,7 +23,7 @@ def listing(answer: Json) -> str:
     worktrees = answer["worktrees"]
     head = ("BRANCH", "BASE", "CHANGES", "STATE", "AGENTS", "DIRECTORY")
     none = "This repository has no worktrees. `tmux-agents spawn KIND --new-worktree` makes one."
-    shown = table(head, [_row(each) for each in worktrees], ("DIRECTORY", "BRANCH", "AGENTS"))
+    shown = table(head, [_row(each) for each in worktrees], ("DIRECTORY", "AGENTS"))
     overlaps = [
         f"{_name(each)} and {other['branch']} both change {listed(other['files'])}"
         for each in worktrees
@@ -75,7 +75,7 @@ def _row(worktree: Json) -> list[str | None]:
     changes = ChangeTotals(**worktree["changes"])
     states = [
         worktree["problem"] and "unreadable",
-        worktree["merged"] and ("merged" if changes.files else "nothing new"),
+        worktree["merged"] and ("merged" if changes.files else "nothing to merge"),
         worktree["uncommitted"] and "uncommitted",
         worktree["overlaps"] and "overlaps",
         "" if worktree["ours"] else "not ours",

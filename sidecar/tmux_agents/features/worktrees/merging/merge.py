@@ -160,7 +160,10 @@ class Merge:
         if allowed == "only":
             cause = f"{self.into} has moved on, and merge.ff is `only`"
             raise Failure("git_failed", f"{cause}; pass --rebase or --squash")
-        return merge_commit(git, tree, [base, tip], self._message)
+        origin = (
+            "" if self._options.message else f"\n\nMerge branch '{self.branch}' into {self.into}"
+        )
+        return merge_commit(git, tree, [base, tip], self._message + origin)
 
     def _rebased(self, base: str, tip: str, tree: str) -> str:
         run_hook(self._git, "pre-rebase", self.into, self.branch)

@@ -36,7 +36,9 @@ def rebased(git: Git, onto: str, tip: str, branch: str, into: str) -> str:
         # With the commit's parent as its own, this merge takes only what the commit changed.
         merged = merge_trees(git, git.scratch_commit(before, *parent), commit)
         if not merged.is_clean:
-            raise conflict(branch, into, merged.conflicts, rebase=True)
+            failure = conflict(branch, into, merged.conflicts, rebase=True)
+            hint = "That is only in an earlier commit, so a plain merge or a squash would work."
+            raise Failure(failure.code, f"{failure}\n{hint}", failure.detail)
         was_empty = [tree_of(git, each) for each in parent] == [tree_of(git, commit)]
         if merged.tree != before or was_empty:
             head = _repeat(git, commit, merged.tree, head)

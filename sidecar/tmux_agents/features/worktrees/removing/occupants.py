@@ -7,6 +7,7 @@ import asyncio
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.decide import IN_A_TURN
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.states import State
 from tmux_agents.features.stop.stop import stop
 from tmux_agents.features.worktrees.folders import is_inside
 from tmux_agents.features.worktrees.removing.folder_users import (
@@ -44,7 +45,8 @@ class Occupants:
         await self.agents_in(folder)
         for agent in (each for each in self._roster if is_inside(each.cwd, folder)):
             if agent.verdict.state in IN_A_TURN:
-                hint = "wait for it, or interrupt it"
+                is_asking = agent.verdict.state is State.BLOCKED
+                hint = "answer it first" if is_asking else "wait for it, or interrupt it"
                 raise Failure("agent_busy", f"{agent.name} is {agent.verdict.state.value}; {hint}")
             if agent.queued:
                 hint = f"`tmux-agents outbox {agent.name}` lists them"
@@ -59,7 +61,11 @@ class Occupants:
         """Say who uses the folder, be it only a shell. Any thread may call this."""
         infos = list(self._roster.infos.values())
         named = [each.name for each in infos if is_inside(each.cwd, folder)]
-        return f"{', '.join(named)} is in it" if named else _used_by(folder, self._users(folder))
+        return (
+            f"it is in use by {', '.join(named)}"
+            if named
+            else _used_by(folder, self._users(folder))
+        )
 
     def has_shell(self, folder: str) -> bool:
         return any(user.is_shell for user in self._users(folder))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shlex
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -100,7 +101,8 @@ def give_up(repository: Repository, opened: Opened, failure: Failure) -> Failure
     worktree = repository.worktree_at(opened.path) if opened.made else None
     if worktree is None or take_back(repository, worktree, with_branch=opened.made_branch):
         return failure
-    return Failure(failure.code, f"{failure}\n{opened.path} has work in it, and stays")
+    hint = f"`tmux-agents worktree discard {shlex.quote(opened.branch)}` removes it"
+    return Failure(failure.code, f"{failure}\n{opened.path} has work in it, and stays; {hint}")
 
 
 def _open_named(order: WorktreeOrder, branch: Branch, launch: str) -> Opened:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tmux_agents.core.text import spelled_out
+from tmux_agents.features.worktrees.task_title import REVIEW_OPENING
 from tmux_agents.ui.board.review.document import Placed
 from tmux_agents.ui.diff.wording import shown_path
 
@@ -13,7 +14,7 @@ _MOST_LINES, _LONGEST_LINE = 40, 400
 
 
 def review_message(comments: Sequence[Placed], root: str, cwd: str | None) -> str:
-    opening = "Please address these review comments on your changes."
+    opening = REVIEW_OPENING
     if cwd != root:
         opening += f" Paths are relative to {shown_path(root)}."
     return "\n\n".join([opening, *map(_paragraph, comments)])
