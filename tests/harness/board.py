@@ -1,6 +1,7 @@
 """The board, as a person uses it."""
 
 import re
+import time
 
 from rich.text import Text
 
@@ -62,11 +63,25 @@ def press(terminal: Terminal, hint: str, key: str | None = None) -> None:
     terminal.keys(key or hint.split(maxsplit=1)[0])
 
 
-def click(terminal: Terminal, text: str, button: int = 0) -> None:
+def type_slowly(terminal: Terminal, text: str) -> None:
+    """Type as a person does, so that each key arrives by itself."""
+    for character in text:
+        terminal.text(character)
+        time.sleep(0.1)
+
+
+def let_buttons_settle() -> None:
+    """Nothing on the screen says when a key that needs no care can be clicked."""
+    time.sleep(0.7)
+
+
+def click(terminal: Terminal, text: str, button: int = 0, times: int = 1) -> None:
     """Click on the last place that shows the text. The buttons 64 and 65 are the wheel."""
     __tracebackhide__ = True
     terminal.wait_text(text)
     lines = terminal.screen().split("\n")
     row = max(number for number, line in enumerate(lines) if text in line)
     place = f"\x1b[<{button};{lines[row].rindex(text) + 1};{row + 1}"
-    terminal.text(f"{place}M" + (f"{place}m" if button == 0 else ""))
+    for number in range(times):
+        time.sleep(0.1 * bool(number))
+        terminal.text(f"{place}M" + (f"{place}m" if button == 0 else ""))

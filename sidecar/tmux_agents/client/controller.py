@@ -81,10 +81,12 @@ class Controller:
         started = {each["lost"]["id"]: each["agent"]["id"] for each in results if each["agent"]}
         return Started(started, (*left, *answer["warnings"]))
 
-    def send(self, agent_id: str, text: str) -> Message:
-        """Return as soon as the outbox has the message."""
+    def send(self, agent_id: str, text: str, request_id: str | None = None) -> Message:
+        """Return as soon as the outbox has the message. It takes each `request_id` only once."""
         request = {"targets": [agent_id], "text": text, "client": self._client or ""}
-        return _message(self._ask("compose", request)["messages"][0])
+        sidecar = SidecarClient(self._paths)
+        answer = sidecar.ask("compose", request, timeout=60, request_id=request_id)
+        return _message(answer["messages"][0])
 
     def locate_diff(self, agent_id: str) -> dict[str, Any]:
         return self._ask("locate_diff", {"target": agent_id})

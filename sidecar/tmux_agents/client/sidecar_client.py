@@ -46,12 +46,13 @@ class SidecarClient:
         *,
         timeout: float | None = PATIENCE,
         on_item: Callable[[Answer], None] | None = None,
+        request_id: str | None = None,
     ) -> Answer:
         """Send a request and return the answer.
 
         If the sidecar dies before it answers, the next sidecar gets the same request and id.
         """
-        request = _request(op, arguments)
+        request = _request(op, arguments, request_id)
         for _ in range(5 if timeout else 1 << 30):
             self._refuse_if_unloaded()
             self._connection = self._connect() or self._start()
@@ -130,8 +131,9 @@ class SidecarClient:
         raise Failure("no_sidecar", f"the sidecar did not start; see {self.paths.log}")
 
 
-def _request(op: str, arguments: Answer | None) -> bytes:
-    request = {"id": os.urandom(16).hex(), "pid": os.getpid(), "op": op, "args": arguments or {}}
+def _request(op: str, arguments: Answer | None, request_id: str | None = None) -> bytes:
+    request_id = request_id or os.urandom(16).hex()
+    request = {"id": request_id, "pid": os.getpid(), "op": op, "args": arguments or {}}
     return json.dumps(request).encode() + b"\n"
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.worktree_info import WorktreeInfo
 from tmux_agents.features.worktrees.tracking.checkout_status import CheckoutStatus, parse_statuses
 from tmux_agents.host.paths import ServerPaths
 
@@ -27,7 +28,8 @@ class Done:
 
     # The name that the trash has for the worktree. It is None if the worktree stays.
     removed: str | None
-    # The branch that it was merged into.
+    # The branch that was merged, and the one that it was merged into.
+    merged: str | None
     into: str | None
     warnings: tuple[str, ...]
 
@@ -50,8 +52,14 @@ class WorktreeClient:
         """Have its checkout measured again. The result arrives through `follow`."""
         SidecarClient(self._paths).ask("checkouts", {"id": agent.id}, timeout=None)
 
-    def merge(self, agent: AgentInfo, choice: MergeChoice, progress: Callable[[str], None]) -> Done:
-        request = self._about(agent, target=agent.id, **vars(choice))
+    def merge(
+        self,
+        agent: AgentInfo,
+        shown: WorktreeInfo,
+        choice: MergeChoice,
+        progress: Callable[[str], None],
+    ) -> Done:
+        request = self._about_worktree(agent, shown, **vars(choice))
         self._merging[agent.id] = sidecar = SidecarClient(self._paths)
         try:
             answer = sidecar.ask_once("worktree_merge", request, lambda i: progress(i["progress"]))
@@ -69,19 +77,28 @@ class WorktreeClient:
         if sidecar := self._merging.get(agent.id):
             sidecar.abort()
 
-    def discard(self, agent: AgentInfo, *, force: bool) -> Done:
-        request = self._about(agent, target=agent.id, force=force)
+    def discard(self, agent: AgentInfo, shown: WorktreeInfo, *, force: bool) -> Done:
+        request = self._about_worktree(agent, shown, force=force)
         return _done(SidecarClient(self._paths).ask_once("worktree_discard", request))
 
-    def undo(self, agent: AgentInfo, branch: str) -> list[str]:
-        """Bring a worktree of this agent's repository back, and return the warnings."""
-        request = self._about(agent, branch=branch)
+    def undo(self, agent: AgentInfo) -> list[str]:
+        """Bring this agent's worktree back, and return the warnings."""
+        request = self._about(agent, {"agent": agent.id})
         return list(SidecarClient(self._paths).ask_once("worktree_undo", request)["warnings"])
 
-    def _about(self, agent: AgentInfo, **arguments: object) -> dict[str, Any]:
+    def _about_worktree(
+        self, agent: AgentInfo, shown: WorktreeInfo, **arguments: object
+    ) -> dict[str, Any]:
+        """The sidecar refuses if the agent is no longer in the worktree that was `shown`."""
+        which = {"target": agent.id, "shown_path": shown.path, "shown_branch": shown.branch}
+        return self._about(agent, {**which, **arguments})
+
+    def _about(self, agent: AgentInfo, arguments: Mapping[str, object]) -> dict[str, Any]:
         return {**self._surroundings, "here": agent.repository, **arguments}
 
 
 def _done(answer: Mapping[str, Any]) -> Done:
-    removed, merged = answer["removed"], answer.get("merged")
-    return Done(removed and removed["branch"], merged and merged["into"], tuple(answer["warnings"]))
+    removed, merged = answer["removed"] or {}, answer.get("merged") or {}
+    return Done(
+        removed.get("branch"), merged.get("branch"), merged.get("into"), tuple(answer["warnings"])
+    )

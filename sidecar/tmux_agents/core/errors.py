@@ -56,7 +56,7 @@ def sandboxed() -> Failure:
     return Failure(
         "sandboxed",
         "a sandbox keeps this command from reaching tmux. Use the tmux_agents MCP tools instead: "
-        "list_instances, send_message, wait_for and read_reply",
+        "list_instances, send_message, wait_for, read_reply and read_diff",
     )
 
 

@@ -140,6 +140,10 @@ def first_few(names: Sequence[str], most: int = 3) -> str:
     return ", ".join(map(one_line, names[:most])) + rest
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 def size_of(count: int) -> str:
     """Format a number of bytes."""
     return f"{count} B" if count < 1024 else f"{count / 1024:,.0f} KiB"

@@ -101,3 +101,9 @@ class Git:
                 # git compares the index's time with the files' to find edits of the same instant.
                 shutil.copy2(real, index)
             yield self.with_variables(GIT_INDEX_FILE=index)
+
+
+def offline_environment() -> dict[str, str]:
+    """Return the environment for git that nobody asked for. A partial clone would fetch in it."""
+    # git before 2.45 lacks the first variable, and then fails for want of a protocol.
+    return {**os.environ, "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}

@@ -225,6 +225,16 @@ def test_discarded_agent_is_not_offered_and_resumes_there_after_undo(server, sho
 
 
 @pytest.mark.slow
+def test_resume_names_the_agents_own_worktree_among_several_in_the_trash(server, shop):
+    agent = stopped_in_worktree(server)
+    own = server.json("worktree", "discard", "fix/cart")["removed"]
+    server.cli("spawn", "codex", "--name", "later", "--worktree", "fix/cart")
+    server.cli("worktree", "discard", "later")
+
+    assert f"undo {own['id']}`" in server.json("resume", agent["id"], check=False)["error"]
+
+
+@pytest.mark.slow
 def test_what_is_left_of_a_worktree_inside_the_repository_is_not_resumed_in(server, shop):
     server.configure("[worktrees]\nfolder = 'trees'")
     agent = stopped_in_worktree(server)

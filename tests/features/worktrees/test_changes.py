@@ -241,3 +241,37 @@ def test_damaged_repository_is_an_error_and_not_an_empty_diff(repo):
 
     with pytest.raises(Failure, match=r"git ls-files failed: .*index"):
         counts(repo)
+
+
+@pytest.mark.parametrize("home", [".", "users/me"])
+def test_checkout_that_holds_the_home_folder_shows_no_untracked_file(repo, home):
+    repo("config", "status.showUntrackedFiles", "no")
+    repo.write(f"{home}/.ssh/id", "secret\n")
+    repo.write("README", "edited\n")
+    assert len(counts(repo, None)) == 2
+
+    repo.env["HOME"] = str(repo.path / home)
+
+    assert list(counts(repo, None)) == ["README"]
+    assert "untracked files are left out" in read(repo, None).warnings[0]
+
+
+def test_edits_that_git_overlooks_and_names_that_it_refuses_are_named(repo):
+    assumed, skipped = ("assumed", "both", "same"), ("both", "skipped", "sparse")
+    repo.commit(dict.fromkeys((*assumed, *skipped), "1\n"))
+    repo("update-index", "--assume-unchanged", *assumed)
+    repo("update-index", "--skip-worktree", *skipped)
+    (repo.path / "sparse").unlink()
+    assert not read(repo, None).warnings
+    for name in ("assumed", "both", "skipped", "git~1/x", "README"):
+        repo.write(name, "edited\n")
+    index = (repo.path / ".git/index").read_bytes()
+
+    changes = read(repo, None, patch=True)
+
+    assert [(each.path, each.left_out) for each in changes.files] == [
+        ("README", None),
+        ("git~1/x", "named in a way that git refuses"),
+    ]
+    assert "the edits to assumed, both, skipped, which" in changes.warnings[0]
+    assert (repo.path / ".git/index").read_bytes() == index

@@ -123,3 +123,26 @@ def test_worktree_that_git_has_yet_to_fill_has_not_deleted_every_file(shop):
     shop.update(shop.a)
 
     assert shop.overlaps(shop.a) == {}
+
+
+def test_partial_clone_is_measured_without_its_remote(shop, tmp_path):
+    def numbers(*limits):
+        return {"f": "".join(f"{number}\n" for number in range(*limits))}
+
+    remote, log = shop.main, tmp_path / "remote.log"
+    remote("config", "uploadpack.allowFilter", "true")
+    remote.commit(numbers(30))
+    clone = remote.at(tmp_path.resolve() / "clone")
+    remote("clone", "-q", "--filter=blob:none", f"file://{remote.path}", clone.path)
+    clone("config", "include.path", remote.path / ".git/config")
+    work = clone.worktree("work")
+    work.commit(numbers(31))
+    remote.commit(numbers(-1, 30))
+    clone("fetch", "-q", "--update-head-ok", "origin", "main:main")
+    clone("config", "remote.origin.uploadpack", f"touch {log}; git-upload-pack")
+    shop.changes = RepositoryChanges(str(clone.path / ".git"), lambda: None)
+
+    shop.update(work)
+
+    assert shop.changes.measurements[str(work.path)].totals == ChangeTotals(1, 1, 0)
+    assert not log.exists()

@@ -194,6 +194,7 @@ def test_mouse_chooses_a_row_scrolls_and_presses_a_key_in_the_footer(loaded, ope
     board.wait_rows(terminal, "codex-1 running", ">codex-2 idle")
     board.click(terminal, "○ idle", 64)
     board.wait_rows(terminal, ">codex-1 running", "codex-2 idle")
+    board.let_buttons_settle()
     board.click(terminal, "o outbox")
 
     terminal.wait_text("codex-1: outbox")
@@ -324,3 +325,24 @@ def test_row_counts_the_messages_that_wait(loaded):
     for count in (1, 2):
         loaded.cli("send", pane, f"message {count}")
         wait_for(lambda n=count: re.search(f"> codex-1 .*»{n}", terminal.screen()))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_looked", [False, True])
+def test_sentence_that_opens_the_form_starts_an_agent_only_when_confirmed(loaded, has_looked):
+    stand_in.start(loaded)
+    terminal = board.open_popup(loaded)
+    board.wait_ready(terminal, "x stop")
+
+    board.type_slowly(terminal, "a")
+    if has_looked:
+        terminal.wait_text(menu.FORM, 30)
+        board.let_buttons_settle()
+    board.type_slowly(terminal, "lso delete the old tables\r")
+
+    if not has_looked:
+        terminal.wait_text("so nothing has started", 30)
+        board.let_buttons_settle()
+        assert len(loaded.json("list")["agents"]) == 1
+        terminal.keys("Enter")
+    wait_for(lambda: len(loaded.json("list")["agents"]) == 2, 30, terminal.screen)

@@ -1,6 +1,7 @@
 """The board's page of an agent's diff, and comments on it."""
 
 import re
+import shutil
 
 import pytest
 
@@ -208,7 +209,7 @@ def test_worktree_is_discarded_brought_back_with_its_comments_and_merged_from_th
     board.press(terminal, "y discard it")
     terminal.wait_text("Discarded fix.", 30)
     board.press(terminal, "r reload")
-    terminal.wait_text("which no longer exists")
+    terminal.wait_text("has been removed")
     board.press(terminal, "U undo")
     terminal.wait_text("Brought back fix.", 30)
     board.press(terminal, "r reload")
@@ -218,3 +219,34 @@ def test_worktree_is_discarded_brought_back_with_its_comments_and_merged_from_th
     board.press(terminal, "M merge")
     board.press(terminal, "s squash")
     wait_for((server.work / "shop/notes.txt").exists, 30, terminal.screen)
+
+
+@pytest.mark.slow
+def test_double_click_on_cancel_sends_nothing(server, work):
+    terminal = open_diff(server)
+    comment(terminal, "+second", "not sure yet")
+    board.click(terminal, "not sure yet")
+    board.press(terminal, "x delete")
+    terminal.wait_text("n cancel")
+    board.let_buttons_settle()
+
+    board.click(terminal, "cancel", times=2)
+
+    terminal.wait_text("Ignored the click")
+    assert sent(server) == []
+
+
+@pytest.mark.slow
+def test_comments_that_a_dying_board_left_behind_are_not_sent_twice(server, work, tmp_path):
+    terminal = open_diff(server)
+    comment(terminal, "+second", "once")
+    [folder] = server.folder.glob("**/tmux-agents/comments")
+    shutil.copytree(folder, tmp_path / "left")
+    send(terminal, 1)
+    board.wait_gone(terminal, "┃ once")
+
+    shutil.copytree(tmp_path / "left", folder, dirs_exist_ok=True)
+    send(terminal, 1)
+
+    board.wait_gone(terminal, "┃ once")
+    assert len(sent(server)) == 1

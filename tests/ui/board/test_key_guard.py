@@ -106,3 +106,11 @@ def test_typing_lasts_from_an_ignored_key_until_a_pause(guard):
 
     assert (guard.is_typing(21.6), guard.is_ready(FIRST, 21.6)) == (True, False)
     assert (guard.is_typing(21.7), guard.is_ready(FIRST, 21.7)) == (False, True)
+
+
+@pytest.mark.parametrize("care", list(Care))
+def test_second_half_of_a_double_click_does_not_count_for_any_button(guard, care):
+    guard.note_buttons(["send"], 20)
+
+    assert guard.judge(Press("click", 20.2, 20.2), FIRST, care, "send") == TOO_SOON
+    assert guard.judge(Press("click", 22, 22), FIRST, care, "send") is None

@@ -1,14 +1,18 @@
 """Where a comment is after its file has changed, how it is worded, and how it is kept."""
 
 import difflib
+import json
+import os
 import stat
 from dataclasses import replace
 
 import pytest
 
+from harness.repositories import new_repository, scratch_environment
 from tmux_agents.features.worktrees.changes import ChangedFile, Changes
+from tmux_agents.host.git import RECORD_FILE, Checkout, checkout_of
 from tmux_agents.ui.board.review.anchor import Anchor
-from tmux_agents.ui.board.review.comments import Comment, Comments
+from tmux_agents.ui.board.review.comments import Comment, Comments, delete_orphans
 from tmux_agents.ui.board.review.document import Document, anchor_of
 from tmux_agents.ui.board.review.drawing import draw_row
 from tmux_agents.ui.board.review.message import review_message
@@ -168,9 +172,13 @@ def test_page_that_has_grown_is_filled_with_rows():
     assert view.index in view.in_sight
 
 
+def comments_at(root):
+    return Comments(Checkout(root, f"{root}/.git", f"{root}/.git"))
+
+
 def test_two_boards_keep_each_others_comments_and_edits(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
-    one, other = Comments("/r"), Comments("/r")
+    one, other = comments_at("/r"), comments_at("/r")
     first, second = comment_on(document("", "\udcff"), 1), Comment(Anchor("g"), "second")
     one.keep(first, first)
     other.keep(second, second)
@@ -181,5 +189,35 @@ def test_two_boards_keep_each_others_comments_and_edits(tmp_path, monkeypatch):
     other.drop(first)
 
     assert [each.text for each in one.all()] == ["mine", "second", "yours"]
-    assert Comments("/elsewhere").all() == []
+    assert comments_at("/elsewhere").all() == []
     assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.rglob("*")} == {0o600, 0o700}
+
+
+def test_comments_stay_with_their_worktree_and_go_long_after_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    repo = new_repository(tmp_path / "shop", scratch_environment(tmp_path))
+    checkout, comment = checkout_of(str(repo.worktree("fix").path)), Comment(Anchor("g"), "old")
+
+    def made_at(moment):
+        record = {"repository": str(repo.path), "branch": "fix", "made_at": moment}
+        repo.write(f".git/worktrees/fix/{RECORD_FILE}", json.dumps(record))
+        return Comments(checkout)
+
+    def weeks_pass():
+        for path in (tmp_path / "state").rglob("*"):
+            os.utime(path, (0, 0))
+        delete_orphans()
+
+    first = made_at(1)
+    first.keep(comment, comment)
+    weeks_pass()
+    assert made_at(2).all() == []
+    delete_orphans()
+    delete_orphans()
+    assert made_at(1).all() == [comment]
+    weeks_pass()
+    made_at(2)
+    delete_orphans()
+    assert first.all() == [comment]
+    weeks_pass()
+    assert list((tmp_path / "state").glob("*/comments/*")) == []

@@ -201,3 +201,83 @@ def test_menu_offers_what_applies_and_begins_it_on_that_agent(server, main, cart
 
     terminal.wait_text("Discarded cart.", 30)
     assert {a["name"] for a in server.json("list")["agents"]} == {"codex-1", "codex-2", "codex-3"}
+
+
+@pytest.mark.slow
+def test_commit_and_merge_is_refused_once_the_agent_is_on_another_branch(server, main, cart):
+    cart.write("new", "1\n")
+    stand_in.start(server, cwd=cart.path)
+    terminal = board.open_popup(server)
+    board.press(terminal, "M merge")
+    board.press(terminal, "m merge")
+    terminal.wait_text("c commit and merge", 30)
+
+    cart("checkout", "-qb", "experiment")
+    board.press(terminal, "c commit and merge")
+
+    wait_words(terminal, "codex-1 has moved to experiment")
+    assert main("rev-list", "--count", "main") == "1"
+    assert cart("status", "-s") == "?? new"
+
+
+@pytest.mark.slow
+def test_forced_discard_is_refused_once_the_worktree_is_on_another_branch(server, cart):
+    server.cli("stop", stand_in.start(server, cwd=cart.path))
+    server.window("exec sleep 600", cart.path)
+    terminal = board.open_popup(server)
+    board.press(terminal, "X discard")
+    board.press(terminal, "y discard it")
+    terminal.wait_text("F discard it anyway", 30)
+
+    cart("checkout", "-qb", "cart-")
+    board.press(terminal, "F discard it anyway")
+
+    wait_words(terminal, "codex-1 has moved to cart-")
+    assert cart.path.exists()
+
+
+@pytest.mark.slow
+def test_edits_of_a_check_can_be_committed_and_a_merges_warnings_show(server, main, cart):
+    server.configure('[worktrees]\ncheck = "echo tidy >README"\n')
+    stand_in.start(server, cwd=cart.path)
+    main("worktree", "lock", cart.path)
+    terminal = board.open_popup(server)
+    board.press(terminal, "M merge")
+    board.press(terminal, "m merge")
+
+    wait_words(terminal, "ran, so the commit of cart is untested README")
+    board.press(terminal, "c commit and merge")
+
+    wait_words(terminal, "Merged cart into main. Note: the worktree of cart stays, because it")
+    assert (main.path / "README").read_text() == "tidy\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("start", ["Must", "Mnot", "Xml's", "do", "ok"])
+def test_sentence_that_opens_a_question_or_a_page_does_nothing(server, cart, start):
+    composer.start(server, server.window(cwd=cart.path))
+    terminal = board.open_popup(server)
+    board.wait_ready(terminal, "M merge")
+
+    board.type_slowly(terminal, f"{start} so send a test\r")
+
+    terminal.wait_text("Ignored Enter" if start != "ok" else "fake-1: outbox")
+    assert server.json("outbox")["messages"] == []
+    assert cart.path.exists()
+
+
+@pytest.mark.slow
+def test_undo_brings_back_that_agents_own_worktree(server, main):
+    stand_in.install(server)
+    for name in ("old", "new"):
+        agent = server.json("spawn", "codex", "--name", name, "--worktree", "fix")["agent"]
+        main.at(agent["cwd"]).write(f"by-{name}", "1\n")
+        server.cli("worktree", "discard", name)
+    terminal = board.open_popup(server)
+
+    board.click(terminal, " old ")
+    wait_for(lambda: ">old" in "".join(board.rows(terminal)), explain=terminal.screen)
+    board.press(terminal, "U undo")
+
+    terminal.wait_text("Brought back fix.", 30)
+    assert [each.name for each in main.at(agent["cwd"]).path.glob("by-*")] == ["by-old"]

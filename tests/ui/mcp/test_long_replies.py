@@ -33,3 +33,13 @@ def test_cursor_that_is_wrong_or_too_old_says_how_to_start_again():
     for cursor in (oldest, "nonsense", f"{newest}0", newest[:-1] + "0"):
         with pytest.raises(Failure, match="without a cursor"):
             replies.part_at(cursor)
+
+
+def test_only_two_diffs_are_kept_and_they_push_out_no_reply():
+    replies, text = LongReplies(), "x" * 30_000
+    reply = replies.first_part(text)["cursor"]
+    *_, third, second, last = (replies.first_part(text, "diff")["cursor"] for _ in range(33))
+
+    assert {replies.part_at(each)["part"] for each in (reply, second, last)} == {"2 of 2"}
+    with pytest.raises(Failure, match="no diff is kept"):
+        replies.part_at(third, "diff")

@@ -184,7 +184,7 @@ def test_several_start_and_enter_tries_again_only_the_one_that_failed(server):
     terminal.keys("Enter")
 
     wait_closed(terminal)
-    assert [branch for branch, _ in places(server)] == ["cart", "cart-fake"]
+    assert [branch for branch, _ in places(server)] == ["cart-fake", "cart-late"]
 
 
 @pytest.mark.slow
@@ -220,3 +220,38 @@ def test_broken_repository_is_an_error_until_the_worktree_is_turned_off(server):
 
     wait_closed(terminal)
     assert places(server) == [("main", str(server.work))]
+
+
+@pytest.mark.slow
+def test_agent_that_is_tried_again_keeps_its_own_form_of_the_branch(server):
+    repository(server)
+    presets = "[presets.aa]\nkind = 'fake'\n[presets.bb]\nkind = 'fake'\n"
+    setup = "case $PWD in *-bb) test -e ~/mended;; esac"
+    with_composer(server, f"{presets}[worktrees]\nsetup = '{setup}'\n")
+    terminal = open_form(server, (100, 30))
+    terminal.keys("Tab", "Right", "+", "Tab", "Tab", "topic")
+    wait_field(terminal, "Agent", "aa, bb")
+    terminal.keys("Enter")
+    terminal.wait_text("bb did not start", 40)
+
+    (server.home / "mended").touch()
+    terminal.keys("Enter")
+
+    wait_closed(terminal)
+    assert [branch for branch, _ in places(server)] == ["topic-aa", "topic-bb"]
+
+
+@pytest.mark.slow
+def test_escape_cancels_while_the_sidecar_is_slow_to_answer(server):
+    with_composer(server)
+    terminal = open_form(server)
+    sidecar = psutil.Process(server.json("sidecar", "status")["pid"])
+    sidecar.suspend()
+    try:
+        choose(terminal, "Enter", "Looking at the directory")
+        terminal.keys("Escape")
+        wait_closed(terminal)
+    finally:
+        sidecar.resume()
+
+    assert places(server) == []

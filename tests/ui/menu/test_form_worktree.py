@@ -15,6 +15,8 @@ NEW = {"new_worktree": True}
         ({"entries": ["a", "a"]}, {}, "cart-a, cart-a-2", NEW),
         ({"branch": "x"}, {}, "", {"worktree": "x"}),
         ({"branch": "x", "entries": ["a", "b"]}, {}, "", {**NEW, "stem": "x"}),
+        ({"branch": "x", "is_retry": True}, {}, "", {**NEW, "stem": "x-a"}),
+        ({"is_retry": True}, {"taken": ["cart-a"]}, "cart-a-2", {**NEW, "stem": "cart-a"}),
         ({"prompt": "", "base": "v1"}, {}, "task", {**NEW, "base": "v1"}),
         ({"prompt": ""}, {"new_worktree": True, "prompt": "Review"}, "review", NEW),
         ({}, {"new_worktree": False}, "none, as the preset says", {}),

@@ -38,7 +38,7 @@ def resume_directory(found: Resumable) -> ResumeDirectory:
     if is_usable(last):
         has_gone = past.last_cwd and not os.path.isdir(past.last_cwd)
         return ResumeDirectory(last, past.last_cwd if has_gone else None)
-    _refuse_if_in_trash(lost or last, info.repository if info else None)
+    _refuse_if_in_trash(lost or last, found)
     others = filter(None, (worktree.path if worktree else None, past.moved_to, past.cwd))
     if other := next(filter(is_usable, others), None):
         return ResumeDirectory(other, last)
@@ -49,7 +49,10 @@ def resume_directory(found: Resumable) -> ResumeDirectory:
     raise Failure("not_found", cause)
 
 
-def _refuse_if_in_trash(path: str, repository: str | None) -> None:
+def _refuse_if_in_trash(path: str, found: Resumable) -> None:
+    agent = found.agent
+    repository = agent.info.repository if agent else None
+    times = (agent.info.started, agent.verdict.since) if agent else (found.updated, found.updated)
     # Without an agent of ours to name the repository, a worktree in the trash beside it does.
     beside = glob.iglob(os.path.join(glob.escape(os.path.dirname(path)), ".trash", "*"))
     for place in [repository] if repository else beside:
@@ -57,8 +60,9 @@ def _refuse_if_in_trash(path: str, repository: str | None) -> None:
             owner = repository_of(place)
         except Failure:
             continue
-        for entry in Trash(owner).entries():
-            if entry.path == path and entry.had_folder:
-                undo = f"tmux-agents worktree undo {shlex.quote(entry.name)}"
-                hint = f"run `{undo}` in {owner.path}, and then resume it"
-                raise Failure("not_found", f"its worktree {path} is in the trash; {hint}")
+        trash = Trash(owner)
+        if (entry := trash.entry_of(path, *times)) and entry.had_folder:
+            is_only = sum(each.name == entry.name for each in trash.entries()) == 1
+            undo = f"tmux-agents worktree undo {shlex.quote(entry.name if is_only else entry.id)}"
+            hint = f"run `{undo}` in {owner.path}, and then resume it"
+            raise Failure("not_found", f"its worktree {path} is in the trash; {hint}")

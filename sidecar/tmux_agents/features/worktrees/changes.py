@@ -8,13 +8,16 @@ import stat
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.text import first_few
 from tmux_agents.core.worktree_info import ChangeTotals
 from tmux_agents.host.git import Checkout, first_line
 from tmux_agents.host.git_program import Git
 
 _LARGEST_MIB = 16
+_MOST_NAMED = 20
 # The user's settings must not change the form of what is printed, hide a change or run a hook.
 _SETTINGS = (
     f"core.bigFileThreshold={_LARGEST_MIB}m",
@@ -65,7 +68,7 @@ class Changes:
 
 def changed_files(git: Git, checkout: Checkout, base: str | None) -> list[ChangedFile]:
     """List the changed files. With no base, the changes are those since HEAD."""
-    return list(read_changes(git, checkout, base).files)
+    return list(_compare(git.at(checkout.root), checkout, base, ()).files)
 
 
 def totals(files: Sequence[ChangedFile]) -> ChangeTotals:
@@ -83,11 +86,26 @@ def read_changes(
 ) -> Changes:
     """With `binary`, the patch holds the content of binary files, as `git apply` needs."""
     git = git.at(checkout.root)
+    changes = _compare(git, checkout, base, ("--patch", *["--binary"] * binary) if patch else ())
+    if hidden := _hidden_edits(git, checkout):
+        names = first_few(hidden, _MOST_NAMED)
+        note = f"the diff and a merge leave out the edits to {names}"
+        why = "which git has marked assume-unchanged or skip-worktree"
+        return replace(changes, warnings=[*changes.warnings, f"{note}, {why}"])
+    return changes
+
+
+def _compare(git: Git, checkout: Checkout, base: str | None, form: Sequence[str]) -> Changes:
     shared = _shared_commit(git, checkout, base) if base else None
     start = shared or git.commit("HEAD") or _empty_tree(git)
-    form = ("--patch", *["--binary"] * binary) if patch else ()
+    home = Path(git.environment.get("HOME") or Path.home()).resolve()
+    # In a repository of dotfiles, all else in the home is untracked, such as ~/.ssh.
+    has_home = home.is_relative_to(os.path.realpath(checkout.root))
+    warnings = [
+        "untracked files are left out, since this checkout holds the home folder"
+    ] * has_home
     with git.with_scratch_index(checkout.git_dir) as scratch:
-        left_out = _add_untracked(scratch, start)
+        left_out = [] if has_home else _add_untracked(scratch, start)
         # One run gives both, so the counts fit the patch even while the agent writes.
         output = _run(scratch, "diff", *_PLAIN, "--numstat", "-z", *form, start, "--")
     counts, _, text = output.partition("\0\0")
@@ -96,8 +114,25 @@ def read_changes(
     files = sorted([*files, *left_out], key=lambda each: os.fsencode(each.path))
     if base and not shared:
         cause = f"its base, {base}, is gone or shares no commit with it"
-        return Changes(files, None, [f"{cause}, so these are only the changes since HEAD"])
-    return Changes(files, base)
+        warnings.append(f"{cause}, so these are only the changes since HEAD")
+    return Changes(files, base if shared else None, warnings or ())
+
+
+def _hidden_edits(git: Git, checkout: Checkout) -> list[str]:
+    """List the edited files that git has been told to overlook. They may hold local secrets."""
+    tagged = [(each[0], each[2:]) for each in _paths(git, "ls-files", "-v")]
+    marked = {
+        path
+        for tag, path in tagged
+        # A sparse checkout marks all the files that it lacks.
+        if tag == "h" or (tag in "Ss" and os.path.lexists(os.path.join(checkout.root, path)))
+    }
+    if not marked:
+        return []
+    with git.with_scratch_index(checkout.git_dir) as scratch:
+        for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
+            _run(scratch, "update-index", flag, "-z", "--stdin", stdin="\0".join([*marked, ""]))
+        return [path for path in _paths(scratch, "diff", *_PLAIN, "--name-only") if path in marked]
 
 
 def _shared_commit(git: Git, checkout: Checkout, base: str) -> str | None:
@@ -121,10 +156,13 @@ def _add_untracked(scratch: Git, any_id: str) -> list[ChangedFile]:
     `git add` would write to the repository, and would refuse files outside a sparse checkout. An
     entry has no time or size, so git takes the content and the mode from the file, and not the id.
     """
-    paths = _run(scratch, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
+    paths = _paths(scratch, "ls-files", "--others", "--exclude-standard")
     reasons = {path: _why_left_out(os.path.join(scratch.directory, path)) for path in paths}
     if entries := [f"100644 {any_id}\t{path}\0" for path in paths if not reasons[path]]:
         _run(scratch, "update-index", "-z", "--index-info", stdin="".join(entries))
+        # git passes over a name that some file system could take for `.git`, and does not fail.
+        for path in set(paths).difference(_paths(scratch, "ls-files")):
+            reasons[path] = reasons[path] or "named in a way that git refuses"
     return [ChangedFile(path, None, None, left_out=why) for path, why in reasons.items() if why]
 
 
@@ -140,6 +178,10 @@ def _why_left_out(path: str) -> str | None:
     if found.st_size > _LARGEST_MIB << 20:
         return f"larger than {_LARGEST_MIB} MiB"
     return None if stat.S_ISLNK(found.st_mode) or os.access(path, os.R_OK) else "unreadable"
+
+
+def _paths(git: Git, command: str, *arguments: str) -> list[str]:
+    return _run(git, command, "-z", *arguments).split("\0")[:-1]
 
 
 def _run(git: Git, command: str, *arguments: str, stdin: str = "") -> str:

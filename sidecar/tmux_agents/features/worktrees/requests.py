@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -36,8 +37,15 @@ class RepositoryRequest(Request):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MergeRequest(RepositoryRequest):
+class WorktreeRequest(RepositoryRequest):
     target: str
+    # The worktree that the user agreed to. The target may have moved on since it was shown.
+    shown_path: str | None = None
+    shown_branch: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MergeRequest(WorktreeRequest):
     how: str = "merge"
     into: str | None = None
     commit: bool = False
@@ -46,8 +54,7 @@ class MergeRequest(RepositoryRequest):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DiscardRequest(RepositoryRequest):
-    target: str
+class DiscardRequest(WorktreeRequest):
     force: bool = False
 
 
@@ -60,6 +67,8 @@ class CleanRequest(RepositoryRequest):
 @dataclass(frozen=True, kw_only=True)
 class UndoRequest(RepositoryRequest):
     branch: str | None = None
+    # In place of `branch`: the id of the agent whose worktree is meant.
+    agent: str | None = None
 
 
 class WorktreeRequests:
@@ -90,7 +99,7 @@ class WorktreeRequests:
             raise Failure("usage", f"`how` must be one of {', '.join(WAYS)}")
         if request.message is not None and not request.message.strip():
             raise Failure("usage", "the commit's message is empty")
-        order = await self._order(request, request.target, "merge")
+        order = await self._order(request, "merge")
         if self._watcher.config.is_ignored:
             cause = "config.toml may have a `check`, but is not read"
             raise Failure("config", f"{cause}: {'; '.join(self._watcher.config.problems)}")
@@ -103,7 +112,7 @@ class WorktreeRequests:
         return {"merged": outcome.merged, **_removal_json(order, outcome)}
 
     async def _discard(self, request: DiscardRequest) -> Answer:
-        order = await self._order(request, request.target, "discard")
+        order = await self._order(request, "discard")
         return _removal_json(order, await self._actions.discard(order, force=request.force))
 
     async def _clean(self, request: CleanRequest) -> Answer:
@@ -131,9 +140,13 @@ class WorktreeRequests:
         await self._refuse_agents(request, "bring back")
         repository = await self._repository(request)
 
+        name = request.branch and request.branch.strip()
+        if request.agent:
+            name = (await self._entry_of(request.agent, repository)).id
+
         def undo() -> TrashEntry:
             with repository.locked():
-                return bring_back(repository, request.branch and request.branch.strip())
+                return bring_back(repository, name)
 
         entry = await in_own_thread(undo)
         self.changed.announce(repository.common_dir)
@@ -145,7 +158,17 @@ class WorktreeRequests:
         warnings = [] if back and back.is_present else [gone]
         return {"worktree": worktree, "agents": agents, "warnings": warnings}
 
-    async def _order(self, request: RepositoryRequest, name: str, verb: str) -> Order:
+    async def _entry_of(self, agent_id: str, repository: Repository) -> TrashEntry:
+        roster = self._watcher.roster
+        agent, exited = roster.info_of(agent_id), roster.exited.get(agent_id)
+        path = agent.worktree.path if agent.worktree else ""
+        ended = exited.verdict.since if exited else time.time()
+        if entry := await in_own_thread(Trash(repository).entry_of, path, agent.started, ended):
+            return entry
+        raise Failure("not_found", f"the worktree of {agent.name} is not in the trash")
+
+    async def _order(self, request: WorktreeRequest, verb: str) -> Order:
+        name = request.target
         await self._refuse_agents(request, verb)
         environment = await self._environment(request)
         # A crash may have left this very worktree half removed.
@@ -155,6 +178,11 @@ class WorktreeRequests:
         if target.worktree is None:
             cause = f"{name} is in the main checkout, {target.checkout.root}"
             raise Failure("usage", f"{cause}, so there is no worktree to {verb}")
+        path, branch = target.worktree.path, target.worktree.branch
+        if request.shown_path and (path, branch) != (request.shown_path, request.shown_branch):
+            who = target.agent.name if target.agent else name
+            cause = f"{who} has moved to {branch or 'a detached head'} in {path}"
+            raise Failure("conflict", f"{cause}, so nothing was done", {"files": []})
         return Order(target.repository, target.worktree, target.agent, request.peer.pid)
 
     async def _refuse_agents(self, request: Request, verb: str) -> None:

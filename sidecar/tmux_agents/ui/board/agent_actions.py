@@ -7,6 +7,7 @@ from collections.abc import Callable
 from tmux_agents.client.controller import Started
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import State
+from tmux_agents.core.text import counted
 from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.question import Choice, Question
 from tmux_agents.ui.tables import about
@@ -67,7 +68,7 @@ def _start(board: Board, exited: AgentInfo, doing: str, work: Callable[[], Start
     def done(started: Started) -> None:
         board.starting.discard(exited.id)
         count, chosen = len(started.successors), board.view.selected
-        said = f"Brought back {count} agent{'s' * (count != 1)}"
+        said = f"Brought back {counted(count, 'agent')}"
         board.report(said, started.warnings)
         if count and chosen and chosen.id == exited.id:
             board.awaited = started.successors.get(exited.id)

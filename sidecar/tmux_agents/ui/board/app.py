@@ -61,7 +61,7 @@ class BoardApp(FedApp):
         guard = self._board.guard
         guard.note_drawn(self._board.subject, now)
         places = ((y, target) for y, line in enumerate(self._lines) for target in line.targets)
-        guard.note_buttons(places, now)
+        guard.note_buttons(((self._board.mode, *place) for place in places), now)
         return guard.deadlines
 
     def on_news(self, news: News) -> None:
@@ -151,7 +151,7 @@ class BoardApp(FedApp):
             return
         # What lies under a prompt is only there to be read.
         if target.key and any(target.key in each.keys for each in current_keys(board)):
-            self._on_key(Key(target.key), press, _CLICK, (click.y, target))
+            self._on_key(Key(target.key), press, _CLICK, (board.mode, click.y, target))
         elif target.item and board.mode:
             board.mode.choose(target.item)
         elif target.item:

@@ -54,10 +54,9 @@ class Board:
         # The ids of the exited agents that are being brought back.
         self.starting: set[str] = set()
         # By a worktree's path: the page of its merge until the user has seen the end of that,
-        # what else is being done to it, and its name in the trash.
+        # and what else is being done to it.
         self.merges: dict[str, Mode] = {}
         self.changing: dict[str, str] = {}
-        self.removed: dict[str, str] = {}
         # An agent to choose as soon as it has a row.
         self.awaited: str | None = None
         self.notice, self.is_warning = "", False

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tmux_agents.core.agent_info import AgentInfo
-from tmux_agents.core.text import first_few, one_line
+from tmux_agents.core.text import counted, first_few, one_line
 from tmux_agents.features.worktrees.tracking.checkout_status import CheckoutStatus
 from tmux_agents.ui.monitor.details import Section
 
@@ -40,7 +40,7 @@ def changes_in_words(status: CheckoutStatus) -> str | None:
     if status.changes is None:
         return None
     count = status.changes.files
-    return f"{status.changes} in {count} file{'s' * (count != 1)}" if count else "no changes"
+    return f"{status.changes} in {counted(count, 'file')}" if count else "no changes"
 
 
 def detail_sections(agent: AgentInfo, status: CheckoutStatus) -> Iterator[Section]:

@@ -121,19 +121,22 @@ class KeyGuard:
         self, press: Press, subject: Subject, care: Care, button: Hashable = None
     ) -> str | None:
         """Return why a key, or a click on `button`, does not count for `subject`, or None."""
+        if button is not None and press.earliest < self._buttons.get(button, math.inf) + SETTLE:
+            # The second half of a double click lands on whatever the first has put there.
+            self.unsettle(press.latest)
+            return TOO_SOON
         if care is Care.NONE:
             return None
         if care is Care.BEFORE_TEXT:
             was_seen = subject == self._drawn and press.earliest >= self._drawn_at + SETTLE
             return None if was_seen else TOO_SOON
         may_repeat = press.key == self._last_key and press.earliest < self._repeats_until
-        button_at = -math.inf if button is None else self._buttons.get(button, math.inf)
         refusal = None
-        if subject != self._drawn or press.earliest < max(self._drawn_at, button_at):
+        if subject != self._drawn or press.earliest < self._drawn_at:
             refusal = TOO_SOON
         elif not press.alone:
             refusal = IN_A_BURST
-        elif care is Care.SETTLED and press.earliest < max(self._settled_at, button_at + SETTLE):
+        elif care is Care.SETTLED and press.earliest < self._settled_at:
             refusal = TOO_SOON
         elif care is Care.SETTLED and may_repeat and subject != self._counted_for:
             refusal = REPEATED

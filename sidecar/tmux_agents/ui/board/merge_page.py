@@ -45,7 +45,9 @@ class MergePage(Mode):
             board.post(lambda: self._progress.append(line))
 
         board.in_background(
-            lambda: board.worktrees.merge(self._agent, choice, progress), self._done, self._failed
+            lambda: board.worktrees.merge(self._agent, self._worktree, choice, progress),
+            self._done,
+            self._failed,
         )
 
     def bindings(self) -> Sequence[Binding]:
@@ -152,9 +154,7 @@ class MergePage(Mode):
         board, path = self._board, self._worktree.path
         del board.merges[path], board.changing[path]
         board.close(self)
-        report_removal(
-            board, self._worktree, f"Merged {name_of(self._worktree)} into {done.into}.", done
-        )
+        report_removal(board, f"Merged {done.merged} into {done.into}.", done)
 
     def _failed(self, failure: Failure) -> None:
         board = self._board

@@ -14,11 +14,12 @@ from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.ui.board.binding import Binding
 from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.frame import Line, Target, filled, plain, wrapped
-from tmux_agents.ui.board.key_guard import Care, Subject
+from tmux_agents.ui.board.key_guard import Care, Press, Subject
 from tmux_agents.ui.board.mode import Mode
 from tmux_agents.ui.board.text_prompt import TextPrompt
 from tmux_agents.ui.monitor.feed import Focus
 from tmux_agents.ui.tables import age
+from tmux_agents.ui.terminal.input_decoder import Key, Paste
 
 _CANCELLABLE = (MessageStatus.QUEUED, MessageStatus.HELD, *TROUBLED)
 _RESENDABLE = (*TROUBLED, MessageStatus.CANCELLED)
@@ -34,6 +35,8 @@ _WIDE = 60
 
 
 class OutboxPage(Mode):
+    ignores_sentences = True
+
     def __init__(self, board: Board, agent: AgentInfo) -> None:
         self._board, self._agent, self._controller = board, agent, board.controller
         # This is None until the first answer. A message keeps its row while the page is open.
@@ -72,9 +75,12 @@ class OutboxPage(Mode):
             on_message("c", "cancel", _CANCELLABLE, self._cancel),
             on_message("r", "resend", _RESENDABLE, self._resend),
             Binding(["R"], "release", "", self._release, Care.DRAWN, no_hold),
-            Binding(list(_STEPS), "", "", lambda key: self.scroll(_STEPS[key])),
+            Binding(list(_STEPS), "", "", lambda key: self.scroll(_STEPS[key]), only_moves=True),
             Binding(["Escape", "o", "q", "C-c"], "back", "", self._close, essential=True),
         )
+
+    def on_other_input(self, event: Key | Paste, press: Press) -> None:
+        self._board.guard.note_ignored(press)
 
     def page(self, width: int, height: int) -> list[Line]:
         title = Line(self._board.view.title("outbox"))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+import time
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
@@ -41,7 +42,7 @@ def run_user_action(board: Board, agent: AgentInfo, action: UserAction) -> None:
 
 def _run_form(place: Place, cwd: str | None) -> None:
     """The form needs a process of its own, because its request waits for that process to end."""
-    words = ["key", "board-form", _client_of(place) or "", place.pane or ""]
+    words = ["key", "board-form", _client_of(place) or "", place.pane or "", str(time.time())]
     command = [*launcher(), "-S", place.call.paths.tmux_socket, *words]
     try:
         ended = subprocess.run(command, cwd=cwd, stderr=subprocess.PIPE, check=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -36,16 +37,22 @@ class Question(Mode):
         choices = self._choices.values()
         return (
             *(Binding([each.key], each.label, "", self._pick, each.care) for each in choices),
-            Binding(["n"], "cancel", "", lambda _: self._board.close(self), essential=True),
+            Binding(["n"], "cancel", "", self._cancel, essential=True),
         )
 
     def on_other_input(self, event: Key | Paste, press: Press) -> None:
-        self._board.close(self)
+        self._cancel(press.key)
 
     def prompt(self, width: int, height: int) -> list[Line]:
         return plain(
             Text(part, "bold cyan") for part in wrapped(one_line(self.text), width)[:height]
         )
+
+    def _cancel(self, key: str) -> None:
+        """The first letter of a sentence may have opened the question, and this is its second."""
+        now = time.monotonic()
+        self._board.guard.note_ignored(Press(key, now, now))
+        self._board.close(self)
 
     def _pick(self, key: str) -> None:
         self._board.close(self)

@@ -59,6 +59,12 @@ class WorktreeQuestion(Question):
 
 
 class _DiscardQuestion(WorktreeQuestion):
+    def __init__(self, board: Board, agent: AgentInfo) -> None:
+        def discard() -> None:
+            _discard(board, agent, self._worktree, force=False)
+
+        super().__init__(board, agent, Choice("y", "discard it", discard, Care.SETTLED))
+
     @property
     def text(self) -> str:
         undo = key_name(undo_key(self._board))
@@ -92,34 +98,31 @@ def unless_gone(board: Board, agent: AgentInfo) -> str | None:
 
 
 def ask_to_discard(board: Board, agent: AgentInfo) -> None:
-    choice = Choice("y", "discard it", lambda: _discard(board, agent, force=False), Care.SETTLED)
-    board.open(_DiscardQuestion(board, agent, choice))
+    board.open(_DiscardQuestion(board, agent))
 
 
 def undo(board: Board, agent: AgentInfo) -> None:
     assert agent.worktree
-    name = board.removed.get(agent.worktree.path) or name_of(agent.worktree)
+    name = name_of(agent.worktree)
 
     def done(warnings: list[str]) -> None:
         resume = f" Press r on {agent.name} to resume it." * (not warnings)
         board.report(f"Brought back {name}." + resume, warnings)
 
-    _change(board, agent.worktree, "Bringing back", lambda: board.worktrees.undo(agent, name), done)
+    _change(board, agent.worktree, "Bringing back", lambda: board.worktrees.undo(agent), done)
 
 
-def report_removal(board: Board, worktree: WorktreeInfo, said: str, done: Done) -> None:
-    if done.removed:
-        board.removed[worktree.path] = done.removed
+def report_removal(board: Board, said: str, done: Done) -> None:
     offer = f" {key_name(undo_key(board))} brings the worktree back." if done.removed else ""
-    (board.warn if done.warnings else board.say)(" ".join((said + offer, *done.warnings)))
+    if done.warnings:
+        board.warn(f"{said}{offer} Note: {'; '.join(done.warnings)}.")
+    else:
+        board.say(said + offer)
 
 
-def _discard(board: Board, agent: AgentInfo, *, force: bool) -> None:
-    worktree = agent.worktree
-    assert worktree
-
+def _discard(board: Board, agent: AgentInfo, worktree: WorktreeInfo, *, force: bool) -> None:
     def done(result: Done) -> None:
-        report_removal(board, worktree, f"Discarded {result.removed}.", result)
+        report_removal(board, f"Discarded {result.removed}.", result)
 
     def failed(failure: Failure) -> None:
         chosen = board.view.selected
@@ -128,7 +131,10 @@ def _discard(board: Board, agent: AgentInfo, *, force: bool) -> None:
             board.warn(str(failure))
             return
         anyway = Choice(
-            "F", "discard it anyway", lambda: _discard(board, agent, force=True), Care.SETTLED
+            "F",
+            "discard it anyway",
+            lambda: _discard(board, agent, worktree, force=True),
+            Care.SETTLED,
         )
         board.open(Question(board, without_hint(failure), anyway))
 
@@ -136,7 +142,7 @@ def _discard(board: Board, agent: AgentInfo, *, force: bool) -> None:
         board,
         worktree,
         "Discarding",
-        lambda: board.worktrees.discard(agent, force=force),
+        lambda: board.worktrees.discard(agent, worktree, force=force),
         done,
         failed,
     )

@@ -11,7 +11,7 @@ def on_key(call: Call, action: str, client: str, pane: str, words: list[str]) ->
         # The board runs this in its own terminal, and shows any failure itself.
         from tmux_agents.ui.board.spawn_form import run_form
 
-        return run_form(call, client, pane)
+        return run_form(call, client, pane, float(words[0]) if words else 0)
     try:
         if action == "send":
             from tmux_agents.ui.prompt.popup import run_prompt

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from tmux_agents.core.text import one_line
+from tmux_agents.core.text import counted, one_line
 from tmux_agents.core.worktree_info import ChangeTotals
 from tmux_agents.features.worktrees.merging.merge_failures import listed
 from tmux_agents.ui.tables import directory, table
@@ -83,7 +83,7 @@ def _row(worktree: Json) -> list[str | None]:
     return [
         worktree["branch"] or "(detached)",
         worktree["base"],
-        f"{_counted(changes.files, 'file')} {changes}" if changes.files else None,
+        f"{counted(changes.files, 'file')} {changes}" if changes.files else None,
         ", ".join(filter(None, states)) or "committed",
         ", ".join(worktree["agents"]),
         directory(worktree["path"]),
@@ -107,18 +107,14 @@ def _held(trash: Json) -> str:
     # A branch's name means its last removal, so an earlier one goes by its id.
     latest = {entry["branch"]: entry for entry in reversed(trash["entries"])}
     names = listed([e["branch"] if latest[e["branch"]] is e else e["id"] for e in trash["entries"]])
-    return f"{_counted(trash['count'], 'worktree')}, {_size(trash['bytes'])} ({names})"
-
-
-def _counted(number: int, thing: str) -> str:
-    return f"{number} {thing}{'' if number == 1 else 's'}"
+    return f"{counted(trash['count'], 'worktree')}, {_size(trash['bytes'])} ({names})"
 
 
 def _size(size: int) -> str:
     for power, unit in ((30, "GiB"), (20, "MiB"), (10, "KiB")):
         if size >= 1 << power:
             return f"{size / (1 << power):.1f} {unit}"
-    return _counted(size, "byte")
+    return counted(size, "byte")
 
 
 def _lines(*lines: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tmux_agents.core.text import spelled_out
+from tmux_agents.core.text import counted, spelled_out
 from tmux_agents.core.worktree_info import ChangeTotals
 from tmux_agents.features.worktrees.changes import ChangedFile, Changes, totals
 
@@ -21,10 +21,6 @@ def counts_of(file: ChangedFile) -> str:
     if file.added is None or file.removed is None:
         return "not shown" if file.left_out else "binary"
     return str(ChangeTotals(1, file.added, file.removed))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def summary(changes: Changes) -> str:

@@ -12,7 +12,8 @@ from tmux_agents.core.errors import Failure
 # Codex and Gemini CLI cut a tool's result at about 40,000 bytes. Claude Code and OpenCode replace
 # one of over 50,000 with a preview or a file's name.
 PART_BYTES = 30_000
-_KEPT = 32
+# A diff can take megabytes, and can be read afresh at any time.
+_KEPT = {"reply": 32, "diff": 2}
 
 
 class LongReplies:
@@ -30,8 +31,9 @@ class LongReplies:
         key = os.urandom(4).hex()
         with self._lock:
             self._parts[key] = field, parts
-            if len(self._parts) > _KEPT:
-                del self._parts[next(iter(self._parts))]
+            alike = [each for each, (kind, _) in self._parts.items() if kind == field]
+            if len(alike) > _KEPT[field]:
+                del self._parts[alike[0]]
         return _fields(key, field, parts, 1)
 
     def part_at(self, cursor: str, wanted: str = "reply") -> dict[str, object]:

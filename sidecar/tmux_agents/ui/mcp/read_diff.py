@@ -30,8 +30,9 @@ def _result(source: DiffSource, *, stat: bool, path: str | None) -> dict[str, ob
     if wanted != ".":
         changes = replace(changes, files=[each for each in changes.files if _is_in(each, wanted)])
         if not changes.files:
+            cause = f"nothing has changed in {path!r}"
             hint = f"paths start at {root}, and stat=true lists them"
-            raise Failure("not_found", f"nothing has changed in {path!r}; {hint}")
+            raise Failure("not_found", "; ".join([cause, *changes.warnings, hint]))
     patch = [*(each.patch for each in changes.files), "\n".join(left_out_notes(changes.files))]
     return {
         "checkout": root,

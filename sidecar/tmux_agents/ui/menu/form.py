@@ -64,7 +64,9 @@ class Form:
         self._outlook: WorktreeOutlook | None = None
         self._progress: deque[str] = deque(maxlen=_PROGRESS_LINES)
         self._failure = ""
-        self._starting = False
+        self._starting = self._is_requested = False
+        # What the field for the branch held when only some of several agents started.
+        self._shared_branch: str | None = None
         self._suggested_for: object = None
         self._app: Application[None] = Application(
             layout(list(self._fields.values()), self._notice),
@@ -151,7 +153,14 @@ class Form:
         prompt, wanted, branch, base = (
             self._fields[name].text.strip() for name in ("prompt", "worktree", "branch", "base")
         )
-        return WorktreeAnswers(self._agents.chosen, prompt, wanted == "yes", branch, base)
+        return WorktreeAnswers(
+            self._agents.chosen,
+            prompt,
+            wanted == "yes",
+            branch,
+            base,
+            branch == self._shared_branch,
+        )
 
     def _ask_outlook(self, subject: dict[str, Any]) -> WorktreeOutlook:
         answer = self._press.ask("worktree_outlook", subject, timeout=60)
@@ -211,9 +220,26 @@ class Form:
     def _start(self) -> None:
         if self._starting:
             return
-        self._starting = True
+        self._starting, self._is_requested = True, False
         self._progress.clear()
         request, answers, subject = self._request(), self._answers(), self._subject()
+
+        def look() -> WorktreeOutlook | Failure:
+            try:
+                return self._ask_outlook(subject)
+            except Failure as failure:
+                return failure
+
+        def go_on(outlook: WorktreeOutlook | Failure) -> None:
+            if isinstance(outlook, Failure):
+                self._starting, self._failure = False, str(outlook)
+            elif self._app.is_running and not self._app.is_done:
+                self._launch(request | propose(answers, outlook).request, answers)
+
+        # This asks afresh, since Enter may come before the proposal has been drawn.
+        self._in_background(look, go_on)
+
+    def _launch(self, request: dict[str, Any], answers: WorktreeAnswers) -> None:
         loop = asyncio.get_running_loop()
 
         def show(line: str) -> None:
@@ -232,17 +258,14 @@ class Form:
                 self._starting, self._failure = False, str(failure)
                 # Enter must not start those again that did start.
                 if isinstance(failed := failure.detail.get("failed"), list):
+                    if len(failed) < len(answers.entries):
+                        self._shared_branch = answers.branch
                     self._agents.choose(failed)
                 self._outlook_for = {}
                 self._suggest()
 
-        # This asks afresh and waits, since Enter may come before the proposal has been drawn.
-        try:
-            request |= propose(answers, self._ask_outlook(subject)).request
-        except Failure as failure:
-            self._starting, self._failure = False, str(failure)
-            return
         detached = DetachedRequest(self._press, {"op": "spawn", "arguments": request})
+        self._is_requested = True
         self._in_background(partial(detached.failure, on_progress), ended)
 
     def _in_background(self, work: Callable[[], _T], then: Callable[[_T], None]) -> None:
@@ -259,6 +282,8 @@ class Form:
         threading.Thread(target=run, daemon=True).start()
 
     def _notice(self) -> tuple[str, str]:
+        if self._starting and not self._is_requested:
+            return "bold", "Looking at the directory… Esc cancels."
         if self._starting:
             return "bold", "\n".join(
                 [*self._progress, "Starting… Esc hides this; the start goes on."]

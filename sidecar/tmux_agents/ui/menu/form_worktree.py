@@ -17,6 +17,8 @@ class WorktreeAnswers:
     wanted: bool
     branch: str
     base: str
+    # Whether these entries are the ones that failed, of several that were started together.
+    is_retry: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,15 @@ def propose(answers: WorktreeAnswers, outlook: WorktreeOutlook) -> Proposal:
         return Proposal("none", request={"no_worktree": True})
     request: dict[str, object] = {"base": answers.base or None}
     base = re.sub("^([0-9a-f]{7})[0-9a-f]{33,}$", r"\1", outlook.base or "")
-    if answers.branch and len(answers.entries) > 1:
-        return Proposal("", base, {**request, "new_worktree": True, "stem": answers.branch})
+    of_several = answers.is_retry or len(answers.entries) > 1
+    stem = answers.branch or slug(answers.prompt or outlook.prompt)
+    wanted = stems(stem, answers.entries, of_several=of_several)
+    # The sidecar adds an entry's name only when it is given several.
+    named = wanted[0] if answers.is_retry and len(wanted) == 1 else answers.branch or None
+    new = {**request, "new_worktree": True, "stem": named}
     if answers.branch:
-        return Proposal("", base, {**request, "worktree": answers.branch})
-    if len(answers.entries) > 1:
+        return Proposal("", base, new if of_several else {**request, "worktree": answers.branch})
+    if of_several:
         # The first one's preset does not speak for the others.
         outlook = replace(outlook, worktree=None, new_worktree=None)
     if outlook.worktree:
@@ -49,7 +55,7 @@ def propose(answers: WorktreeAnswers, outlook: WorktreeOutlook) -> Proposal:
         if not answers.prompt:
             return Proposal("none, until you type a prompt or a branch", base)
     taken, names = set(outlook.taken), []
-    for stem in stems(slug(answers.prompt or outlook.prompt), answers.entries):
-        names.append(first_free(stem, taken))
+    for each in wanted:
+        names.append(first_free(each, taken))
         taken.add(names[-1].casefold())
-    return Proposal(", ".join(names), base, {**request, "new_worktree": True})
+    return Proposal(", ".join(names), base, new)

@@ -26,7 +26,7 @@ from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.features.worktrees.removing.kept_objects import keeping_commit
 from tmux_agents.features.worktrees.removing.trash_entry import FORMAT, TrashEntry
 from tmux_agents.features.worktrees.repository import Repository, Worktree
-from tmux_agents.host.git import checkout_of
+from tmux_agents.host.git import RECORD_FILE, checkout_of, read_record
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +40,17 @@ class Trash:
     def entries(self) -> list[TrashEntry]:
         """List what can be brought back, the newest first."""
         return [entry for entry in self._stored() if entry.state != "erasing"]
+
+    def entry_of(self, path: str, began: float, ended: float) -> TrashEntry | None:
+        """Find the worktree that was at this path between two times. Several may have had it."""
+
+        def made_at(entry: TrashEntry) -> float:
+            record = read_record(str(self._index / entry.id / RECORD_FILE))
+            return record.made_at if record else 0
+
+        there = (each for each in reversed(self.entries()) if each.path == path)
+        then = (each for each in there if made_at(each) <= ended and began <= each.removed_at)
+        return max(then, key=made_at, default=None)
 
     def undeletable(self) -> list[TrashEntry]:
         """List what could not be erased, perhaps because another user owns some of its files."""

@@ -28,11 +28,11 @@ def slug(prompt: str | None) -> str:
     return next((each for each in joined if len(each) <= _LONGEST), words[0][:_LONGEST])
 
 
-def stems(stem: str, entries: Sequence[str]) -> list[str]:
+def stems(stem: str, entries: Sequence[str], *, of_several: bool = False) -> list[str]:
     """Give each of the kinds or presets that start together its own form of the name."""
-    return (
-        [stem] if len(entries) == 1 else [f"{stem}-{each.lower().strip('.')}" for each in entries]
-    )
+    if len(entries) == 1 and not of_several:
+        return [stem]
+    return [f"{stem}-{each.lower().strip('.')}" for each in entries]
 
 
 def first_free(stem: str, taken: Collection[str]) -> str:

@@ -10,7 +10,7 @@ from tmux_agents.core.worktree_info import ChangeTotals
 from tmux_agents.features.worktrees.changes import changed_files, totals, touched_paths
 from tmux_agents.features.worktrees.merged import is_merged
 from tmux_agents.host.git import Checkout, checkout_of, modified_at
-from tmux_agents.host.git_program import Git
+from tmux_agents.host.git_program import Git, offline_environment
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def measure(
     checkout: Checkout, name: str, base: str | None, base_commit: str | None
 ) -> Measurement | None:
     """Return None if git fails, as it does when the checkout is being removed."""
-    git, stamp = Git(checkout.root), _stamp(checkout)
+    git, stamp = Git(checkout.root, offline_environment()), _stamp(checkout)
     branch, which = checkout.branch, identity(checkout)
     try:
         files = unmerged = changed_files(git, checkout, base)

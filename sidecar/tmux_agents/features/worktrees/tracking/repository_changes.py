@@ -9,12 +9,16 @@ from tmux_agents.features.worktrees.repository import Worktree, repository_at
 from tmux_agents.features.worktrees.tracking.measurement import Measurement, identity, measure
 from tmux_agents.features.worktrees.tracking.overlaps import Overlap, overlaps_of
 from tmux_agents.host.git import Checkout
+from tmux_agents.host.git_program import offline_environment
 from tmux_agents.host.slow_work import in_own_thread
 
 
 class RepositoryChanges:
     def __init__(self, common_dir: str, on_change: Callable[[], None]) -> None:
-        self._repository, self._on_change = repository_at(common_dir), on_change
+        self._repository, self._on_change = (
+            repository_at(common_dir, offline_environment()),
+            on_change,
+        )
         # These go by the checkouts' roots.
         self.measurements: dict[str, Measurement] = {}
         self.overlaps: dict[str, list[Overlap]] = {}

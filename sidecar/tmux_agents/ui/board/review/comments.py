@@ -7,6 +7,7 @@ import fcntl
 import hashlib
 import json
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
@@ -14,9 +15,14 @@ from pathlib import Path
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.known_fields import from_known_fields
+from tmux_agents.features.worktrees.removing.trash_entry import KEPT_FOR
+from tmux_agents.host.git import Checkout, checkout_of, modified_at
 from tmux_agents.host.paths import make_private, state_folder
 from tmux_agents.host.private_files import replace_private
 from tmux_agents.ui.board.review.anchor import Anchor
+
+# Beside the comments, one file names their checkout. Another is made when that has gone.
+_ROOT, _GONE = "root", "gone"
 
 
 def _new_id() -> str:
@@ -38,9 +44,8 @@ class Comment:
 
 
 class Comments:
-    def __init__(self, root: str) -> None:
-        name = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
-        self._folder = Path(state_folder(), "comments", name)
+    def __init__(self, checkout: Checkout) -> None:
+        self._root, self._folder = checkout.root, _folder_of(checkout)
 
     def all(self) -> list[Comment]:
         found = (_read(path) for path in sorted(self._folder.glob("*.json")))
@@ -52,6 +57,8 @@ class Comments:
             comment = replace(comment, id=_new_id())
         make_private(str(self._folder))
         with self._failing_clearly():
+            if not (self._folder / _ROOT).exists():
+                replace_private(str(self._folder / _ROOT), json.dumps(self._root))
             replace_private(str(self._path(comment)), json.dumps(asdict(comment)))
         return comment
 
@@ -83,6 +90,27 @@ class Comments:
             yield
         except OSError as error:
             raise Failure("storage", f"cannot write in {self._folder}: {error.strerror}") from error
+
+
+def delete_orphans() -> None:
+    """Delete the comments on checkouts that have been gone for longer than the trash keeps them."""
+    for folder in Path(state_folder(), "comments").glob("*"):
+        with contextlib.suppress(OSError, ValueError):
+            checkout, gone = checkout_of(json.loads((folder / _ROOT).read_bytes())), folder / _GONE
+            if checkout and _folder_of(checkout) == folder:
+                gone.unlink(missing_ok=True)
+            elif not gone.exists():
+                gone.touch(0o600)
+            elif gone.stat().st_mtime + KEPT_FOR < time.time():
+                shutil.rmtree(folder)
+
+
+def _folder_of(checkout: Checkout) -> Path:
+    """A later worktree at the same path gets another. One that is back from the trash does not."""
+    record = checkout.record
+    made = record.made_at if record else modified_at(os.path.join(checkout.git_dir, "commondir"))
+    name = hashlib.sha256(os.fsencode(f"{checkout.root}@{made}")).hexdigest()[:16]
+    return Path(state_folder(), "comments", name)
 
 
 def _read(path: Path) -> Comment | None:

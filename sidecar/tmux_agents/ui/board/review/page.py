@@ -9,7 +9,7 @@ from rich.text import Text
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.text import one_line, shorten
+from tmux_agents.core.text import counted, one_line, shorten
 from tmux_agents.ui.board.binding import Binding, key_name
 from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.frame import Line, Target, plain, wrapped
@@ -24,7 +24,7 @@ from tmux_agents.ui.board.review.drawing import draw_row, file_heading
 from tmux_agents.ui.board.review.moving import Moves
 from tmux_agents.ui.board.review.review import Review, finished
 from tmux_agents.ui.board.review.viewport import Viewport
-from tmux_agents.ui.diff.wording import counted, summary
+from tmux_agents.ui.diff.wording import summary
 from tmux_agents.ui.monitor.feed import Focus
 from tmux_agents.ui.terminal.input_decoder import Key, Paste
 

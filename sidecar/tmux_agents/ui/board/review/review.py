@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Sequence
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import Message
 from tmux_agents.core.states import State
+from tmux_agents.core.text import counted
 from tmux_agents.ui.board.board import Board
-from tmux_agents.ui.board.review.comments import Comment, Comments
+from tmux_agents.ui.board.review.comments import Comment, Comments, delete_orphans
 from tmux_agents.ui.board.review.document import Document
 from tmux_agents.ui.board.review.message import review_message
 from tmux_agents.ui.diff.source import DiffSource, source_of
-from tmux_agents.ui.diff.wording import counted
 
 
 class Review:
@@ -42,6 +43,7 @@ class Review:
 
     def load(self) -> None:
         def fetch() -> tuple[DiffSource, Document]:
+            delete_orphans()
             source = source_of(self._board.controller.locate_diff(agent.id))
             return source, Document(source.read())
 
@@ -49,7 +51,7 @@ class Review:
             if self.document:
                 self._board.say("Reloaded.")
             self._source, self.document = found
-            self.store = Comments(self._source.checkout.root)
+            self.store = Comments(self._source.checkout)
             self.is_loading, self._since = False, agent.since
             if self.document.changes.warnings:
                 self._board.report("", self.document.changes.warnings)
@@ -84,7 +86,10 @@ class Review:
             if not (ready := finished(comments)):
                 return "Another board has sent the comments."
             text = review_message(document.placed(ready), source.checkout.root, agent.cwd)
-            message = self._board.controller.send(agent.id, text)
+            # If a board died before it had deleted these comments, the outbox knows this id.
+            which = repr([agent.id, *((each.id, each.text) for each in ready)])
+            request_id = hashlib.sha256(which.encode()).hexdigest()[:32]
+            message = self._board.controller.send(agent.id, text, request_id)
             try:
                 for comment in ready:
                     store.drop(comment)
