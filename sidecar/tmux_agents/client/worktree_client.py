@@ -52,6 +52,11 @@ class WorktreeClient:
         """Have its checkout measured again. The result arrives through `follow`."""
         SidecarClient(self._paths).ask("checkouts", {"id": agent.id}, timeout=None)
 
+    def why_it_stays(self, agent: AgentInfo) -> str | None:
+        """Give the reason why no merge or discard would remove its worktree, if there is one."""
+        reason = SidecarClient(self._paths).ask("worktree_stays", {"target": agent.id})["reason"]
+        return str(reason) if reason else None
+
     def merge(
         self,
         agent: AgentInfo,

@@ -5,7 +5,7 @@ import re
 import psutil
 import pytest
 
-from harness import board, composer, menu, stand_in, wait_for
+from harness import board, composer, menu, reviewing, stand_in, wait_for
 from harness.repositories import new_repository
 
 
@@ -281,3 +281,37 @@ def test_undo_brings_back_that_agents_own_worktree(server, main):
 
     terminal.wait_text("Brought back fix.", 30)
     assert [each.name for each in main.at(agent["cwd"]).path.glob("by-*")] == ["by-old"]
+
+
+@pytest.mark.slow
+def test_questions_promise_no_removal_of_a_worktree_that_is_not_ours(server, main):
+    main("worktree", "add", "-q", server.folder / "mine")
+    main.at(server.folder / "mine").commit({"README": "mine\n"})
+    main.write("README", "in the way\n")
+    stand_in.start(server, cwd=server.folder / "mine")
+    terminal = board.open_popup(server)
+
+    board.press(terminal, "X discard")
+    wait_words(terminal, "The worktree of mine stays, because tmux-agents did not make it.")
+    board.press(terminal, "M merge")
+    wait_words(terminal, "? The worktree stays, because tmux-agents did not make it.")
+    board.press(terminal, "m merge")
+    wait_words(terminal, "would overwrite your own README")
+
+    main("checkout", "README")
+    board.press(terminal, "M try again")
+    wait_words(terminal, "Merged mine into main.")
+
+
+@pytest.mark.slow
+def test_unsent_comments_are_mentioned_and_the_diff_closes_with_its_worktree(server, main, cart):
+    stand_in.start(server, cwd=cart.path)
+    terminal = reviewing.open_diff(server, width=160)
+    reviewing.comment(terminal, "+cart", "wrong")
+
+    board.press(terminal, "X discard")
+    wait_words(terminal, "You have not sent 1 comment.")
+    board.press(terminal, "y discard it")
+
+    wait_words(terminal, "Discarded cart.")
+    board.wait_gone(terminal, "Ctrl-S")

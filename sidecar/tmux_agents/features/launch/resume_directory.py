@@ -65,4 +65,6 @@ def _refuse_if_in_trash(path: str, found: Resumable) -> None:
             is_only = sum(each.name == entry.name for each in trash.entries()) == 1
             undo = f"tmux-agents worktree undo {shlex.quote(entry.name if is_only else entry.id)}"
             hint = f"run `{undo}` in {owner.path}, and then resume it"
-            raise Failure("not_found", f"its worktree {path} is in the trash; {hint}")
+            raise Failure(
+                "not_found", f"its worktree {path} is in the trash; {hint}", {"in_trash": True}
+            )

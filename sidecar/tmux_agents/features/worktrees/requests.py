@@ -14,7 +14,7 @@ from tmux_agents.features.teamwork.callers import is_an_agent
 from tmux_agents.features.worktrees.merging.merge import WAYS, MergeOptions
 from tmux_agents.features.worktrees.removing.cleaning import clean, empty_trash
 from tmux_agents.features.worktrees.removing.occupants import Occupants
-from tmux_agents.features.worktrees.removing.removal import bring_back
+from tmux_agents.features.worktrees.removing.removal import bring_back, why_it_must_stay
 from tmux_agents.features.worktrees.removing.trash import Trash
 from tmux_agents.features.worktrees.removing.trash_entry import TrashEntry
 from tmux_agents.features.worktrees.repository import Repository
@@ -80,6 +80,7 @@ class WorktreeRequests:
         self._actions = WorktreeActions(watcher, self._occupants, self.changed)
         self.handlers: Handlers = {
             "worktree_list": self._list,
+            "worktree_stays": self._stays,
             "worktree_merge": self._merge,
             "worktree_discard": self._discard,
             "worktree_clean": self._clean,
@@ -93,6 +94,13 @@ class WorktreeRequests:
         entries = await in_own_thread(Trash(repository).entries)
         warnings = await in_own_thread(_undeletable, repository)
         return {"worktrees": worktrees, "trash": _trash_json(entries), "warnings": warnings}
+
+    async def _stays(self, request: WorktreeRequest) -> Answer:
+        """Say why its worktree cannot be removed, so that no question or menu promises that."""
+        target = await find_target(self._watcher, request.target, request.here)
+        if target.worktree is None:
+            return {"reason": "it is the main checkout"}
+        return {"reason": await in_own_thread(why_it_must_stay, target.repository, target.worktree)}
 
     async def _merge(self, request: MergeRequest) -> Answer:
         if request.how not in WAYS:

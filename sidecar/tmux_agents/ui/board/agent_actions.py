@@ -6,10 +6,13 @@ from collections.abc import Callable
 
 from tmux_agents.client.controller import Started
 from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import State
 from tmux_agents.core.text import counted
+from tmux_agents.ui.board.binding import key_name
 from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.question import Choice, Question
+from tmux_agents.ui.board.worktree_actions import undo_key
 from tmux_agents.ui.tables import about
 
 
@@ -74,9 +77,13 @@ def _start(board: Board, exited: AgentInfo, doing: str, work: Callable[[], Start
             board.awaited = started.successors.get(exited.id)
             board.on_update()
 
-    def failed(failure: Exception) -> None:
+    def failed(failure: Failure) -> None:
         board.starting.discard(exited.id)
-        board.warn(str(failure))
+        if failure.detail.get("in_trash"):
+            undo = key_name(undo_key(board))
+            board.warn(f"Its worktree is in the trash. Press {undo} to bring that back.")
+        else:
+            board.warn(str(failure))
 
     board.starting.add(exited.id)
     board.say(doing)

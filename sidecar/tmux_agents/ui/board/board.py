@@ -175,7 +175,9 @@ class Board:
         """Close the board once its requests have ended, since hanging up would cancel them."""
         if self._unfinished and not self._was_quitting:
             self._quitting = True
-            self.say("Closing when the last action has ended. Press q again to close now.")
+            is_merging = any(path in self.changing for path in self.merges)
+            cost = ", which calls off a merge's check" if is_merging else ""
+            self.say(f"Closing when the last action has ended. Press q again to close now{cost}.")
         else:
             self._app.exit()
 

@@ -89,7 +89,8 @@ class MergePage(Mode):
         cause, _, more = without_hint(self._failure).partition("\n")
         files = detail.get("files")
         named = [f"  {one_line(each)}" for each in files] if isinstance(files, list) else []
-        return one_line(cause), named or printable(str(detail.get("output") or more)).split("\n")
+        rest = printable(str(detail.get("output") or more)).split("\n")
+        return one_line(cause), [*named, *rest]
 
     @property
     def _helper_id(self) -> str | None:
@@ -117,7 +118,12 @@ class MergePage(Mode):
             remedies.append(
                 Binding(["a"], label, "", self._ask_agent, Care.SETTLED, essential=True)
             )
+        if self._failure:
+            remedies.append(Binding(["M"], "try again", "", self._try_again, Care.SETTLED))
         return remedies
+
+    def _try_again(self, _key: str) -> None:
+        self.start(self._choice)
 
     def _ask_agent(self, _key: str) -> None:
         board, agent_id, is_live = self._board, self._helper_id, bool(self._live_helper)

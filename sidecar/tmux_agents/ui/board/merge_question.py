@@ -27,7 +27,10 @@ class _MergeQuestion(WorktreeQuestion):
     def text(self) -> str:
         worktree = self._worktree
         then = "The worktree stays." if self._keep else f"That {self._stops}removes the worktree."
-        return f"Merge {name_of(worktree)} into {worktree.base}{self._changes}? {then}"
+        if self._stays:
+            then = f"The worktree stays, because {self._stays}."
+        what = f"{name_of(worktree)} into {worktree.base}{self._changes}"
+        return f"Merge {what}? {then}{self._unsent}"
 
     def bindings(self) -> Sequence[Binding]:
         *ways, cancel = super().bindings()

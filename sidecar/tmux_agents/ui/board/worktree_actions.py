@@ -10,7 +10,7 @@ from tmux_agents.client.worktree_client import Done
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import State
-from tmux_agents.core.text import first_few
+from tmux_agents.core.text import counted, first_few
 from tmux_agents.core.worktree_info import WorktreeInfo
 from tmux_agents.host.git import checkout_of
 from tmux_agents.ui.board.binding import key_name
@@ -18,6 +18,7 @@ from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.checkout_text import changes_in_words
 from tmux_agents.ui.board.key_guard import Care
 from tmux_agents.ui.board.question import Choice, Question
+from tmux_agents.ui.board.review.comments import Comments
 
 _T = TypeVar("_T")
 # No action of the user's can have this key, as one may have `U`.
@@ -37,6 +38,15 @@ class WorktreeQuestion(Question):
             WorktreeInfo(self._path, found.branch, found.base) if found else agent.worktree
         )
         board.in_background(lambda: board.worktrees.measure(agent), str, must_finish=False)
+        self._comments = len(Comments(found).all()) if found else 0
+        # Why the worktree cannot be removed, once the sidecar has said.
+        self._stays: str | None = None
+        board.in_background(
+            lambda: board.worktrees.why_it_stays(agent), self._note_stays, must_finish=False
+        )
+
+    def _note_stays(self, reason: str | None) -> None:
+        self._stays = reason
 
     def on_update(self) -> None:
         row = self._board.view.live_row(self._agent.id)
@@ -48,6 +58,11 @@ class WorktreeQuestion(Question):
     def _changes(self) -> str:
         changes = changes_in_words(self._board.view.status_of(self._agent))
         return f" ({changes})" if changes else ""
+
+    @property
+    def _unsent(self) -> str:
+        count = self._comments
+        return f" You have not sent {counted(count, 'comment')}." if count else ""
 
     @property
     def _stops(self) -> str:
@@ -70,7 +85,12 @@ class _DiscardQuestion(WorktreeQuestion):
         undo = key_name(undo_key(self._board))
         what = f"{name_of(self._worktree)}{self._changes}"
         then = f"That {self._stops}moves the worktree to the trash"
-        return f"Discard {what}? {then}. {undo} brings it back."
+        return f"Discard {what}? {then}. {undo} brings it back.{self._unsent}"
+
+    def _note_stays(self, reason: str | None) -> None:
+        if reason and self in self._board.modes:
+            self._board.close(self)
+            self._board.warn(f"The worktree of {name_of(self._worktree)} stays, because {reason}.")
 
 
 def name_of(worktree: WorktreeInfo) -> str:
@@ -113,6 +133,7 @@ def undo(board: Board, agent: AgentInfo) -> None:
 
 
 def report_removal(board: Board, said: str, done: Done) -> None:
+    board.on_update()
     offer = f" {key_name(undo_key(board))} brings the worktree back." if done.removed else ""
     if done.warnings:
         board.warn(f"{said}{offer} Note: {'; '.join(done.warnings)}.")
@@ -136,6 +157,7 @@ def _discard(board: Board, agent: AgentInfo, worktree: WorktreeInfo, *, force: b
             lambda: _discard(board, agent, worktree, force=True),
             Care.SETTLED,
         )
+        board.say("")
         board.open(Question(board, without_hint(failure), anyway))
 
     _change(

@@ -65,23 +65,21 @@ def _agent(press: Keypress, agent_id: str, page: str = "0") -> None:
         rows.append(Row("Send…", "s", open_prompt(agent_id)))
     rows.append(Row("Interrupt", "i", on_key("interrupt", agent_id)))
     rows.append(Row("Stop", "x", on_key("stop", agent_id)))
-    rows += [RULE, *_work_rows(agent)]
+    rows += [RULE, *_work_rows(press, agent)]
     actions = press.ask("actions")["actions"]
     rows += [RULE, *(action_row(each["name"], each["key"], agent_id) for each in actions)]
     rows += [RULE, *_details(agent)]
     press.offer(agent["name"], rows, int(page), lambda n: on_key("agent", agent_id, str(n)))
 
 
-def _work_rows(agent: Mapping[str, Any]) -> list[Row]:
+def _work_rows(press: Keypress, agent: Mapping[str, Any]) -> list[Row]:
     """Each of these opens the board on the agent, with that key's action begun."""
     labels = {"d": "Diff…"} if agent.get("repository") else {}
     path = agent["worktree"]["path"] if agent.get("worktree") else None
     if path and os.path.isdir(path):
-        from tmux_agents.features.worktrees.repository import repository_of
-
-        worktree = repository_of(path).worktree_at(path)
-        labels |= {"M": "Merge…"} if worktree and worktree.branch else {}
-        labels |= {"X": "Discard…"} if worktree and worktree.ours else {}
+        labels |= {"M": "Merge…"} if agent["worktree"]["branch"] else {}
+        stays = press.ask("worktree_stays", {"target": agent["id"]})["reason"]
+        labels |= {} if stays else {"X": "Discard…"}
     return [Row(label, key, open_board(agent["id"], key)) for key, label in labels.items()]
 
 

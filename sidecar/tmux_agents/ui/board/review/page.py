@@ -101,6 +101,10 @@ class DiffPage(Mode):
             ),
         )
 
+    def on_update(self) -> None:
+        if self._review.is_removed:
+            self._board.close(self)
+
     def on_other_input(self, event: Key | Paste, press: Press) -> None:
         self._board.guard.note_ignored(press)
         what = "the paste" if isinstance(event, Paste) else key_name(event.name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from collections.abc import Sequence
 
 from tmux_agents.core.agent_info import AgentInfo
@@ -40,6 +41,10 @@ class Review:
     def may_be_stale(self) -> bool:
         live = self.live_agent
         return live is not None and (live.since != self._since or live.state is State.RUNNING)
+
+    @property
+    def is_removed(self) -> bool:
+        return self._source is not None and not os.path.isdir(self._source.checkout.root)
 
     def load(self) -> None:
         def fetch() -> tuple[DiffSource, Document]:
