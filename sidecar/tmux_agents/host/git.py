@@ -115,9 +115,14 @@ def first_line(path: str) -> str:
     """Read one of git's small files. One that cannot be read counts as empty."""
     try:
         with open(path, "rb") as file:
-            return os.fsdecode(file.readline(16384)).rstrip("\r\n")
+            return _as_text(file.readline(16384)).rstrip("\r\n")
     except (OSError, ValueError):
         return ""
+
+
+def _as_text(line: bytes) -> str:
+    # A crash can leave a file full of zeros, and no path or ref may have one.
+    return os.fsdecode(line.partition(b"\0")[0])
 
 
 def _ref(git_dir: str, name: str) -> str:
@@ -160,7 +165,7 @@ def _search(path: str, _stamp: int | None, pattern: str) -> str | None:
     """Return the first match's group. The file is read again only when its stamp changes."""
     try:
         with open(path, "rb") as lines:
-            matches = (re.search(pattern, os.fsdecode(line)) for line in lines)
+            matches = (re.search(pattern, _as_text(line)) for line in lines)
             return next((match[1] for match in matches if match), None)
     except OSError:
         return None

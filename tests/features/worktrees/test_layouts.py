@@ -10,7 +10,8 @@ from harness.repositories import new_repository, scratch_environment
 from harness.worktree_creation import opened, repository_at
 from tmux_agents.core.text import place_of
 from tmux_agents.features.worktrees.removing import removal
-from tmux_agents.host.git import checkout_of
+from tmux_agents.features.worktrees.repository import repository_of
+from tmux_agents.host.git import RECORD_FILE, checkout_of
 from tmux_agents.host.reftable import read_ref
 
 
@@ -195,3 +196,21 @@ def test_damaged_record_counts_as_none(shop, text):
     checkout = opened(shop, "fix").worktree.checkout
     Path(checkout.git_dir, "tmux-agents.json").write_text(text)
     assert (checkout.record, checkout.base) == (None, "main")
+
+
+@pytest.mark.parametrize("damage", [b"", bytes(40), b"\xff\n", b"worktree = a\0b\n", b"[]"])
+def test_no_damaged_file_of_gits_makes_describing_a_checkout_fail(shop, damage):
+    fix, own = shop.worktree("fix"), shop.path / ".git/worktrees/fix"
+    shared = ("HEAD", "config", "packed-refs", "refs/heads/main")
+    files = [own / name for name in ("HEAD", "commondir", "gitdir", RECORD_FILE)]
+    for file in [fix.path / ".git", *files, *(shop.path / ".git" / name for name in shared)]:
+        whole = file.read_bytes() if file.exists() else b""
+        file.write_bytes(damage)
+
+        found = checkout_of(str(fix.path))
+        if file == fix.path / ".git":
+            assert found is None
+        elif found:
+            assert "\0" not in f"{found.head}{found.base}{found.repository}", file
+        assert len(repository_of(str(shop.path), shop.env).worktrees()) <= 1
+        file.write_bytes(whole)
