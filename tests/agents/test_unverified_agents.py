@@ -56,6 +56,7 @@ def test_launch_messages_interrupt_stop_and_resume(server, kind, first, skip, re
     ]
 
 
+@pytest.mark.slow
 def test_agy_gets_its_role_once_and_a_draft_never_gets_the_quit_command(server):
     install(server, "agy")
     server.configure('[roles.critic]\nprompt = "Review."\ntools = ["Read"]\n')

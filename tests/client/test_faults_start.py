@@ -2,6 +2,8 @@
 
 import shlex
 
+import pytest
+
 from harness import ROOT, wait_for
 from harness.plugin import Plugin
 
@@ -18,6 +20,7 @@ def wrap_tmux(server, lines):
     program.chmod(0o755)
 
 
+@pytest.mark.slow
 def test_many_badges_go_out_in_calls_that_a_slow_tmux_finishes_in_time(server):
     panes = [server.window("sleep 600") for _ in range(50)]
     for pane in panes:
@@ -35,6 +38,7 @@ def test_many_badges_go_out_in_calls_that_a_slow_tmux_finishes_in_time(server):
     assert not any(server.option(pane, "@agent-state") for pane in panes)
 
 
+@pytest.mark.slow
 def test_status_names_a_sidecar_that_does_not_listen_yet(server):
     waiting = server.folder / "waiting"
     hold = f"touch {waiting}; while [ -e {waiting} ]; do sleep 0.1; done"

@@ -51,6 +51,7 @@ def test_stopped_sidecar_and_stalled_tmux_catch_up(server):
     scenario.check_arrives_once()
 
 
+@pytest.mark.slow
 def test_server_restarted_under_a_stopped_sidecar_gets_a_new_one_and_no_old_message(server):
     scenario = FaultScenario(server)
     pid, tmux = sidecar_pid(server), psutil.Process(int(server.format("#{pid}")))

@@ -82,6 +82,7 @@ def test_adoption_outlives_the_sidecar_but_not_the_agent(server):
     assert not (server.work / "typed").exists()
 
 
+@pytest.mark.slow
 def test_printed_screen_and_agent_lost_with_its_server_come_to_nothing(server):
     server.load()
     pane = remote_shell(server, "ssh")

@@ -219,6 +219,7 @@ def test_flags_beat_a_preset_which_beats_options_which_beat_the_config(server):
     assert (process.environ()["A"], process.environ()["B"]) == ("b", "c")
 
 
+@pytest.mark.slow
 def test_role_is_a_first_message_where_there_is_no_system_prompt(server):
     composer.install(server)
     server.configure(
@@ -280,6 +281,7 @@ def test_run_inside_tmux_goes_to_the_agent(server):
     terminal.wait_text("Ask Codex")
 
 
+@pytest.mark.slow
 def test_second_spawn_does_not_move_into_a_worktree_that_may_be_taken_back(server):
     repository(server)
     stand_in.install(server)

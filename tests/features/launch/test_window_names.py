@@ -15,6 +15,7 @@ def window_of(server, agent):
     return server.format("#W", agent["pane"]).replace("\\", "")
 
 
+@pytest.mark.slow
 def test_rename_renames_our_window_also_after_a_restart_and_not_for_a_neighbour(server):
     owner = spawn(server, "one")
     spawn(server, "guest", beside=owner["pane"])

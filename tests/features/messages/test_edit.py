@@ -19,6 +19,7 @@ def behind_a_draft(server, pane, *texts):
     return [send(server, pane, text)["message"] for text in texts]
 
 
+@pytest.mark.slow
 def test_edited_message_keeps_its_place_across_a_restart_and_only_its_new_text_goes(server):
     pane = composer.start(server)
     first, second = behind_a_draft(server, pane, "old words", "second")

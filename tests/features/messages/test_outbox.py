@@ -154,6 +154,7 @@ def test_a_thousand_messages_may_wait_and_no_more(server):
     wait_for(lambda: server.option(pane, "@agent-queued") == "1000")
 
 
+@pytest.mark.slow
 def test_stdin_follows_the_text_only_when_asked_for(server):
     pane = composer.start(server)
 

@@ -137,6 +137,7 @@ def test_command_that_fails_is_named_in_the_summary(server, told):
     wait_status(terminal, re.escape("notify failed (command: exit status 3)"))
 
 
+@pytest.mark.slow
 def test_full_context_is_marked_and_announced_once_until_it_drops(server, told):
     rollout = server.home / "rollout-1.jsonl"
     rollout.write_text(json.dumps({"type": "session_meta", "payload": {"id": "1"}}) + "\n")

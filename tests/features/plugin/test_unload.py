@@ -87,6 +87,7 @@ def test_unload_gives_back_the_server_as_it_was_and_load_works_again(new_server)
     assert "key next" in server.tmux("list-keys", "-T", "prefix", "Space")
 
 
+@pytest.mark.slow
 def test_deleted_plugin_cleans_up_after_itself(server):
     pane = server.window()
     before = everything(server)

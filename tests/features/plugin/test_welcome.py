@@ -29,6 +29,7 @@ def wait_idle_for_longer_than_a_welcome_takes(server):
         wait_for(lambda side=side: server.format("#{pane-border-status}") == side)
 
 
+@pytest.mark.slow
 def test_user_who_attaches_after_the_load_is_told_once_for_all_servers(new_server):
     server = as_for_a_new_user(new_server(LOAD))
     wait_for(lambda: server.json("sidecar", "status")["pid"])

@@ -29,6 +29,7 @@ def shell_in(server, *words):
     return pane
 
 
+@pytest.mark.slow
 def test_agents_return_to_the_sessions_and_windows_that_they_last_had(loaded):
     first = spawn(loaded, "first")
     spawn(loaded, "second", beside=first["pane"])

@@ -220,6 +220,7 @@ def test_agents_return_to_their_panes_twice_from_one_save(chained):
     wait_for(lambda: chained.tmux("list-windows", "-F", "#I").split() == ["0", "1"])
 
 
+@pytest.mark.slow
 def test_busy_pane_is_left_alone_and_a_failure_leaves_a_shell(chained):
     start(chained, "busy"), start(chained, "bad")
     resurrect.save(chained)

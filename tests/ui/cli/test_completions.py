@@ -98,6 +98,7 @@ def test_completion_starts_no_sidecar_and_is_silent_without_a_server(server):
     assert offered(server, "run", "cl") == ["claude"]
 
 
+@pytest.mark.slow
 def test_exited_agents_panes_and_messages_are_offered_where_they_fit(server):
     gone, busy = Puppet(server, "gone"), Puppet(server, "busy", "--prompt", "slow")
     server.cli("stop", gone.name)

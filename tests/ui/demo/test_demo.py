@@ -152,6 +152,7 @@ def test_stand_in_takes_a_paste_and_replies_and_obeys_esc_and_ctrl_c(server):
     demo.wait_state(":api", "")
 
 
+@pytest.mark.slow
 def test_no_real_agent_is_started_or_offered_unless_asked_for(server):
     stand_in.install(server)
     demo = Demo(server)
@@ -204,6 +205,7 @@ def test_leaving_removes_everything(server, keys):
     assert "status=0" in server.screen(demo.pane)
 
 
+@pytest.mark.slow
 def test_hang_up_removes_everything(server):
     (server.home / ".bashrc").write_text("unset HISTFILE\n")
     demo = Demo(server)

@@ -44,6 +44,7 @@ def test_sound_set_up_passes_until_the_sidecar_hangs(server):
     assert "does not answer\n         fix: run `tmux-agents sidecar restart`" in done.stdout
 
 
+@pytest.mark.slow
 def test_it_works_with_no_sidecar_or_server_and_starts_none(server):
     assert findings(server, "sidecar") == ["problem: the sidecar is not running"]
     assert findings(server, "plugin") == ["problem: this server has not loaded the plugin"]
@@ -61,6 +62,7 @@ def test_polling_is_only_a_warning(new_server):
     assert re.search("warning +the sidecar.* polls twice a second", server.cli("doctor").stdout)
 
 
+@pytest.mark.slow
 def test_taken_keys_and_hidden_badges_are_named(server):
     load(server)
     server.cli("sidecar", "stop")

@@ -196,6 +196,7 @@ def test_server_ends_with_its_client_though_a_wait_is_open(server):
     assert server.cli("mcp", input=json.dumps(request) + "\n").stdout == ""
 
 
+@pytest.mark.slow
 def test_calls_go_on_across_a_killed_sidecar_and_repeat_nothing(server):
     ann, bob = Puppet(server, "ann"), Puppet(server, "bob")
     waiting = ann.mcp.begin("send_message", target="bob", message="slow", wait=True)

@@ -61,6 +61,7 @@ def test_error_keeps_what_was_typed_and_every_field_applies(server, size):
     wait_closed(terminal)
 
 
+@pytest.mark.slow
 def test_preset_starts_in_a_recent_directory_with_a_pasted_prompt(server):
     recent = server.work / "recent"
     recent.mkdir()
