@@ -3,9 +3,12 @@
 import shlex
 import sys
 
+import pytest
+
 from harness import ROOT
 
 
+@pytest.mark.slow
 def test_each_save_shows_in_the_next_answer(server):
     server.load()
     program = [sys.executable, "-m", "tmux_agents.ui.demo.demo_stand_in"]

@@ -180,6 +180,7 @@ def test_board_opens_from_the_menu_and_from_a_blocked_agents_menu(server, termin
         close(terminal)
 
 
+@pytest.mark.slow
 def test_resume_with_nothing_to_offer_says_so(server):
     server.load()
     terminal = server.attach()
@@ -188,6 +189,7 @@ def test_resume_with_nothing_to_offer_says_so(server):
     said(server, "no conversation to resume")
 
 
+@pytest.mark.slow
 def test_resume_hands_over_to_the_agents_own_picker(server, terminal):
     open_menu(terminal)
     choose(terminal, "r", "Codex's own picker")

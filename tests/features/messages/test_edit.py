@@ -36,6 +36,7 @@ def test_edited_message_keeps_its_place_across_a_restart_and_only_its_new_text_g
     ]
 
 
+@pytest.mark.slow
 def test_text_that_comes_too_late_is_kept_and_can_be_sent(server):
     pane = composer.start(server)
     message = send(server, pane, "early")["message"]

@@ -90,6 +90,7 @@ def test_pane_that_the_user_watches_is_not_announced(server, told):
     assert told(1) == [["agent-2 error"]]
 
 
+@pytest.mark.slow
 def test_agent_that_stays_blocked_brings_a_reminder(server, told):
     server.tmux("set-option", "-g", "@agents-notify-reminder", "3")
     report(server, job(server), "blocked")

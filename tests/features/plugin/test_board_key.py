@@ -42,6 +42,7 @@ def test_keys_that_come_with_it_never_reach_the_pane(server, keys, paste_time):
     assert "TMUX_AGENTS_EARLY" not in server.tmux("show-environment", "-gh")
 
 
+@pytest.mark.slow
 def test_users_own_binding_stays_until_the_option_names_the_key(new_server):
     server = new_server("bind-key B clock-mode\n")
     server.load()

@@ -151,6 +151,7 @@ def test_badges_survive_a_theme_at_start_and_on_reload(new_server, theme, theme_
     wait_status(terminal, themed)
 
 
+@pytest.mark.slow
 def test_marks_go_inside_a_powerline_tab_and_take_its_colours(new_server):
     tab = "#[fg=black,bg=blue]\ue0b0#[fg=white] #I #W #[fg=blue]#[bg=default]\ue0b0#[nobold]"
     server = new_server("".join(f"setw -g {name} '{tab}'\n" for name in FORMATS[2:]))

@@ -64,6 +64,7 @@ def test_list_merge_and_undo(server, shop):
     assert contents(fix) == before
 
 
+@pytest.mark.slow
 def test_working_agent_stops_a_merge_but_not_a_discard(server, shop):
     fix = shop.worktree("fix")
     fix.commit({"cart": "fixed"})

@@ -153,6 +153,7 @@ def test_go_takes_the_client_to_the_agent_and_closes_the_popup(loaded):
     board.wait_gone(terminal, board.OPEN)
 
 
+@pytest.mark.slow
 def test_users_action_is_listed_and_runs_for_the_chosen_agent(loaded):
     loaded.configure('[actions.stamp]\nkey = "P"\ncommand = "echo $TMUX_AGENTS_NAME | tee made"\n')
     stand_in.start(loaded)
@@ -200,6 +201,7 @@ def test_mouse_chooses_a_row_scrolls_and_presses_a_key_in_the_footer(loaded, ope
     terminal.wait_text("codex-1: outbox")
 
 
+@pytest.mark.slow
 def test_filter_finds_an_old_agent_and_enter_shows_its_details(server):
     give_history(server, 250)
     server.load()
@@ -238,6 +240,7 @@ def test_it_ends_with_its_tmux_server(loaded, new_server):
     outside.wait_text(pane, "ended 1", 30)
 
 
+@pytest.mark.slow
 def test_popup_can_be_told_which_agent_to_start_on(loaded):
     stand_in.start(loaded, "running")
     wanted = loaded.agent(stand_in.start(loaded))["id"]
@@ -248,6 +251,7 @@ def test_popup_can_be_told_which_agent_to_start_on(loaded):
     board.wait_rows(terminal, "codex-1 running", ">codex-2 idle")
 
 
+@pytest.mark.slow
 def test_form_that_cannot_open_says_why_on_the_board(loaded):
     terminal = board.open_popup(loaded)
 
@@ -293,6 +297,7 @@ def test_sentence_runs_as_no_keys_and_they_work_again_after_a_pause(loaded, sent
     menu.wait_closed(terminal)
 
 
+@pytest.mark.slow
 def test_ctrl_c_closes_the_board_in_the_middle_of_typing(loaded):
     terminal = board.open_in_pane(loaded)
 

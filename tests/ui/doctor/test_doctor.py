@@ -97,6 +97,7 @@ def test_versions_are_those_on_the_login_shells_path(server):
     assert shown.count("is unverified") == 1
 
 
+@pytest.mark.slow
 def test_agent_whose_screen_is_not_recognised_is_named(server):
     fake(server.folder / "bin", "agy", '[ "$1" ] && exec echo 1.0; echo A new look; read -r _')
     profile = server.home / ".config/tmux-agents/agents/agy.toml"

@@ -125,6 +125,7 @@ def test_only_what_the_users_shell_would_find_is_offered(server):
     assert sorted(offered.strip().split(", ")) == ["codex", "own", "pi", "relative"]
 
 
+@pytest.mark.slow
 def test_form_says_so_when_no_agent_is_installed(server):
     server.load()
     terminal = server.attach()

@@ -127,6 +127,7 @@ def test_long_history_is_counted_and_can_be_scrolled_and_searched_to_its_end(ser
         assert names == ["codex-1", *(f"old-{number}" for number in range(1, 451))]
 
 
+@pytest.mark.slow
 def test_filter_leads_to_details_with_held_messages_and_no_markup(loaded):
     stand_in.start(loaded)
     loaded.cli("send", stand_in.start(loaded, "blocked"), "[bold]later[/nothing] token=hunter2")

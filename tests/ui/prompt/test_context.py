@@ -135,6 +135,7 @@ def test_selection_that_is_too_large_stays_selected_and_the_prompt_says_why(serv
     assert state_file(server, "draft.md").read_text() == "early"
 
 
+@pytest.mark.slow
 def test_buffer_is_picked_from_a_list_and_cleaned(server, terminal):
     store_buffer(server, "old", "not this")
     store_buffer(server, "a $b #{c}\\;", "\x1b[31mred\x1b(B\x1b[m\x03\r\n\tline\x1b[201~\n")
@@ -178,6 +179,7 @@ def test_buffers_that_cannot_be_inserted_leave_the_text_as_it_was(server, termin
     wait_sent(server, terminal, ("fake-1", "mine"))
 
 
+@pytest.mark.slow
 def test_last_command_is_inserted_whole_and_folded(server, terminal):
     run(server, SHELL, "echo earlier", "earlier")
     wide = "w" * 200

@@ -54,6 +54,7 @@ def test_prompt_starts_on_this_pane_else_the_last_written_to(server, pane, termi
     open_on(terminal, "To: fake-2")
 
 
+@pytest.mark.slow
 def test_menu_entry_opens_the_prompt_on_its_agent(server, pane, terminal):
     other = server.agent(composer.start(server))["id"]
     server.tmux("select-window", "-t", pane)
@@ -65,6 +66,7 @@ def test_menu_entry_opens_the_prompt_on_its_agent(server, pane, terminal):
     terminal.wait_text("To: fake-2")
 
 
+@pytest.mark.slow
 def test_several_or_all_can_be_chosen_but_not_a_reporter(server, pane, terminal):
     composer.start(server), composer.start(server)
     reporter = server.window("exec cat")
@@ -207,6 +209,7 @@ def test_prompt_says_when_there_are_no_agents(server):
     open_on(server.attach(), "No agents. Start one")
 
 
+@pytest.mark.slow
 def test_small_client_shows_the_agent_as_plain_text(server):
     folder = server.work / "#[bold]<b>#(x)"
     subprocess.run(["git", "init", "-qb", "topic", folder], env=server.env, check=True)
@@ -228,6 +231,7 @@ def test_send_key_can_be_moved(server, terminal):
     terminal.wait_text(DRAWN)
 
 
+@pytest.mark.slow
 def test_picker_filters_while_stdin_is_the_message(server, terminal):
     composer.start(server)
     send = f"echo piped | {shlex.quote(str(LAUNCHER))} send; echo status=$?"
@@ -255,6 +259,7 @@ def test_send_without_a_target_or_a_terminal_lists_the_agents(server, pane):
     assert "fake-1" in done.stderr
 
 
+@pytest.mark.slow
 def test_kept_draft_says_whom_it_was_for_and_one_key_clears_it(server, pane, terminal):
     composer.start(server)
     open_on(terminal, "To: fake-1")
