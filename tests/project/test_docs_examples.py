@@ -90,9 +90,10 @@ def test_examples_of_starting_stopping_and_removing_run(server, env):
 
     said = shell(server, env, "\n".join([*typed, blocks("sh", "spawning.md")[0]]))
 
-    assert "I read this: Review the last commit" in said
+    assert "I read this: Test an empty cart" in said
+    assert "Merged empty-cart into" in said
     agents = server.json("list")["agents"]
-    assert {"review", "fix/login"} <= {agent["branch"] for agent in agents}
+    assert "fix/login" in {agent["branch"] for agent in agents}
     assert [agent["name"] for agent in agents if agent["resumed_from"]] == ["docs"]
     assert "Unloaded" in shell(server, env, blocks("sh", "installing.md")[-1])
     wait_for(lambda: not server.plugin_processes())

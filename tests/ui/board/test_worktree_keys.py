@@ -173,6 +173,18 @@ def test_exited_agents_worktree_is_discarded_by_force_and_an_action_keeps_its_ke
 
 
 @pytest.mark.slow
+def test_menu_of_an_agent_whose_worktree_is_broken_still_offers_stop(server, cart):
+    stand_in.start(server, cwd=cart.path)
+    terminal = server.attach(100, 30)
+    (cart.path / ".git").write_text("gitdir: /nowhere\n")
+
+    menu.open_menu(terminal)
+    menu.choose(terminal, "1", "Go to")
+
+    assert [key for key, _ in menu.entries(terminal) if key in "xX"] == ["x"]
+
+
+@pytest.mark.slow
 def test_menu_offers_what_applies_and_begins_it_on_that_agent(server, main, cart):
     theirs = server.folder / "theirs"
     main("worktree", "add", "-b", "side", theirs)

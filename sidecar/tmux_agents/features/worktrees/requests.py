@@ -97,7 +97,11 @@ class WorktreeRequests:
 
     async def _stays(self, request: WorktreeRequest) -> Answer:
         """Say why its worktree cannot be removed, so that no question or menu promises that."""
-        target = await find_target(self._watcher, request.target, request.here)
+        try:
+            target = await find_target(self._watcher, request.target, request.here)
+        except Failure as failure:
+            # The agent's menu must open even if its checkout is broken.
+            return {"reason": str(failure)}
         if target.worktree is None:
             return {"reason": "it is the main checkout"}
         return {"reason": await in_own_thread(why_it_must_stay, target.repository, target.worktree)}
