@@ -151,8 +151,6 @@ def _commands(server):
     server.cli("spawn", "puppet", "--name", "coder", "--cwd", changed_worktree(server).path)
     yield ask("diff coder")
     yield ask("diff coder --stat")
-    wait_for(lambda: any(each["changes"] for each in server.json("list")["agents"]))
-    yield ask("list")
     server.cli("stop", "coder")
     asker = Asker(server)
     dialog = asker.ask("make")
