@@ -311,6 +311,12 @@ def test_uninstall_removes_what_the_old_release_installed(server, checkout, edit
     checkout.pull()
 
     status = server.json("hooks", "status", *kinds)["agents"]
-    assert [agent["state"] for agent in status] == [agent["state"] for agent in installed]
+    for now, before in zip(status, installed, strict=True):
+        # The skill teaches each release's tools, so it alone may be outdated.
+        assert [each for each in now["problems"] if "SKILL.md" not in str(each)] == before[
+            "problems"
+        ]
+        assert now["parts"] == before["parts"]
+        assert now["state"] in (before["state"], "outdated")
     server.cli("hooks", "uninstall")
     assert files() == expected

@@ -2,6 +2,7 @@ import os
 import shutil
 import signal
 import sys
+import time
 
 import pytest
 
@@ -32,6 +33,22 @@ def test_badge_follows_an_agent_from_start_to_kill(new_server, poll):
     assert server.format("#{@agent-window-state}#{@agent-session-state}", pane) == ""
     [exited] = server.json("list", "--all")["agents"]
     assert (exited["id"], exited["state"]) == (agent["id"], "exited")
+
+
+@pytest.mark.slow
+def test_agent_is_found_in_the_second_that_it_starts_in_a_busy_pane(server):
+    server.load()
+    program = stand_in.install(server)
+    for number in range(4):
+        gate = server.folder / f"gate-{number}"
+        pane = server.window(f"until [ -e {gate} ]; do echo wait; sleep 0.02; done; exec {program}")
+        server.wait_text(pane, "wait")
+        time.sleep(1 - time.time() % 1)
+        server.request("list", {})
+        gate.touch()
+        server.wait_text(pane, "OpenAI Codex")
+
+        assert "failure" not in server.request("explain", {"target": pane})
 
 
 @pytest.mark.slow

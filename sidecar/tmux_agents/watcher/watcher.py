@@ -144,7 +144,14 @@ class Watcher:
     async def find(self, target: str) -> LiveAgent:
         """Find the live agent that a user means, and take a fresh look at it."""
         await self.observe(rescan=True)
-        await self.observe([self.roster.resolve(target).pane.id])
+        try:
+            panes = [self.roster.resolve(target).pane.id]
+        except Failure:
+            # A listing misses an agent that started in the same second as its pane's last look.
+            listed = self.panes.values()
+            panes = [p.id for p in listed if p.activity + 1 > self._looked_at.get(p.id, 0)]
+            panes = [pane for pane in panes if not self.roster.in_pane(pane)]
+        await self.observe(panes)
         return self.roster.resolve(target)
 
     async def find_live_or_exited(self, target: str) -> AgentInfo | None:
