@@ -270,7 +270,10 @@ def test_stop_ends_the_agent_and_its_command_and_spares_the_rest(lab, agent, cas
     answer = lab.json("stop", pane, *["--force"] * (case == "force"))
 
     assert answer["agent"]["reason"] == "stopped"
-    assert len(answer["warnings"]) == (agent in ("claude", "pi-1.10") and case == "suspended")
+    killed = ["it was suspended and could not finish exiting, so it was killed"]
+    # pi takes the terminal back on SIGCONT, which stops it again unless its exit comes first.
+    allowed = {"claude": [killed], "pi": [[], killed], "pi-1.10": [[], killed]}
+    assert answer["warnings"] in (allowed.get(agent, [[]]) if case == "suspended" else [[]])
     wait_for(lambda: not psutil.pid_exists(pid))
     if command and not daemon:
         wait_for(lambda: not running(lab, "sleep", "313"))
