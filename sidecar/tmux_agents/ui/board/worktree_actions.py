@@ -12,13 +12,12 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import State
 from tmux_agents.core.text import counted, first_few
 from tmux_agents.core.worktree_info import WorktreeInfo
-from tmux_agents.host.git import checkout_of
+from tmux_agents.host.git import Checkout, checkout_of
 from tmux_agents.ui.board.binding import key_name
 from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.checkout_text import changes_in_words
 from tmux_agents.ui.board.key_guard import Care
 from tmux_agents.ui.board.question import Choice, Question
-from tmux_agents.ui.board.review.comments import Comments
 
 _T = TypeVar("_T")
 # No action of the user's can have this key, as one may have `U`.
@@ -38,7 +37,7 @@ class WorktreeQuestion(Question):
             WorktreeInfo(self._path, found.branch, found.base) if found else agent.worktree
         )
         board.in_background(lambda: board.worktrees.measure(agent), str, must_finish=False)
-        self._comments = len(Comments(found).all()) if found else 0
+        self._comments = _count_comments(found) if found else 0
         # Why the worktree cannot be removed, once the sidecar has said.
         self._stays: str | None = None
         board.in_background(
@@ -195,6 +194,13 @@ def _change(
     board.changing[worktree.path] = f"{doing} {name_of(worktree)}…"
     board.say(board.changing[worktree.path])
     board.in_background(work, on_result, on_failure)
+
+
+def _count_comments(checkout: Checkout) -> int:
+    # This is imported late, so that the board opens sooner.
+    from tmux_agents.ui.board.review.comments import Comments
+
+    return len(Comments(checkout).all())
 
 
 def _has_none(agent: AgentInfo) -> str:
