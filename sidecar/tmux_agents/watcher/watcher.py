@@ -148,9 +148,8 @@ class Watcher:
             panes = [self.roster.resolve(target).pane.id]
         except Failure:
             # A listing misses an agent that started in the same second as its pane's last look.
-            listed = self.panes.values()
-            panes = [p.id for p in listed if p.activity + 1 > self._looked_at.get(p.id, 0)]
-            panes = [pane for pane in panes if not self.roster.in_pane(pane)]
+            vacant = (each for each in self.panes.values() if not self.roster.in_pane(each.id))
+            panes = [each.id for each in vacant if self._has_written(each, or_may_have=True)]
         await self.observe(panes)
         return self.roster.resolve(target)
 
@@ -280,12 +279,16 @@ class Watcher:
         return due
 
     def _moved(self, pane: Pane, before: dict[str, Pane]) -> bool:
-        old, looked_at = before.get(pane.id), self._looked_at.get(pane.id)
-        if old is None or looked_at is None or pane.standing != old.standing:
+        old = before.get(pane.id)
+        if old is None or pane.standing != old.standing:
             return True
+        return self._has_written(pane, or_may_have=pane.id in self.schedule.unwatched)
+
+    def _has_written(self, pane: Pane, *, or_may_have: bool) -> bool:
+        """Whether it has written since its last look, or may have in the second of that look."""
+        looked_at = self._looked_at.get(pane.id)
         # Activity is in whole seconds. It also covers programs that write through /dev/tty.
-        blind = pane.id in self.schedule.unwatched
-        return pane.activity > looked_at - blind
+        return looked_at is None or pane.activity > looked_at - or_may_have
 
     async def _look(self, panes: list[Pane]) -> None:
         self._looked_at.update((pane.id, time.time()) for pane in panes)
