@@ -313,10 +313,10 @@ def test_uninstall_removes_what_the_old_release_installed(server, checkout, edit
     status = server.json("hooks", "status", *kinds)["agents"]
     for now, before in zip(status, installed, strict=True):
         # The skill teaches each release's tools, so it alone may be outdated.
-        assert [each for each in now["problems"] if "SKILL.md" not in str(each)] == before[
-            "problems"
-        ]
+        others = [each for each in now["problems"] if "SKILL.md" not in str(each)]
+        assert others == before["problems"]
         assert now["parts"] == before["parts"]
         assert now["state"] in (before["state"], "outdated")
+        assert now["state"] == before["state"] or others != now["problems"]
     server.cli("hooks", "uninstall")
     assert files() == expected

@@ -272,7 +272,7 @@ def test_stop_ends_the_agent_and_its_command_and_spares_the_rest(lab, agent, cas
     assert answer["agent"]["reason"] == "stopped"
     killed = ["it was suspended and could not finish exiting, so it was killed"]
     # pi takes the terminal back on SIGCONT, which stops it again unless its exit comes first.
-    allowed = {"claude": [killed], "pi": [[], killed], "pi-1.10": [[], killed]}
+    allowed = {"claude": [killed], "pi": [[], killed], "pi-1.10": [killed]}
     assert answer["warnings"] in (allowed.get(agent, [[]]) if case == "suspended" else [[]])
     wait_for(lambda: not psutil.pid_exists(pid))
     if command and not daemon:

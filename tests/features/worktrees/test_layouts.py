@@ -212,5 +212,6 @@ def test_no_damaged_file_of_gits_makes_describing_a_checkout_fail(shop, damage):
             assert found is None
         elif found:
             assert "\0" not in f"{found.head}{found.base}{found.repository}", file
-        assert len(repository_of(str(shop.path), shop.env).worktrees()) <= 1
+        is_nowhere = file.name == "gitdir" and not damage.strip(b"\0")
+        assert len(repository_of(str(shop.path), shop.env).worktrees()) == (0 if is_nowhere else 1)
         file.write_bytes(whole)
