@@ -10,7 +10,7 @@ _tmux_agents() {
         # bash 3.2 keeps --flag=value in one word, but replaces only the value.
         [[ $current != --*=* || $2 == --* ]] || word=${word#*=}
         # bash inserts the word as it is.
-        [[ $word != *[^[:alnum:]_.,%-]* ]] || printf -v word %q "$word"
+        [[ $word != *[^[:alnum:]_.,%@-]* ]] || printf -v word %q "$word"
         COMPREPLY+=("$word")
         ;;
     esac

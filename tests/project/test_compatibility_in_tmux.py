@@ -134,6 +134,7 @@ def _commands(server):
             "send two slow",
         ],
     )
+    yield ask("wait one,two --timeout 0", "wait A,B")
     yield (held := ask("send two later"))
     yield ask(f"outbox edit {held[1]['message']['id']} other", "outbox edit")
     yield ask(f"outbox cancel {held[1]['message']['id']}", "outbox cancel")
@@ -151,7 +152,9 @@ def _commands(server):
     server.cli("spawn", "puppet", "--name", "coder", "--cwd", changed_worktree(server).path)
     yield ask("diff coder")
     yield ask("diff coder --stat")
-    server.cli("stop", "coder")
+    yield ask("send coder,coder hello --wait", "send A,B --wait")
+    yield ask("stop coder,coder", "stop A,B")
+    yield ask("send coder,coder hello", "send A,B failure")
     asker = Asker(server)
     dialog = asker.ask("make")
     yield ask(f"dialog {asker.pane}")
@@ -195,6 +198,7 @@ def _tools(agent):
         ("read_diff", {"target": "coder"}),
     ]
     yield from ((f"mcp {tool}", agent.mcp.call(tool, **arguments)) for tool, arguments in calls)
+    yield "mcp wait_for A,B", agent.mcp.call("wait_for", target="child,child")
     yield "mcp failure", agent.mcp.call("send_message", target="child", message="one too many")
     yield "mcp stop_agent", agent.mcp.call("stop_agent", target="child")
 

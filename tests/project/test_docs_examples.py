@@ -53,7 +53,7 @@ def test_examples_of_messages_and_scripts_run(server, env):
     Puppet(server, "claude-1")
     codex = Puppet(server, "codex-1")
     messages = blocks("sh", "messages.md")[0]
-    blocked, ask, follow, reports = blocks("sh", "scripting.md")
+    blocked, ask, _, follow, reports = blocks("sh", "scripting.md")
 
     assert shell(server, env, messages).count("+new") == 2
     server.cli("send", "codex-1", "deploy")
@@ -70,6 +70,17 @@ def test_examples_of_messages_and_scripts_run(server, env):
     for line, state in zip(reports.splitlines(), ("running", "blocked", "complete"), strict=True):
         shell(server, env, line)
         server.wait_state(env["TMUX_PANE"], state, kind="build")
+
+
+@pytest.mark.slow
+@needs("jq", "docs/scripting.md")
+def test_example_of_several_targets_runs(server, env):
+    Puppet(server, "claude-1"), Puppet(server, "codex-1")
+
+    said = shell(server, env, blocks("sh", "scripting.md")[2])
+
+    assert said.count("I read this: What is left to do?") == said.count("Stopped") == 2
+    assert "claude-1 done\ncodex-1 done\n" in said
 
 
 @pytest.mark.slow

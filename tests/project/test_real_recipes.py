@@ -48,7 +48,7 @@ def test_work_fans_out_over_worktrees_and_its_replies_are_collected(lab):
     run(["git", *identity, "commit", "--allow-empty", "-m", "first"], lab.env, cwd=lab.work)
 
     recipe(lab, "Fan-out over worktrees", "SAY cart", "SAY login")
-    collected = recipe(lab, "Waiting for several agents", "part-1", "part-2")
+    collected = recipe(lab, "Waiting for several agents", "part-1,part-2")
 
     assert collected.stdout == "part-1: cart\npart-2: login\n"
     agents = lab.json("list")["agents"]
@@ -56,7 +56,7 @@ def test_work_fans_out_over_worktrees_and_its_replies_are_collected(lab):
     assert len({str(lab.work), *(agent["cwd"] for agent in agents)}) == 3
 
     lab.cli("send", "part-1", "FAIL 400")
-    partly = recipe(lab, "Waiting for several agents", "part-1", "part-2", check=False)
+    partly = recipe(lab, "Waiting for several agents", "part-1,part-2", check=False)
     assert (partly.returncode, partly.stdout) == (1, "part-2: login\n")
 
 

@@ -25,6 +25,8 @@ from tmux_agents.features.messages.messenger import Messenger
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.messages.outbox_status import OutboxStatus
 from tmux_agents.features.messages.requests import MessageRequests
+from tmux_agents.features.messages.send_requests import SendRequests
+from tmux_agents.features.messages.wait_requests import WaitRequests
 from tmux_agents.features.monitor.requests import MonitorRequests
 from tmux_agents.features.monitor.streams import MonitorStreams
 from tmux_agents.features.navigation.requests import NavigationRequests
@@ -38,6 +40,7 @@ from tmux_agents.features.status.requests import StatusRequests
 from tmux_agents.features.status.watch_stream import WatchStream
 from tmux_agents.features.stop.requests import StopRequests
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
+from tmux_agents.features.teamwork.target_requests import TargetRequests
 from tmux_agents.features.teamwork.tool_readiness import ToolReadiness
 from tmux_agents.features.worktrees.diff_request import DiffRequests
 from tmux_agents.features.worktrees.requests import WorktreeRequests
@@ -97,8 +100,11 @@ class Features:
             **NavigationRequests(watcher).handlers,
             **ReportRequests(watcher).handlers,
             **RestoreRequests(watcher, restorer, offer).handlers,
+            **SendRequests(watcher, messenger, rows).handlers,
             **StatusRequests(watcher).handlers,
             **StopRequests(watcher, policy, outbox, dispatcher).handlers,
+            **TargetRequests(watcher).handlers,
+            **WaitRequests(watcher, messenger).handlers,
             **tools.handlers,
             **watch.handlers,
             **worktrees.handlers,

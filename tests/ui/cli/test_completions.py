@@ -35,6 +35,9 @@ LINES = {
     "spawn codex --cwd spa": "spawn|codex|--cwd|spaced folder",
     "-S subfi": "-S|subfile",
     "send --wait wri": "send|--wait|writer",
+    "stop other,wri": "stop|other,writer",
+    "wait @a": "wait|@all",
+    "wait other,@a": "wait|other,@all",
     "send writer sub": "send|writer|sub",
     "wait writer --until idle,bl": "wait|writer|--until|idle,blocked",
     "list --session tw": "list|--session|two words;x",
@@ -106,7 +109,9 @@ def test_exited_agents_panes_and_messages_are_offered_where_they_fit(server):
     held = server.json("send", "busy", "later")["message"]
 
     assert offered(server, "resume", "") == ["gone"]
-    assert offered(server, "stop", "") == ["busy"]
+    assert offered(server, "interrupt", "") == ["busy"]
+    assert offered(server, "stop", "") == ["busy", "@all"]
+    assert offered(server, "stop", "BUSY,") == ["BUSY,@all"]
     assert offered(server, "report", "idle", "--pane", "") == [busy.pane]
     assert held["id"] in offered(server, "outbox", "cancel", "")
 

@@ -43,3 +43,20 @@ def test_only_two_diffs_are_kept_and_they_push_out_no_reply():
     assert {replies.part_at(each)["part"] for each in (reply, second, last)} == {"2 of 2"}
     with pytest.raises(Failure, match="no diff is kept"):
         replies.part_at(third, "diff")
+
+
+@pytest.mark.parametrize("count", [2, 20])
+def test_several_replies_share_one_result_and_each_keeps_its_cursor(count):
+    replies = LongReplies()
+    texts = ["short", None, *(f'{number} "日本"\n' * 9_000 for number in range(count))]
+
+    results = replies.first_parts([{"agent": "x" * 500, "reply": text} for text in texts])
+
+    twice = json.dumps(json.dumps(results, ensure_ascii=False), ensure_ascii=False)
+    assert PART_BYTES - 1_000 < len(twice.encode()) < 35_000
+    assert [result["reply"] for result in results[:2]] == texts[:2]
+    for result, text in zip(results[2:], texts[2:], strict=True):
+        parts = [result]
+        while "cursor" in parts[-1]:
+            parts.append(replies.part_at(parts[-1]["cursor"]))
+        assert "".join(part["reply"] for part in parts) == text

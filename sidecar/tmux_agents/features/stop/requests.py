@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 from dataclasses import dataclass
+from functools import partial
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.protocol import Answer, Handlers, Request, TargetRequest
@@ -12,8 +13,10 @@ from tmux_agents.features.messages.dispatcher import Dispatcher
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.stop.interrupt import interrupt
 from tmux_agents.features.stop.stop import stop
+from tmux_agents.features.teamwork.agent_policy import Caller
 from tmux_agents.features.teamwork.callers import caller_of
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
+from tmux_agents.features.teamwork.target_results import result_for_each
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -25,13 +28,24 @@ class StopRequest(Request):
     force: bool = False
 
 
+@dataclass(frozen=True, kw_only=True)
+class StopEachRequest(Request):
+    # These are ids, from `find_targets`.
+    targets: tuple[str, ...]
+    force: bool = False
+
+
 class StopRequests:
     def __init__(
         self, watcher: Watcher, policy: PolicyChecks, outbox: Outbox, dispatcher: Dispatcher
     ) -> None:
         self._watcher, self._roster, self._policy = watcher, watcher.roster, policy
         self._outbox, self._dispatcher = outbox, dispatcher
-        self.handlers: Handlers = {"interrupt": self._interrupt, "stop": self._stop}
+        self.handlers: Handlers = {
+            "interrupt": self._interrupt,
+            "stop": self._stop,
+            "stop_each": self._stop_each,
+        }
 
     async def _interrupt(self, request: TargetRequest) -> Answer:
         agent = await self._watcher.find(request.target)
@@ -55,11 +69,20 @@ class StopRequests:
         return ended, [delivery.message.id for delivery in interruption.withdrawn]
 
     async def _stop(self, request: StopRequest) -> Answer:
-        agent, warnings = self._roster.get(request.target), []
+        caller = await caller_of(self._watcher, request.peer)
+        return await self._end_agent(caller, request.target, force=request.force)
+
+    async def _stop_each(self, request: StopEachRequest) -> Answer:
+        caller = await caller_of(self._watcher, request.peer)
+        end_agent = partial(self._end_agent, caller, force=request.force)
+        return await result_for_each(self._roster, request.targets, end_agent)
+
+    async def _end_agent(self, caller: Caller | None, agent_id: str, *, force: bool) -> Answer:
+        agent, warnings = self._roster.get(agent_id), []
         if agent:
-            self._policy.check_stop(await caller_of(self._watcher, request.peer), agent)
-            warnings = await stop(self._watcher, agent, force=request.force)
-        info = self._roster.info_of(request.target)
+            self._policy.check_stop(caller, agent)
+            warnings = await stop(self._watcher, agent, force=force)
+        info = self._roster.info_of(agent_id)
         return {"agent": info.as_json(), "warnings": [*warnings, *self._left_behind(info)]}
 
     def _left_behind(self, stopped: AgentInfo) -> list[str]:

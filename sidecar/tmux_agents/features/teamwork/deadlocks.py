@@ -14,6 +14,14 @@ from tmux_agents.watcher.watcher import Watcher
 _T = TypeVar("_T")
 
 
+class RingOfWaits(Failure):
+    """Tells one of the agents that wait for each other."""
+
+    def __init__(self, you: str, ring: list[str], advice: str) -> None:
+        others = " and ".join(name for name in ring if name != you)
+        super().__init__("deadlock", f"you and {others} are waiting for each other. {advice}")
+
+
 class AgentWaits:
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
@@ -54,9 +62,9 @@ class AgentWaits:
         names = [caller.name, *(self._waits[wait][0].name for wait in ring)]
         for wait in ring:
             advice = f"{caller.name} has been told to finish its turn. Wait again; do not resend"
-            wait.set_result(_deadlock(self._waits[wait][0].name, names, advice))
+            wait.set_result(RingOfWaits(self._waits[wait][0].name, names, advice))
         advice = "Do not wait: give your answer and end your turn. What you sent stays queued"
-        raise _deadlock(caller.name, names, advice)
+        raise RingOfWaits(caller.name, names, advice)
 
     def _path(
         self, start: str, goal: str, seen: set[asyncio.Future[Failure]]
@@ -66,12 +74,8 @@ class AgentWaits:
             return []
         for wait, (caller, target) in self._waits.items():
             if caller.id == start and wait not in seen and not wait.done():
-                rest = self._path(target.id, goal, seen | {wait})
+                seen.add(wait)
+                rest = self._path(target.id, goal, seen)
                 if rest is not None:
                     return [wait, *rest]
         return None
-
-
-def _deadlock(you: str, ring: list[str], advice: str) -> Failure:
-    others = " and ".join(name for name in ring if name != you)
-    return Failure("deadlock", f"you and {others} are waiting for each other. {advice}")

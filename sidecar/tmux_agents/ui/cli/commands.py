@@ -26,6 +26,7 @@ class Command:
 
 
 _TARGET = Argument("TARGET", "an agent's name, its id or a pane id")
+_TARGETS = Argument("TARGET", f"{_TARGET.summary}; several, with commas; or @all")
 _TIMEOUT = Argument("--timeout", "stop waiting after this many seconds; nothing is cancelled", "S")
 _NAME = Argument("--name", "the agent's name (default: KIND-N)", "N")
 _SPLIT = Argument("--split", "beside this pane, instead of in a new window")
@@ -46,7 +47,7 @@ COMMANDS = {
     "send": Command(
         "cli.message_commands.send",
         "send an agent a message, as soon as that is safe",
-        Argument("[TARGET]", "an agent's name, its id or a pane id (default: choose from a list)"),
+        Argument("[TARGET]", f"{_TARGETS.summary} (default: choose from a list)"),
         Argument("[TEXT]", "the message (default, or `-`: stdin)"),
         Argument("--stdin", "send TEXT, a blank line, and then stdin"),
         Argument("--now", "during a turn, put it in the agent's own queue"),
@@ -65,7 +66,7 @@ COMMANDS = {
     "wait": Command(
         "cli.message_commands.wait",
         "wait until an agent has answered its messages and no longer runs",
-        _TARGET,
+        _TARGETS,
         Argument("--until", "wait for one of these states instead", "STATE,…"),
         Argument("--marker", "wait for a reply with this word on a line of its own", "WORD"),
         _TIMEOUT,
@@ -139,7 +140,7 @@ COMMANDS = {
     "stop": Command(
         "cli.stop_commands.stop",
         "end an agent",
-        _TARGET,
+        _TARGETS,
         Argument("--force", "kill it, and the commands that it started"),
     ),
     "worktree": Command(

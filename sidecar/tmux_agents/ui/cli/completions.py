@@ -11,6 +11,7 @@ from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import State
 from tmux_agents.core.text import one_line
+from tmux_agents.features.teamwork.target_lists import ALL
 from tmux_agents.host.installation import CONF
 from tmux_agents.host.paths import ServerPaths, server_socket
 from tmux_agents.ui.call import Call
@@ -20,6 +21,7 @@ from tmux_agents.ui.cli.commands import COMMANDS, PASSED_ON, Argument
 Offers = dict[str, str]
 # These markers tell the shell's script to complete files or directories itself.
 _FILES, _DIRECTORIES = "<files>", "<directories>"
+_FOR_SEVERAL = ("send", "wait", "stop")
 _EVERYWHERE = (Argument("--json", "print one JSON object"), Argument("--help", "say how to use it"))
 _BEFORE_COMMAND = (
     Argument("-L", "the tmux server with this socket name", "SOCKET_NAME"),
@@ -37,7 +39,7 @@ def completions(call: Call) -> int:
 
 def complete(words: Sequence[str]) -> int:
     """Print each word that could replace the last one, with a tab and its summary."""
-    *before, current = words
+    *before, current = _rejoined(words)
     # bash makes three words of `--flag=value`; the others leave it as one.
     before = [part for word in before if word != "=" for part in _split(word)]
     *flag, current = _split("" if current == "=" else current)
@@ -50,15 +52,35 @@ def complete(words: Sequence[str]) -> int:
         offers = {name: each.summary for name, each in line.flags.items()}
     else:
         offers = _values(line, argument) if argument else {}
-    if line.awaiting and line.awaiting.name == "--until":
+    if argument and _takes_list(line, argument):
         done, comma, current = current.rpartition(",")
         kept += done + comma
+        listed = done.casefold().split(",")
+        offers = {word: said for word, said in offers.items() if word.casefold() not in listed}
     for word, summary in offers.items():
         if word in (_FILES, _DIRECTORIES):
             print(word)
         elif word.startswith(current):
             print(f"{kept}{word}\t{one_line(summary)}")
     return 0
+
+
+def _rejoined(words: Sequence[str]) -> list[str]:
+    """bash makes three words of `api,@all`, and replaces only what starts at the `@`."""
+    joined: list[str] = []
+    for word in words:
+        if joined and joined[-1] == "@":
+            joined[-1] += word
+        elif joined and joined[-1].endswith(",") and word == "@":
+            joined[-1] = word
+        else:
+            joined.append(word)
+    return joined
+
+
+def _takes_list(line: _Line, argument: Argument) -> bool:
+    name = argument.name.strip("[]")
+    return name == "--until" or (name == "TARGET" and line.given[0] in _FOR_SEVERAL)
 
 
 def _split(word: str) -> list[str]:
@@ -178,6 +200,8 @@ def _live(line: _Line, command: str, name: str) -> Offers:
     match name:
         case "TARGET" | "--to":
             offers = {a["name"]: a["state"] for a in line.ask("list", "agents")}
+            if offers and command in _FOR_SEVERAL:
+                offers[ALL] = "every live agent"
             if (command, name) == ("outbox", "TARGET"):
                 offers |= {"cancel": "cancel a message", "resend": "send a message again"}
                 offers["edit"] = "change a message's text"

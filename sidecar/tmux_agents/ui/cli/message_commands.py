@@ -17,6 +17,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import MESSAGE_BYTES, check_size
 from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.ui.call import Call
+from tmux_agents.ui.cli import each_target
 
 _DELIVERED_SHOWN = 10
 _LOST = ("failed", "unconfirmed")
@@ -34,10 +35,12 @@ def send(call: Call) -> int:
     text = _text_of(call)
     check_size(text)
     request = {**arguments, "text": text, "deadline": deadline_of(call)}
-    answer = call.sidecar.ask("send", request, timeout=None if arguments["wait"] else 60)
+    answer = each_target.ask(call, "send", request, timeout=None if arguments["wait"] else 60)
     if text == arguments["text"] and (warning := _unread_stdin()):
         answer["warnings"] = [*answer.get("warnings", ()), warning]
-    return show_reply(call, answer) if arguments["wait"] else _show_status(call, answer)
+    if arguments["wait"]:
+        return each_target.show(call, answer, show_reply, label=True)
+    return each_target.show(call, answer, _show_status)
 
 
 def outbox(call: Call) -> int:
@@ -76,12 +79,8 @@ def wait(call: Call) -> int:
     deadline, marker = deadline_of(call), call.arguments["marker"]
     if marker is not None and len(marker.split()) != 1:
         raise Failure("usage", "--marker takes one word, such as REVIEW_DONE")
-    # Resolved once, so that a retry cannot find another agent under the same name.
-    agent = call.sidecar.ask("find", call.arguments)["agent"]
-    request = {**call.arguments, "target": agent["id"], "deadline": deadline}
-    answer = call.sidecar.ask("wait", request, timeout=None)
-    call.show(answer, _how_it_ended(answer))
-    return 0 if answer["outcome"] == "done" else 1
+    answer = each_target.ask(call, "wait", {**call.arguments, "deadline": deadline}, timeout=None)
+    return each_target.show(call, answer, _show_outcome)
 
 
 def read(call: Call) -> int:
@@ -141,6 +140,11 @@ def _show_status(call: Call, answer: Mapping[str, Any]) -> int:
     message = answer["message"]
     call.show(answer, _status_line(message))
     return 1 if message["status"] in _LOST else 0
+
+
+def _show_outcome(call: Call, answer: Mapping[str, Any]) -> int:
+    call.show(answer, _how_it_ended(answer))
+    return 0 if answer["outcome"] == "done" else 1
 
 
 def _status_line(message: Mapping[str, Any]) -> str:

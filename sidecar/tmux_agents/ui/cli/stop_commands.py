@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from tmux_agents.ui.call import Call
+from tmux_agents.ui.cli import each_target
 from tmux_agents.ui.tables import about
 
 
@@ -13,6 +17,16 @@ def interrupt(call: Call) -> int:
 
 
 def stop(call: Call) -> int:
-    agent = call.sidecar.ask("find", call.arguments)["agent"]
-    answer = call.sidecar.ask("stop", {**call.arguments, "target": agent["id"]}, timeout=90)
+    answer = each_target.ask(call, "stop", call.arguments, timeout=90)
+    return each_target.show(call, answer, _show_in_list if "results" in answer else _show_stopped)
+
+
+def _show_stopped(call: Call, answer: Mapping[str, Any]) -> int:
     return call.show(answer, f"Stopped {about(answer['agent'])}")
+
+
+def _show_in_list(call: Call, result: Mapping[str, Any]) -> int:
+    """Unlike a single target, a list may name an agent that has exited."""
+    if result["agent"]["reason"] == "stopped":
+        return _show_stopped(call, result)
+    return call.show(result, f"{about(result['agent'])} has already exited")

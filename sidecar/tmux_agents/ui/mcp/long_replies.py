@@ -6,12 +6,14 @@ import bisect
 import json
 import os
 import threading
+from typing import Any
 
 from tmux_agents.core.errors import Failure
 
 # Codex and Gemini CLI cut a tool's result at about 40,000 bytes. Claude Code and OpenCode replace
 # one of over 50,000 with a preview or a file's name.
 PART_BYTES = 30_000
+_SMALLEST_SHARE = 200
 # A diff can take megabytes, and can be read afresh at any time.
 _KEPT = {"reply": 32, "diff": 2}
 
@@ -23,9 +25,23 @@ class LongReplies:
         self._parts: dict[str, tuple[str, list[str]]] = {}
         self._lock = threading.Lock()
 
-    def first_part(self, text: str, field: str = "reply") -> dict[str, object]:
+    def first_parts(self, results: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Cut several agents' replies so that they fit one result. A short one leaves more room."""
+        fitted = [dict(result) for result in results]
+        replied = sorted((r for r in fitted if r.get("reply")), key=lambda r: _size(r["reply"]))
+        rest = json.dumps([{**result, "reply": None} for result in results], ensure_ascii=False)
+        room = PART_BYTES - _size(rest)
+        for number, result in enumerate(replied):
+            share = max(_SMALLEST_SHARE, room // (len(replied) - number))
+            result.update(self.first_part(result["reply"], room=share))
+            room -= _size(result["reply"])
+        return fitted
+
+    def first_part(
+        self, text: str, field: str = "reply", room: int = PART_BYTES
+    ) -> dict[str, object]:
         """Return a result's fields for a reply or a diff. A short one has only its own field."""
-        parts = _split(text)
+        parts = _split(text, room)
         if len(parts) <= 1:
             return {field: text}
         key = os.urandom(4).hex()
@@ -55,19 +71,21 @@ def _fields(key: str, field: str, parts: list[str], number: int) -> dict[str, ob
     return fields
 
 
-def _split(text: str) -> list[str]:
-    parts, start = [], 0
+def _split(text: str, first_room: int) -> list[str]:
+    parts: list[str] = []
+    start = 0
     while start < len(text):
-        parts.append(_longest_part(text[start : start + PART_BYTES]))
+        room = PART_BYTES if parts else first_room
+        parts.append(_longest_part(text[start : start + room], room))
         start += len(parts[-1])
     return parts
 
 
-def _longest_part(text: str) -> str:
-    if _size(text) <= PART_BYTES:
+def _longest_part(text: str, room: int) -> str:
+    if _size(text) <= room:
         return text
     lengths = range(1, len(text) + 1)
-    return text[: bisect.bisect(lengths, PART_BYTES, key=lambda length: _size(text[:length]))]
+    return text[: bisect.bisect(lengths, room, key=lambda length: _size(text[:length]))]
 
 
 def _size(text: str) -> int:

@@ -169,7 +169,7 @@ class Server:
         thread = thread[:_LONGEST_THREAD] if isinstance(thread, str) else ""
 
         def ask(op: str, fields: Json) -> Json:
-            timeout = None if op in ("send", "wait", "spawn", "stop") else 15
+            timeout = None if op.removesuffix("_each") in ("send", "wait", "spawn", "stop") else 15
             return sidecar.ask(op, {**fields, "via": "mcp", "thread": thread}, timeout=timeout)
 
         try:

@@ -6,7 +6,7 @@ import json
 import os
 import subprocess
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from tmux_agents.core.errors import Failure
@@ -15,9 +15,9 @@ from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.host.installation import launcher
 from tmux_agents.host.paths import agents_folders
 from tmux_agents.ui.mcp.long_replies import LongReplies
+from tmux_agents.ui.targets import Ask, ask_for_targets
 
 Json = dict[str, Any]
-Ask = Callable[[str, Json], Json]
 
 INSTRUCTIONS = (
     "Other coding agents run in this tmux. To delegate: list_instances, then send_message with "
@@ -65,6 +65,10 @@ def _tool(description: str, required: list[str], *, reads: bool, **properties: J
 
 
 _TARGET = _text("An agent's name from list_instances, such as codex-1.")
+_TARGETS = _text(
+    "An agent's name from list_instances, such as codex-1. Several with commas, or @all for all "
+    "but you, are handled at the same time, and `results` has one entry for each."
+)
 _TIMEOUT = {
     "type": "number",
     "description": f"Seconds to wait. Default {_USUAL_WAIT}, at most {LONGEST_WAIT}.",
@@ -81,7 +85,7 @@ TOOLS = {
         "send it twice. With wait=true, this returns its reply; otherwise call wait_for next.",
         ["target", "message"],
         reads=False,
-        target=_TARGET,
+        target=_TARGETS,
         message=_text("The prompt. A slash command is sent as plain text."),
         wait={"type": "boolean", "description": "Wait for the reply to this message."},
         timeout=_TIMEOUT,
@@ -98,7 +102,7 @@ TOOLS = {
         "blocked (it needs a person), error, exited or timeout.",
         ["target"],
         reads=True,
-        target=_TARGET,
+        target=_TARGETS,
         until=_text("States to wait for instead, with commas: idle, running, complete, exited."),
         marker=_text("Wait instead for a reply that has this word on a line of its own."),
         timeout=_TIMEOUT,
@@ -133,7 +137,7 @@ TOOLS = {
         "End an agent that you started with spawn_agent. Read its reply first.",
         ["target"],
         reads=False,
-        target=_TARGET,
+        target=_TARGETS,
         force={"type": "boolean", "description": "Kill it, if a plain stop has failed."},
     ),
 }
@@ -148,6 +152,8 @@ def call_tool(name: str, given: Mapping[str, Any], ask: Ask, long_replies: LongR
         result = _read_diff(arguments, ask)
         return result | long_replies.first_part(result["diff"], "diff")
     result = _ask_sidecar(name, arguments, ask)
+    if "results" in result:
+        return result | {"results": long_replies.first_parts(result["results"])}
     return result | long_replies.first_part(result["reply"]) if result.get("reply") else result
 
 
@@ -161,18 +167,16 @@ def _ask_sidecar(name: str, arguments: Json, ask: Ask) -> Json:
                 "agents": [{**_brief(a), "you": a["id"] == answer["you"]} for a in answer["agents"]]
             }
         case "send_message":
-            return _result(ask("send", {**arguments, "text": arguments["message"]}))
+            request = {**arguments, "text": arguments["message"]}
+            return _result(ask_for_targets("send", request, ask, ask))
         case "read_reply":
             return _result({**ask("find", arguments), **ask("read", arguments)})
         case "wait_for":
-            target = ask("find", arguments)["agent"]["id"]
-            return _result(ask("wait", {**arguments, "target": target, "with_reply": True}))
+            return _result(ask_for_targets("wait", {**arguments, "with_reply": True}, ask, ask))
         case "spawn_agent":
             return _result(ask("spawn", _launch(arguments)))
         case _:
-            return _result(
-                ask("stop", {**arguments, "target": ask("find", arguments)["agent"]["id"]})
-            )
+            return _result(ask_for_targets("stop", arguments, ask, ask))
 
 
 def _checked(name: str, given: Mapping[str, Any]) -> Json:
@@ -248,13 +252,14 @@ def _brief(agent: Mapping[str, Any]) -> Json:
 
 def _result(answer: Json) -> Json:
     if "results" in answer:
-        return {"results": [_result(each) for each in answer["results"]]}
+        warnings = {"warnings": answer["warnings"]} if answer["warnings"] else {}
+        return {"results": [_result(each) for each in answer["results"]], **warnings}
     result = {key: value for key, value in answer.items() if value != [] and key != "agents"}
     if "agent" in answer:
         result["agent"] = _brief(answer["agent"])
     if answer.get("outcome") in _NEXT:
         result["next"] = _NEXT[answer["outcome"]]
-    elif "message" in answer and "outcome" not in answer:
+    elif "message" in answer and "outcome" not in answer and "error" not in answer:
         failed = answer["message"]["status"] == "failed"
         advice = "No reply will come." if failed else "Do not resend; wait_for returns the reply."
         result["next"] = f"{describe_status(answer['message']).removesuffix('.')}. {advice}"

@@ -1,0 +1,46 @@
+"""Doing one thing to several agents at the same time, with a result for each."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.protocol import Answer
+from tmux_agents.features.teamwork.deadlocks import RingOfWaits
+from tmux_agents.watcher.roster import Roster
+
+_CUT_SHORT = "this wait ended with the one that met a deadlock. Nothing was cancelled"
+
+
+async def result_for_each(
+    roster: Roster, agent_ids: Sequence[str], act: Callable[[str], Awaitable[Answer]]
+) -> Answer:
+    """Call `act` with each id, and answer in the shape that `spawn` gives for several agents.
+
+    One agent's failure is only its own result. A deadlock among waits also ends the other waits,
+    because the agents in the ring have been told that the caller is about to hear of it.
+    """
+    jobs = [asyncio.ensure_future(act(agent_id)) for agent_id in agent_ids]
+    try:
+        for finished in asyncio.as_completed(jobs):
+            try:
+                await finished
+            except RingOfWaits:
+                break
+            except Failure:
+                continue
+        results = [_result(roster, *pair) for pair in zip(agent_ids, jobs, strict=True)]
+    finally:
+        for job in jobs:
+            job.cancel()
+    warnings = [f"{each['agent']['name']}: {w}" for each in results for w in each["warnings"]]
+    return {"agents": [each["agent"] for each in results], "results": results, "warnings": warnings}
+
+
+def _result(roster: Roster, agent_id: str, job: asyncio.Future[Answer]) -> Answer:
+    try:
+        answer = job.result() if job.done() else Failure("deadlock", _CUT_SHORT).as_json()
+    except Failure as failure:
+        answer = failure.as_json()
+    return {"agent": roster.info_of(agent_id).as_json(), "warnings": [], **answer}
