@@ -9,6 +9,8 @@ _tmux_agents() {
       *)
         # bash 3.2 keeps --flag=value in one word, but replaces only the value.
         [[ $current != --*=* || $2 == --* ]] || word=${word#*=}
+        # It does the same with api,@all, where it replaces only from the @.
+        [[ $current != *,@* || $2 != @* ]] || word=@${word##*@}
         # bash inserts the word as it is.
         [[ $word != *[^[:alnum:]_.,%@-]* ]] || printf -v word %q "$word"
         COMPREPLY+=("$word")

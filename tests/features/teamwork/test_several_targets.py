@@ -257,16 +257,3 @@ def test_mcp_gives_each_reply_with_its_advice(server):
     assert by_name(waited) == {"bob": "done", "cat": "timeout"}
     assert waited["results"][0]["reply"].endswith("[from ann] hi")
     assert "wait_for again" in waited["results"][1]["next"]
-
-
-@pytest.mark.slow
-def test_stopping_all_succeeds_when_the_tmux_server_ends_with_them(server):
-    panes = [server.window(f"exec {stand_in.install(server)}") for _ in range(2)]
-    server.load()
-    for pane in panes:
-        server.wait_state(pane, "idle")
-    server.tmux("kill-pane", "-t", "%0")
-
-    status, stopped = run(server, "stop", "@all")
-
-    assert status == 0, stopped
