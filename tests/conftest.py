@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from harness import ROOT, Lab, Server, darwin, selection
+from harness.clock import ShiftedClock
 from harness.faults import boot_confined
 from harness.lab import in_sandbox
 from harness.tmux import run
@@ -85,6 +86,11 @@ def new_server(_plugin_environment: None, like_darwin: bool) -> Iterator[Callabl
 def server(new_server: Callable[..., Server]) -> Server:
     """A server on which the plugin is not loaded yet."""
     return new_server()
+
+
+@pytest.fixture
+def clock(tmp_path) -> ShiftedClock:
+    return ShiftedClock(tmp_path)
 
 
 @pytest.fixture

@@ -37,12 +37,14 @@ from tmux_agents.features.messages import (
     take_out,
 )
 from tmux_agents.features.messages.message_files import MessageFiles
+from tmux_agents.features.messages.usage_limits import UsageLimits
 from tmux_agents.host.capabilities import process_table
 from tmux_agents.host.processes import ProcTable
 from tmux_agents.host.tmux_snapshot import Capture
 from tmux_agents.store.message_rows import MessageRows
 from tmux_agents.store.store import Store
 from tmux_agents.watcher import guarded_input
+from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.live_agent import LiveAgent
 
 PROFILE = load_profiles(Path("/nonexistent"))[0]["nfx"]
@@ -126,7 +128,9 @@ class Sidecar:
         live.records, live.facts = record, RecordFacts(record=str(world.agent.file))
         live.check_process = lambda: not world.agent.gone
         self.outbox = outbox.Outbox(self.rows, MessageFiles(world.folder))
-        self.dispatcher = dispatcher.Dispatcher(self, self.outbox, lambda *_: False)
+        self.events, self.roster = Events(), {live.id: live}
+        limits = UsageLimits(self, self.outbox)
+        self.dispatcher = dispatcher.Dispatcher(self, self.outbox, limits, lambda *_: False)
         self.outbox.changed.subscribe(self.changed)
         self.dispatcher.stranded.subscribe(world.flags.append)
 

@@ -52,16 +52,23 @@ class Exchange(BaseHTTPRequestHandler):
         if event == "prompt" and (stall := re.search(r"\bSTALL (\d+)", fields["text"])):
             time.sleep(int(stall[1]))
 
-    def send_json(self, payload: Any, status: int = 200) -> None:
-        data = json.dumps(payload).encode()
+    def begin(self, status: int, headers: dict[str, Any] | None) -> None:
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, str(value))
+
+    def send_json(
+        self, payload: Any, status: int = 200, headers: dict[str, Any] | None = None
+    ) -> None:
+        data = json.dumps(payload).encode()
+        self.begin(status, headers)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)
 
-    def start_stream(self) -> None:
-        self.send_response(200)
+    def start_stream(self, headers: dict[str, Any] | None = None) -> None:
+        self.begin(200, headers)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
 

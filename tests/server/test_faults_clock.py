@@ -1,15 +1,11 @@
 """A preloaded library shifts the clock of this tmux server and its children."""
 
-import os
-import shutil
-import sys
 import time
 
 import pytest
 
-from harness import ROOT, wait_for
+from harness import wait_for
 from harness.faults import FaultScenario, restart, sidecar_pid, summary
-from harness.tmux import run
 
 pytestmark = pytest.mark.slow
 
@@ -17,25 +13,8 @@ HOUR, WEEKS = 3600, 14 * 86400
 
 
 @pytest.fixture
-def clock(tmp_path):
-    def shift(seconds):
-        (tmp_path / "next").write_text(f"{seconds:+}\n")
-        (tmp_path / "next").rename(tmp_path / "shift")
-
-    shift(0)
-    return shift
-
-
-@pytest.fixture
-def server(new_server, clock, tmp_path):
-    if sys.platform != "linux":
-        pytest.skip("this needs Linux's LD_PRELOAD")
-    if not shutil.which("cc"):
-        pytest.skip("this needs a C compiler")
-    library, source = tmp_path / "clock.so", ROOT / "tests/harness/shifted_clock.c"
-    file = f'-DCLOCK_SHIFT="{tmp_path}/shift"'
-    run(["cc", "-shared", "-fPIC", file, "-o", library, source], os.environ)
-    return new_server(env={"LD_PRELOAD": str(library)})
+def server(new_server, clock):
+    return new_server(env=clock.env)
 
 
 def test_clock_that_jumps_either_way_keeps_timers_and_holds_up_nothing(server, clock):
@@ -45,13 +24,13 @@ def test_clock_that_jumps_either_way_keeps_timers_and_holds_up_nothing(server, c
     wait_for(lambda: server.format("#{window_active}", scenario.pane) == "1")
     pid = sidecar_pid(server)
 
-    clock(-HOUR)
+    clock.shift(-HOUR)
 
     scenario.check_badges()
     wait_for(lambda: sidecar_pid(server) not in (pid, None), 20)
     scenario.check_kept(clock_moved=-HOUR)
     server.cli("sidecar", "stop")
-    clock(-2 * HOUR)
+    clock.shift(-2 * HOUR)
     restart(server)
     scenario.check_kept(clock_moved=-2 * HOUR)
     server.cli("outbox", "cancel", scenario.message)
@@ -60,7 +39,7 @@ def test_clock_that_jumps_either_way_keeps_timers_and_holds_up_nothing(server, c
     assert server.wait_state(scenario.pane, "complete")["since"] <= time.time() - 2 * HOUR
 
     scenario.hold("later")
-    clock(WEEKS)
+    clock.shift(WEEKS)
     scenario.check_badges()
     # A sidecar prunes as it starts.
     restart(server)
@@ -74,7 +53,7 @@ def test_clock_correction_on_a_mac_retires_nobody_and_holds_up_nothing(server, c
     scenario = FaultScenario(server)
     pid = sidecar_pid(server)
 
-    clock(-HOUR)
+    clock.shift(-HOUR)
 
     scenario.check_badges()
     wait_for(lambda: sidecar_pid(server) not in (pid, None), 20)
@@ -82,7 +61,7 @@ def test_clock_correction_on_a_mac_retires_nobody_and_holds_up_nothing(server, c
     server.type(scenario.witness, "blocked")
     server.wait_state(scenario.witness, "blocked")
     server.cli("sidecar", "stop")
-    clock(-2 * HOUR)
+    clock.shift(-2 * HOUR)
     restart(server)
     assert server.agent(scenario.witness)["since"] <= time.time() - 2 * HOUR + 5
     assert server.agent(scenario.pane)["id"] == scenario.before["id"]

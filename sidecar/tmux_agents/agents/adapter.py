@@ -113,6 +113,10 @@ class Adapter(ABC):
         """Return the model, effort and permissions that the agent's own settings give."""
         return RunDetails()
 
+    def account(self, setup: Setup) -> Sequence[object]:
+        """Return what, besides the config folder, decides whose allowance this run uses."""
+        return ()
+
     def control_files(self, setup: Setup) -> Sequence[str]:
         """Return the files that `controls` reads, whether or not they exist."""
         return ()

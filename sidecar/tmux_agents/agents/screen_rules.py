@@ -83,6 +83,7 @@ def _composer(table: SettingsTable) -> ComposerRules:
         insert_mode=_patterns(table, "insert_mode"),
         empty=_patterns(table, "empty"),
         notice=_patterns(table, "notice"),
+        countdown=_patterns(table, "countdown"),
         hint=_patterns(table, "hint"),
     )
 

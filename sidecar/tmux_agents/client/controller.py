@@ -10,7 +10,7 @@ from typing import Any
 from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.known_fields import from_known_fields
-from tmux_agents.core.message import Message, MessageStatus
+from tmux_agents.core.message import Message, MessageStatus, Predecessor, Retry
 from tmux_agents.core.user_actions import UserAction
 from tmux_agents.host.paths import ServerPaths
 
@@ -88,6 +88,9 @@ class Controller:
         answer = sidecar.ask("compose", request, timeout=60, request_id=request_id)
         return _message(answer["messages"][0])
 
+    def retry(self, agent_id: str) -> Message:
+        return _message(self._ask("retry", {"target": agent_id})["message"])
+
     def locate_diff(self, agent_id: str) -> dict[str, Any]:
         return self._ask("locate_diff", {"target": agent_id})
 
@@ -118,7 +121,13 @@ class Controller:
 
 
 def _message(found: Mapping[str, Any]) -> Message:
-    status = MessageStatus(found["status"])
+    """Read back what a message's JSON shows of it."""
     return from_known_fields(
-        Message, found, agent=found["to_id"], sender=found["from"], status=status
+        Message,
+        found,
+        agent=found["to_id"],
+        sender=found["from"],
+        status=MessageStatus(found["status"]),
+        after=tuple(Predecessor("", name, 0) for name in found.get("after", ())),
+        retry=Retry("", 0, found["retry"]) if found.get("retry") else None,
     )

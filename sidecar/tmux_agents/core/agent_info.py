@@ -29,6 +29,8 @@ class AgentInfo:
     pid: int
     # The text of its error, or `retrying 6/10`.
     detail: str | None = None
+    # When the usage limit that ended its turn resets, if its record says so.
+    resets_at: int | None = None
     window: str | None = None
     session: str | None = None
     unseen: bool = False

@@ -64,6 +64,22 @@ class Ended:
 
 
 @dataclass(frozen=True)
+class UsageLimit:
+    """The plan's allowance is used up until `resets_at`. The turn may still go on, on credits."""
+
+    resets_at: float
+    # It covers only the model that this conversation uses.
+    of_model: bool = False
+
+
+@dataclass(frozen=True)
+class WaitCancelled:
+    """The user has told the agent not to continue by itself when its usage limit resets."""
+
+    at: float
+
+
+@dataclass(frozen=True)
 class RunDetails:
     """Holds facts about a conversation. A field that is None leaves the earlier value as it was."""
 
@@ -79,7 +95,17 @@ class RunDetails:
         return replace(base, **{name: value for name, value in vars(self).items() if value})
 
 
-Entry = Began | Prompt | Refused | ToolCall | ToolResult | Ended | RunDetails
+Entry = (
+    Began
+    | Prompt
+    | Refused
+    | ToolCall
+    | ToolResult
+    | Ended
+    | UsageLimit
+    | WaitCancelled
+    | RunDetails
+)
 _RECENT = 5
 _OPEN_CALLS = 64
 
@@ -110,6 +136,9 @@ class Conversation:
     open_calls: tuple[ToolCall, ...] = ()
     recent: tuple[TurnSummary, ...] = ()
     unanswered: bool = False
+    # The limit that the last turn met, and when the user last cancelled the agent's own wait.
+    limit: UsageLimit | None = None
+    wait_cancelled_at: float = 0.0
 
     @property
     def task(self) -> str | None:
@@ -118,8 +147,8 @@ class Conversation:
     def after(self, entry: Entry) -> Conversation:
         match entry:
             case Began(at, always) if always or self.turn is None or self.turn.ending:
-                turn = Turn(at)
-                return replace(self, turn=turn, began=at, replied=False, doing=None, open_calls=())
+                fresh = replace(self, replied=False, doing=None, open_calls=(), limit=None)
+                return replace(fresh, turn=Turn(at), began=at)
             case Prompt(text, at, waiting=False):
                 return replace(self, prompt=headline(text), prompted_at=at, unanswered=True)
             case ToolCall(tool, subject, call_id):
@@ -142,6 +171,10 @@ class Conversation:
                     unanswered=False,
                     open_calls=(),
                 )
+            case UsageLimit():
+                return replace(self, limit=entry)
+            case WaitCancelled(at):
+                return replace(self, wait_cancelled_at=at)
             case RunDetails():
                 return replace(self, noted=entry.over(self.noted))
         return self

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import check_size
-from tmux_agents.core.states import Word
+from tmux_agents.core.states import USAGE_LIMIT, Word
 
 USER = "user"
 # A message with one of these reasons holds up no other.
-AGENT_QUEUE, FAILED_TURN = "agent_queue", "failed_turn"
+AGENT_QUEUE, FAILED_TURN, AFTER = "agent_queue", "failed_turn", "after"
+# A message with one of these waits for a time, and only one that is marked `now` may pass it.
+BACKOFF = "backoff"
+TIMED = (USAGE_LIMIT, BACKOFF)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Shell escapes, slash commands, the words that quit, and a bare path that attaches a picture.
 _PICTURE = r"[^\n]*\.(?:png|jpe?g|gif|webp)['\"]?"
@@ -36,6 +40,37 @@ EDITABLE = (MessageStatus.QUEUED, MessageStatus.HELD, MessageStatus.FAILED, Mess
 
 
 @dataclass(frozen=True)
+class Predecessor:
+    """An agent that a chained message still waits for."""
+
+    id: str
+    name: str
+    # Its messages that were sent up to this time are waited for too.
+    until: float
+    # The turn before the last of those, once that has been delivered.
+    turn_before: str | None = None
+    # The id of one of those that it never got.
+    lost: str | None = None
+
+
+@dataclass(frozen=True)
+class Retry:
+    """What makes a message the continuation of a failed turn."""
+
+    # Names that turn, as `Verdict.turn` does.
+    turn: str
+    # Once it has completed, the messages go that were held by failures from this time on.
+    releases_from: float
+    # It counts the retries in a row, of which each but this one has failed.
+    attempt: int = 1
+    not_before: float = 0.0
+    # The reason of the failure, if `@agents-retry` has planned it and nobody has asked for it.
+    automatic_for: str | None = None
+    # Names the turn that it started, once that has ended.
+    own_turn: str | None = None
+
+
+@dataclass(frozen=True)
 class Message:
     """A message without its text, which can be large and stays in the store."""
 
@@ -54,13 +89,14 @@ class Message:
     status: MessageStatus = MessageStatus.QUEUED
     reason: str | None = None
     # Noted just before the paste: the time, the end of the agent's record, and its last turn.
+    # While a failed turn holds the message, `turn_before` names that turn.
     pasted_at: float | None = None
     record: str | None = None
     offset: int = 0
     turn_before: str = ""
     # The file that holds the text, if the agent is told to read it from a file.
     file: str | None = None
-    # The agent's own words, if it refused the message.
+    # The agent's own words if it refused the message, or more about `reason`.
     detail: str | None = None
     # Whoever sent it, or interrupted it, has been told that the agent handed it back.
     told: bool = False
@@ -71,6 +107,13 @@ class Message:
     # When the turn failed that holds it, and when it was last released from such a hold.
     failed_at: float | None = None
     released_at: float = 0.0
+    # That turn is being continued, or will be, so nobody needs to release it.
+    awaits_continuation: bool = False
+    # When its hold ends, if that is known.
+    until: float | None = None
+    after: tuple[Predecessor, ...] = ()
+    with_reply: bool = False
+    retry: Retry | None = None
 
     @property
     def is_in_agent_queue(self) -> bool:
@@ -78,9 +121,32 @@ class Message:
 
     @property
     def is_behind_failure(self) -> bool:
-        return self.status is MessageStatus.HELD and self.reason == FAILED_TURN
+        return self.status is MessageStatus.HELD and self.failed_at is not None
+
+    @property
+    def needs_release(self) -> bool:
+        """Whether a failed turn holds it, and only a person can change that."""
+        return (
+            self.is_behind_failure and self.reason == FAILED_TURN and not self.awaits_continuation
+        )
+
+    @property
+    def is_chained(self) -> bool:
+        return self.status is MessageStatus.HELD and self.reason == AFTER
+
+    @property
+    def is_stalled(self) -> bool:
+        """Whether it waits for an agent that has failed or was interrupted, as `detail` says."""
+        return self.is_chained and self.detail is not None
+
+    @property
+    def is_open_retry(self) -> bool:
+        """Whether it is a retry that has yet to be typed, or whose turn has yet to end."""
+        is_live = self.status in (*WAITING, MessageStatus.DELIVERED)
+        return is_live and self.retry is not None and self.retry.own_turn is None
 
     def as_json(self) -> dict[str, object]:
+        is_held = self.status is MessageStatus.HELD
         return {
             "id": self.id,
             "to": self.to,
@@ -91,6 +157,9 @@ class Message:
             "detail": self.detail,
             "created": round(self.created, 3),
             "preview": self.preview,
+            "until": math.ceil(self.until) if self.until and is_held else None,
+            "after": [each.name for each in self.after],
+            "retry": self.retry.attempt if self.retry else None,
         }
 
 

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from enum import Enum
 
+# The reason of an `error` whose plan has no allowance left, and of a message that waits for more.
+USAGE_LIMIT = "usage_limit"
+
 
 class Word(str, Enum):
     """An enum that prints and serialises as its value."""

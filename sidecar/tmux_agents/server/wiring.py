@@ -18,6 +18,7 @@ from tmux_agents.features.launch.shell_environment import ShellEnvironment
 from tmux_agents.features.launch.window_names import WindowNames
 from tmux_agents.features.menu.lost_notice import LostNotice
 from tmux_agents.features.menu.requests import MenuRequests
+from tmux_agents.features.messages.chains import Chains
 from tmux_agents.features.messages.dispatcher import Dispatcher
 from tmux_agents.features.messages.held_flags import HeldFlags
 from tmux_agents.features.messages.message_files import MessageFiles
@@ -25,7 +26,10 @@ from tmux_agents.features.messages.messenger import Messenger
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.messages.outbox_status import OutboxStatus
 from tmux_agents.features.messages.requests import MessageRequests
+from tmux_agents.features.messages.retries import Retries
+from tmux_agents.features.messages.retry_request import RetryRequests
 from tmux_agents.features.messages.send_requests import SendRequests
+from tmux_agents.features.messages.usage_limits import UsageLimits
 from tmux_agents.features.messages.wait_requests import WaitRequests
 from tmux_agents.features.monitor.requests import MonitorRequests
 from tmux_agents.features.monitor.streams import MonitorStreams
@@ -66,12 +70,16 @@ class Features:
         rows = MessageRows(store)
         policy, tools = PolicyChecks(watcher, rows), ToolReadiness(watcher)
         self._outbox = outbox = Outbox(rows, MessageFiles(paths.state))
-        self._dispatcher = dispatcher = Dispatcher(watcher, outbox, tools.awaits_tools)
+        self._limits = limits = UsageLimits(watcher, outbox)
+        self._dispatcher = dispatcher = Dispatcher(watcher, outbox, limits, tools.awaits_tools)
         # This subscribes first, so that `watch` prints a message before the count that it changes.
         watch = WatchStream(watcher, outbox, policy)
         self._outbox_status = OutboxStatus(watcher, outbox)
         HeldFlags(watcher, outbox, dispatcher)
-        messenger = Messenger(watcher, outbox, policy)
+        # These subscribe last, since they answer a change to a message with further changes.
+        self._retries = retries = Retries(watcher, outbox, policy)
+        self._chains = chains = Chains(watcher, outbox, limits)
+        messenger = Messenger(watcher, outbox, policy, limits, chains)
 
         shell = ShellEnvironment(watcher.tmux, paths.state)
         planner = Planner(watcher.tmux, shell)
@@ -101,6 +109,7 @@ class Features:
             **ReportRequests(watcher).handlers,
             **RestoreRequests(watcher, restorer, offer).handlers,
             **SendRequests(watcher, messenger, rows).handlers,
+            **RetryRequests(watcher, retries, messenger, rows).handlers,
             **StatusRequests(watcher).handlers,
             **StopRequests(watcher, policy, outbox, dispatcher).handlers,
             **TargetRequests(watcher).handlers,
@@ -113,6 +122,9 @@ class Features:
     def recover(self) -> None:
         """Take up the work that an earlier sidecar left. The watcher has had its first look."""
         self._outbox.recover(self._watcher.roster)
+        self._limits.recover()
+        self._retries.recover()
+        self._chains.review()
         self._outbox_status.show()
         self._launcher.recover()
         self._restore_offer.start()

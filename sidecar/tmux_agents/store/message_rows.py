@@ -9,12 +9,13 @@ from collections.abc import Sequence
 from tmux_agents.core.clock_changes import is_ahead
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.known_fields import from_known_fields
-from tmux_agents.core.message import WAITING, Message, MessageStatus
+from tmux_agents.core.message import WAITING, Message, MessageStatus, Predecessor, Retry
 from tmux_agents.store.history import KEPT
 from tmux_agents.store.store import Store
 
 OVER = (MessageStatus.DELIVERED, MessageStatus.CANCELLED)
 _DAY = 24 * 3600
+_IS_RETRY = """instr(fields, '"retry": {')"""
 
 
 class MessageRows:
@@ -28,14 +29,14 @@ class MessageRows:
         insert = "INSERT OR REPLACE INTO messages (id, status, created, fields) VALUES (?, ?, ?, ?)"
         self.store.write(
             ("INSERT OR REPLACE INTO texts VALUES (?, ?)", (message.id, text)),
-            (insert, (message.id, message.status, message.created, json.dumps(vars(message)))),
+            (insert, (message.id, message.status, message.created, _fields(message))),
             durable=True,
         )
         self._pin(message, "messages", "texts")
 
     def update(self, message: Message, *, durable: bool = False) -> None:
         """Save a message's changes, and keep it for at least another day to show its outcome."""
-        row = (message.status, json.dumps(vars(message)), time.time() - KEPT + _DAY, message.id)
+        row = (message.status, _fields(message), time.time() - KEPT + _DAY, message.id)
         changes = "status = ?, fields = ?, created = max(created, ?)"
         self.store.write((f"UPDATE messages SET {changes} WHERE id = ?", row), durable=durable)
         self._pin(message, "messages")
@@ -46,10 +47,7 @@ class MessageRows:
         """Store a message's new text and its fields together. It keeps its place in the queue."""
         self.store.write(
             ("INSERT OR REPLACE INTO texts VALUES (?, ?)", (message.id, text)),
-            (
-                "UPDATE messages SET fields = ? WHERE id = ?",
-                (json.dumps(vars(message)), message.id),
-            ),
+            ("UPDATE messages SET fields = ? WHERE id = ?", (_fields(message), message.id)),
             durable=True,
         )
         self._pin(message, "messages", "texts")
@@ -81,9 +79,12 @@ class MessageRows:
         return self._select(wanted, [field, *OVER, *OVER, field, latest])
 
     def latest_from_people(self, count: int) -> list[Message]:
-        by_person = """instr(fields, '"sender_id": null')"""
+        by_person = f"""instr(fields, '"sender_id": null') AND NOT {_IS_RETRY}"""
         last = f"SELECT place FROM messages WHERE {by_person} ORDER BY place DESC LIMIT ?"
         return self._select(f"place IN ({last})", [count])
+
+    def retries(self) -> list[Message]:
+        return self._select(_IS_RETRY, [])
 
     def since(self, moment: float) -> list[Message]:
         found, now = self._select("created >= ?", [moment]), time.time()
@@ -110,6 +111,16 @@ def _status_in(statuses: Sequence[MessageStatus]) -> str:
     return f"status IN ({', '.join('?' * len(statuses))})"
 
 
+def _fields(message: Message) -> str:
+    return json.dumps(message, default=vars)
+
+
 def _message(text: str) -> Message:
     fields = json.loads(text)
-    return from_known_fields(Message, fields, status=MessageStatus(fields["status"]))
+    return from_known_fields(
+        Message,
+        fields,
+        status=MessageStatus(fields["status"]),
+        after=tuple(from_known_fields(Predecessor, each) for each in fields.get("after", ())),
+        retry=from_known_fields(Retry, fields["retry"]) if fields.get("retry") else None,
+    )

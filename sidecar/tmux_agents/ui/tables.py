@@ -38,9 +38,15 @@ def table(
 
 def state_of(agent: Mapping[str, Any]) -> str:
     notes = [agent["reason"], agent["unseen"] and "unseen", agent["background"] and "background"]
+    notes.append(time_to_reset(agent.get("resets_at")))
     notes.append(agent["permissions"] == "skip" and "skips permissions")
     said = ", ".join(filter(None, notes))
     return f"{agent['state']}{f' ({said})' if said else ''}{' !' if agent['attention'] else ''}"
+
+
+def time_to_reset(resets_at: float | None) -> str:
+    left = (resets_at or 0) - time.time()
+    return f"resets in {duration(left)}" if left > 0 else ""
 
 
 def age(since: float | None) -> str:

@@ -18,7 +18,7 @@ from tmux_agents.host.tmux import show
 Options = dict[str, dict[str, str]]
 
 _PANE = ["state", "since", "kind", "name", "reason", "source", "unseen", "queued"]
-_PANE += ["background", "permissions", "place", "task", "context-full"]
+_PANE += ["background", "permissions", "place", "task", "context-full", "resets-at"]
 _EXTRA = ("background", "queued", "permissions", "context-full")
 _MARKED = ("state", "unseen", *_EXTRA)
 _ROLL_UP = ("state", "since", "pane")
@@ -26,7 +26,7 @@ _COUNTED = [str(state) for state in State if state is not State.EXITED] + ["atte
 _NOTICE = ("text", "wide", "roomy", "urgent", "yields")
 # From this many columns a notice shows its long form. conf/formats.conf has the same number.
 ROOMY = 160
-_TOP = ("name", "state", "since", "unseen", "place")
+_TOP = ("name", "state", "since", "unseen", "place", "resets-at")
 # tmux expands the status line for every frame of a spinning title. So what does not move with the
 # clock is expanded once, when it changes: the value that we keep for these is only a signature.
 _MARKS = "@agent-window-marks"
@@ -183,6 +183,7 @@ def _values(agent: AgentInfo) -> dict[str, object]:
     return {
         **vars(agent),
         "reason": drawn(one_line(agent.reason or "")),
+        "resets-at": agent.resets_at if agent.state is State.ERROR else None,
         "unseen": int(agent.unseen),
         "background": int(agent.background),
         "place": drawn(shorten(agent.place, 24)),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.decide import IN_A_TURN
 from tmux_agents.core.states import State
@@ -21,6 +23,7 @@ def describe(agent: LiveAgent) -> AgentInfo:
     counted = agent.token_counter is not None and not facts.untied
     running = [each for each in subagents if each.state == "running"]
     at_work = len(running) if verdict.state in IN_A_TURN else 0
+    limit = agent.usage_limit if verdict.state is not State.IDLE else None
     return AgentInfo(
         id=agent.id,
         name=agent.name,
@@ -28,6 +31,7 @@ def describe(agent: LiveAgent) -> AgentInfo:
         state=verdict.state,
         reason=verdict.reason,
         detail=_detail(agent),
+        resets_at=math.ceil(limit.resets_at) if limit else None,
         source=verdict.source,
         since=int(verdict.since),
         started=int(agent.started),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.subscribers import Subscribers
+from tmux_agents.watcher.live_agent import LiveAgent
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class AttentionChange:
 class Events:
     def __init__(self) -> None:
         self.agent_changed: Subscribers[[AgentChange]] = Subscribers()
+        # An agent's screen and records have just been read. Whoever waits for it has not run yet.
+        self.agent_read: Subscribers[[LiveAgent]] = Subscribers()
         self.attention_changed: Subscribers[[AttentionChange]] = Subscribers()
         # A look is over. What a subscriber shows now goes out with the badges, in one redraw.
         self.looked: Subscribers[[]] = Subscribers()

@@ -16,7 +16,7 @@ from tmux_agents.agents.records import PaneObservation, ProcessStart, RecordFact
 from tmux_agents.agents.token_counter import TokenCounter
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.clock_changes import set_back
-from tmux_agents.core.conversation import RunDetails
+from tmux_agents.core.conversation import RunDetails, UsageLimit
 from tmux_agents.core.decide import IN_A_WAIT, REDRAW, SETTLED, decide
 from tmux_agents.core.dialog import Dialog
 from tmux_agents.core.evidence import Evidence, Report, Turn, Verdict
@@ -28,7 +28,7 @@ from tmux_agents.core.rest import time_to_drain
 from tmux_agents.core.screens.classify import last_reply
 from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.screens.rules import ScreenRules
-from tmux_agents.core.states import Source, State
+from tmux_agents.core.states import USAGE_LIMIT, Source, State
 from tmux_agents.core.tokens import Tokens
 from tmux_agents.host.processes import Process, ProcessTable, lineage
 from tmux_agents.host.tmux_snapshot import Capture
@@ -62,6 +62,8 @@ class LiveAgent:
         self.found: FoundAgent | None = None
         self.origin = Origin()
         self.last_conversation: str | None = None
+        # Agents with the same number share their usage limits. It is a hash, and is never stored.
+        self.account: int | None = None
         # What its launch line sets, and what its own settings give otherwise.
         self._flagged = self._configured = RunDetails()
         # What its screen last said. A record learns of a change only with the next prompt.
@@ -83,6 +85,8 @@ class LiveAgent:
         self.gone = self.stopping = self.interrupting = False
         self._cwd: str | None = None
         self.queued = 0
+        # A message would go as soon as its pane allowed that.
+        self.is_awaited = False
         self.was_suspended = False
         # Keys pressed up to this second were meant for the plugin, not for the agent.
         self.excused_until = 0
@@ -160,6 +164,17 @@ class LiveAgent:
         return noted.window or (self.profile.window_of(model) if self.profile else None)
 
     @property
+    def usage_limit(self) -> UsageLimit | None:
+        """The limit that ended its last turn, if its record says when that resets."""
+        conversation, reason = self.facts.conversation, self.verdict.reason
+        turn = conversation.turn
+        if turn is None or turn.ending is None:
+            return None
+        # Codex 0.144 records no failure, and can cover it at once by offering a cheaper model.
+        is_covered = turn.doubtful and reason == "model_menu"
+        return conversation.limit if is_covered or USAGE_LIMIT in (turn.reason, reason) else None
+
+    @property
     def tokens(self) -> Tokens:
         return self.token_counter.tokens(lost=self.facts.lost) if self.token_counter else Tokens()
 
@@ -234,8 +249,8 @@ class LiveAgent:
     def set_report(self, report: Report | None) -> None:
         self.report = report
 
-    def set_queued(self, count: int) -> None:
-        self.queued = count
+    def set_queued(self, count: int, *, is_awaited: bool) -> None:
+        self.queued, self.is_awaited = count, is_awaited
 
     def set_attention(self, *, raised: bool) -> None:
         self.attention = raised
@@ -299,6 +314,7 @@ class LiveAgent:
                 )
             self._flagged = adapter.flagged(arguments)
             self._configured = adapter.configured(setup)
+            self.account = hash(repr((type(adapter), home, adapter.account(setup))))
             chosen = home if environment.get(adapter.home_variable) else None
             self.origin = replace(self.origin, home=chosen, model=self._flagged.model)
         else:

@@ -274,6 +274,7 @@ def _exited(row: StoredAgent, reason: str | None) -> StoredAgent:
         state=State.EXITED,
         reason=reason,
         detail=None,
+        resets_at=None,
         source=Source.PROCESS,
         since=int(since),
         unseen=False,

@@ -16,6 +16,7 @@ from tmux_agents.host.processes import ProcessTable
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.host.tmux_snapshot import Snapshot, take_snapshot
 from tmux_agents.watcher.agent_watches import AgentWatches
+from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.reconcile_agents import Reconciler
 from tmux_agents.watcher.roster import Roster
@@ -38,7 +39,9 @@ class StateUpdater:
         schedule: Schedule,
         token_backlog: TokenBacklog,
         watches: AgentWatches,
+        events: Events,
     ) -> None:
+        self._events = events
         self._tmux, self._table, self._roster, self._reconciler = tmux, table, roster, reconciler
         self._schedule, self._token_backlog, self._watches = schedule, token_backlog, watches
 
@@ -98,6 +101,7 @@ class StateUpdater:
             agent.mark_seen()
         agent.see_dialog(now)
         self._roster.update(agent)
+        self._events.agent_read.announce(agent)
         self._plan_next_look(agent)
 
     def _has_left(self, agent: LiveAgent, now: float) -> bool:
@@ -112,13 +116,13 @@ class StateUpdater:
         pane, verdict, schedule = agent.pane, agent.verdict, self._schedule
         if agent.facts.behind or verdict.recheck is not None:
             schedule.look(pane.id, verdict.recheck or 0.05)
-        if (wait := agent.live_controls.recheck(awaited=bool(agent.queued))) is not None:
+        if (wait := agent.live_controls.recheck(awaited=agent.is_awaited)) is not None:
             schedule.look(pane.id, wait)
         # Spinners and blinking dialogs write without end. A status file will say when that is over.
         told = verdict.state in (State.RUNNING, State.BLOCKED) and agent.facts.status is not None
         waiting = verdict.state is State.BLOCKED and verdict.source is not Source.REPORT
         patience = 3 if told else 0.2 if waiting else 0
-        schedule.be_patient(pane.id, 0 if agent.queued else patience)
+        schedule.be_patient(pane.id, 0 if agent.is_awaited else patience)
         schedule.expect_output(pane.id, expected=verdict.state is State.RUNNING)
         self._watches.follow(agent)
 

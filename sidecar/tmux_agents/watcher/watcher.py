@@ -68,7 +68,14 @@ class Watcher:
         self._turn = asyncio.Lock()
         token_backlog = TokenBacklog(roster, self._turn)
         self._updater = StateUpdater(
-            tmux, table, roster, self.reconciler, self.schedule, token_backlog, self._watches
+            tmux,
+            table,
+            roster,
+            self.reconciler,
+            self.schedule,
+            token_backlog,
+            self._watches,
+            self.events,
         )
         self._clock = Clock()
         self._jobs: set[asyncio.Task[Any]] = set()
@@ -194,9 +201,12 @@ class Watcher:
         self._questions.append((commands, answered))
         return answered
 
-    def set_queued(self, agent: LiveAgent, count: int) -> None:
-        """Show how many messages wait for an agent, and read its next output without delay."""
-        agent.set_queued(count)
+    def set_queued(self, agent: LiveAgent, count: int, *, is_awaited: bool) -> None:
+        """Show how many messages wait for an agent, and read its next output without delay.
+
+        Its pane is read with each listing only if `is_awaited` says that a message waits for it.
+        """
+        agent.set_queued(count, is_awaited=is_awaited)
         self.roster.update(agent)
         self.schedule.be_patient(agent.pane.id, 0)
 
@@ -272,7 +282,7 @@ class Watcher:
         due = await self.reports.refresh(self.panes, self.sessions, now)
         due.update(pane.id for pane in self.panes.values() if self._moved(pane, before))
         # Copy mode can end, or the user leave, without a byte to the pane's terminal.
-        due.update(agent.pane.id for agent in self.roster if agent.queued)
+        due.update(agent.pane.id for agent in self.roster if agent.is_awaited)
         due.update(agent.pane.id for agent in self.roster if agent.live_controls.is_outdated())
         for commands, subscribers in self._questions:
             subscribers.announce(list(itertools.islice(answers, len(commands))))

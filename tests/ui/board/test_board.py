@@ -223,7 +223,11 @@ def test_keys_that_do_not_apply_say_why(loaded):
     loaded.wait_state(pane, "idle")
     terminal = board.open_popup(loaded)
 
-    for key, said in (("y", "asks nothing"), ("Tab", "only reports"), ("r", "has not exited")):
+    for key, said in (
+        ("y", "asks nothing"),
+        ("Tab", "only reports"),
+        ("r", "neither failed nor exited"),
+    ):
         terminal.keys(key)
         terminal.wait_text(said)
 

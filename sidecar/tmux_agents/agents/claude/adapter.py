@@ -29,6 +29,15 @@ from tmux_agents.host.processes import ProcessTable
 # its result.
 _BACKGROUND_AFTER = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
 
+_ACCOUNT_VARIABLES = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_BASE_URL",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_FOUNDRY",
+    "CLAUDE_CODE_USE_VERTEX",
+)
 _SCREEN_READER = (
     "in screen reader mode its input line cannot be told from a shell's, so it gets no keys; "
     "start it without that mode to send it messages"
@@ -56,6 +65,10 @@ class ClaudeCode(Adapter):
         # The default depends on the version and the account.
         mode = Settings(setup).get("permissions", "defaultMode")
         return RunDetails(permissions=PERMISSIONS.get(str(mode)))
+
+    def account(self, setup: Setup) -> Sequence[object]:
+        settings = Settings(setup)
+        return [settings.get("apiKeyHelper"), *map(settings.variable, _ACCOUNT_VARIABLES)]
 
     def control_files(self, setup: Setup) -> Sequence[str]:
         return [bindings_file(setup), *settings_files(setup)]

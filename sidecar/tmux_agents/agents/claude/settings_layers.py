@@ -36,12 +36,15 @@ class Settings:
         values = (table_at(layer, *tables).get(key) for layer in self._layers)
         return next((value for value in values if value is not None), None)
 
+    def variable(self, name: str) -> object:
+        """Return an environment variable's value. The settings can set these too."""
+        return self.get("env", name) or self._setup.environment.get(name) or None
+
     def is_on(self, flag: str, variable: str, *path: str) -> bool:
         """Return whether a mode is turned on by its flag, its variable or its setting."""
         if flag in options(self._setup.arguments):
             return True
-        value = self.get("env", variable) or self._setup.environment.get(variable)
-        if value:
+        if value := self.variable(variable):
             return str(value).lower() in ("1", "true", "yes", "on")
         return bool(path) and self.get(*path) is True
 

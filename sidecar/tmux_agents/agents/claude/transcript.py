@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from tmux_agents.agents.api_errors import failure_reason
 from tmux_agents.agents.records import (
     content_text,
+    moment_at,
     number_at,
     table_at,
     tables_at,
@@ -24,8 +25,10 @@ from tmux_agents.core.conversation import (
     RunDetails,
     ToolCall,
     ToolResult,
+    UsageLimit,
+    WaitCancelled,
 )
-from tmux_agents.core.states import Ending
+from tmux_agents.core.states import USAGE_LIMIT, Ending
 from tmux_agents.core.tokens import Usage
 from tmux_agents.host.json_lines import Record
 
@@ -41,6 +44,9 @@ PERMISSIONS = {
 _PASTE = re.compile(r'<pasted_content id="(\w+)">\n(.*)\n</pasted_content id="\1">', re.DOTALL)
 _LOCAL = ("<command-", "<local-command-", "<bash-")
 _REFUSALS = ("UserPromptSubmit operation blocked", "Unknown command", "Unknown skill")
+_WAIT_CANCELLED = ("Automatic continue cancelled", "Automatic continue was turned off")
+# The other windows, such as `seven_day_opus`, count one model.
+_WINDOWS_OF_ACCOUNT = (None, "five_hour", "seven_day")
 _LAST_CALL = ("end_turn", "stop_sequence", "refusal", "max_tokens")
 
 
@@ -96,6 +102,8 @@ def _notice(record: Record) -> Iterator[Entry]:
     elif submitted or content.startswith(_REFUSALS):
         words, has_prompt, prompt = content.partition("\n\nOriginal prompt: ")
         yield Refused(words, at, _unwrapped(prompt) if has_prompt else None)
+    elif content.startswith(_WAIT_CANCELLED):
+        yield WaitCancelled(at)
 
 
 def _assistant(record: Record) -> Iterator[Entry]:
@@ -103,6 +111,10 @@ def _assistant(record: Record) -> Iterator[Entry]:
     if record.get("isApiErrorMessage"):
         error, status = content_text(message.get("content")), number_at(record, "apiErrorStatus")
         reason = failure_reason(status, f"{text_at(record, 'apiError')} {error}")
+        quota = table_at(record, "quotaLimits")
+        if quota.get("status") == "rejected" and (resets_at := moment_at(quota, "resetsAt")):
+            reason = USAGE_LIMIT if status == 429 else reason
+            yield UsageLimit(resets_at, quota.get("rateLimitType") not in _WINDOWS_OF_ACCOUNT)
         yield Ended(at, Ending.FAILED, reason=reason, error=error)
     elif message.get("model") != "<synthetic>":
         usage = usage_of(record)

@@ -53,6 +53,16 @@ class Codex(Adapter):
         is_elsewhere = flag_values(setup.arguments, "--remote") or "--cloud" in setup.arguments
         return _run_details({} if is_elsewhere else {"approval_policy": "on-request"} | settings)
 
+    def account(self, setup: Setup) -> Sequence[object]:
+        try:
+            settings = settings_of(setup)
+        except Failure:
+            settings = {}
+        name = text_at(settings, "model_provider") or "openai"
+        key = text_at(table_at(settings, "model_providers", name), "env_key")
+        elsewhere = last_value(setup.arguments, "--remote"), "--oss" in options(setup.arguments)
+        return [name, key and setup.environment.get(key), *elsewhere]
+
     def control_files(self, setup: Setup) -> Sequence[str]:
         return config_files(setup)
 

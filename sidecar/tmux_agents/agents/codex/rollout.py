@@ -12,6 +12,7 @@ from tmux_agents.agents.records import (
     ConversationFile,
     Translate,
     content_text,
+    moment_at,
     number_at,
     table_at,
     text_at,
@@ -26,8 +27,9 @@ from tmux_agents.core.conversation import (
     RunDetails,
     ToolCall,
     ToolResult,
+    UsageLimit,
 )
-from tmux_agents.core.states import Ending
+from tmux_agents.core.states import USAGE_LIMIT, Ending
 from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import SLICE, JsonLines, Record, first_record, parse
 
@@ -159,8 +161,17 @@ def translate(record: Record) -> Iterator[Entry]:
             info = table_at(payload, "info")
             context = number_at(table_at(info, "last_token_usage"), "total_tokens")
             yield RunDetails(context=context, window=number_at(info, "model_context_window"))
+            yield from _usage_limit(table_at(payload, "rate_limits"))
         case "thread_settings_applied":
             yield _settings(table_at(payload, "thread_settings"))
+
+
+def _usage_limit(limits: Record) -> Iterator[UsageLimit]:
+    """With both windows full, nothing goes through until the later one has reset."""
+    windows = (table_at(limits, slot) for slot in ("primary", "secondary"))
+    full = (window for window in windows if moment_at(window, "used_percent") >= 100)
+    if resets_at := max((moment_at(window, "resets_at") for window in full), default=0):
+        yield UsageLimit(resets_at, of_model=limits.get("limit_id") not in (None, "codex"))
 
 
 def _tool_call(payload: Record) -> ToolCall:
@@ -190,7 +201,7 @@ def _completed(payload: Record, at: float) -> Ended:
 def _reason(error: Record) -> str:
     """Codex gives either a word, or a table under a word that holds the HTTP status."""
     if word := text_at(error, "codex_error_info"):
-        return _ERRORS.get(word, "usage_limit" if "limit" in word else "api_error")
+        return _ERRORS.get(word, USAGE_LIMIT if "limit" in word else "api_error")
     causes = table_at(error, "codex_error_info")
     status = number_at(table_at(causes, next(iter(causes), "")), "http_status_code")
     return failure_reason(status, text_at(error, "message") or "")

@@ -75,6 +75,7 @@ def _read(rules: ScreenRules, view: View) -> Reading:
         composer_row=box.row,
         draft=box.draft,
         inserting=box.below.first_of(rules.composer.insert_mode) is not None,
+        counts_down=box.below.first_of(rules.composer.countdown) is not None,
         permissions=_permissions(rules.permissions, regions),
         ending=_ending(rule.state, turn),
         last_turn=turn.fingerprint if turn else "",

@@ -38,6 +38,8 @@ class Reading:
     draft: str = ""
     # The composer is in vim's insert mode, where Escape only leaves that mode.
     inserting: bool = False
+    # The agent says that it will continue by itself, once its usage limit has reset.
+    counts_down: bool = False
     # `ask`, `auto` or `skip`, if the screen says which it is.
     permissions: str | None = field(default=None, compare=False)
     # How the last turn above the composer ended; None where none shows, or it has not ended.

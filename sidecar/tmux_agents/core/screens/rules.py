@@ -62,6 +62,7 @@ class ComposerRules:
     insert_mode: Patterns = ()
     empty: Patterns = ()
     notice: Patterns = ()
+    countdown: Patterns = ()
     hint: Patterns = ()
 
 

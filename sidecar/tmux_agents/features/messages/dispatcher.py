@@ -11,17 +11,19 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.message import Message, MessageStatus
+from tmux_agents.core.message import TIMED, Message, MessageStatus
 from tmux_agents.core.rest import is_at_rest
 from tmux_agents.core.states import State
 from tmux_agents.core.subscribers import Subscribers
 from tmux_agents.features.messages import agent_queue, failed_turns
 from tmux_agents.features.messages.delivery import Delivery
-from tmux_agents.features.messages.gate import Hold, hold
+from tmux_agents.features.messages.gate import Hold, backoff, hold
 from tmux_agents.features.messages.interruption import Interruption
 from tmux_agents.features.messages.line import next_up
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.messages.situation import situation_of
+from tmux_agents.features.messages.usage_limits import UsageLimits
+from tmux_agents.features.messages.wall_timers import WallTimers
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -39,8 +41,13 @@ _FIRST_RETRY, _LAST_RETRY = 0.025, 1.0
 
 class Dispatcher:
     def __init__(
-        self, watcher: Watcher, outbox: Outbox, awaits_tools: Callable[[LiveAgent, float], bool]
+        self,
+        watcher: Watcher,
+        outbox: Outbox,
+        limits: UsageLimits,
+        awaits_tools: Callable[[LiveAgent, float], bool],
     ) -> None:
+        self._limits, self._timers = limits, WallTimers(watcher)
         self._watcher, self._outbox, self._awaits_tools = watcher, outbox, awaits_tools
         # A message's text is left in this agent's composer, where we may not touch it.
         self.stranded: Subscribers[[LiveAgent]] = Subscribers()
@@ -101,13 +108,13 @@ class Dispatcher:
         """Deliver one agent's messages, one after another, until none waits."""
         while self._outbox.waiting(agent.id):
             try:
-                head = self._next(agent)
+                limit, head = self._limits.hold(agent, time.time()), self._next(agent)
                 if agent.gone:
                     for message in self._outbox.waiting(agent.id):
                         if message.status is not MessageStatus.SENDING:
                             self._outbox.abandon(message)
                 if head is None:
-                    await agent.changed()
+                    await self._sleep(agent, limit)
                 elif delivery := await self._begin(agent, head.id):
                     await delivery.confirm()
                     await self._conclude(agent, delivery)
@@ -121,9 +128,12 @@ class Dispatcher:
 
     def _next(self, agent: LiveAgent) -> Message | None:
         """Bring the agent's messages up to date with its turns, and return the next to go."""
-        now = time.time()
+        now, conversation = time.time(), agent.facts.conversation
+        limit, is_retrying = self._limits.hold(agent, now), self._outbox.is_retrying(agent.id)
         for message in self._outbox.waiting(agent.id):
-            reviewed = failed_turns.reviewed(message, agent.verdict, agent.facts.conversation, now)
+            reviewed = failed_turns.reviewed(
+                message, agent.verdict, conversation, now, limit, is_retrying=is_retrying
+            )
             if reviewed is not message:
                 self._outbox.save(reviewed)
             if message.is_in_agent_queue and message.id not in self._followed:
@@ -181,13 +191,23 @@ class Dispatcher:
             pause = _FIRST_RETRY if found else min(2 * pause, _LAST_RETRY)
             found = found or Hold("unknown_screen", pause, brief=True)
             if not found.brief or time.monotonic() - began > _BRIEF:
-                if (message.status, message.reason) != (MessageStatus.HELD, found.reason):
-                    self._outbox.save(
-                        replace(message, status=MessageStatus.HELD, reason=found.reason)
-                    )
+                self._show_hold(message, found)
                 began = began if found.brief else time.monotonic()
-            await agent.changed(found.retry)
+            elif message.reason in TIMED:
+                self._outbox.save(replace(message, status=MessageStatus.QUEUED, reason=None))
+            await self._sleep(agent, found)
         return None
+
+    def _show_hold(self, message: Message, found: Hold) -> None:
+        held = replace(message, status=MessageStatus.HELD, reason=found.reason, until=found.until)
+        if held != message:
+            self._outbox.save(held)
+
+    async def _sleep(self, agent: LiveAgent, found: Hold | None) -> None:
+        if found and found.until:
+            await self._timers.sleep(agent, found.until)
+        else:
+            await agent.changed(found.retry if found else None)
 
     def _copies_ahead(self, agent: LiveAgent, delivery: Delivery) -> int:
         """Count the same text in the agent's queue, whose receipts must not pass for this one's."""
@@ -199,6 +219,8 @@ class Dispatcher:
     def _hold(self, agent: LiveAgent, message: Message) -> Hold | None:
         if self._paused or agent.stopping or agent.id in self._interrupting:
             return Hold("busy")
+        if found := self._hold_for_time(agent, message):
+            return found
         if is_at_rest(agent.verdict) and self._in_queue_of(agent):
             # The agent is about to take the next from its queue, or to hand it back.
             return Hold("busy", brief=True)
@@ -208,6 +230,16 @@ class Dispatcher:
             return Hold("starting", 0.04, brief=True)
         found = hold(message, situation_of(self._watcher, agent), time.time())
         return found or (Hold("storage", 1.0) if self._outbox.rows.store.trouble else None)
+
+    def _hold_for_time(self, agent: LiveAgent, message: Message) -> Hold | None:
+        if message.now:
+            return None
+        limits, now = self._limits, time.time()
+        return (
+            limits.hold(agent, now)
+            or backoff(message, now)
+            or limits.hold_for_restart(agent, message, now)
+        )
 
     def _delivery(self, agent: LiveAgent, message: Message) -> Delivery:
         return Delivery(

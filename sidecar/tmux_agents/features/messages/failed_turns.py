@@ -9,28 +9,48 @@ from tmux_agents.core.conversation import Conversation
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.message import FAILED_TURN, Message, MessageStatus
 from tmux_agents.core.states import Ending, State
+from tmux_agents.features.messages.gate import Hold
 
 
-def reviewed(message: Message, verdict: Verdict, conversation: Conversation, now: float) -> Message:
+def reviewed(
+    message: Message,
+    verdict: Verdict,
+    conversation: Conversation,
+    now: float,
+    limit: Hold | None = None,
+    *,
+    is_retrying: bool = False,
+) -> Message:
     """Return the waiting message, held or released as the agent's turns now require."""
-    if message.status is MessageStatus.SENDING:
+    if message.status is MessageStatus.SENDING or message.is_chained or message.retry:
         return message
-    if message.is_behind_failure:
-        is_unprompted = conversation.prompted_at <= (message.failed_at or 0)
-        continued = verdict.state is State.COMPLETE and conversation.replied and is_unprompted
-        return released(message, now) if continued else message
-    failed_at = _last_failure(verdict, conversation)
-    if failed_at is None or is_ahead(failed_at, now) or message.released_at >= failed_at:
+    if not message.is_behind_failure:
+        failed_at = _last_failure(verdict, conversation)
+        if failed_at is None or is_ahead(failed_at, now) or message.released_at >= failed_at:
+            return message
+        if message.created >= failed_at and not is_ahead(message.created, now):
+            return message
+        message = replace(
+            message, status=MessageStatus.HELD, failed_at=failed_at, turn_before=verdict.turn
+        )
+    is_unprompted = conversation.prompted_at < (message.failed_at or 0)
+    if verdict.state is State.COMPLETE and conversation.replied and is_unprompted:
+        return released(message, now)
+    is_open = conversation.turn is not None and conversation.turn.ending is None
+    is_at_work = verdict.state is State.RUNNING or (is_open and verdict.state is not State.IDLE)
+    goes_on = is_retrying or (is_unprompted and is_at_work and conversation.turn is not None)
+    reason, until = (limit.reason, limit.until) if limit else (FAILED_TURN, None)
+    if (message.reason, message.until, message.awaits_continuation) == (reason, until, goes_on):
         return message
-    if message.created < failed_at or is_ahead(message.created, now):
-        return replace(message, status=MessageStatus.HELD, reason=FAILED_TURN, failed_at=failed_at)
-    return message
+    return replace(message, reason=reason, until=until, awaits_continuation=goes_on)
 
 
 def released(message: Message, now: float) -> Message:
-    return replace(
-        message, status=MessageStatus.QUEUED, reason=None, failed_at=None, released_at=now
-    )
+    """Free a message from the turns that have failed so far. Any other hold on it stays."""
+    if not message.is_behind_failure:
+        return replace(message, released_at=now)
+    free = replace(message, failed_at=None, awaits_continuation=False, released_at=now)
+    return replace(free, status=MessageStatus.QUEUED, reason=None, until=None)
 
 
 def _last_failure(verdict: Verdict, conversation: Conversation) -> float | None:

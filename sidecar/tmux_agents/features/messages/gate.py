@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tmux_agents.core.clock_changes import is_ahead
 from tmux_agents.core.evidence import Verdict
 from tmux_agents.core.layout import TYPING
-from tmux_agents.core.message import Message
+from tmux_agents.core.message import BACKOFF, Message
 from tmux_agents.core.screens.reading import Reading
 from tmux_agents.core.states import Composer, State
 
@@ -40,6 +40,8 @@ class Hold:
     retry: float | None = None
     # The evidence is only settling, which is not worth telling the sender.
     brief: bool = False
+    # It ends at this time of day, and nothing in the pane can end it sooner.
+    until: float | None = None
 
 
 def awaits_command(verdict: Verdict) -> bool:
@@ -64,6 +66,14 @@ def obstacle(situation: Situation, now: float) -> Hold | None:
     if typed_at and not is_ahead(typed_at, now) and (left := typed_at + TYPING - now) > 0:
         return Hold("typing", min(left, TYPING))
     return None
+
+
+def backoff(message: Message, now: float) -> Hold | None:
+    """Hold a retry that is planned for later."""
+    until = message.retry.not_before if message.retry else 0
+    return (
+        Hold(BACKOFF, until=until) if now < until and not is_ahead(message.created, now) else None
+    )
 
 
 def hold(message: Message, situation: Situation, now: float) -> Hold | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 
-from tmux_agents.core.message import AGENT_QUEUE, FAILED_TURN, Message
+from tmux_agents.core.message import AFTER, AGENT_QUEUE, TIMED, Message
 from tmux_agents.features.messages.dispatcher import Dispatcher
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.reports.attention import lower_flag, raise_flag
@@ -17,7 +17,7 @@ from tmux_agents.watcher.watcher import Watcher
 # by going there, comes back after as long.
 PATIENCE = 60.0
 # These end by themselves, or already make the agent one that needs the user.
-_PASSING = (None, "busy", "typing", "interrupted", "blocked", AGENT_QUEUE)
+_PASSING = (None, "busy", "typing", "interrupted", "blocked", AGENT_QUEUE, AFTER, *TIMED)
 
 
 class HeldFlags:
@@ -34,9 +34,9 @@ class HeldFlags:
         watcher.events.attention_changed.subscribe(self._flag_changed)
 
     def _changed(self, message: Message) -> None:
-        if message.reason == FAILED_TURN:
+        if message.needs_release:
             self._due[message.agent] = time.monotonic()
-        elif message.reason not in _PASSING:
+        elif _needs_person(message):
             self._due.setdefault(message.agent, time.monotonic() + PATIENCE)
         self._review()
 
@@ -49,7 +49,7 @@ class HeldFlags:
         watcher, now = self._watcher, time.monotonic()
         for agent_id in list(self._due):
             agent = watcher.roster.get(agent_id)
-            if agent is None or all(m.reason in _PASSING for m in self._outbox.waiting(agent_id)):
+            if agent is None or not any(map(_needs_person, self._outbox.waiting(agent_id))):
                 self._end(agent_id, agent)
             elif agent.pane.id in watcher.reports.flagged:
                 self._due[agent_id] = now + PATIENCE
@@ -76,3 +76,7 @@ class HeldFlags:
         if agent and agent_id in self._flagged and agent.pane.id in self._watcher.reports.flagged:
             self._watcher.in_background(lower_flag(self._watcher, agent.pane.id))
         self._flagged.discard(agent_id)
+
+
+def _needs_person(message: Message) -> bool:
+    return message.needs_release if message.is_behind_failure else message.reason not in _PASSING

@@ -10,12 +10,21 @@ from dataclasses import dataclass, replace
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.message import EDITABLE, TROUBLED, USER, Message, MessageStatus, checked
+from tmux_agents.core.message import (
+    EDITABLE,
+    TROUBLED,
+    USER,
+    Message,
+    MessageStatus,
+    checked,
+)
 from tmux_agents.core.protocol import Answer
 from tmux_agents.core.states import State
 from tmux_agents.features.messages import waiting
+from tmux_agents.features.messages.chains import Chains
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.messages.status_text import describe_status
+from tmux_agents.features.messages.usage_limits import UsageLimits
 from tmux_agents.features.messages.waiting import WaitOutcome
 from tmux_agents.features.teamwork.agent_policy import Caller
 from tmux_agents.features.teamwork.deadlocks import AgentWaits
@@ -61,7 +70,15 @@ class SendResult:
 class Messenger:
     """In each method, `caller` is the agent that asks, or None for a person."""
 
-    def __init__(self, watcher: Watcher, outbox: Outbox, policy: PolicyChecks) -> None:
+    def __init__(
+        self,
+        watcher: Watcher,
+        outbox: Outbox,
+        policy: PolicyChecks,
+        limits: UsageLimits,
+        chains: Chains,
+    ) -> None:
+        self._limits, self._chains = limits, chains
         self._watcher, self._roster = watcher, watcher.roster
         self._outbox, self._policy = outbox, policy
         self._waits = AgentWaits(watcher)
@@ -75,10 +92,21 @@ class Messenger:
         *,
         now: bool = False,
         command: bool = False,
+        after: Sequence[LiveAgent] = (),
+        with_reply: bool = False,
     ) -> Message:
         """Check that the caller may write to this agent, and put the text in the outbox."""
         self._policy.check_message(caller, agent, command=command)
-        return self.post(caller, agent, text, message_id, now=now, command=command)
+        return self.post(
+            caller,
+            agent,
+            text,
+            message_id,
+            now=now,
+            command=command,
+            after=after,
+            with_reply=with_reply,
+        )
 
     def post(
         self,
@@ -90,9 +118,13 @@ class Messenger:
         now: bool = False,
         command: bool = False,
         ahead: bool = False,
+        after: Sequence[LiveAgent] = (),
+        with_reply: bool = False,
     ) -> Message:
         """Put the text in the outbox, once for each id. The policy for agents is not checked."""
         text = checked(text, command=command)
+        if with_reply and (command or not after):
+            raise Failure("usage", "--with-reply goes with --after, and not with --command")
         message = Message(
             id=message_id,
             agent=agent.id,
@@ -103,8 +135,9 @@ class Messenger:
             now=now,
             command=command,
             ahead=ahead,
+            with_reply=with_reply,
         )
-        return self._outbox.rows.get(message_id) or self._outbox.post(agent, message, text)
+        return self._outbox.rows.get(message_id) or self._chains.post(agent, message, text, after)
 
     async def follow(
         self,
@@ -118,6 +151,9 @@ class Messenger:
         agent, waited = self._roster.get(message.agent), None
         if agent:
             await waiting.for_delivery(agent, self._outbox, message.id, deadline)
+        if wait and caller and self._chains.waits_for(self.message(message.id), caller.id):
+            cause = "the message waits for your own turn to end, so no reply can come before that"
+            raise Failure("deadlock", f"{cause}. It stays queued; do not resend it")
         if wait:
             outcome = WaitOutcome("exited")
             if agent:
@@ -137,7 +173,9 @@ class Messenger:
         deadline: float | None = None,
     ) -> WaitResult:
         caller_id = caller.id if caller else None
-        job = waiting.for_agent(agent, self._outbox, states, marker, deadline, caller_id)
+        job = waiting.for_agent(
+            agent, self._outbox, self._limits, states, marker, deadline, caller_id
+        )
         outcome = await self._waits.wait(caller, agent, job)
         return WaitResult(self._roster.info_of(agent.id), outcome)
 
@@ -150,15 +188,27 @@ class Messenger:
         *,
         now: bool,
         command: bool,
+        after: Sequence[LiveAgent] = (),
+        with_reply: bool = False,
     ) -> list[Message]:
         """The popup closes at once, so tmux tells the client later what became of the text."""
         for agent in agents:
             self._outbox.check_room(agent)
+            self._chains.check(agent, after)
             self._policy.check_message(None, agent, command=command)
         for agent in agents:
             self._watcher.excuse_keys(agent, client)
         posted = [
-            self.post(None, agent, text, message_id, now=now, command=command)
+            self.post(
+                None,
+                agent,
+                text,
+                message_id,
+                now=now,
+                command=command,
+                after=after,
+                with_reply=with_reply,
+            )
             for agent, message_id in zip(agents, message_ids(key, len(agents)), strict=True)
         ]
         self._watcher.in_background(self._tell_result(agents, posted, client))
@@ -177,9 +227,8 @@ class Messenger:
             self._outbox.edit(self._roster.get(message.agent), message, text)
         elif not (rows.has_text(message.id) and rows.text(message.id) == text):
             if rows.get(spare_id) is None:
-                self._outbox.keep_unsent(
-                    _afresh(message, spare_id, message.agent, message.to), text
-                )
+                spare = _afresh(message, spare_id, message.agent, message.to)
+                self._outbox.keep_unsent(replace(spare, status=MessageStatus.CANCELLED), text)
             raise Failure(
                 "not_permitted",
                 f"message {message.id} has already been typed. The new text is kept as a "
@@ -188,13 +237,19 @@ class Messenger:
         return self.message(message.id)
 
     async def release(self, caller: Caller | None, agent: LiveAgent) -> list[Message]:
-        """Let the messages go that a failed turn holds. An agent releases only its own."""
-        held = [message for message in self._outbox.waiting(agent.id) if message.is_behind_failure]
+        """Let the messages go that a failed turn or a stalled chain holds.
+
+        An agent releases only its own.
+        """
+        held = [m for m in self._outbox.waiting(agent.id) if m.is_behind_failure or m.is_stalled]
         own = [message for message in held if caller is None or message.sender_id == caller.id]
         if held and not own:
             raise Failure("not_permitted", "an agent may release only its own messages")
         for message in own:
-            self._outbox.release(message)
+            if message.is_stalled:
+                self._chains.release(message)
+            else:
+                self._outbox.release(message)
         if own:
             await waiting.for_delivery(agent, self._outbox, own[0].id)
         return [self.message(message.id) for message in own]
@@ -208,9 +263,14 @@ class Messenger:
         old = self.message(old.id)
         if old.status not in (*TROUBLED, MessageStatus.CANCELLED):
             raise Failure("not_permitted", f"message {old.id} is {old.status}, and not lost")
+        if old.retry:
+            raise Failure(
+                "not_permitted", f"that is a retry; `tmux-agents retry {old.to}` plans one"
+            )
         self._policy.check_message(caller, agent, command=old.command)
-        fresh = _afresh(old, old.id, agent.id, agent.name)
-        return self._outbox.post(agent, fresh, self._outbox.rows.text(old.id))
+        fresh = replace(_afresh(old, old.id, agent.id, agent.name), with_reply=old.with_reply)
+        after = list(filter(None, (self._roster.get(each.id) for each in old.after)))
+        return self._chains.post(agent, fresh, self._outbox.rows.text(old.id), after)
 
     def own_message(self, caller: Caller | None, message_id: str) -> Message:
         message = self.message(message_id)

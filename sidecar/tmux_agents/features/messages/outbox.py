@@ -34,11 +34,17 @@ class Outbox:
         self.entered: Subscribers[[LiveAgent]] = Subscribers()
         # A message was stored, or its status or reason has changed.
         self.changed: Subscribers[[Message]] = Subscribers()
+        # A message has left its line, delivered or not.
+        self.left: Subscribers[[Message]] = Subscribers()
         # A person has been told that a message came back.
         self.told: Subscribers[[]] = Subscribers()
         # The waiting messages of each agent, by their ids, in the order in which they go.
         self._lines: dict[str, dict[str, Message]] = {}
         self.troubled = {message.id: message for message in rows.having(TROUBLED)}
+        # The messages that wait for other agents, by their ids.
+        self.chained: dict[str, Message] = {}
+        # Each agent's latest retry, by the agent's id.
+        self.last_retries = {message.agent: message for message in rows.retries()}
 
     def recover(self, agents: Iterable[LiveAgent]) -> None:
         """Take up what an earlier sidecar left waiting."""
@@ -47,12 +53,16 @@ class Outbox:
             if not self.rows.has_text(message.id):
                 self.abandon(message, "text_lost")
             elif agent := live.get(message.agent):
+                self._index(message)
                 self._enter(agent, message)
             else:
                 self.abandon(message)
 
     def waiting(self, agent_id: str) -> list[Message]:
         return list(self._lines.get(agent_id, {}).values())
+
+    def is_retrying(self, agent_id: str) -> bool:
+        return agent_id in self.last_retries and self.last_retries[agent_id].is_open_retry
 
     def held(self) -> list[Message]:
         """List the messages that are held up. Each agent's first one has the reason."""
@@ -79,11 +89,11 @@ class Outbox:
         except (Failure, OSError) as error:
             self._files.remove(message.id)
             raise Failure("storage", f"the message was not stored, nor sent: {error}") from error
-        self.troubled.pop(message.id, None)
+        self._index(message, is_new=True)
         self._enter(agent, message)
         return message
 
-    def edit(self, agent: LiveAgent | None, message: Message, text: str) -> None:
+    def edit(self, agent: LiveAgent | None, message: Message, text: str) -> Message:
         """Replace a message's text. It keeps its id, its status and its place in the line.
 
         This cannot race with a delivery, which reads the text and marks the message as `sending`
@@ -103,25 +113,27 @@ class Outbox:
         if file is None:
             self._files.remove(message.id)
         self.save(edited)
+        return edited
 
     def keep_unsent(self, message: Message, text: str) -> None:
-        """Store a text as a cancelled message, which only `outbox resend` sends."""
-        preview = headline(text, 60) or ""
-        message = replace(message, status=MessageStatus.CANCELLED, preview=preview)
+        """Store a message that is cancelled or has failed from the start."""
+        message = replace(message, preview=headline(text, 60) or "")
         self.rows.add(message, text)
+        self._index(message, is_new=True)
         self.changed.announce(message)
 
-    def cancel(self, message: Message) -> None:
+    def cancel(self, message: Message, reason: str | None = None) -> None:
         """Cancel a waiting message, or dismiss one that has failed."""
         if message.status in (MessageStatus.SENDING, MessageStatus.DELIVERED):
             raise Failure("not_permitted", f"message {message.id} has already been typed")
-        self.save(replace(message, status=MessageStatus.CANCELLED, reason=None))
+        detail = None if message.is_chained or message.retry else message.detail
+        self.save(replace(message, status=MessageStatus.CANCELLED, reason=reason, detail=detail))
 
     def mark_told(self, message_id: str) -> None:
         """Stop counting a message that came back as news. It can still be resent."""
         message = self.troubled.get(message_id)
         if message and message.reason in ("refused", "withdrawn"):
-            self.troubled[message_id] = message = replace(message, told=True)
+            self._index(message := replace(message, told=True))
             self.rows.update(message)
             self.told.announce()
 
@@ -134,6 +146,7 @@ class Outbox:
         for message_id in pruned:
             self.troubled.pop(message_id, None)
             self._files.remove(message_id)
+        self.last_retries = {message.agent: message for message in self.rows.retries()}
 
     def save(self, message: Message) -> None:
         """Every change to a message is stored and announced here."""
@@ -149,14 +162,14 @@ class Outbox:
             line.pop(message.id, None)
         if not line:
             self._lines.pop(message.agent, None)
-        self.troubled.pop(message.id, None)
-        if message.status in TROUBLED:
-            self.troubled[message.id] = message
-        if before is None or before.as_json() != message.as_json():
+        self._index(message)
+        if before is None or _shown(before) != _shown(message):
             log.info(
                 "message %s to %s: %s %s", message.id, message.to, message.status, message.reason
             )
             self.changed.announce(message)
+        if before and message.status not in WAITING:
+            self.left.announce(message)
 
     def abandon(self, message: Message, reason: str = "agent_exited") -> None:
         """Give up on a waiting message. One that was pasted may still have arrived."""
@@ -166,6 +179,19 @@ class Outbox:
             else MessageStatus.FAILED
         )
         self.save(replace(message, status=status, reason=reason))
+
+    def _index(self, message: Message, *, is_new: bool = False) -> None:
+        self.troubled.pop(message.id, None)
+        if message.status in TROUBLED:
+            self.troubled[message.id] = message
+        if message.is_chained:
+            self.chained[message.id] = message
+        else:
+            self.chained.pop(message.id, None)
+        if message.retry and (
+            is_new or self.last_retries.get(message.agent, message).id == message.id
+        ):
+            self.last_retries[message.agent] = message
 
     def _restore_file(self, message: Message) -> None:
         if message.file:
@@ -183,6 +209,10 @@ class Outbox:
                     line[other.id] = line.pop(other.id)
         self.entered.announce(agent)
         self.changed.announce(message)
+
+
+def _shown(message: Message) -> object:
+    return message.as_json(), message.needs_release
 
 
 def _needs_file(agent: LiveAgent, message: Message, text: str) -> bool:

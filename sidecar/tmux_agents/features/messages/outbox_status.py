@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+from collections import Counter
 
 from tmux_agents.core.message import Message
+from tmux_agents.features.messages.line import depends_on_pane
 from tmux_agents.features.messages.outbox import Outbox
+from tmux_agents.features.messages.retry_rules import GAVE_UP
 from tmux_agents.watcher.badges import Notice
 from tmux_agents.watcher.watcher import Watcher
 
@@ -19,7 +22,8 @@ class OutboxStatus:
 
     def _changed(self, message: Message) -> None:
         if agent := self._watcher.roster.get(message.agent):
-            self._watcher.set_queued(agent, len(self._outbox.waiting(agent.id)))
+            line = self._outbox.waiting(agent.id)
+            self._watcher.set_queued(agent, len(line), is_awaited=depends_on_pane(line))
         # A failed turn or a restart changes a thousand messages at once, and one count will do.
         if not self._is_due:
             self._is_due = True
@@ -28,14 +32,16 @@ class OutboxStatus:
     def show(self) -> None:
         self._is_due = False
         troubled = [message for message in self._outbox.troubled.values() if not message.told]
-        held = self._outbox.held()
-        counts = {"held": len(held)}
-        for message in troubled:
-            counts[message.status] = counts.get(message.status, 0) + 1
+        stalled = [message for message in self._outbox.chained.values() if message.is_stalled]
+        held = [message for message in self._outbox.held() if not message.is_stalled]
+        counts = Counter(held=len(held), stalled=len(stalled))
+        counts.update("gave up" if m.reason == GAVE_UP else str(m.status) for m in troubled)
         notice = None
-        if first := next(iter(troubled + held), None):
+        if first := next(iter(troubled + stalled + held), None):
             info = self._watcher.roster.infos.get(first.agent)
             place = f" {info.place}" if info else ""
             text = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
-            notice = Notice(text, f"{first.to}{place}: {first.reason}", urgent=bool(troubled))
+            why = f"{first.to}: {first.detail}" if first.is_stalled else None
+            detail = why or f"{first.to}{place}: {first.reason}"
+            notice = Notice(text, detail, urgent=bool(troubled or stalled))
         self._watcher.publisher.show_notice("outbox", notice)

@@ -4,6 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+# Importing `typing` would slow every key press.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _REASONS = {
     "busy": "it is in a turn",
     "blocked": "it waits for you in a dialog",
@@ -19,6 +24,12 @@ _REASONS = {
     "storage": "the store cannot be written; see `tmux-agents doctor`",
     "text_lost": "its text was in a damaged store",
     "failed_turn": "an earlier turn failed; `tmux-agents outbox release {to}` lets it go",
+    "usage_limit": "its account is at a usage limit",
+    "backoff": "it has just failed, so the next try waits",
+    "after": "it waits for {after}",
+    "went_on": "the agent has gone on without it",
+    "wait_cancelled": "you have cancelled the agent's own wait",
+    "retry_off": "@agents-retry no longer names that error",
     "agent_queue": "it is in the agent's own queue",
     "refused": "the agent did not take it",
     "withdrawn": "it came back before the conversation had it",
@@ -27,11 +38,33 @@ _REASONS = {
 }
 
 
-def describe_status(message: Mapping[str, object]) -> str:
+def describe_status(message: Mapping[str, Any]) -> str:
     status, to, reason = message["status"], message["to"], str(message["reason"])
     if status == "delivered":
         return f"Delivered to {to}"
-    words = message.get("detail") or _REASONS.get(reason, "").format(to=to)
+    after = ", ".join(message.get("after") or ())
+    words = message.get("detail") or _REASONS.get(reason, "").format(to=to, after=after)
+    if reason == "after" and message.get("detail"):
+        words += f"; `tmux-agents outbox release {to}` lets it go"
+    if reason == "gave_up":
+        words += f"; `tmux-agents retry {to}` tries again"
+    if until := message.get("until"):
+        words += f", until {time_of_day(until)}"
     why = f" ({reason}): {words}" if words else ""
     behind = ", behind another message" if status == "queued" else ""
     return f"{str(status).capitalize()} for {to}{why}{behind}"
+
+
+def describe_retry(message: Mapping[str, Any]) -> str:
+    if message["status"] == "delivered":
+        return f"Asked {message['to']} to continue"
+    if message["until"]:
+        return f"{message['to']} will be asked to continue at {time_of_day(message['until'])}"
+    return describe_status(message)
+
+
+def time_of_day(moment: float) -> str:
+    """A weekly limit can be days away, so this names the day too."""
+    from datetime import datetime
+
+    return f"{datetime.fromtimestamp(moment).astimezone():%a %H:%M}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tmux_agents.core.message import WAITING, MessageStatus, has_marker, to_type
 from tmux_agents.core.rest import is_at_rest
@@ -13,6 +13,7 @@ from tmux_agents.core.states import Ending, State
 from tmux_agents.features.messages.line import next_up
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.messages.trace import MessageTrace
+from tmux_agents.features.messages.usage_limits import UsageLimits
 from tmux_agents.watcher.live_agent import LiveAgent
 
 # A record that lacks a delivered message for this long after the turn is another thread's.
@@ -51,6 +52,7 @@ async def until(
 async def for_agent(
     agent: LiveAgent,
     outbox: Outbox,
+    limits: UsageLimits,
     states: Collection[State],
     marker: str | None,
     deadline: float | None,
@@ -59,6 +61,7 @@ async def for_agent(
     """Wait for a state or a marker, or with neither, until it rests and no message can go.
 
     A failed turn that holds a message is an error, but for an agent only if it sent that message.
+    A failure is not the end while it is being retried, or while messages wait for a usage limit.
     """
     turn_before, marked = agent.verdict.turn, False
 
@@ -66,8 +69,9 @@ async def for_agent(
         nonlocal marked
         verdict = agent.verdict
         state = State.EXITED if agent.gone else verdict.state
-        line = outbox.waiting(agent.id)
-        settled = is_at_rest(agent.verdict) and all(message.is_behind_failure for message in line)
+        line = [message for message in outbox.waiting(agent.id) if not message.is_chained]
+        goes_on = outbox.is_retrying(agent.id) or (line and limits.hold(agent, time.time()))
+        settled = is_at_rest(verdict) and all(m.needs_release for m in line) and not goes_on
         # While more is to come, how an earlier turn ended is old news.
         current = settled or verdict.turn != turn_before
         if marker and current and verdict.state is not State.RUNNING:
@@ -79,7 +83,7 @@ async def for_agent(
         if settled and not states and any(caller_id in (None, m.sender_id) for m in line):
             hint = f"`tmux-agents outbox release {agent.name}` lets them go"
             return WaitOutcome("error", note=f"a failed turn holds its messages; {hint}")
-        if state is State.ERROR and current:
+        if state is State.ERROR and current and not goes_on:
             return WaitOutcome("error")
         return WaitOutcome("done") if settled and not (marker or states or agent.gone) else None
 
@@ -107,7 +111,7 @@ async def for_reply(
         nonlocal trace
         message = outbox.rows.get(message_id)
         assert message is not None
-        if message.is_behind_failure:
+        if message.needs_release or message.is_stalled:
             return WaitOutcome("error")
         if message.status in WAITING:
             return None
@@ -133,6 +137,10 @@ async def for_reply(
         return _ended(ending.get(agent.verdict.state, Ending.INTERRUPTED), reply)
 
     outcome = await until(agent, check, deadline)
+    if outcome.word == "error" and outbox.is_retrying(agent.id):
+        return replace(
+            outcome, note=f"the turn failed, and a retry is planned; wait for {agent.name}"
+        )
     if outcome.word == "exited":
         # Let the outbox record what became of the message.
         await asyncio.sleep(0.05)

@@ -58,7 +58,7 @@ def check_rate(policy: AgentPolicy, caller: Caller, target: str, recent: Iterabl
     """Count the two agents' `recent` messages. One from a person starts the count anew."""
     pair, count = {caller.id, target}, 0
     for message in recent:
-        if message.sender_id is None and message.agent in pair:
+        if message.sender_id is None and message.agent in pair and not message.retry:
             count = 0
         count += {message.sender_id, message.agent} == pair
     if count >= policy.max_messages:

@@ -1,4 +1,4 @@
-"""Interrupts, stops, resumes and goes to the chosen agent."""
+"""Interrupts, stops, retries, resumes and goes to the chosen agent."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import State
 from tmux_agents.core.text import counted
+from tmux_agents.features.messages.status_text import describe_retry
 from tmux_agents.ui.board.binding import key_name
 from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.question import Choice, Question
@@ -37,6 +38,14 @@ def ask_to_stop(board: Board, agent: AgentInfo) -> None:
     gently = Choice("y", "stop it", lambda: stop(force=False))
     by_force = Choice("F", "kill it and its commands", lambda: stop(force=True))
     board.open(Question(board, text, gently, by_force))
+
+
+def retry(board: Board, agent: AgentInfo) -> None:
+    board.say(f"Retrying {agent.name}…")
+    board.in_background(
+        lambda: board.controller.retry(agent.id),
+        lambda message: board.say(describe_retry(message.as_json())),
+    )
 
 
 def bring_back(board: Board, agent: AgentInfo) -> None:

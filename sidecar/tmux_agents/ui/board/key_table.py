@@ -108,14 +108,7 @@ def _agent_keys(board: Board) -> list[Binding]:
             typable or _unless_running(agent),
         ),
         _asking(board, "x", "stop", "Stop it, after asking", agent_actions.ask_to_stop, live),
-        key(
-            "r",
-            "resume",
-            "Resume an exited agent, or restore the lost ones",
-            agent_actions.bring_back,
-            Care.DRAWN,
-            _unless_exited(board),
-        ),
+        _retry_or_resume(board),
         key("g", "go", "Go to its pane", agent_actions.go_to, Care.NONE, live),
         key("o", "outbox", "Cancel, edit, release or resend its messages", _outbox),
         key("d", "diff", "Read what it has changed, and comment on it", _diff),
@@ -219,6 +212,14 @@ def _general_keys(board: Board) -> list[Binding]:
     ]
 
 
+def _retry_or_resume(board: Board) -> Binding:
+    agent, key = board.view.selected, partial(_on_agent, board, "r")
+    summary = "Retry a failed turn, resume an exited agent, or restore the lost ones"
+    if agent and agent.state is State.ERROR:
+        return key("retry", summary, agent_actions.retry, Care.SETTLED, _unless_typable(agent))
+    return key("resume", summary, agent_actions.bring_back, Care.DRAWN, _unless_exited(board))
+
+
 def _on_agent(
     board: Board,
     key: str,
@@ -290,7 +291,7 @@ def _unless_running(agent: AgentInfo | None) -> str | None:
 def _unless_exited(board: Board) -> str | None:
     agent = board.view.selected
     if agent and agent.state is not State.EXITED:
-        return f"{agent.name} has not exited."
+        return f"{agent.name} has neither failed nor exited."
     return f"{agent.name} is being brought back." if agent and agent.id in board.starting else None
 
 

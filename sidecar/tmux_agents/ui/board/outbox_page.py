@@ -8,7 +8,14 @@ from rich.text import Text
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.message import EDITABLE, TROUBLED, WAITING, Message, MessageStatus
+from tmux_agents.core.message import (
+    EDITABLE,
+    FAILED_TURN,
+    TROUBLED,
+    WAITING,
+    Message,
+    MessageStatus,
+)
 from tmux_agents.core.text import one_line, shorten
 from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.ui.board.binding import Binding
@@ -68,7 +75,7 @@ class OutboxPage(Mode):
                 None if can else obstacle,
             )
 
-        is_held = any(message.is_behind_failure for message in self._messages or ())
+        is_held = any(m.reason == FAILED_TURN or m.is_stalled for m in self._messages or ())
         no_hold = None if is_held else "No failed turn holds a message."
         return (
             on_message("e", "edit", EDITABLE, self._begin_edit),

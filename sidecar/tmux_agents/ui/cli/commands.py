@@ -77,6 +77,12 @@ COMMANDS = {
         _TARGET,
         Argument("--screen", "print what its pane shows instead"),
     ),
+    "retry": Command(
+        "cli.retry_command.retry",
+        "ask a failed agent to continue, once any usage limit has reset",
+        _TARGET,
+        Argument("--now", "do not wait for the usage limit"),
+    ),
     "dialog": Command("cli.dialog_commands.dialog", "print what an agent is asking", _TARGET),
     "answer": Command(
         "cli.dialog_commands.answer",

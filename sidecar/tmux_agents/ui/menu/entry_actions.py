@@ -63,6 +63,8 @@ def _agent(press: Keypress, agent_id: str, page: str = "0") -> None:
         rows.insert(0, Row("Answer on the board…", "a", open_board(agent_id)))
     if agent["source"] != "report":
         rows.append(Row("Send…", "s", open_prompt(agent_id)))
+    if agent["state"] == "error" and agent["takes_messages"]:
+        rows.append(Row("Retry", "r", on_key("retry", agent_id)))
     rows.append(Row("Interrupt", "i", on_key("interrupt", agent_id)))
     rows.append(Row("Stop", "x", on_key("stop", agent_id)))
     rows += [RULE, *_work_rows(press, agent)]
@@ -92,6 +94,13 @@ def _interrupt(press: Keypress, agent_id: str) -> None:
     if answer["interrupted"]:
         press.say(f"Interrupted {about(answer['agent'])}")
     press.warn(answer["warnings"])
+
+
+def _retry(press: Keypress, agent_id: str) -> None:
+    from tmux_agents.features.messages.status_text import describe_retry
+
+    answer = press.ask("retry", {"target": _find(press, agent_id)["id"]}, timeout=60)
+    press.say(describe_retry(answer["message"]))
 
 
 def _stop(press: Keypress, agent_id: str, page: str = "0") -> None:
@@ -174,6 +183,7 @@ _ACTIONS: dict[str, Callable[..., None]] = {
     "agent": _agent,
     "go": _go,
     "interrupt": _interrupt,
+    "retry": _retry,
     "stop": _stop,
     "stop-anyway": _stop_anyway,
     "action": _action,

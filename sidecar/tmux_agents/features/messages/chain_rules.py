@@ -1,0 +1,76 @@
+"""When an agent is done for a message that waits for it, and which chains form a circle."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from tmux_agents.core.evidence import Verdict
+from tmux_agents.core.limits import MESSAGE_BYTES
+from tmux_agents.core.message import WAITING, Message, MessageStatus, Predecessor, without_controls
+from tmux_agents.core.rest import is_at_rest
+from tmux_agents.core.states import State
+
+_CUT = "[The start of this reply was cut, to fit the message.]\n"
+
+
+@dataclass(frozen=True)
+class Progress:
+    is_done: bool = False
+    # Why it will not be done unless a person acts, in words that follow its name.
+    trouble: str | None = None
+
+
+def progress_of(
+    awaited: Predecessor, since: float, verdict: Verdict, line: Iterable[Message], *, goes_on: bool
+) -> Progress:
+    """`since` is when the chain began. `goes_on` says that it waits for a limit or a retry."""
+    owed = [message for message in line if message.created <= awaited.until]
+    if awaited.lost:
+        return Progress(trouble=f"did not get message {awaited.lost}")
+    if any(message.needs_release for message in owed):
+        return Progress(trouble="has failed")
+    if owed or goes_on or not is_at_rest(verdict) or verdict.turn == awaited.turn_before:
+        return Progress()
+    if verdict.state is State.ERROR:
+        return Progress(trouble="has failed")
+    if (verdict.interrupted_at or 0) > since:
+        return Progress(trouble="was interrupted")
+    return Progress(is_done=True)
+
+
+def after_change(awaited: Predecessor, message: Message) -> Predecessor:
+    """Note what has become of a message that was waiting for the predecessor, or was lost."""
+    if message.id == awaited.lost and message.status in WAITING:
+        return replace(awaited, lost=None, until=message.created)
+    if message.created > awaited.until or message.status in WAITING or message.retry:
+        return awaited
+    if message.status is not MessageStatus.DELIVERED:
+        return replace(awaited, lost=awaited.lost or message.id)
+    lost = None if message.id == awaited.lost else awaited.lost
+    return replace(awaited, lost=lost, turn_before=None if message.command else message.turn_before)
+
+
+def path_to(goal: str, starts: Iterable[str], chained: Collection[Message]) -> list[str] | None:
+    """Find agents, from one of `starts` to `goal`, of which each waits for the next."""
+    paths = {start: [start] for start in starts}
+    unexplored = list(paths)
+    while unexplored and goal not in paths:
+        agent = unexplored.pop()
+        awaited = (each.id for m in chained if m.agent == agent for each in m.after)
+        new = {each: [*paths[agent], each] for each in awaited if each not in paths}
+        paths |= new
+        unexplored += new
+    return paths.get(goal)
+
+
+def with_reply(text: str, name: str, reply: str | None, still_awaited: Sequence[object]) -> str:
+    """Add a labelled reply. It takes no more than its share of the room, and keeps its end."""
+    words = without_controls(reply or "").strip()
+    label = f"\n\n[reply from {name}]\n" if words else f"\n\n[no reply from {name}]"
+    share = (MESSAGE_BYTES - len(text.encode())) // (1 + len(still_awaited)) - len(label.encode())
+    data = words.encode(errors="replace")
+    if len(data) > share:
+        kept = data[len(data) - max(0, share - len(_CUT)) :]
+        return text + label + _CUT + kept.decode(errors="ignore")
+    return text + label + data.decode()

@@ -1,0 +1,129 @@
+"""Holding a message until other agents are done, and adding their replies to it."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.message import AFTER, Message, MessageStatus, Predecessor
+from tmux_agents.core.states import State
+from tmux_agents.features.messages import chain_rules
+from tmux_agents.features.messages.chain_rules import Progress
+from tmux_agents.features.messages.outbox import Outbox
+from tmux_agents.features.messages.usage_limits import UsageLimits
+from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.watcher import Watcher
+
+log = logging.getLogger(__name__)
+
+
+class Chains:
+    def __init__(self, watcher: Watcher, outbox: Outbox, limits: UsageLimits) -> None:
+        self._roster, self._outbox, self._limits = watcher.roster, outbox, limits
+        # This comes before the dispatcher can give an agent that is done its next message.
+        watcher.events.looked.subscribe(self.review)
+        outbox.left.subscribe(self._note)
+        outbox.changed.subscribe(self._note_resend)
+
+    def check(self, agent: LiveAgent, after: Sequence[LiveAgent]) -> None:
+        """Refuse a chain that would make agents wait for each other."""
+        ids = (each.id for each in after)
+        if path := chain_rules.path_to(agent.id, ids, self._outbox.chained.values()):
+            names = [agent.name, *(self._roster.info_of(each).name for each in path)]
+            circle = f"that would be a circle: {' after '.join(names)}"
+            advice = "cancel a message" if path[1:] else "a message waits for its own agent anyway"
+            raise Failure("deadlock", f"{circle}; {advice}")
+
+    def waits_for(self, message: Message, agent_id: str) -> bool:
+        """Whether the message cannot go before that agent is done."""
+        ids = (each.id for each in message.after if message.is_chained)
+        return chain_rules.path_to(agent_id, ids, self._outbox.chained.values()) is not None
+
+    def post(
+        self, agent: LiveAgent, message: Message, text: str, after: Sequence[LiveAgent]
+    ) -> Message:
+        """Put a message in the outbox, held for those of these agents that are not done yet."""
+        if not after:
+            return self._outbox.post(agent, message, text)
+        self.check(agent, after)
+        awaited = tuple(Predecessor(each.id, each.name, message.created) for each in after)
+        chained = replace(message, status=MessageStatus.HELD, reason=AFTER, after=awaited)
+        return self._advance(self._outbox.post(agent, chained, text))
+
+    def release(self, message: Message) -> None:
+        """Wait no longer for the predecessors that have failed or were interrupted."""
+        self._advance(message, in_spite_of_trouble=True)
+
+    def review(self) -> None:
+        for message_id in list(self._outbox.chained):
+            if message := self._outbox.chained.get(message_id):
+                try:
+                    self._advance(message)
+                except Failure as failure:
+                    log.warning("message %s waits: %s", message.id, failure)
+
+    def _note_resend(self, changed: Message) -> None:
+        chained = self._outbox.chained.values()
+        if any(each.lost == changed.id for message in chained for each in message.after):
+            self._note(changed)
+
+    def _note(self, changed: Message) -> None:
+        for message in list(self._outbox.chained.values()):
+            after = tuple(
+                chain_rules.after_change(each, changed) if each.id == changed.agent else each
+                for each in message.after
+            )
+            if after != message.after:
+                self._outbox.save(replace(message, after=after))
+        self.review()
+
+    def _advance(self, message: Message, *, in_spite_of_trouble: bool = False) -> Message:
+        troubles = []
+        for awaited in message.after:
+            agent = self._roster.get(awaited.id)
+            if agent is None:
+                return self._fail(message, "after_exited", f"{awaited.name} has exited first")
+            progress = self._progress(agent, awaited, message)
+            if progress.is_done or (progress.trouble and in_spite_of_trouble):
+                message = self._without(message, agent)
+                if not message.is_chained:
+                    return message
+            elif progress.trouble:
+                troubles.append(f"{agent.name} {progress.trouble}")
+        if (detail := ", ".join(troubles) or None) != message.detail:
+            self._outbox.save(message := replace(message, detail=detail))
+        return message
+
+    def _progress(self, agent: LiveAgent, awaited: Predecessor, message: Message) -> Progress:
+        is_limited = agent.verdict.state is State.ERROR and self._limits.hold(agent, time.time())
+        goes_on = bool(is_limited) or self._outbox.is_retrying(agent.id)
+        line = self._outbox.waiting(agent.id)
+        return chain_rules.progress_of(
+            awaited, message.created, agent.verdict, line, goes_on=goes_on
+        )
+
+    def _without(self, message: Message, done: LiveAgent) -> Message:
+        """Stop waiting for one agent. Its reply is stored now, since it may go on to other work."""
+        after = tuple(each for each in message.after if each.id != done.id)
+        rest = replace(message, after=after)
+        if not after:
+            rest = replace(rest, status=MessageStatus.QUEUED, reason=None, detail=None)
+        if not message.with_reply:
+            self._outbox.save(rest)
+            return rest
+        text = self._outbox.rows.text(message.id)
+        text = chain_rules.with_reply(text, done.name, done.last_reply(), after)
+        try:
+            return self._outbox.edit(self._roster.get(message.agent), rest, text)
+        except Failure as failure:
+            if failure.code == "storage":
+                raise
+            return self._fail(message, "refused", str(failure))
+
+    def _fail(self, message: Message, reason: str, detail: str) -> Message:
+        failed = replace(message, status=MessageStatus.FAILED, reason=reason, detail=detail)
+        self._outbox.save(failed)
+        return failed

@@ -1,0 +1,152 @@
+"""Continuing a failed turn. A retry is a message in the outbox, which goes ahead of the others."""
+
+from __future__ import annotations
+
+import logging
+import time
+import uuid
+from dataclasses import replace
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.message import USER, Message, MessageStatus, Retry, to_type
+from tmux_agents.core.rest import is_at_rest
+from tmux_agents.core.states import State
+from tmux_agents.core.text import headline
+from tmux_agents.features.messages import retry_rules
+from tmux_agents.features.messages.messenger import message_ids
+from tmux_agents.features.messages.outbox import Outbox
+from tmux_agents.features.messages.retry_rules import GAVE_UP, MOST_TRIES, OPTION, Standing
+from tmux_agents.features.teamwork.agent_policy import Caller
+from tmux_agents.features.teamwork.policy_checks import PolicyChecks
+from tmux_agents.host.tmux import show
+from tmux_agents.watcher.badges import Notice
+from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.watcher import Watcher
+
+log = logging.getLogger(__name__)
+
+PROMPT = "Continue where you left off. Do not repeat work that is done."
+_UNTYPED = (MessageStatus.QUEUED, MessageStatus.HELD)
+
+
+class Retries:
+    def __init__(self, watcher: Watcher, outbox: Outbox, policy: PolicyChecks) -> None:
+        self._watcher, self._outbox, self._policy = watcher, outbox, policy
+        self._option = ""
+        self._reasons: frozenset[str] = frozenset()
+        # Until the outbox has its lines back, nothing may join them.
+        self._has_recovered = False
+        asked = watcher.ask_with_each_listing([show(f"#{{{OPTION}}}")])
+        asked.subscribe(self._follow_option)
+        watcher.events.agent_read.subscribe(self._review)
+        outbox.changed.subscribe(self._changed)
+
+    def recover(self) -> None:
+        self._has_recovered = True
+        self._review_all()
+
+    def retry(
+        self, caller: Caller | None, agent: LiveAgent, message_id: str, *, now: bool = False
+    ) -> Message:
+        """Ask a failed agent to continue. One that is already planned waits no longer."""
+        standing, verdict = self._standing(agent), agent.verdict
+        last = standing.last
+        if last and last.is_open_retry and last.status not in _UNTYPED:
+            return last
+        if verdict.state is not State.ERROR:
+            advice = "answer it first" if verdict.state is State.BLOCKED else "use `send`"
+            cause = f"{agent.name} is {verdict.state}, and only a failed turn can be retried"
+            raise Failure("not_permitted", f"{cause}; {advice}")
+        if caller and retry_rules.is_declined(standing):
+            raise Failure("not_permitted", f"the user has called off {agent.name}'s retry")
+        self._policy.check_message(caller, agent, command=False)
+        retry = self._with_held(agent, retry_rules.on_request(standing))
+        if last and last.status in _UNTYPED:
+            self._outbox.save(replace(last, retry=retry, now=now or last.now))
+            agent.wake_waiters()
+            return self._outbox.last_retries[agent.id]
+        message = _message(agent, message_id, retry, caller)
+        posted = self._outbox.post(agent, replace(message, now=now), PROMPT)
+        if last and last.reason == GAVE_UP:
+            self._outbox.cancel(last, retry_rules.WENT_ON)
+        return posted
+
+    def _follow_option(self, answers: list[str]) -> None:
+        [option] = answers
+        if option == self._option:
+            return
+        self._option, (self._reasons, problem) = option, retry_rules.parse_option(option)
+        if problem:
+            log.warning("%s", problem)
+        notice = Notice("bad option", problem, urgent=True) if problem else None
+        self._watcher.publisher.show_notice(OPTION, notice)
+        self._review_all()
+
+    def _changed(self, message: Message) -> None:
+        """A short turn can be over before its prompt is known to have arrived."""
+        agent = self._watcher.roster.get(message.agent)
+        if agent and message.retry and message.status is MessageStatus.DELIVERED:
+            self._review(agent)
+
+    def _review_all(self) -> None:
+        for agent in self._watcher.roster:
+            self._review(agent)
+
+    def _review(self, agent: LiveAgent) -> None:
+        last = self._outbox.last_retries.get(agent.id)
+        if not (self._has_recovered and (last or self._reasons)):
+            return
+        if last and (last.status in _UNTYPED or last.reason == GAVE_UP):
+            if why := retry_rules.why_called_off(last, self._standing(agent), self._reasons):
+                self._outbox.cancel(last, why)
+        elif last and last.is_open_retry and last.status is MessageStatus.DELIVERED:
+            self._conclude(agent, last)
+        if retry := retry_rules.by_option(self._standing(agent), self._reasons, time.time()):
+            self._plan(agent, self._with_held(agent, retry))
+
+    def _conclude(self, agent: LiveAgent, message: Message) -> None:
+        """Once the turn that a retry began has completed, let the messages behind it go."""
+        assert message.retry is not None
+        verdict = agent.verdict
+        if not is_at_rest(verdict) or verdict.turn == message.turn_before:
+            return
+        typed = to_type(message, self._outbox.rows.text(message.id))
+        is_own = not agent.facts.record or agent.facts.conversation.prompt == headline(typed)
+        if is_own and verdict.state is State.COMPLETE:
+            for other in self._outbox.waiting(agent.id):
+                if other.failed_at is None or other.failed_at >= message.retry.releases_from:
+                    self._outbox.release(other)
+        retry = replace(message.retry, own_turn=verdict.turn if is_own else "")
+        self._outbox.save(replace(message, retry=retry))
+
+    def _plan(self, agent: LiveAgent, retry: Retry) -> None:
+        [message_id] = message_ids(uuid.uuid4().hex, 1)
+        message = replace(_message(agent, message_id, retry), sender="tmux-agents")
+        if retry.attempt > MOST_TRIES:
+            detail = f"{MOST_TRIES} tries have failed, so no more are planned"
+            failed = replace(message, status=MessageStatus.FAILED, reason=GAVE_UP, detail=detail)
+            self._outbox.keep_unsent(failed, PROMPT)
+        elif agent.takes_messages and not agent.stopping:
+            self._outbox.post(agent, message, PROMPT)
+
+    def _with_held(self, agent: LiveAgent, retry: Retry) -> Retry:
+        """Make sure that it releases what this failure holds, though a dialog has come between."""
+        held = (m for m in self._outbox.waiting(agent.id) if m.turn_before == retry.turn)
+        times = [retry.releases_from, *filter(None, (message.failed_at for message in held))]
+        return replace(retry, releases_from=min(times))
+
+    def _standing(self, agent: LiveAgent) -> Standing:
+        return Standing(
+            agent.verdict,
+            agent.facts.conversation,
+            has_record=agent.facts.record is not None,
+            resets_at=agent.usage_limit.resets_at if agent.usage_limit else None,
+            last=self._outbox.last_retries.get(agent.id),
+        )
+
+
+def _message(
+    agent: LiveAgent, message_id: str, retry: Retry, caller: Caller | None = None
+) -> Message:
+    message = Message(message_id, agent.id, agent.name, USER, time.time(), ahead=True, retry=retry)
+    return replace(message, sender=caller.name, sender_id=caller.id) if caller else message
