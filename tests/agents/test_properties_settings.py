@@ -48,6 +48,10 @@ mcp_servers.docs = { command = "docs", args = ["-v"], env = { B = "2" } }
 [repositories."~/work".worktrees]
 setup = "make"
 folder = "../trees"
+[teams.shop]
+cwd = "~/work"
+agents = ["reviewer", "codex"]
+layout = "tiled"
 [mcp]
 allow_spawn = false
 """
@@ -142,13 +146,13 @@ def test_damaged_toml_is_edited_rightly_or_refused(text):
 
 
 @times(2)
-@given(damaged_text([entries.DEFAULT, "o=claude --model 'a b' --split, r=review, -, x=send"]))
+@given(damaged_text([entries.DEFAULT, "o=claude --model 'a b' --split, r=review, t=up a, x=send"]))
 def test_damaged_menu_has_entries_and_no_key_twice(option):
     offers = [
         LaunchChoice(name, "claude", name, "c", True, name != "claude")
         for name in ("claude", "review")
     ]
-    listed, _ = entries.entries(option, offers)
+    listed, _ = entries.entries(option, offers, ["a", "form"])
     keys = [entry.key for entry in listed if entry.key]
     assert listed
     assert len(set(keys)) == len(keys)

@@ -86,7 +86,7 @@ def test_config_and_profile_with_every_key_still_load(tmp_path, monkeypatch):
 
     config = load_config()
 
-    assert config.problems == ()
+    assert config.problems == config.team_mistakes == ()
     assert config.at("/srv/shop").agents["claude"].model == "sonnet"
     assert_kept("kinds.txt", config.profiles.keys() - {"mine"})
 

@@ -20,6 +20,7 @@ from harness.reviewing import changed_worktree
 from tmux_agents.store.migrations import VERSION
 
 ACTION = '[actions.hello]\nkey = "H"\ncommand = "echo hello"\n'
+TEAM = '[teams.crew]\nagents = ["puppet"]\n'
 FORMATS = {
     "#{E:@agents-summary}": "✗1",
     "#{E:@agents-pane-badge}": "build-1 error",
@@ -85,7 +86,7 @@ def test_json_of_every_command_tool_and_event_keeps_its_shape(server):
     install(server)
     with (server.home / ".config/tmux-agents/agents/puppet.toml").open("a") as profile:
         profile.write('resume = ["--resume", "{}"]\n')
-    server.configure("[mcp]\nmax_messages = 1\nallow_spawn = true\n" + ACTION)
+    server.configure("[mcp]\nmax_messages = 1\nallow_spawn = true\n" + ACTION + TEAM)
     notified = server.folder / "notified"
     server.tmux("set-option", "-g", "@agents-notify-command", f"cat >>{notified}")
     one = Puppet(server, "one")
@@ -142,6 +143,9 @@ def _commands(server):
     yield ask("outbox release two", "outbox release")
     yield ask("action")
     yield ask("action hello two", "action NAME")
+    yield ask("up crew", "up TEAM")
+    yield ask("up")
+    server.cli("stop", "puppet")
     yield ask("stop nobody", "failure")
     yield ask("attention main", "attention SESSION")
     (server.home / ".claude").mkdir()

@@ -123,7 +123,8 @@ def test_toml_examples_load_without_a_problem(tmp_path, monkeypatch):
         (tmp_path / f"{number}/tmux-agents/agents").mkdir(parents=True)
         (tmp_path / f"{number}/tmux-agents" / name).write_text(text)
         monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / str(number)))
-        assert load_config().problems == ()
+        config = load_config()
+        assert config.problems == config.team_mistakes == ()
 
 
 def test_shell_examples_and_their_command_lines_parse():

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tmux_agents.agents.profiles import Profile, load_profiles
-from tmux_agents.agents.settings_file import SettingsTable, read_settings
+from tmux_agents.agents.settings_file import SettingsTable, describe_mistake, read_settings
 from tmux_agents.agents.system_paths import comparable
 from tmux_agents.core.errors import BadSetting, Failure
 from tmux_agents.core.mcp import AgentPolicy
@@ -21,6 +21,10 @@ from tmux_agents.core.recipe import PERMISSIONS, McpServer, Recipe, Role
 from tmux_agents.core.user_actions import BOARD_KEYS, PAGE_KEYS, UserAction
 from tmux_agents.host.paths import config_folder
 
+if TYPE_CHECKING:
+    from tmux_agents.agents.team_settings import Team
+
+_TABLES = ("agents", "presets", "roles", "worktrees", "repositories", "mcp", "actions", "teams")
 _PRESET_KEYS = [each.name for each in fields(Recipe)]
 _KIND_KEYS = ("command", "model", "effort", "permissions", "role", "split", "key", "args", "env")
 _CAPITALS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -50,6 +54,9 @@ class Config:
     repositories: Mapping[str, Repository] = field(default_factory=dict)
     policy: AgentPolicy = field(default_factory=AgentPolicy)
     actions: Mapping[str, UserAction] = field(default_factory=dict)
+    teams: Mapping[str, Team] = field(default_factory=dict)
+    # These are not among the `problems`, since the rest of the file is used.
+    team_mistakes: tuple[str, ...] = ()
     # Whether config.toml is one of the files that have a problem.
     is_ignored: bool = False
 
@@ -120,9 +127,7 @@ def _misnamed_files(folder: Path) -> Iterator[str]:
 
 
 def _config(profiles: Mapping[str, Profile], values: Mapping[str, Any]) -> Config:
-    top = SettingsTable(
-        values, (), ("agents", "presets", "roles", "worktrees", "repositories", "mcp", "actions")
-    )
+    top = SettingsTable(values, (), _TABLES)
     roles = {
         name: _role(table)
         for name, table in top.named_tables("roles", ("prompt", "tools", "mcp_servers")).items()
@@ -138,7 +143,21 @@ def _config(profiles: Mapping[str, Profile], values: Mapping[str, Any]) -> Confi
         for root, table in top.tables("repositories", ("agents", "worktrees"))
     }
     everywhere, policy = _repository(top, profiles, roles), _policy(top)
-    return Config(profiles, (), presets, roles, everywhere, repositories, policy, _actions(top))
+    config = Config(profiles, (), presets, roles, everywhere, repositories, policy, _actions(top))
+    return _with_teams(config, values["teams"]) if "teams" in values else config
+
+
+def _with_teams(config: Config, tables: object) -> Config:
+    # A sidecar whose user has no teams is spared the memory.
+    from tmux_agents.agents.team_settings import teams_in
+
+    describe = partial(describe_mistake, Path(config_folder(), "config.toml"))
+    if not isinstance(tables, Mapping):
+        mistake = BadSetting(("teams",), "must hold a table for each team, such as [teams.shop]")
+        return replace(config, team_mistakes=(describe(mistake),))
+    teams = teams_in(tables, {**config.presets, **config.profiles}, describe)
+    mistakes = tuple(mistake for team in teams.values() for mistake in team.mistakes)
+    return replace(config, teams=teams, team_mistakes=mistakes)
 
 
 def _actions(top: SettingsTable) -> dict[str, UserAction]:

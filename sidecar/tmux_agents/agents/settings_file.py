@@ -31,8 +31,21 @@ def read_settings(path: Path, parse: Callable[[dict[str, Any]], _T]) -> _T:
         line = error.object[: error.start].count(b"\n") + 1
         raise Failure("config", f"{path}:{line}: not UTF-8; save the file as UTF-8") from error
     except BadSetting as error:
-        key = ".".join(part for part in error.where if isinstance(part, str))
-        raise Failure("config", f"{path}:{_line_of(text, error.where)}: {key} {error}") from error
+        raise Failure("config", _described(path, text, error)) from error
+
+
+def describe_mistake(path: Path, mistake: BadSetting) -> str:
+    """Name the file, line and cause of a mistake that did not stop the file from being read."""
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        text = ""
+    return _described(path, text, mistake)
+
+
+def _described(path: Path, text: str, mistake: BadSetting) -> str:
+    key = ".".join(part for part in mistake.where if isinstance(part, str))
+    return f"{path}:{_line_of(text, mistake.where)}: {key} {mistake}"
 
 
 def read_json(path: str) -> dict[str, Any] | None:

@@ -23,6 +23,9 @@ class Origin:
     with_tools: bool = False
     preset: str | None = None
     role: str | None = None
+    # The team that it was started for, and its entry in that team's `agents`, both in lower case.
+    team: str | None = None
+    member: str | None = None
     # The config folder, if an environment variable chose it.
     home: str | None = None
     # Its launch line's flags that set what it may do, and the model as it was named there.

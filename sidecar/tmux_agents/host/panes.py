@@ -28,14 +28,27 @@ def open_pane(tmux: Tmux, beside: str, name: str, cwd: str, *, split: bool) -> s
     return open_window(tmux, beside, None, name, cwd)
 
 
-def open_window(tmux: Tmux, session: str, index: int | None, name: str | None, cwd: str) -> str:
+def open_window(
+    tmux: Tmux, session: str, index: int | None, name: str | None, cwd: str, *, label: str = "sh"
+) -> str:
     """Open a window with an empty pane, and return the pane. It fails if the index is in use."""
     target = f"{session}:{'' if index is None else index}"
-    return _open(tmux, ["new-window", "-t", target, *_naming(name)], cwd)
+    return _open(tmux, ["new-window", "-t", target, *_naming(name)], cwd, label=label)
+
+
+def open_window_before(tmux: Tmux, window: str, name: str, cwd: str, label: str) -> str:
+    return _open(tmux, ["new-window", "-b", "-t", window, *_naming(name)], cwd, label=label)
 
 
 def open_session(
-    tmux: Tmux, called: str, index: int, name: str | None, cwd: str, size: tuple[int, int] | None
+    tmux: Tmux,
+    called: str,
+    index: int | None,
+    name: str | None,
+    cwd: str,
+    size: tuple[int, int] | None,
+    *,
+    label: str = "sh",
 ) -> tuple[str, str]:
     """Open a session with one empty pane in a window of this index. Return the ids of both."""
     if tmux.run("show-options", "-gv", "destroy-unattached") not in ("off", "keep-last"):
@@ -43,8 +56,8 @@ def open_session(
     # Without -E, the session would take variables such as SSH_AUTH_SOCK from the sidecar.
     words = ["new-session", "-E", "-s", expanded_once(called), *_naming(name)]
     words += ["-x", str(size[0]), "-y", str(size[1])] if size else []
-    session, pane, first = _open(tmux, words, cwd, "#{session_id} #{pane_id} #I").split()
-    if int(first) != index:
+    session, pane, first = _open(tmux, words, cwd, "#{session_id} #{pane_id} #I", label).split()
+    if index not in (None, int(first)):
         tmux.batch([command("move-window", "-s", pane, "-t", f"{session}:{index}")])
     return session, pane
 
@@ -58,13 +71,32 @@ def add_pane(tmux: Tmux, after: str, cwd: str) -> str:
     return pane
 
 
+def split_any_way(tmux: Tmux, pane: str, cwd: str, label: str, *, before: bool) -> str:
+    """Open an empty pane before or after this one, in whichever direction has room."""
+    words = ["split-window", *(["-b"] if before else []), "-t", pane]
+    try:
+        return _open(tmux, [*words, "-h"], cwd, label=label)
+    except Failure:
+        return _open(tmux, [*words, "-v"], cwd, label=label)
+
+
+def close_labelled(tmux: Tmux, label: str) -> None:
+    """Close the panes that were opened with this label, a plain word, and are still empty."""
+    # Each `?` matches a quote.
+    is_empty = f"#{{m:{_WAIT[0]} {_WAIT[1]} ?{_WAIT[2]}? {label},#{{pane_start_command}}}}"
+    found = tmux.run("list-panes", "-aF", f"#{{?{is_empty},#{{pane_id}},}}")
+    tmux.batch(f"kill-pane -t {pane}" for pane in found.split())
+
+
 def _naming(name: str | None) -> list[str]:
     return [] if name is None else ["-n", expanded_once(name)]
 
 
-def _open(tmux: Tmux, words: Sequence[str], cwd: str, answer: str = "#{pane_id}") -> str:
+def _open(
+    tmux: Tmux, words: Sequence[str], cwd: str, answer: str = "#{pane_id}", label: str = "sh"
+) -> str:
     try:
-        return tmux.run(*words, "-dP", "-F", answer, "-c", expanded_once(cwd), "--", *_WAIT)
+        return tmux.run(*words, "-dP", "-F", answer, "-c", expanded_once(cwd), "--", *_WAIT, label)
     except Failure as failure:
         raise Failure("spawn_failed", str(failure)) from failure
 

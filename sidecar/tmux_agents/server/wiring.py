@@ -43,6 +43,7 @@ from tmux_agents.features.restore.restorer import Restorer
 from tmux_agents.features.status.requests import StatusRequests
 from tmux_agents.features.status.watch_stream import WatchStream
 from tmux_agents.features.stop.requests import StopRequests
+from tmux_agents.features.teams.requests import TeamRequests
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
 from tmux_agents.features.teamwork.target_requests import TargetRequests
 from tmux_agents.features.teamwork.tool_readiness import ToolReadiness
@@ -113,6 +114,7 @@ class Features:
             **StatusRequests(watcher).handlers,
             **StopRequests(watcher, policy, outbox, dispatcher).handlers,
             **TargetRequests(watcher).handlers,
+            **TeamRequests(watcher, launches, messenger).handlers,
             **WaitRequests(watcher, messenger).handlers,
             **tools.handlers,
             **watch.handlers,

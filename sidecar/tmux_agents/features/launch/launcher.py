@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
 from tmux_agents.core.errors import Failure
@@ -44,6 +44,10 @@ class PaneTarget:
     window_name: str | None = None
 
 
+# Opens a pane once the agent's worktree is ready. It is given the name for a window of its own.
+OpenPane = Callable[[str], Awaitable[PaneTarget]]
+
+
 class Launcher:
     def __init__(self, watcher: Watcher) -> None:
         self._watcher, self._roster, self._tmux = watcher, watcher.roster, watcher.tmux
@@ -59,7 +63,7 @@ class Launcher:
         self,
         plan: Plan,
         pending: PendingLaunch,
-        target: PaneTarget,
+        target: PaneTarget | OpenPane,
         arrived: Callable[[LiveAgent], None],
         progress: SetupProgress | None = None,
     ) -> LiveAgent:
@@ -68,6 +72,8 @@ class Launcher:
         began = time.monotonic()
         try:
             async with self._worktrees.entered(plan, pending.id, progress) as cwd:
+                if not isinstance(target, PaneTarget):
+                    target = await target(_window_name(plan, pending, cwd))
                 if time.monotonic() - began > _STILL_EXPECTED:
                     target = replace(target, client=None)
                 return await self._start(plan, cwd, pending, target, arrived)
@@ -82,10 +88,7 @@ class Launcher:
         target: PaneTarget,
         arrived: Callable[[LiveAgent], None],
     ) -> LiveAgent:
-        window = target.window_name
-        if target.beside[0] != "%":
-            checkout = None if plan.origin.remote else checkout_of(cwd)
-            window = window_name_for(pending.name, checkout.worktree_info if checkout else None)
+        window = target.window_name if target.beside[0] == "%" else _window_name(plan, pending, cwd)
         pane = await self._pane_at(target, window or pending.name, cwd)
         try:
             pending = replace(pending, pane=pane, borrowed=target.inside)
@@ -191,3 +194,8 @@ class Launcher:
         if pane is None or pane.dead:
             return True
         return pending.borrowed and is_shell(self._watcher.table, pane.pid)
+
+
+def _window_name(plan: Plan, pending: PendingLaunch, cwd: str) -> str:
+    checkout = None if plan.origin.remote else checkout_of(cwd)
+    return window_name_for(pending.name, checkout.worktree_info if checkout else None)

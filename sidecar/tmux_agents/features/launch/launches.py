@@ -16,7 +16,7 @@ from tmux_agents.features.launch import conversations, resume
 from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.launch.entries import agent_ids, numbered
 from tmux_agents.features.launch.launch_worktrees import order_for
-from tmux_agents.features.launch.launcher import Launcher, PaneTarget
+from tmux_agents.features.launch.launcher import Launcher, OpenPane, PaneTarget
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.planner import Planner
 from tmux_agents.features.launch.resume_directory import resume_directory
@@ -31,6 +31,7 @@ from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
 _T = TypeVar("_T")
+_Reserved = tuple[PendingLaunch, PaneTarget | OpenPane]
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,13 @@ class LaunchResult:
 
 
 @dataclass(frozen=True)
-class _Launch:
+class Launch:
     """One of the agents that an order asks for."""
 
     agent_id: uuid.UUID
     plan: Plan
+    # Without this, its pane goes near the caller's.
+    open_pane: OpenPane | None = None
 
 
 class Launches:
@@ -109,7 +112,7 @@ class Launches:
             return plan
 
         async def job() -> list[LaunchResult | Failure]:
-            self._check_may_launch(order)
+            self.check_may_launch(order)
             plans = [await make_plan(index) for index in range(len(entries))]
             for plan, name in zip(plans, numbered([p.recipe.name for p in plans]), strict=True):
                 plan.recipe = replace(plan.recipe, name=name)
@@ -146,7 +149,7 @@ class Launches:
             return plan
 
         async def job() -> LaunchResult:
-            self._check_may_launch(order)
+            self.check_may_launch(order)
             [result] = await self._launch_all(order, [await make_plan()], own_arguments=False)
             if isinstance(result, Failure):
                 raise result
@@ -154,12 +157,20 @@ class Launches:
 
         return await self._await(order, job())
 
+    async def plan(self, what: str, asked: Recipe, around: Surroundings, stem: str) -> Plan:
+        """Check a kind or a preset, for `start_all`. `stem` names a new worktree."""
+        plan = await self._choices.outline(what, asked, around)
+        await self._planner.complete(plan, self._watcher.config)
+        if plan.recipe.wants_worktree:
+            plan.worktree = await in_own_thread(order_for, plan, stem)
+        return plan
+
     async def _await(self, order: LaunchOrder, job: Coroutine[Any, Any, _T]) -> _T:
         # A worktree's set-up can take minutes.
         with self._watcher.waiting(order.caller.id if order.caller else None):
             return await self._watcher.run_to_end(job)
 
-    def _check_may_launch(self, order: LaunchOrder) -> None:
+    def check_may_launch(self, order: LaunchOrder) -> None:
         agent_id = str(order.agent_id)
         if agent_id not in self._roster.pending_launches.held and not self._roster.get(agent_id):
             self._policy.check_may_launch(order.caller)
@@ -167,12 +178,21 @@ class Launches:
     async def _launch_all(
         self, order: LaunchOrder, plans: Sequence[Plan], *, own_arguments: bool
     ) -> list[LaunchResult | Failure]:
-        """Reserve a place for all of them or for none, and then start them side by side."""
-        roster, ids = self._roster, agent_ids(order.agent_id, len(plans))
-        while any(str(each) in roster.pending_launches.held for each in ids):
+        ids = agent_ids(order.agent_id, len(plans))
+        launches = [Launch(*pair) for pair in zip(ids, plans, strict=True)]
+        return await self.start_all(order, launches, own_arguments=own_arguments)
+
+    async def start_all(
+        self, order: LaunchOrder, launches: Sequence[Launch], *, own_arguments: bool = False
+    ) -> list[LaunchResult | Failure]:
+        """Reserve a place for all of them or for none, and then start them side by side.
+
+        Run this with `Watcher.run_to_end`, so that it goes on if its caller stops waiting.
+        """
+        roster = self._roster
+        while any(str(each.agent_id) in roster.pending_launches.held for each in launches):
             await asyncio.sleep(0.1)
-        launches = [_Launch(*pair) for pair in zip(ids, plans, strict=True)]
-        reserved: dict[uuid.UUID, tuple[PendingLaunch, PaneTarget]] = {}
+        reserved: dict[uuid.UUID, _Reserved] = {}
         try:
             for each in launches:
                 # An earlier try of this request may have started it.
@@ -186,9 +206,7 @@ class Launches:
             *(self._launch(order, each, reserved.get(each.agent_id)) for each in launches)
         )
 
-    def _reserve(
-        self, order: LaunchOrder, launch: _Launch, own_arguments: bool
-    ) -> tuple[PendingLaunch, PaneTarget]:
+    def _reserve(self, order: LaunchOrder, launch: Launch, own_arguments: bool) -> _Reserved:
         caller, plan = order.caller, launch.plan
         if caller:
             self._policy.check_launch(
@@ -203,12 +221,13 @@ class Launches:
         origin = replace(plan.origin, parent=caller.id if caller else None)
         # The client goes to the first of several.
         around = replace(order.around, go=order.around.go and launch.agent_id == order.agent_id)
-        target = target_near(self._watcher, around, split=bool(plan.recipe.split))
+        split = bool(plan.recipe.split)
+        target = launch.open_pane or target_near(self._watcher, around, split=split)
         kind, name = plan.profile.kind, plan.recipe.name
         return self._roster.reserve(str(launch.agent_id), kind, name, origin), target
 
     async def _launch(
-        self, order: LaunchOrder, launch: _Launch, reserved: tuple[PendingLaunch, PaneTarget] | None
+        self, order: LaunchOrder, launch: Launch, reserved: _Reserved | None
     ) -> LaunchResult | Failure:
         plan = launch.plan
         posted: list[Message] = []

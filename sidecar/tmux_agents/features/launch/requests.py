@@ -6,6 +6,7 @@ import asyncio
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.protocol import Answer, Handlers
@@ -72,7 +73,7 @@ class LaunchRequests:
         self.handlers: Handlers = {"spawn": self._spawn, "resume": self._resume}
 
     async def _spawn(self, request: SpawnRequest) -> Answer:
-        order, entries = await self._order(request), entries_in(request.what)
+        order, entries = await order_of(self._watcher, request), entries_in(request.what)
         results = await self._launches.spawn(
             order,
             entries,
@@ -84,8 +85,9 @@ class LaunchRequests:
         started = [each for each in results if isinstance(each, LaunchResult)]
         if len(started) < len(results):
             raise self._failure(entries, results)
+        answer_of = partial(answer_for, self._watcher, self._messenger, order)
         answers = await asyncio.gather(
-            *(self._answer(order, e, wait=request.wait, deadline=request.deadline) for e in started)
+            *(answer_of(each, wait=request.wait, deadline=request.deadline) for each in started)
         )
         agents = [answer["agent"] for answer in answers]
         if len(answers) == 1:
@@ -115,40 +117,45 @@ class LaunchRequests:
         return Failure(failed[0][1].code, "\n".join(lines), detail)
 
     async def _resume(self, request: ResumeRequest) -> Answer:
-        order = await self._order(request)
+        order = await order_of(self._watcher, request)
         launched = await self._launches.resume(
             order, request.target, kind=request.kind, name=request.name, split=request.split
         )
-        return await self._answer(order, launched)
+        return await answer_for(self._watcher, self._messenger, order, launched)
 
-    async def _order(self, request: SurroundingsRequest) -> LaunchOrder:
-        try:
-            agent_id = uuid.UUID(request.peer.request_id, version=4)
-        except ValueError:
-            raise Failure("usage", "the `id` of this request must be 32 hex digits") from None
-        self._watcher.check_config()
-        await self._watcher.observe(rescan=True)
-        caller = await caller_of(self._watcher, request.peer)
-        publisher = self._watcher.publisher if request.client else None
-        progress = SetupProgress(request.peer.stream, publisher)
-        return LaunchOrder(agent_id, caller, request.surroundings(self._watcher), progress)
 
-    async def _answer(
-        self,
-        order: LaunchOrder,
-        launched: LaunchResult,
-        *,
-        wait: bool = False,
-        deadline: float | None = None,
-    ) -> Answer:
-        agent, warnings = launched.agent, list(launched.warnings)
-        answer: Answer = {}
-        if launched.messages:
-            last = launched.messages[-1]
-            sent = await self._messenger.follow(order.caller, last, wait=wait, deadline=deadline)
-            answer = sent.as_json()
-        if agent.verdict.state in (State.STARTING, State.UNKNOWN):
-            warnings.append(f"{agent.name} runs, but its composer does not show; look at its pane")
-        warnings += answer.get("warnings", [])
-        info = self._watcher.roster.info_of(agent.id)
-        return {**answer, "agent": info.as_json(), "warnings": warnings}
+async def order_of(watcher: Watcher, request: SurroundingsRequest) -> LaunchOrder:
+    """Take a fresh look at the config and the panes, and find out who is asking."""
+    try:
+        agent_id = uuid.UUID(request.peer.request_id, version=4)
+    except ValueError:
+        raise Failure("usage", "the `id` of this request must be 32 hex digits") from None
+    watcher.check_config()
+    await watcher.observe(rescan=True)
+    caller = await caller_of(watcher, request.peer)
+    publisher = watcher.publisher if request.client else None
+    progress = SetupProgress(request.peer.stream, publisher)
+    return LaunchOrder(agent_id, caller, request.surroundings(watcher), progress)
+
+
+async def answer_for(
+    watcher: Watcher,
+    messenger: Messenger,
+    order: LaunchOrder,
+    launched: LaunchResult,
+    *,
+    wait: bool = False,
+    deadline: float | None = None,
+) -> Answer:
+    """Describe an agent that has started, once its prompt is delivered or held."""
+    agent, warnings = launched.agent, list(launched.warnings)
+    answer: Answer = {}
+    if launched.messages:
+        last = launched.messages[-1]
+        sent = await messenger.follow(order.caller, last, wait=wait, deadline=deadline)
+        answer = sent.as_json()
+    if agent.verdict.state in (State.STARTING, State.UNKNOWN):
+        warnings.append(f"{agent.name} runs, but its composer does not show; look at its pane")
+    warnings += answer.get("warnings", [])
+    info = watcher.roster.info_of(agent.id)
+    return {**answer, "agent": info.as_json(), "warnings": warnings}

@@ -62,7 +62,11 @@ async def plan_resume(
         plan.recipe, model=model, effort=noted.effort, permissions=None, prompt=None
     )
     plan.origin = replace(
-        plan.origin, conversation=past.id, resumed_from=agent.info.id if agent else past.id
+        plan.origin,
+        conversation=past.id,
+        resumed_from=agent.info.id if agent else past.id,
+        team=was.team,
+        member=was.member,
     )
     rules = profile.launch
     # An agent may refuse a flag that comes twice.

@@ -43,6 +43,7 @@ class MenuRequests:
         self.handlers: Handlers = {
             "menu": self._menu,
             "menu_entry": self._entry,
+            "menu_team": self._team,
             "menu_problems": self._problems,
         }
 
@@ -71,6 +72,14 @@ class MenuRequests:
                 return {"label": entry.offer.label, "spawn": spawn}
         raise Failure("not_found", "that entry is no longer in the menu; open it again")
 
+    async def _team(self, request: MenuEntryRequest) -> Answer:
+        """Give the arguments of the `up` request that an entry stands for."""
+        context, listed, _ = await self._read(request)
+        for entry in listed:
+            if entry.is_team and entry.id == request.entry:
+                return {"team": entry.name, "here": context.directory}
+        raise Failure("not_found", "that team is no longer in the menu; open it again")
+
     async def _problems(self, request: MenuRequest) -> Answer:
         return {"warnings": (await self._read(request))[2]}
 
@@ -80,8 +89,10 @@ class MenuRequests:
         # A shell can take seconds to start, and meanwhile the last answer will do.
         if not self._probing:
             await self._find_offers(context, again=False)
-        listed, problems = entries(context.option, self._offers)
-        return context, listed, [*problems, *self._watcher.config.problems]
+        config = self._watcher.config
+        teams = [team.name for team in config.teams.values()]
+        listed, problems = entries(context.option, self._offers, teams)
+        return context, listed, [*problems, *config.problems, *config.team_mistakes]
 
     async def _probe(self, context: MenuContext) -> None:
         """An installer may have added to the shell's PATH, which the next menu should know."""

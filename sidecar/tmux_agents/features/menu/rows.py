@@ -19,6 +19,8 @@ def main_rows(
     for entry in entries:
         if entry.offer:
             rows.append(Row(entry.label, entry.key, on_key("start", entry.id)))
+        elif entry.is_team:
+            rows.append(Row(entry.label, entry.key, on_key("up", entry.id)))
         elif entry.name == AGENTS:
             rows += _agent_rows(agents, columns)
         elif entry.name == SEPARATOR:

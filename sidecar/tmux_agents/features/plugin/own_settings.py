@@ -20,7 +20,7 @@ _OUR_OPTION = r"""(?x) @tmux-agents
         | state | since | kind | name | reason | source | unseen | queued | background
         | permissions | place | task | context-full | extras | report(-kind)?
         | counts | unvisited | undelivered | redraw | poke | told | message | was
-        | right-length | border-status | users-own | piped | keys-sent | summary-end
+        | right-length | border-status | users-own | piped | keys-sent | summary-end | team
     )"""
 _OUR_HOOK = rf"(?m)^(\S+\[\d+\]) .*#\{{(?:@agent-poke|T:@agent-f-now|{LAUNCHER})\}}"
 _OUR_INDEXES = ("[77]", "[78]")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 import sys
+from collections.abc import Iterator
 from typing import NoReturn
 
 from tmux_agents.client.sidecar_client import SidecarClient
@@ -22,22 +24,17 @@ OWN_SERVER = "agents"
 def run(call: Call) -> int:
     inside = own_pane(call) is not None
     tmux = _server(call, inside=inside)
-    placeholder = None if _answers(tmux) else _start_server(tmux)
     request = {
         **surroundings(call),
         "what": call.arguments["kind"],
         "args": call.arguments["agent_args"],
         "go": inside,
     }
-    try:
+    with server_running(tmux):
         answer = call.sidecar.ask("spawn", request, timeout=None, on_item=show_progress)
-    finally:
-        # If no agent was started, this is the last pane, so the server ends too.
-        if placeholder:
-            tmux.batch([f"kill-pane -t {placeholder}"])
     show_started(call, answer)
     first = answer.get("agent") or answer["agents"][0]
-    return 0 if inside else _attach(tmux, first["pane"])
+    return 0 if inside else attach_to(tmux, first["pane"])
 
 
 def attach(call: Call) -> int:
@@ -52,20 +49,38 @@ def attach(call: Call) -> int:
         return call.show(call.sidecar.ask("go", {"target": target}))
     answer = call.sidecar.ask("find", {"target": target}) if target else {"agent": None}
     call.show(answer)
-    return _attach(tmux, answer["agent"] and answer["agent"]["pane"])
+    return attach_to(tmux, answer["agent"] and answer["agent"]["pane"])
 
 
 def _server(call: Call, *, inside: bool) -> Tmux:
-    """Choose the user's tmux server if one is running, and otherwise our own."""
     if not inside and not sys.stdin.isatty():
         raise Failure("usage", "attaching needs a terminal; in a script, use `spawn`")
-    if not (call.server_named or _answers(Tmux(call.paths.tmux_socket))):
-        call.paths = ServerPaths(server_socket(OWN_SERVER))
-        call.sidecar = SidecarClient(call.paths)
+    return choose_server(call)
+
+
+def choose_server(call: Call, *, may_start: bool = True) -> Tmux:
+    """Choose the user's tmux server if one is running, and otherwise our own."""
+    if not (call.server_named or answers(Tmux(call.paths.tmux_socket))):
+        own = server_socket(OWN_SERVER)
+        if may_start or answers(Tmux(own)):
+            call.paths = ServerPaths(own)
+            call.sidecar = SidecarClient(call.paths)
     return Tmux(call.paths.tmux_socket)
 
 
-def _answers(tmux: Tmux) -> bool:
+@contextlib.contextmanager
+def server_running(tmux: Tmux) -> Iterator[None]:
+    """Start the server if it is not running, and keep it alive during this block."""
+    placeholder = None if answers(tmux) else _start_server(tmux)
+    try:
+        yield
+    finally:
+        # If no agent was started, this is the last pane, so the server ends too.
+        if placeholder:
+            tmux.batch([f"kill-pane -t {placeholder}"])
+
+
+def answers(tmux: Tmux) -> bool:
     try:
         tmux.run("display-message", "-p", "")
     except Failure as failure:
@@ -104,9 +119,9 @@ def _start_server(tmux: Tmux) -> str:
     return os.fsdecode(started.stdout).strip()
 
 
-def _attach(tmux: Tmux, pane: str | None) -> NoReturn:
+def attach_to(tmux: Tmux, target: str | None) -> NoReturn:
     sys.stdout.flush()
-    words = ["attach-session", "-t", pane] if pane else ["attach-session"]
+    words = ["attach-session", "-t", target] if target else ["attach-session"]
     # The terminal's own locale decides whether it takes UTF-8.
     argv = [word for word in tmux.argv if word != "-u"]
     os.execve(argv[0], [*argv, *words], {k: v for k, v in os.environ.items() if k != "TMUX"})

@@ -117,6 +117,11 @@ COMMANDS = {
         Argument("KIND", "a kind or a preset"),
         Argument("[AGENT_ARGS...]", "passed to the agent unchanged"),
     ),
+    "up": Command(
+        "cli.team_command.up",
+        "start those agents of a team that are not running, and go there",
+        Argument("[TEAM]", "a team in config.toml (default: list them)"),
+    ),
     "attach": Command(
         "cli.attach_commands.attach",
         "go to an agent, from inside tmux or outside",

@@ -159,7 +159,7 @@ def _values(line: _Line, argument: Argument) -> Offers:
             from tmux_agents.features.integrations.catalog import INTEGRATIONS
 
             return dict.fromkeys(INTEGRATIONS, "")
-        case _, "KIND" | "KIND_OR_PRESET" | "--kind" | "--role" | "--effort" as name:
+        case _, "KIND" | "KIND_OR_PRESET" | "TEAM" | "--kind" | "--role" | "--effort" as name:
             return _configured(line, name)
         case _, name:
             return dict.fromkeys(argument.choices, "") or _live(line, command, name)
@@ -171,6 +171,8 @@ def _configured(line: _Line, name: str) -> Offers:
 
     config = load_config()
     kinds = {kind: profile.label for kind, profile in config.profiles.items()}
+    if name == "TEAM":
+        return {team.name: ", ".join(team.agents) for team in config.teams.values()}
     if name == "--role":
         return dict.fromkeys(config.roles, "")
     if name == "--effort":

@@ -14,6 +14,7 @@ from tmux_agents.ui.doctor.hook_checks import check_hooks
 from tmux_agents.ui.doctor.program_checks import check_programs
 from tmux_agents.ui.doctor.report import write_report
 from tmux_agents.ui.doctor.sidecar_checks import examine
+from tmux_agents.ui.doctor.team_checks import check_teams
 from tmux_agents.ui.doctor.tmux_checks import check_server
 
 
@@ -30,6 +31,7 @@ def doctor(call: Call) -> int:
         *sidecar.findings,
         *check_programs(call.paths.tmux_socket),
         *_check_config(config),
+        *check_teams(config, sidecar.path),
         *check_agents(config, sidecar.path, sidecar.agents),
         *check_warnings(config, sidecar.agents, sidecar.warnings),
         *check_hooks(config, sidecar.turns),
@@ -47,6 +49,8 @@ def doctor(call: Call) -> int:
 def _check_config(config: Config) -> list[Finding]:
     remedy = "correct it; until then the whole file is left out"
     found = [Finding("config", Level.PROBLEM, problem, remedy) for problem in config.problems]
+    remedy = "correct it; until then `up` does not start that team"
+    found += [Finding("config", Level.PROBLEM, each, remedy) for each in config.team_mistakes]
     return found or [Finding("config", Level.OK, "the config files have no mistake")]
 
 

@@ -56,6 +56,15 @@ def _spawn_of(press: Keypress, entry: str) -> tuple[str, dict[str, Any]]:
     return found["label"], request
 
 
+def _up(press: Keypress, entry: str) -> None:
+    request = press.ask("menu_team", {**press.place, "entry": entry})
+    press.say(f"Starting the team {request['team']}…")
+    answer = press.ask("up", {**request, **press.place}, timeout=None)
+    hint = "" if answer["went"] else " Choose it again to go there."
+    press.say(f"The team {answer['team']} is running.{hint}")
+    press.warn(answer["warnings"])
+
+
 def _agent(press: Keypress, agent_id: str, page: str = "0") -> None:
     agent = _find(press, agent_id)
     rows = [Row("Go to", "g", on_key("go", agent_id))]
@@ -180,6 +189,7 @@ def _details(agent: Mapping[str, Any]) -> list[Row]:
 _ACTIONS: dict[str, Callable[..., None]] = {
     "start": _start,
     "start-with": _start_with,
+    "up": _up,
     "agent": _agent,
     "go": _go,
     "interrupt": _interrupt,
