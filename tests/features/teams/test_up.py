@@ -258,6 +258,7 @@ def test_presets_keep_their_directories_worktrees_and_order(server, layout):
     repo = new_repository(server.home / "shop #1", server.env)
     repo.commit({"web/index": ""})
     server.tmux("set-option", "-g", "base-index", 1)
+    server.tmux("set-option", "-g", "default-size", "82x24")
     configure(
         server,
         f'cwd = "~/shop #1"\nlayout = "{layout}"',
@@ -291,6 +292,7 @@ def test_team_without_a_directory_stays_where_it_began(server):
 @slow
 @pytest.mark.every_tmux
 def test_layout_that_tmux_printed_is_applied(server):
+    server.tmux("set-option", "-g", "default-size", "120x40")
     server.tmux("split-window", "-h", "-l", 45, "-t", "%0", "cat")
     server.tmux("split-window", "-v", "-l", 12, "-t", "%1", "cat")
     configure(server, f'layout = "{server.format("#{window_layout}")}"', a="", b="", c="")
@@ -306,13 +308,27 @@ def test_layout_that_tmux_printed_is_applied(server):
 @slow
 @pytest.mark.every_tmux
 def test_agents_that_do_not_fit_get_another_window(server):
-    server.tmux("set-option", "-g", "default-size", "2x4")
-    configure(server, 'layout = "even-vertical"', a="", b="", c="", d="")
+    server.tmux("set-option", "-g", "default-size", "80x20")
+    configure(server, 'layout = "even-vertical"', **dict.fromkeys("abcde", 'prompt = "hello"'))
 
-    agents = json.loads(server.popen("up", "shop", "--json").communicate(timeout=90)[0])["agents"]
+    results = server.json("up", "shop")["results"]
 
-    assert places(server) == [f"shop:shop:{name}" for name in "abcd"]
-    assert len({agent["window"] for agent in agents}) > 1
+    assert places(server) == [f"shop:shop:{name}" for name in "abcde"]
+    assert {each["message"]["status"] for each in results} == {"delivered"}
+    assert server.tmux("list-windows", "-t", "shop", "-F", "#{window_panes}").split() == list("221")
+    heights = server.tmux("list-panes", "-st", "shop", "-F", "#{pane_height}").split()
+    assert min(map(int, heights)) >= 9
+
+
+@slow
+def test_split_that_tmux_refuses_gives_another_window(server):
+    configure(server)
+    up(server)
+    server.cli("stop", "api")
+    server.tmux("resize-window", "-t", "shop:", "-x", 2, "-y", 2)
+
+    assert up(server) == {"api": "started", "reviewer": "running"}
+    assert len({agent["window"] for agent in restoring.live(server).values()}) == 2
 
 
 @slow

@@ -27,6 +27,10 @@ _PANE = (
 )
 # With tmux's default size of the main pane, the others would get one cell in a small window.
 _MAIN_PANE = {"main-vertical": ("width", 80, 120), "main-horizontal": ("height", 24, 40)}
+# In a smaller pane, Claude Code or Codex does not show its composer whole, and gets no prompt.
+_FEWEST_COLUMNS, _FEWEST_LINES = 20, 8
+# A session that nobody looks at yet would get tmux's default size, which few agents fit in.
+_DEFAULT_SIZE, _ROOMY_SIZE = "80x24", (200, 50)
 
 
 class _Pane(NamedTuple):
@@ -94,7 +98,7 @@ class TeamSession:
         own = self._own_session(self._panes())
         if not own:
             self._made, pane = panes.open_session(
-                tmux, team.name, None, name, directory, self._size, label=label
+                tmux, team.name, None, name, directory, self._new_size(), label=label
             )
             tmux.batch([assign(self._made, _TEAM, team.key)])
             return pane
@@ -108,18 +112,36 @@ class TeamSession:
                     return panes.open_window_before(tmux, neighbour.window, name, directory, label)
         return panes.open_window(tmux, own[0].session, None, name, directory, label=label)
 
+    def _new_size(self) -> tuple[int, int] | None:
+        if self._size:
+            # The status line takes one line.
+            return self._size[0], max(1, self._size[1] - 1)
+        is_default = self._tmux.run("show-options", "-gv", "default-size") == _DEFAULT_SIZE
+        return _ROOMY_SIZE if is_default else None
+
     def _split(self, neighbour: _Pane, directory: str, *, before: bool) -> str:
+        """Add a pane to the neighbour's window. Without room, leave it as it was and fail."""
+        tmux, window = self._tmux, neighbour.window
+        was = tmux.run("display-message", "-pt", window, "#{window_layout}")
+        pane = panes.split_any_way(tmux, neighbour.id, directory, self._label, before=before)
+        self._lay_out(window)
+        narrow = f"#{{e|<:#{{pane_width}},{_FEWEST_COLUMNS}}}"
+        low = f"#{{e|<:#{{pane_height}},{_FEWEST_LINES}}}"
+        if "1" in tmux.run("list-panes", "-t", window, "-F", narrow + low):
+            tmux.batch([f"kill-pane -t {pane}", command("select-layout", "-t", window, was)])
+            raise Failure("spawn_failed", "there is no room for another pane")
+        return pane
+
+    def _lay_out(self, window: str) -> None:
         layout = self._team.layout
-        pane = panes.split_any_way(self._tmux, neighbour.id, directory, self._label, before=before)
-        commands = [command("select-layout", "-t", pane, layout)]
+        commands = [command("select-layout", "-t", window, layout)]
         if main_pane := _MAIN_PANE.get(layout.removesuffix("-mirrored")):
             side, default, enough = main_pane
             is_default = f"#{{==:#{{main-pane-{side}}},{default}}}"
             is_cramped = f"#{{&&:{is_default},#{{e|<:#{{window_{side}}},{enough}}}}}"
-            halve = assign(neighbour.window, f"main-pane-{side}", "50%")
-            commands.insert(0, command("if-shell", "-F", "-t", pane, is_cramped, halve))
+            halve = assign(window, f"main-pane-{side}", "50%")
+            commands.insert(0, command("if-shell", "-F", "-t", window, is_cramped, halve))
         self._tmux.batch(commands)
-        return pane
 
     def _neighbours(self, member: str, own: Sequence[_Pane]) -> list[tuple[_Pane, bool]]:
         """List the panes that keep the team's order, each with whether the member goes before it.
