@@ -30,6 +30,7 @@ LINES = {
     "spawn codex --permissions s": "spawn|codex|--permissions|skip",
     "spawn codex --permissions=a": "spawn|codex|--permissions=ask",
     "spawn --name x revi": "spawn|--name|x|reviewer",
+    "up sh": "up|shop",
     "spawn codex --cwd sub": "spawn|codex|--cwd|subfolder",
     "spawn codex --cwd=sub": "spawn|codex|--cwd=subfolder",
     "spawn codex --cwd spa": "spawn|codex|--cwd|spaced folder",
@@ -56,7 +57,7 @@ def test_tab_completes_in_the_shell_as_the_docs_set_it_up(server, variant):
     shell = variant.split()[0]
     path = os.pathsep.join([os.environ["PATH"], str(CACHE / "tmux-agents-tests/shells/bin")])
     program = shutil.which(shell, path=path) or pytest.skip(f"{shell} is not installed")
-    server.configure('[presets.reviewer]\nkind = "claude"\n')
+    server.configure('[presets.reviewer]\nkind = "claude"\n[teams.shop]\nagents = ["reviewer"]\n')
     Puppet(server, "writer")
     server.tmux("new-session", "-d", "-s", "two words;x", "cat")
     (server.work / "subfolder").mkdir()
