@@ -64,6 +64,10 @@ class RecipientList:
         self.index = next(found, 0)
 
     @property
+    def live(self) -> list[Recipient]:
+        return [row for row in self.rows if row.id not in self.exited]
+
+    @property
     def recipients(self) -> list[Recipient]:
         marked = [row for row in self.rows if row.id in self.marked]
         return marked or self.rows[self.index : self.index + 1]
@@ -91,7 +95,7 @@ class RecipientList:
             self.marked ^= {self.rows[self.index].id}
 
     def mark_all(self) -> None:
-        live = {row.id for row in self.rows} - self.exited
+        live = {row.id for row in self.live}
         self.marked = set() if self.marked == live else live
 
     def ids(self) -> list[str]:

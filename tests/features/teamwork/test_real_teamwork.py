@@ -108,3 +108,26 @@ def test_two_agents_that_wait_for_each_other_are_told_at_once(lab):
     wait_for(lambda: len(lab.model.events("tool_result")) == 2, 30, lab.model.events)
     assert all("deadlock" in result["text"] for result in lab.model.events("tool_result"))
     wait_for(lambda: "[from codex-1] hi\nSAY late" in lab.prompts(), 30, lab.prompts)
+
+
+def test_agent_chains_a_message_under_its_own_name_and_within_its_limit(lab):
+    lab.configure("[mcp]\nmax_messages = 1")
+    boss = lab.json("spawn", "claude", "--name", "boss")["agent"]
+    lab.cli("spawn", "codex", "--name", "author")
+    lab.cli("spawn", "claude", "--name", "reviewer")
+    chained = {"target": "reviewer", "message": "Review it.", "after": "author", "with_reply": True}
+
+    with lab.model.holding():
+        lab.cli("send", "author", "SLOW 1")
+        lab.cli("send", "author", "SAY the cart is fixed")
+        held = use(lab, boss, "send_message", **chained)
+        assert '"reason": "after"' in held
+        assert "do not resend" in held
+        assert "rate_limited" in use(lab, boss, "send_message", **chained)
+        assert not any(prompt.startswith("[from boss]") for prompt in lab.prompts())
+
+    assert '"outcome": "done"' in use(lab, boss, "wait_for", target="author,reviewer")
+    lab.cli("wait", "reviewer", "--timeout", "60")
+    [got] = [prompt for prompt in lab.prompts() if prompt.startswith("[from boss] Review it.")]
+    assert "author" in got
+    assert "the cart is fixed" in got

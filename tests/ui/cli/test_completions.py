@@ -112,6 +112,7 @@ def test_exited_agents_panes_and_messages_are_offered_where_they_fit(server):
     assert offered(server, "resume", "") == ["gone"]
     assert offered(server, "interrupt", "") == ["busy"]
     assert offered(server, "stop", "") == ["busy", "@all"]
+    assert offered(server, "send", "x", "--after=y,b") == ["--after=y,busy"]
     assert offered(server, "stop", "BUSY,") == ["BUSY,@all"]
     assert offered(server, "report", "idle", "--pane", "") == [busy.pane]
     assert held["id"] in offered(server, "outbox", "cancel", "")

@@ -266,6 +266,7 @@ def test_hints_show_every_key_beside_the_text(server, pane, size):
     terminal.keys("one", "C-j", "two")
     for text in ("two", "one", "^S now", "^X command", "^R buffer", "^L output", "@Tab path"):
         terminal.wait_text(text)
+    assert "^Q after" in terminal.screen()
     assert "^G editor" in terminal.screen()
 
 

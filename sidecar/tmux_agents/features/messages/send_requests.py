@@ -24,6 +24,9 @@ class TextRequest(Request):
     text: str
     now: bool = False
     command: bool = False
+    # The ids of the agents that the message waits for, and whether it gets their replies.
+    after: tuple[str, ...] = ()
+    with_reply: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +98,14 @@ class SendRequests:
         self, request: FollowedRequest, caller: Caller | None, agent: LiveAgent, message_id: str
     ) -> Message:
         return self._messenger.send(
-            caller, agent, request.text, message_id, now=request.now, command=request.command
+            caller,
+            agent,
+            request.text,
+            message_id,
+            now=request.now,
+            command=request.command,
+            after=[self._live(each) for each in request.after],
+            with_reply=request.with_reply,
         )
 
     async def _follow(
@@ -121,6 +131,8 @@ class SendRequests:
             request.peer.request_id,
             now=request.now,
             command=request.command,
+            after=[self._live(each) for each in request.after],
+            with_reply=request.with_reply,
         )
         return {"messages": [message.as_json() for message in posted]}
 

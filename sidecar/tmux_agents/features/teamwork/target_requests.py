@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.protocol import Answer, Handlers, TargetRequest
+from tmux_agents.core.states import State
 from tmux_agents.features.teamwork.callers import caller_of
 from tmux_agents.features.teamwork.target_lists import ALL, is_list, targets_in
 from tmux_agents.watcher.description import describe
@@ -54,6 +55,9 @@ class TargetRequests:
             raise Failure("not_found", f"{ALL} matches no agent: {'; '.join(warnings) or none}")
         if after_entries and not after:
             raise Failure("not_found", "no other agent is running, so there is none to wait for")
+        for each in after:
+            if each.state is State.EXITED:
+                raise Failure("agent_exited", f"{each.name} has exited, so nothing can wait for it")
         return {
             "targets": [each.id for each in targets],
             "after": [each.id for each in after],

@@ -52,6 +52,8 @@ COMMANDS = {
         Argument("--stdin", "send TEXT, a blank line, and then stdin"),
         Argument("--now", "during a turn, put it in the agent's own queue"),
         Argument("--command", "it is a slash command, such as /compact"),
+        Argument("--after", "hold it until these agents are done; or @all the others", "A,B"),
+        Argument("--with-reply", "with --after: add their last replies to it"),
         Argument("--wait", "wait for the reply, and print it"),
         _TIMEOUT,
     ),

@@ -80,7 +80,7 @@ def _rejoined(words: Sequence[str]) -> list[str]:
 
 def _takes_list(line: _Line, argument: Argument) -> bool:
     name = argument.name.strip("[]")
-    return name == "--until" or (name == "TARGET" and line.given[0] in _FOR_SEVERAL)
+    return name in ("--until", "--after") or (name == "TARGET" and line.given[0] in _FOR_SEVERAL)
 
 
 def _split(word: str) -> list[str]:
@@ -200,7 +200,7 @@ def _worktrees(line: _Line, action: str) -> Offers:
 
 def _live(line: _Line, command: str, name: str) -> Offers:
     match name:
-        case "TARGET" | "--to":
+        case "TARGET" | "--to" | "--after":
             offers = {a["name"]: a["state"] for a in line.ask("list", "agents")}
             if offers and command in _FOR_SEVERAL:
                 offers[ALL] = "every live agent"

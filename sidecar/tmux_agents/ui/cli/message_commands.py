@@ -27,6 +27,8 @@ def send(call: Call) -> int:
     arguments = call.arguments
     if arguments["timeout"] is not None and not arguments["wait"]:
         raise Failure("usage", "--timeout goes with --wait")
+    if arguments["with_reply"] and (arguments["after"] is None or arguments["command"]):
+        raise Failure("usage", "--with-reply goes with --after, and not with --command")
     deadline_of(call)
     if arguments["target"] is None:
         from tmux_agents.ui.picker import pick_target

@@ -48,6 +48,11 @@ _NEXT = {
     "exited": "It has exited. list_instances shows who is left.",
     "error": "Its turn did not finish. Tell the user, or send the message again.",
 }
+# A message that waits for other agents holds up no `wait_for` on its recipient.
+_NEXT_IN_CHAIN = (
+    "It goes by itself; do not resend. For its reply, call wait_for on the agents in `after` "
+    "first, and then on its recipient. If you are one of them, end your turn."
+)
 _TYPES = {"string": (str,), "boolean": (bool,), "number": (int, float)}
 
 
@@ -87,6 +92,11 @@ TOOLS = {
         reads=False,
         target=_TARGETS,
         message=_text("The prompt. A slash command is sent as plain text."),
+        after=_text(
+            "Hold the message until these agents have finished their present work: names with "
+            "commas, or @all the others. Your own name holds it until your turn ends."
+        ),
+        with_reply={"type": "boolean", "description": "With after: add their last replies to it."},
         wait={"type": "boolean", "description": "Wait for the reply to this message."},
         timeout=_TIMEOUT,
     ),
@@ -167,7 +177,9 @@ def _ask_sidecar(name: str, arguments: Json, ask: Ask) -> Json:
                 "agents": [{**_brief(a), "you": a["id"] == answer["you"]} for a in answer["agents"]]
             }
         case "send_message":
-            request = {**arguments, "text": arguments["message"]}
+            # Some models fill in every argument, with "" for those that they do not need.
+            after = arguments.get("after", "").strip() or None
+            request = {**arguments, "text": arguments["message"], "after": after}
             return _result(ask_for_targets("send", request, ask, ask))
         case "read_reply":
             return _result({**ask("find", arguments), **ask("read", arguments)})
@@ -205,6 +217,8 @@ def _check_values(arguments: Json) -> None:
             raise Failure("usage", f"{key} holds at most {_LONGEST_WORD} characters")
     if len((arguments.get("marker") or "word").split()) != 1:
         raise Failure("usage", "marker takes one word, such as REVIEW_DONE")
+    if arguments.get("with_reply") and not arguments.get("after", "").strip():
+        raise Failure("usage", "with_reply goes with after; wait=true returns the target's reply")
     if arguments.get("permissions", "ask") not in ("ask", "skip"):
         raise Failure("usage", "permissions must be ask or skip")
 
@@ -257,10 +271,22 @@ def _result(answer: Json) -> Json:
     result = {key: value for key, value in answer.items() if value != [] and key != "agents"}
     if "agent" in answer:
         result["agent"] = _brief(answer["agent"])
-    if answer.get("outcome") in _NEXT:
-        result["next"] = _NEXT[answer["outcome"]]
-    elif "message" in answer and "outcome" not in answer and "error" not in answer:
-        failed = answer["message"]["status"] == "failed"
-        advice = "No reply will come." if failed else "Do not resend; wait_for returns the reply."
-        result["next"] = f"{describe_status(answer['message']).removesuffix('.')}. {advice}"
+    if "error" not in answer and (advice := _advice(answer.get("outcome"), answer.get("message"))):
+        result["next"] = advice
     return result
+
+
+def _advice(outcome: str | None, message: Json | None) -> str | None:
+    if message is None:
+        return _NEXT.get(outcome or "")
+    status = describe_status(message).removesuffix(".")
+    is_chained = (message["status"], message["reason"]) == ("held", "after")
+    if is_chained and message["detail"]:
+        return f"{status}. Tell the user; do not resend."
+    if is_chained and outcome in (None, "timeout"):
+        return f"{status}. {_NEXT_IN_CHAIN}"
+    if outcome:
+        return _NEXT.get(outcome)
+    failed = message["status"] == "failed"
+    advice = "No reply will come." if failed else "Do not resend; wait_for returns the reply."
+    return f"{status}. {advice}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import subprocess
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import without_controls
 from tmux_agents.host.paths import make_private
 from tmux_agents.host.private_files import replace_private
+from tmux_agents.ui.prompt.chain import Chain
 
 
 class Draft:
@@ -18,15 +20,21 @@ class Draft:
         make_private(folder)
         self._path = os.path.join(folder, "draft.md")
         self._recipients_path = os.path.join(folder, "draft-recipients.txt")
+        self._chain_path = os.path.join(folder, "draft-after.json")
         self.text = _read(self._path)
         # The names of the agents that the text was written for.
         self.recipients = _read(self._recipients_path).splitlines()
+        # Without this, a kept text that was to wait for other agents would go at once.
+        self.chain = _read_chain(self._chain_path) if self.text else Chain()
         self._was_written = False
 
-    def keep(self, text: str, recipients: Sequence[str]) -> None:
+    def keep(self, text: str, recipients: Sequence[str], chain: Chain) -> None:
         """Save the text only if it changed, so as not to overwrite another client's draft."""
-        if text != self.text:
+        chain = chain if text else Chain()
+        if text != self.text or chain != self.chain:
             self._write(text)
+            _replace(self._chain_path, json.dumps(vars(chain)))
+            self.chain = chain
         names = list(recipients) if text else []
         if self._was_written and names != self.recipients:
             _replace(self._recipients_path, "\n".join(names))
@@ -54,6 +62,13 @@ def _read(path: str) -> str:
     ):
         return without_controls(file.read())
     return ""
+
+
+def _read_chain(path: str) -> Chain:
+    with contextlib.suppress(ValueError, TypeError, KeyError):
+        kept = json.loads(_read(path))
+        return Chain(dict(kept["after"]), bool(kept["with_reply"]))
+    return Chain()
 
 
 def _replace(path: str, text: str) -> None:

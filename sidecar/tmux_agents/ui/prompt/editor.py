@@ -32,6 +32,7 @@ from tmux_agents.core.message import is_slash_command, without_controls
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.picker import Picker
+from tmux_agents.ui.prompt.chain import Chain, chain_options
 from tmux_agents.ui.prompt.draft import Draft
 from tmux_agents.ui.prompt.folds import Folds
 from tmux_agents.ui.prompt.insertion import Insertion, Source, cleaned
@@ -44,6 +45,7 @@ from tmux_agents.ui.recipients import RecipientList, list_targets
 _REFRESH_SECONDS = 1.0
 _KEEP_SECONDS = 0.5
 _OFFER = "This looks like a command. Ctrl-X sends it as a command, and Enter sends it as text."
+_MORE_TO_CHAIN = "Ctrl-Q again adds their replies to the message, or another agent to wait for."
 
 
 class PromptEditor:
@@ -57,7 +59,7 @@ class PromptEditor:
         earlier: Sequence[str],
     ) -> None:
         self._call, self._client, self._pane = call, client, pane
-        self._choice, self._draft = choice, draft
+        self._choice, self._draft, self._chain = choice, draft, draft.chain
         # What the last key brought up, and what the one before it did.
         self._footer = self._previous = Footer()
         # Keys that were typed before the first frame have not been an answer to its notice.
@@ -74,11 +76,19 @@ class PromptEditor:
         self._kept_for = draft.recipients if draft.text else None
         self._buffer.on_text_changed += self._forget_emptied_draft
         self._picker = Picker()
-        self._sources: Sequence[Source] = ()
+        # What to do with the index of the row that is picked.
+        self._on_pick: Callable[[int], None] = lambda _: None
         editor = BufferControl(self._buffer, [self._folds, TabsProcessor(char1=" ", char2=" ")])
         self._keyboard = Vt100Input(sys.stdin)
         self._app: Application[None] = Application(
-            layout(choice, editor, self._picker, lambda: self._footer, self._draft_note),
+            layout(
+                choice,
+                editor,
+                self._picker,
+                lambda: self._footer,
+                self._draft_note,
+                lambda: self._chain.line(choice),
+            ),
             key_bindings=self._keys(),
             full_screen=True,
             input=self._keyboard,
@@ -136,6 +146,7 @@ class PromptEditor:
             "c-l": self._offer_panes,
             "c-t": self._choice.mark,
             "c-o": self._choice.mark_all,
+            "c-q": self._offer_chain,
             "c-g": lambda: self._app.create_background_task(self._edit()),
             "c-n": self._clear,
             "up": self._up,
@@ -145,7 +156,7 @@ class PromptEditor:
         for names, action in actions.items():
             keys.add(*names.split())(self._handler(action))
         keys.add("<bracketed-paste>")(self._paste)
-        picking = self._picker.keys(self._insert_picked, self._leave_picker)
+        picking = self._picker.keys(self._picked, self._leave_picker)
         return merge_key_bindings(
             [
                 ConditionalKeyBindings(keys, has_focus(self._buffer)),
@@ -188,7 +199,7 @@ class PromptEditor:
             self._kept_for = None
 
     def _clear(self) -> None:
-        self._buffer.text = ""
+        self._buffer.text, self._chain = "", Chain()
 
     def _tab(self, steps: int) -> None:
         """Complete a path after `@`. Anywhere else, select another agent."""
@@ -213,25 +224,41 @@ class PromptEditor:
     def _offer_panes(self) -> None:
         from tmux_agents.ui.prompt.pane_output import list_panes
 
-        choice = self._choice
-        agents = [row for row in choice.rows if row.id not in choice.exited]
-        recipients = {row.pane for row in choice.recipients}
+        agents, recipients = self._choice.live, {row.pane for row in self._choice.recipients}
         self._offer("Insert the output of", list_panes(self._call, self._pane, agents, recipients))
 
     def _offer(self, title: str, sources: Sequence[Source]) -> None:
-        self._sources = sources
-        self._picker.fill(title, [source.cells for source in sources])
+        def insert(index: int) -> None:
+            insertion = sources[index].read()
+            self._insert(insertion)
+            self._footer = Footer(f"Inserted {insertion.origin}.")
+
+        self._open_picker(title, [source.cells for source in sources], insert)
+
+    def _offer_chain(self) -> None:
+        options = chain_options(self._chain, self._choice)
+
+        def choose(index: int) -> None:
+            self._chain = options[index].chain
+            if self._chain.after and not self._chain.with_reply:
+                self._footer = Footer(_MORE_TO_CHAIN)
+
+        self._open_picker("Send after", [option.cells for option in options], choose)
+
+    def _open_picker(
+        self, title: str, rows: Sequence[Sequence[str]], on_pick: Callable[[int], None]
+    ) -> None:
+        self._on_pick = on_pick
+        self._picker.fill(title, rows)
         self._app.layout.focus(self._picker.query)
 
     def _leave_picker(self) -> None:
         self._app.layout.focus(self._buffer)
 
-    def _insert_picked(self, index: int) -> None:
+    def _picked(self, index: int) -> None:
         self._leave_picker()
         with self._showing_failure():
-            insertion = self._sources[index].read()
-            self._insert(insertion)
-            self._footer = Footer(f"Inserted {insertion.origin}.")
+            self._on_pick(index)
 
     def _insert(self, insertion: Insertion) -> None:
         text = cleaned(insertion, self._folds.unfold(self._buffer.text))
@@ -277,13 +304,14 @@ class PromptEditor:
     def _post(self, text: str, *, now: bool = False, command: bool = False) -> None:
         check_size(text)
         request = {"targets": self._choice.ids(), "text": text, "client": self._client}
+        chain = {"after": list(self._chain.after), "with_reply": self._chain.with_reply}
         # Send the message even if the draft cannot be saved.
         with contextlib.suppress(Failure):
             self._keep()
         # Copy mode would hold the message, if it is for the agent in that pane.
         if self._selection:
             self._selection.leave_copy_mode()
-        self._call.sidecar.ask("compose", {**request, "now": now, "command": command})
+        self._call.sidecar.ask("compose", {**request, **chain, "now": now, "command": command})
         # Sending a recalled message keeps the text that was being written.
         self._buffer.text = self._history[0] if self._recalled else ""
         self._recalled = 0
@@ -311,7 +339,7 @@ class PromptEditor:
         text = self._buffer.text
         only_looking = self._recalled and text == self._history[self._recalled]
         kept = self._folds.unfold(self._history[0] if only_looking else text)
-        self._draft.keep(kept, self._recipient_names())
+        self._draft.keep(kept, self._recipient_names(), self._chain)
 
     async def _keep_often(self) -> None:
         while True:

@@ -26,10 +26,10 @@ from tmux_agents.ui.tables import NO_AGENTS
 
 _HINTS = (
     *("Enter send", "Esc keep", "^S now", "^X command", "^R buffer", "^L output", "@Tab path"),
-    *("Tab agent", "^T mark", "^O all", "^J line", "^G editor"),
+    *("Tab agent", "^T mark", "^O all", "^Q after", "^J line", "^G editor"),
 )
 _RECALL_HINT = "Up recall"
-_PICKER_HINTS = ("Enter insert", "Esc back", "Type to filter")
+_PICKER_HINTS = ("Enter pick", "Esc back", "Type to filter")
 _MOST_AGENTS = 5
 _MOST_NOTICE_LINES = 6
 _MOST_MATCH_LINES = 3
@@ -58,9 +58,10 @@ def layout(
     picker: Picker,
     footer: Callable[[], Footer],
     draft_note: Callable[[], str],
+    chain_line: Callable[[], str],
 ) -> Layout:
     writing = [
-        _panel(lambda columns, rows: _header(choice, columns, rows)),
+        _panel(lambda columns, rows: _header(choice, chain_line(), columns, rows)),
         _panel(lambda columns, rows: _rule(draft_note(), columns, rows)),
         Window(editor, wrap_lines=True),
         _panel(lambda columns, rows: _footer(footer(), columns, rows)),
@@ -85,7 +86,7 @@ def _panel(lines: Callable[[int, int], list[Line]]) -> Window:
     return Window(FormattedTextControl(fragments), height=lambda: len(fitted()))
 
 
-def _header(choice: RecipientList, columns: int, rows: int) -> list[Line]:
+def _header(choice: RecipientList, chain: str, columns: int, rows: int) -> list[Line]:
     if not choice.rows:
         return [("bold", line) for line in textwrap.wrap(NO_AGENTS, columns)]
     names = ", ".join(target.name for target in choice.recipients)
@@ -93,10 +94,12 @@ def _header(choice: RecipientList, columns: int, rows: int) -> list[Line]:
     current = choice.rows[choice.index]
     branch = f" @ {shorten(current.branch, columns // 2)}" if current.branch else ""
     folder = shorten(current.directory, max(1, columns - width(branch)), keep_end=True)
-    spare = rows - _NEEDED_ROWS - len(_hints(columns))
+    after = [("bold ansicyan", one_line(chain))] if chain else []
+    spare = rows - _NEEDED_ROWS - len(_hints(columns)) - len(after)
     details = [("", folder + branch), ("italic", current.task)]
     return [
         ("bold", f"To{count}: {names}"),
+        *after,
         *_agents(choice, max(1, min(_MOST_AGENTS, 1 + spare - _WANTED_ROWS))),
         *details[: max(0, spare - 1)],
     ]
