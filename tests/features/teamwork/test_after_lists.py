@@ -30,10 +30,10 @@ def chained(server):
     return [(each["to"], each["after"]) for each in messages if each["reason"] == "after"]
 
 
-def test_message_waits_for_each_agent_in_the_list_and_gets_their_replies(server):
+def test_message_waits_for_each_agent_in_the_list_and_outlasts_a_crash(server):
     ann, bob, _ = busy(server, "ann"), busy(server, "bob"), Puppet(server, "cat")
 
-    flags = ("--after", f"ANN, bob,{ann.pane}", "--with-reply", "--wait", "--json")
+    flags = ("--after", f"ANN, bob,{ann.pane}", "--wait", "--json")
     sending = server.popen("send", "cat", "Compare", *flags)
     wait_for(lambda: chained(server) == [("cat", ["ann", "bob"])])
     finish(server, ann)
@@ -44,8 +44,20 @@ def test_message_waits_for_each_agent_in_the_list_and_gets_their_replies(server)
     sent = json.loads(sending.communicate(timeout=60)[0])
     assert (sent["outcome"], "results" in sent) == ("done", False)
     assert len(server.json("outbox", "cat")["messages"]) == 1
-    shown = server.cli("read", "cat", "--screen").stdout
-    assert all(word in shown for word in ("Compare", "ann", "bob"))
+    assert sent["reply"].endswith("I read this: Compare")
+
+
+def test_each_recipient_gets_the_replies(server):
+    Puppet(server, "ann", "--prompt", "plan A", "--wait")
+    Puppet(server, "bob"), Puppet(server, "cat")
+
+    sent = server.json("send", "@all", "Do it", "--after", "ann", "--with-reply", "--wait")
+
+    assert [each["to"] for each in sent["messages"]] == ["bob", "cat"]
+    for message in sent["messages"]:
+        text = server.request("message_text", {"id": message["id"]})["answer"]["text"]
+        assert text.startswith("Do it")
+        assert "I read this: plan A" in text
 
 
 def test_all_leaves_out_the_agents_on_the_other_side(server):

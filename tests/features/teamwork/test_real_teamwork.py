@@ -123,11 +123,13 @@ def test_agent_chains_a_message_under_its_own_name_and_within_its_limit(lab):
         held = use(lab, boss, "send_message", **chained)
         assert '"reason": "after"' in held
         assert "do not resend" in held
-        assert "rate_limited" in use(lab, boss, "send_message", **chained)
+        # This is typed, because a person's `send` would start the count anew.
+        lab.prompt(boss["pane"], f"MCP send_message {json.dumps(chained)}")
+        wait_for(lambda: "rate_limited" in lab.model.events("tool_result")[-1]["text"], 30)
         assert not any(prompt.startswith("[from boss]") for prompt in lab.prompts())
 
-    assert '"outcome": "done"' in use(lab, boss, "wait_for", target="author,reviewer")
-    lab.cli("wait", "reviewer", "--timeout", "60")
+    assert "the cart is fixed" in use(lab, boss, "wait_for", target="author")
+    assert use(lab, boss, "wait_for", target="@all").count('"outcome": "done"') == 2
     [got] = [prompt for prompt in lab.prompts() if prompt.startswith("[from boss] Review it.")]
     assert "author" in got
     assert "the cart is fixed" in got

@@ -89,7 +89,7 @@ def test_refusal_shows_and_the_draft_keeps_its_chain(server, agents):
     pick(terminal, "docs", "After: docs")
     pick(terminal, "recipient", "After: docs, review")
     terminal.keys("Enter")
-    terminal.wait_text("itself")
+    terminal.wait_text("circle: review after review")
     pick(terminal, "recipient", "Ctrl-Q again")
     close(terminal)
     server.cli("stop", "docs")
