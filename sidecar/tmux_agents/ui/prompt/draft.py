@@ -33,7 +33,8 @@ class Draft:
         chain = chain if text else Chain()
         if text != self.text or chain != self.chain:
             self._write(text)
-            _replace(self._chain_path, json.dumps(vars(chain)))
+            if chain != _read_chain(self._chain_path):
+                _replace(self._chain_path, json.dumps(vars(chain)))
             self.chain = chain
         names = list(recipients) if text else []
         if self._was_written and names != self.recipients:
