@@ -1,6 +1,7 @@
 """Real agents that use our MCP server, and our command line from their shell tools."""
 
 import json
+import re
 
 import pytest
 
@@ -133,3 +134,19 @@ def test_agent_chains_a_message_under_its_own_name_and_within_its_limit(lab):
     [got] = [prompt for prompt in lab.prompts() if prompt.startswith("[from boss] Review it.")]
     assert "author" in got
     assert "the cart is fixed" in got
+
+
+def test_codex_gets_the_long_replies_of_two_agents_uncut(lab):
+    words = [f"w{number:05}" for number in range(4000)]
+    boss = spawn(lab, "codex")
+    lab.cli("spawn", "claude,claude")
+    lab.cli("send", "claude-1,claude-2", f"SAY {' '.join(words)}", "--wait")
+
+    first = use(lab, boss, "wait_for", target="@all")
+
+    starts = re.findall(r'"reply": "([w\d ]*)', first)
+    cursors = re.findall(r"cursor\W+(\w+-2)", first)
+    assert len(starts) == 2
+    for start, cursor in zip(starts, cursors, strict=True):
+        rest = use(lab, boss, "read_reply", target="claude-1", cursor=cursor)
+        assert (start + re.findall(r'"reply": "([w\d ]*)', rest)[0]).split() == words
