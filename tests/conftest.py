@@ -27,6 +27,8 @@ settings.register_profile(
     "long", settings.get_profile("quick"), max_examples=2000, derandomize=False, print_blob=True
 )
 settings.load_profile("quick")
+# The labs that a test has started itself, whose logs its report shows.
+_LABS = pytest.StashKey[list[Lab]]()
 
 
 def pytest_addoption(parser):
@@ -112,20 +114,36 @@ def confined(_plugin_environment: None) -> Iterator[Server]:
 
 
 @pytest.fixture
-def lab(like_darwin: bool) -> Iterator[Lab]:
-    """A server with the real agents on PATH, on which the plugin is not loaded yet."""
+def new_lab(request: pytest.FixtureRequest, like_darwin: bool) -> Iterator[Callable[..., Lab]]:
+    """Starts servers with the real agents on PATH. A `clock` is also the model's."""
     if not in_sandbox():
         pytest.skip("real agents run only in the sandbox; use scripts/test PATH")
-    with contextlib.closing(Lab(like_darwin=like_darwin)) as lab:
-        lab.boot()
-        yield lab
+    with contextlib.ExitStack() as labs:
+
+        def start(clock: ShiftedClock | None = None) -> Lab:
+            env = clock.env if clock else None
+            lab = labs.enter_context(
+                contextlib.closing(Lab(like_darwin=like_darwin, model_env=env))
+            )
+            if "lab" not in request.fixturenames:
+                request.node.stash.setdefault(_LABS, []).append(lab)
+            lab.boot(env=env)
+            return lab
+
+        yield start
+
+
+@pytest.fixture
+def lab(new_lab: Callable[..., Lab]) -> Lab:
+    """A server with the real agents on PATH, on which the plugin is not loaded yet."""
+    return new_lab()
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item):
     report = _forbid_skip(item.config, (yield))
     if report.failed:
-        for value in (item.funcargs or {}).values():
+        for value in (*(item.funcargs or {}).values(), *item.stash.get(_LABS, ())):
             if isinstance(value, Server):
                 report.sections.append(("The sidecar's log", value.log_tail()))
             if isinstance(value, Lab):

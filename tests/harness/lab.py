@@ -8,6 +8,7 @@ import shlex
 import subprocess
 import sys
 import time
+import urllib.request
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -60,17 +61,25 @@ def clearing(agent: str) -> str:
 class Model:
     """A scripted model for one test alone, so that tests can share a sandbox."""
 
-    def __init__(self, log: Path) -> None:
+    def __init__(self, log: Path, env: Mapping[str, str] | None = None) -> None:
         self.log = log
         log.touch()
         command = [sys.executable, "-B", LAB / "model_server.py", "--port", "0", "--log", log]
-        self._process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self._process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, env={**os.environ, **(env or {})}
+        )
         self.url = self._process.stdout.readline().strip()
 
     def events(self, kind: str | None = None) -> list[dict[str, Any]]:
         # The last piece is empty, or a line that is still being written.
         events = map(json.loads, self.log.read_text().split("\n")[:-1])
         return [event for event in events if kind in (None, event["event"])]
+
+    def limit(self, vendor: str, seconds: int) -> int:
+        """Use up the allowance now, as an agent on another machine would. Return the reset time."""
+        body = json.dumps({"vendor": vendor, "seconds": seconds}).encode()
+        with urllib.request.urlopen(f"{self.url}/lab/limit", body, 10) as answer:
+            return json.load(answer)["reset"]
 
     @contextlib.contextmanager
     def holding(self) -> Iterator[None]:
@@ -88,11 +97,13 @@ class Model:
 
 
 class Lab(Server):
-    def __init__(self, *, like_darwin: bool = darwin.EVERYWHERE) -> None:
+    def __init__(
+        self, *, like_darwin: bool = darwin.EVERYWHERE, model_env: Mapping[str, str] | None = None
+    ) -> None:
         if not in_sandbox():
             raise RuntimeError("real agents run only in the sandbox; use scripts/test PATH")
         super().__init__(like_darwin=like_darwin)
-        self.model = Model(self.folder / "model.jsonl")
+        self.model = Model(self.folder / "model.jsonl", model_env)
 
     def boot(self, config: str | None = None, env: Mapping[str, str] | None = None) -> None:
         self.env.update(
@@ -108,6 +119,11 @@ class Lab(Server):
         exported = run(["bash", "-euc", prepare, "bash", *homes], self.env).stdout
         self.env.update(pair.split("=", 1) for pair in exported.split("\0") if pair)
         super().boot(config, env)
+
+    def subscribe(self) -> None:
+        """Sign in the Claude Codes that start from now on to a plan, which has usage limits."""
+        self.tmux("set-environment", "-gu", "ANTHROPIC_API_KEY")
+        self.tmux("set-environment", "-g", "CLAUDE_CODE_OAUTH_TOKEN", "lab-dummy-token")
 
     def start(self, agent: str, *args: str, cwd: Path | str | None = None) -> str:
         """Type the agent's command into a new shell, and return its pane without waiting."""

@@ -18,6 +18,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
+import limits
+
 DIALECTS = [
     importlib.import_module(f"dialects.{module.name}")
     for module in pkgutil.iter_modules([str(Path(__file__).parent / "dialects")])
@@ -36,7 +38,9 @@ class Exchange(BaseHTTPRequestHandler):
         self.body = json.loads(raw) if raw else {}
         dialect = next((d for d in DIALECTS if d.matches(self.path)), None)
         try:
-            if dialect is None:
+            if self.path == "/lab/limit":
+                self.send_json({"reset": limits.use_up(**self.body)})
+            elif dialect is None:
                 self.send_json({"error": {"message": f"no dialect for {self.path}"}}, 404)
             else:
                 dialect.respond(self)

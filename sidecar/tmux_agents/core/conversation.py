@@ -73,10 +73,13 @@ class UsageLimit:
 
 
 @dataclass(frozen=True)
-class WaitCancelled:
-    """The user has told the agent not to continue by itself when its usage limit resets."""
+class OwnWait:
+    """The agent has begun to wait for a limit's reset, to continue by itself, or has stopped."""
 
     at: float
+    is_on: bool
+    # It was the user who stopped it.
+    is_cancelled: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,17 +98,7 @@ class RunDetails:
         return replace(base, **{name: value for name, value in vars(self).items() if value})
 
 
-Entry = (
-    Began
-    | Prompt
-    | Refused
-    | ToolCall
-    | ToolResult
-    | Ended
-    | UsageLimit
-    | WaitCancelled
-    | RunDetails
-)
+Entry = Began | Prompt | Refused | ToolCall | ToolResult | Ended | UsageLimit | OwnWait | RunDetails
 _RECENT = 5
 _OPEN_CALLS = 64
 
@@ -136,8 +129,10 @@ class Conversation:
     open_calls: tuple[ToolCall, ...] = ()
     recent: tuple[TurnSummary, ...] = ()
     unanswered: bool = False
-    # The limit that the last turn met, and when the user last cancelled the agent's own wait.
+    # The limit that the last turn met, whether the agent waits for its reset, and when the user
+    # last cancelled such a wait.
     limit: UsageLimit | None = None
+    has_own_wait: bool = False
     wait_cancelled_at: float = 0.0
 
     @property
@@ -148,7 +143,7 @@ class Conversation:
         match entry:
             case Began(at, always) if always or self.turn is None or self.turn.ending:
                 fresh = replace(self, replied=False, doing=None, open_calls=(), limit=None)
-                return replace(fresh, turn=Turn(at), began=at)
+                return replace(fresh, turn=Turn(at), began=at, has_own_wait=False)
             case Prompt(text, at, waiting=False):
                 return replace(self, prompt=headline(text), prompted_at=at, unanswered=True)
             case ToolCall(tool, subject, call_id):
@@ -173,8 +168,9 @@ class Conversation:
                 )
             case UsageLimit():
                 return replace(self, limit=entry)
-            case WaitCancelled(at):
-                return replace(self, wait_cancelled_at=at)
+            case OwnWait(at, is_on, is_cancelled):
+                cancelled_at = at if is_cancelled else self.wait_cancelled_at
+                return replace(self, has_own_wait=is_on, wait_cancelled_at=cancelled_at)
             case RunDetails():
                 return replace(self, noted=entry.over(self.noted))
         return self

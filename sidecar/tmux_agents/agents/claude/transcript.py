@@ -20,13 +20,13 @@ from tmux_agents.core.conversation import (
     Began,
     Ended,
     Entry,
+    OwnWait,
     Prompt,
     Refused,
     RunDetails,
     ToolCall,
     ToolResult,
     UsageLimit,
-    WaitCancelled,
 )
 from tmux_agents.core.states import USAGE_LIMIT, Ending
 from tmux_agents.core.tokens import Usage
@@ -44,6 +44,7 @@ PERMISSIONS = {
 _PASTE = re.compile(r'<pasted_content id="(\w+)">\n(.*)\n</pasted_content id="\1">', re.DOTALL)
 _LOCAL = ("<command-", "<local-command-", "<bash-")
 _REFUSALS = ("UserPromptSubmit operation blocked", "Unknown command", "Unknown skill")
+_WAIT_BEGUN = re.compile(r"Usage limit reached.* continue automatically|Claude Code will continue")
 _WAIT_CANCELLED = ("Automatic continue cancelled", "Automatic continue was turned off")
 # The other windows, such as `seven_day_opus`, count one model.
 _WINDOWS_OF_ACCOUNT = (None, "five_hour", "seven_day")
@@ -102,8 +103,10 @@ def _notice(record: Record) -> Iterator[Entry]:
     elif submitted or content.startswith(_REFUSALS):
         words, has_prompt, prompt = content.partition("\n\nOriginal prompt: ")
         yield Refused(words, at, _unwrapped(prompt) if has_prompt else None)
-    elif content.startswith(_WAIT_CANCELLED):
-        yield WaitCancelled(at)
+    elif content.startswith("Automatic continue "):
+        yield OwnWait(at, is_on=False, is_cancelled=content.startswith(_WAIT_CANCELLED))
+    elif _WAIT_BEGUN.match(content):
+        yield OwnWait(at, is_on=True)
 
 
 def _assistant(record: Record) -> Iterator[Entry]:

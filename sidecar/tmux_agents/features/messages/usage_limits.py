@@ -18,6 +18,8 @@ _MARGIN = 2.0
 _OVERDUE = 30.0
 # An agent's countdown goes a moment before its own prompt, or its note of a cancel, is recorded.
 _AFTER_COUNTDOWN = 3.0
+# A small pane hides that countdown. Claude Code continues up to two minutes after the reset.
+_OWN_WAIT = 180.0
 # An agent that has started again, and was not refused within this time, lets the next one start.
 _TRIAL = 10.0
 
@@ -70,12 +72,17 @@ class UsageLimits:
             for scope in _scopes(agent)
             if (limit := self._limits.get(scope)) and limit.met_at > self._served_at.get(scope, 0)
         )
-        ends = [limit.until for limit in (*shared, _own_limit(agent)) if limit]
+        own = _own_limit(agent)
+        ends = [limit.until for limit in (*shared, own) if limit]
         if (counted_until := self._countdowns.get(agent.id)) and agent.verdict.state is State.ERROR:
             ends.append(counted_until + _AFTER_COUNTDOWN)
         if (until := max(ends, default=0)) > now:
             return Hold(USAGE_LIMIT, until=until)
-        return Hold(USAGE_LIMIT) if agent.reading.counts_down else None
+        if agent.reading.counts_down:
+            return Hold(USAGE_LIMIT)
+        if own and agent.facts.conversation.has_own_wait and now < own.until + _OWN_WAIT:
+            return Hold(USAGE_LIMIT, until=own.until + _OWN_WAIT)
+        return None
 
     def hold_for_restart(self, agent: LiveAgent, message: Message, now: float) -> Hold | None:
         """Let one agent at a time try, so that a limit which still stands meets only that one."""
