@@ -24,6 +24,7 @@ from benchmarks import (
     soak,
     spawn,
     turn_end,
+    unattended,
     waiting,
 )
 from benchmarks.figures import Figure
@@ -39,6 +40,7 @@ class Scenario:
 SCENARIOS = {
     "idle": Scenario(idle.measure),
     "idle-worktrees": Scenario(idle_worktrees.measure),
+    "unattended": Scenario(unattended.measure),
     "busy": Scenario(busy.measure),
     "scale": Scenario(scale.measure),
     "flood": Scenario(flood.measure),

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from harness import ROOT, Lab, Server, board, history, puppet, stand_in, wait_for  # type: ignore[import-not-found]
+from harness import ROOT, Lab, Server, board, history, puppet, stand_in, subscriber, wait_for  # type: ignore[import-not-found]
 from harness.asker import Asker  # type: ignore[import-not-found]
 from harness.git_log import GitLog  # type: ignore[import-not-found]
 from harness.repositories import new_repository, scratch_environment  # type: ignore[import-not-found]
@@ -23,6 +23,7 @@ __all__ = [
     "puppet",
     "scratch_environment",
     "stand_in",
+    "subscriber",
     "wait_for",
 ]
 

@@ -1,4 +1,4 @@
-"""The scripts in docs/teamwork.md, as they stand there."""
+"""The scripts in docs/teamwork.md and docs/unattended.md, as they stand there."""
 
 import json
 import re
@@ -9,10 +9,12 @@ import pytest
 from harness import ROOT, wait_for
 from harness.lab import AGENTS
 from harness.tmux import run
+from tmux_agents.features.messages.retries import PROMPT
 
 
 def recipe(lab, heading, *arguments, cwd=None, check=True):
-    section = (ROOT / "docs/teamwork.md").read_text().split(f"# {heading}\n")[1]
+    pages = (ROOT / f"docs/{page}.md" for page in ("teamwork", "unattended"))
+    _, section = "".join(page.read_text() for page in pages).split(f"# {heading}\n")
     script = re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1]
     link = lab.folder / "bin/tmux-agents"
     if not link.exists():
@@ -82,3 +84,48 @@ def test_agent_started_by_hand_gets_the_tools_and_the_skill(lab, program, mentio
     lab.wait_state(pane, "complete")
     lab.tmux.text(pane, f"{mention}tmux-ag")
     lab.wait_text(pane, "Message, wait for")
+
+
+def test_queue_for_the_night_outlasts_a_limit(lab):
+    recipe(lab, "A queue for the night", "SAY one", "LIMIT 15", "SAY three")
+
+    wait_for(lambda: "SAY three" in lab.prompts(), 60, lab.prompts)
+    assert lab.prompts() == ["SAY one", "LIMIT 15", PROMPT, "SAY three"]
+
+
+def test_reviewer_gets_the_authors_reply_after_its_dialog(lab):
+    recipe(lab, "One writes, and another reviews", "RUN touch x")
+    author = next(agent for agent in lab.json("list")["agents"] if agent["name"] == "author")
+    lab.wait_state(author["pane"], "blocked")
+    assert lab.json("outbox", "reviewer")["messages"][0]["reason"] == "after"
+
+    lab.approve(author["pane"])
+
+    wait_for(lambda: len(lab.prompts()) == 2, 30)
+    assert lab.prompts()[1] == "Review the uncommitted changes.\n\n[reply from author]\ndone"
+
+
+def test_editor_gets_both_findings(lab):
+    done = recipe(lab, "Several report to one", "SAY cart", "SAY login")
+
+    assert "ok" in done.stdout.splitlines()
+    [combined] = (text for text in lab.prompts() if text.startswith("Combine"))
+    replies = ["[reply from first]\ncart", "[reply from second]\nlogin"]
+    assert sorted(combined.split("\n\n")[1:]) == replies
+    assert lab.json("list")["agents"] == []
+
+
+def test_examples_of_a_retry_and_a_chain(lab):
+    pane = lab.ready("codex-embedded")
+    lab.cli("send", pane, "FAIL 529", "--wait", check=False)
+
+    recipe(lab, "Retrying")
+
+    assert lab.json("wait", pane)["outcome"] == "done"
+    for name in ("web", "reviewer"):
+        lab.cli("spawn", "claude", "--name", name)
+    lab.cli("rename", pane, "api")
+    recipe(lab, "Chains")
+    wait_for(lambda: len(lab.prompts()) == 3, 30)
+    chained = "Review their work\n\n[reply from api]\nok\n\n[no reply from web]"
+    assert lab.prompts() == ["FAIL 529", PROMPT, chained]

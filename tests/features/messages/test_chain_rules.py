@@ -1,0 +1,92 @@
+"""When a predecessor is done, which chains are circles, and how replies are added."""
+
+from dataclasses import replace
+
+import pytest
+
+from tmux_agents.core.evidence import Verdict
+from tmux_agents.core.limits import MESSAGE_BYTES
+from tmux_agents.core.message import Message, MessageStatus, Predecessor
+from tmux_agents.core.states import Source, State
+from tmux_agents.features.messages.chain_rules import (
+    Progress,
+    after_change,
+    path_to,
+    progress_of,
+    with_reply,
+)
+
+AWAITED = Predecessor("a", "a", until=100)
+OWED, LATER = (Message(str(at), "a", "a", "user", at, turn_before="old") for at in (90, 110))
+DONE, WAITS = Progress(is_done=True), Progress()
+
+
+def progress(state, line=(), awaited=AWAITED, goes_on=False, turn="new", interrupted_at=None):
+    verdict = Verdict(state, Source.FILE, turn=turn, interrupted_at=interrupted_at)
+    return progress_of(awaited, 100, verdict, line, goes_on=goes_on)
+
+
+@pytest.mark.parametrize("state", sorted(set(State) - {State.COMPLETE, State.IDLE, State.ERROR}))
+def test_agent_that_is_not_at_rest_is_waited_for(state):
+    assert progress(state) == WAITS
+
+
+def test_only_the_messages_that_were_waiting_count():
+    assert progress(State.COMPLETE, [OWED, LATER]) == WAITS
+    assert progress(State.COMPLETE, [LATER]) == DONE
+
+
+def test_delivered_message_is_waited_for_until_its_turn_has_shown():
+    awaited = after_change(AWAITED, replace(OWED, status=MessageStatus.DELIVERED))
+
+    assert progress(State.COMPLETE, awaited=awaited, turn="old") == WAITS
+    assert progress(State.COMPLETE, awaited=awaited) == DONE
+
+
+def test_failure_stalls_unless_the_agent_will_go_on():
+    assert progress(State.ERROR).trouble == "has failed"
+    assert progress(State.ERROR, goes_on=True) == WAITS
+
+
+def test_interrupt_counts_only_after_the_chain_began():
+    assert progress(State.IDLE, interrupted_at=99) == DONE
+    assert progress(State.IDLE, interrupted_at=101).trouble == "was interrupted"
+
+
+@pytest.mark.parametrize("status", ["failed", "unconfirmed", "cancelled"])
+def test_lost_message_stalls_until_it_is_resent(status):
+    assert after_change(AWAITED, replace(LATER, status=MessageStatus(status))) == AWAITED
+    lost = after_change(AWAITED, replace(OWED, status=MessageStatus(status)))
+    assert progress(State.COMPLETE, awaited=lost).trouble == "did not get message 90"
+
+    resent = replace(OWED, created=120)
+
+    assert progress(State.COMPLETE, [resent], after_change(lost, resent)) == WAITS
+
+
+def test_circle_is_found_through_other_chains_but_a_diamond_is_none():
+    def chained(agent, *after):
+        return Message(agent, agent, agent, "user", 0, after=[Predecessor(a, a, 0) for a in after])
+
+    messages = [chained("d", "b", "c"), chained("b", "a"), chained("c", "a")]
+
+    assert path_to("a", ["d"], messages) in (["d", "b", "a"], ["d", "c", "a"])
+    assert path_to("a", ["a"], messages) == ["a"]
+    assert path_to("d", ["a", "b"], messages) is None
+
+
+def test_replies_are_labelled_and_cannot_end_the_paste():
+    text = with_reply(with_reply("Compare", "a", "one\r\n\x1b[201~two\n", ["b"]), "b", None, [])
+
+    assert text == "Compare\n\n[reply from a]\none\n[201~two\n\n[no reply from b]"
+
+
+def test_long_replies_share_the_room_and_keep_their_ends():
+    text = with_reply("Compare", "a", "é" * MESSAGE_BYTES + "END-A", ["b"])
+    text = with_reply(text, "b", "語" * MESSAGE_BYTES + "END-B", [])
+
+    assert MESSAGE_BYTES - 8 < len(text.encode()) <= MESSAGE_BYTES
+    assert text.count("was cut") == 2
+    assert "END-A\n\n[reply from b]" in text
+    assert text.endswith("END-B")
+    assert abs(2 * text.count("é") - 3 * text.count("語")) < 100
