@@ -7,6 +7,7 @@ import pytest
 
 from harness import board, composer, wait_for
 from harness.faults import sidecar_pid, summary
+from harness.puppet import Puppet
 from harness.subscriber import Account, outbox, post, queue_behind_draft, wait_outbox
 from tmux_agents.features.messages.retries import PROMPT
 
@@ -101,6 +102,7 @@ def test_send_queues_behind_a_retry_and_asking_twice_continues_once(overloaded):
 
     first, second = (server.request("retry", {"target": "a"}) for _ in range(2))
 
+    assert first["answer"]["message"]["status"] == "delivered"
     assert first["answer"]["message"]["id"] == second["answer"]["message"]["id"]
     account.wait_prompts("a", "first", PROMPT, PROMPT, "second", "third")
 
@@ -128,6 +130,35 @@ def test_prompt_typed_in_the_pane_drops_the_retry_and_releases_nothing(overloade
 
     server.wait_state(pane, "complete")
     wait_outbox(server, "a", BEHIND, ("cancelled", "went_on"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("has_given_up", [False, True])
+def test_stopped_agent_leaves_no_retry_in_the_summary(overloaded, clock, has_given_up):
+    server, *_ = overloaded
+    server.cli("outbox", "cancel", outbox(server)[1]["id"])
+    if has_given_up:
+        wait_for(lambda: clock.jump(60) or outbox(server)[-1]["reason"] == "gave_up", 60)
+
+    server.cli("stop", "a")
+
+    wait_outbox(server, "a", ("cancelled", None), ("cancelled", "agent_exited"))
+    wait_for(lambda: not summary(server).strip())
+
+
+@pytest.mark.slow
+def test_agents_retry_is_its_own_message_and_cannot_overrule_the_user(overloaded):
+    server, account, pane = overloaded
+    caller = Puppet(server, "caller")
+    server.cli("outbox", "cancel", outbox(server)[-1]["id"])
+    assert caller.shell("retry", "a")["error_detail"]["code"] == "not_permitted"
+    server.tmux("set-option", "-g", "@agents-retry", "off")
+    server.cli("send", "a", "third", "--wait", check=False)
+    server.wait_state(pane, "error")
+
+    assert caller.shell("retry", "a")["message"]["from"] == "caller"
+
+    assert account.prompts("a")[-1] == f"[from caller] {PROMPT}"
 
 
 @pytest.mark.slow

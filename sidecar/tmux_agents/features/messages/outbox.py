@@ -173,12 +173,13 @@ class Outbox:
 
     def abandon(self, message: Message, reason: str = "agent_exited") -> None:
         """Give up on a waiting message. One that was pasted may still have arrived."""
-        status = (
-            MessageStatus.UNCONFIRMED
-            if message.status is MessageStatus.SENDING
-            else MessageStatus.FAILED
-        )
-        self.save(replace(message, status=status, reason=reason))
+        if message.status is MessageStatus.SENDING:
+            status = MessageStatus.UNCONFIRMED
+        else:
+            # A retry holds nothing of the user's that could be lost.
+            status = MessageStatus.CANCELLED if message.retry else MessageStatus.FAILED
+        detail = None if message.is_chained else message.detail
+        self.save(replace(message, status=status, reason=reason, detail=detail))
 
     def _index(self, message: Message, *, is_new: bool = False) -> None:
         self.troubled.pop(message.id, None)

@@ -20,6 +20,7 @@ from tmux_agents.features.teamwork.agent_policy import Caller
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
 from tmux_agents.host.tmux import show
 from tmux_agents.watcher.badges import Notice
+from tmux_agents.watcher.events import AgentChange
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -39,10 +40,14 @@ class Retries:
         asked = watcher.ask_with_each_listing([show(f"#{{{OPTION}}}")])
         asked.subscribe(self._follow_option)
         watcher.events.agent_read.subscribe(self._review)
+        watcher.events.agent_changed.subscribe(self._agent_changed)
         outbox.changed.subscribe(self._changed)
 
     def recover(self) -> None:
         self._has_recovered = True
+        for agent_id in list(self._outbox.last_retries):
+            if self._watcher.roster.get(agent_id) is None:
+                self._dismiss_giving_up(agent_id, "agent_exited")
         self._review_all()
 
     def retry(
@@ -62,14 +67,21 @@ class Retries:
         self._policy.check_message(caller, agent, command=False)
         retry = self._with_held(agent, retry_rules.on_request(standing))
         if last and last.status in _UNTYPED:
-            self._outbox.save(replace(last, retry=retry, now=now or last.now))
-            agent.wake_waiters()
+            due = replace(last, status=MessageStatus.QUEUED, reason=None)
+            self._outbox.save(replace(due, retry=retry, now=now or last.now))
             return self._outbox.last_retries[agent.id]
         message = _message(agent, message_id, retry, caller)
-        posted = self._outbox.post(agent, replace(message, now=now), PROMPT)
+        self._dismiss_giving_up(agent.id, retry_rules.WENT_ON)
+        return self._outbox.post(agent, replace(message, now=now), PROMPT)
+
+    def _agent_changed(self, change: AgentChange) -> None:
+        if change.after.state is State.EXITED:
+            self._dismiss_giving_up(change.after.id, "agent_exited")
+
+    def _dismiss_giving_up(self, agent_id: str, reason: str) -> None:
+        last = self._outbox.last_retries.get(agent_id)
         if last and last.reason == GAVE_UP:
-            self._outbox.cancel(last, retry_rules.WENT_ON)
-        return posted
+            self._outbox.cancel(last, reason)
 
     def _follow_option(self, answers: list[str]) -> None:
         [option] = answers

@@ -50,6 +50,8 @@ def describe_status(message: Mapping[str, Any]) -> str:
         words += f"; `tmux-agents retry {to}` tries again"
     if until := message.get("until"):
         words += f", until {time_of_day(until)}"
+    elif reason == "usage_limit":
+        words = "it is about to continue by itself"
     why = f" ({reason}): {words}" if words else ""
     behind = ", behind another message" if status == "queued" else ""
     return f"{str(status).capitalize()} for {to}{why}{behind}"

@@ -41,6 +41,9 @@ class _Restart:
     at: float
     turn_before: str
 
+    def is_on_trial(self, agent: LiveAgent, now: float) -> bool:
+        return 0 <= now - self.at < _TRIAL and agent.verdict.turn == self.turn_before
+
 
 class UsageLimits:
     """It knows only what the agents have recorded. Nothing is guessed, and no vendor is asked."""
@@ -91,7 +94,9 @@ class UsageLimits:
         ends = [
             restart.at + _TRIAL
             for other in self._roster
-            if other.account == agent.account and (restart := self._on_trial(other, now))
+            if other.account == agent.account
+            and (restart := self._restarts.get(other.id))
+            and restart.is_on_trial(other, now)
         ]
         return Hold(USAGE_LIMIT, until=max(ends)) if ends else None
 
@@ -104,16 +109,9 @@ class UsageLimits:
             return None
         return limit if message.created < limit.until and not message.now else None
 
-    def _on_trial(self, agent: LiveAgent, now: float) -> _Restart | None:
-        restart = self._restarts.get(agent.id)
-        is_recent = restart is not None and 0 <= now - restart.at < _TRIAL
-        return (
-            restart if is_recent and restart and agent.verdict.turn == restart.turn_before else None
-        )
-
     def _note_restart(self, message: Message) -> None:
         agent = self._roster.get(message.agent)
-        is_pasted = agent and message.status is MessageStatus.SENDING
+        is_pasted = message.status is MessageStatus.SENDING
         if agent and is_pasted and (limit := self._limit_before(agent, message)):
             self._restarts[agent.id] = _Restart(limit, time.time(), message.turn_before)
 
@@ -129,14 +127,15 @@ class UsageLimits:
 
     def _learn_from(self, agent: LiveAgent) -> bool:
         """Note how its last turn ended, and return whether that is news to the other agents."""
-        conversation, scopes = agent.facts.conversation, _scopes(agent)
+        conversation = agent.facts.conversation
         if agent.usage_limit and (limit := _own_limit(agent)):
-            scope = scopes[agent.usage_limit.of_model]
+            scope = _scopes(agent)[agent.usage_limit.of_model]
             if is_news := scope not in self._limits or self._limits[scope].met_at < limit.met_at:
                 self._limits[scope] = limit
             return is_news
-        began = (conversation.began or 0) if conversation.replied else 0
-        served = {scope: began for scope in scopes if began > self._served_at.get(scope, 0)}
+        if not (conversation.replied and (began := conversation.began)):
+            return False
+        served = {each: began for each in _scopes(agent) if began > self._served_at.get(each, 0)}
         self._served_at |= served
         return bool(served and self._limits)
 
