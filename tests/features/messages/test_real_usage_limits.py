@@ -13,16 +13,17 @@ from harness.subscriber import outbox, post, wait_outbox
 from tmux_agents.features.messages.retries import PROMPT
 
 LIMITED = ("held", "usage_limit")
+NIGHT = 5 * 3600
 OWN_PROMPT = "Your claude.ai usage limit has reset."
 
 
 def start(lab, agent, count=1, *args):
     lab.subscribe()
     lab.load()
-    panes = [lab.start(agent, *args) for _ in range(count)]
-    for pane in panes:
-        lab.wait_state(pane, "idle", timeout=90)
-    return panes
+    # Two Codexes that start together in a new home can damage its database.
+    return [
+        lab.wait_state(lab.start(agent, *args), "idle", timeout=90)["pane"] for _ in range(count)
+    ]
 
 
 def is_continuation(text):
@@ -30,13 +31,22 @@ def is_continuation(text):
 
 
 @pytest.mark.timeout(420)
-@pytest.mark.parametrize("trouble", ["none", "sidecar-killed", "clock-jumps"])
-@pytest.mark.parametrize("agent", ["claude", "codex-daemon"])
+@pytest.mark.parametrize(
+    ("agent", "trouble"),
+    [
+        *(("claude", trouble) for trouble in ("none", "sidecar-killed", "clock-jumps")),
+        *(("codex-daemon", trouble) for trouble in ("none", "sidecar-killed")),
+        ("codex-embedded", "clock-jumps"),
+    ],
+)
 def test_three_agents_with_five_messages_each_lose_none_to_a_limit(new_lab, clock, agent, trouble):
+    # No library can shift Codex's clock, so the others start behind it, and jump to its time.
+    behind = NIGHT if (kind_of(agent), trouble) == ("codex", "clock-jumps") else 0
+    clock.shift(-behind)
     lab = new_lab(clock if trouble == "clock-jumps" else None)
     lab.tmux("set-option", "-g", "@agents-retry", "usage_limit")
     panes = start(lab, agent, 3, *(["--allowedTools=Bash"] if agent == "claude" else ["--yolo"]))
-    seconds = 5 * 3600 if trouble == "clock-jumps" else 40
+    seconds = 30 + (NIGHT if trouble == "clock-jumps" else 0)
     # Each is in the middle of a turn when the allowance runs out.
     gate = lab.folder / "gate"
     for number, pane in enumerate(panes):
@@ -56,7 +66,8 @@ def test_three_agents_with_five_messages_each_lose_none_to_a_limit(new_lab, cloc
     if trouble == "sidecar-killed":
         os.kill(sidecar_pid(lab), signal.SIGKILL)
     if trouble == "clock-jumps":
-        clock.jump(seconds + 60)
+        wait_for(lambda: not behind or time.time() > resets_at, 40)
+        clock.jump(behind or seconds + 60)
 
     # Claude Code continues up to two minutes after the reset. Nothing here wakes the sidecar.
     wait_for(lambda: len(lab.model.events("turn_end")) >= 18, 240, lab.prompts)
@@ -137,14 +148,20 @@ def test_message_does_not_replace_claudes_own_wait_where_the_pane_hides_it(lab):
     assert list(map(is_continuation, lab.prompts())) == [False, True, False]
 
 
-def test_claude_that_does_not_continue_by_itself_is_continued(lab):
+def test_claudes_menu_at_a_limit_gets_no_key_and_the_retry_waits_for_its_answer(lab):
     lab.tmux("set-option", "-g", "@agents-retry", "usage_limit")
     [pane] = start(lab, "claude", 1, "--settings", '{"autoContinueAtUsageLimit": false}')
 
     post(lab, pane, "LIMIT 12")
-    lab.wait_state(pane, "error", reason="usage_limit")
+    lab.wait_state(pane, "blocked")
+    post(lab, pane, "SAY next")
+    wait_for(lambda: "blocked" in [message["reason"] for message in outbox(lab)], 30)
+    dialog = lab.json("dialog", pane)["dialog"]
+    assert "Upgrade your plan" in lab.screen(pane)
 
-    assert lab.json("send", pane, "SAY next", "--wait")["reply"] == "next"
+    lab.cli("answer", pane, "1", "--dialog", dialog["id"])
+
+    wait_for(lambda: "SAY next" in lab.prompts(), 40, lambda: outbox(lab))
     assert lab.prompts() == ["LIMIT 12", PROMPT, "SAY next"]
 
 

@@ -45,7 +45,7 @@ def parse_option(value: str) -> tuple[frozenset[str], str | None]:
 def on_request(standing: Standing) -> Retry:
     """Make the retry for the present failure. Asking for one starts the count of tries anew."""
     verdict, earlier = standing.verdict, _earlier(standing)
-    prompted_at = standing.conversation.prompted_at or verdict.since
+    prompted_at = min(standing.conversation.prompted_at or verdict.since, verdict.since)
     return Retry(verdict.turn, earlier.releases_from if earlier else prompted_at)
 
 
