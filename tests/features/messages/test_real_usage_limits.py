@@ -156,10 +156,9 @@ def test_claudes_menu_at_a_limit_gets_no_key_and_the_retry_waits_for_its_answer(
     lab.wait_state(pane, "blocked")
     post(lab, pane, "SAY next")
     wait_for(lambda: "blocked" in [message["reason"] for message in outbox(lab)], 30)
-    dialog = lab.json("dialog", pane)["dialog"]
     assert "Upgrade your plan" in lab.screen(pane)
 
-    lab.cli("answer", pane, "1", "--dialog", dialog["id"])
+    lab.approve(pane)
 
     wait_for(lambda: "SAY next" in lab.prompts(), 40, lambda: outbox(lab))
     assert lab.prompts() == ["LIMIT 12", PROMPT, "SAY next"]
