@@ -16,7 +16,15 @@ def text_of(name):
 
 
 def test_each_kind_that_does_harm_has_a_guard():
-    assert [kind["number"] for kind in KINDS if kind["guard"]] == [6, 7, *range(12, 27), 28, 29, 33]
+    assert [kind["number"] for kind in KINDS if kind["guard"]] == [
+        6,
+        7,
+        *range(12, 27),
+        28,
+        29,
+        33,
+        34,
+    ]
 
 
 def test_each_guard_is_in_its_file_once():
@@ -51,7 +59,7 @@ def test_the_page_has_each_kind_with_one_of_its_tests():
     names = {int(number): name for number, name, _ in rows}
     sources = "".join(file.read_text("utf-8") for file in ROOT.glob("tests/**/test_*.py"))
 
-    assert list(names) == list(range(1, 34))
+    assert list(names) == list(range(1, 35))
     assert [names[kind["number"]] for kind in KINDS] == [kind["name"] for kind in KINDS]
     assert [test for _, _, test in rows if f"\ndef {test}(" not in sources] == []
     for kind in KINDS:
