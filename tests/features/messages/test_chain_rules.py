@@ -11,7 +11,7 @@ from tmux_agents.core.states import Source, State
 from tmux_agents.features.messages.chain_rules import (
     Progress,
     after_change,
-    path_to,
+    paths_from,
     progress_of,
     with_reply,
 )
@@ -70,9 +70,9 @@ def test_circle_is_found_through_other_chains_but_a_diamond_is_none():
 
     messages = [chained("d", "b", "c"), chained("b", "a"), chained("c", "a")]
 
-    assert path_to("a", ["d"], messages) in (["d", "b", "a"], ["d", "c", "a"])
-    assert path_to("a", ["a"], messages) == ["a"]
-    assert path_to("d", ["a", "b"], messages) is None
+    assert paths_from(["d"], messages)["a"] in (["d", "b", "a"], ["d", "c", "a"])
+    assert paths_from(["a"], messages) == {"a": ["a"]}
+    assert "d" not in paths_from(["a", "b"], messages)
 
 
 def test_replies_are_labelled_and_cannot_end_the_paste():

@@ -7,6 +7,7 @@ import pytest
 
 from harness import wait_for
 from harness.faults import sidecar_pid, summary
+from harness.puppet import Puppet
 from harness.subscriber import Account, outbox, post, queue_behind_draft, wait_outbox
 from tmux_agents.features.messages.retries import PROMPT
 
@@ -36,6 +37,7 @@ def test_chain_takes_each_reply_when_that_agent_is_done_and_outlasts_the_sidecar
     post(server, "a", "owed")
     assert chain(server, "c", "compare", "a,b", "--with-reply")["after"] == ["a", "b"]
     post(server, "a", "slow and later")
+    assert " after a,b " in server.cli("outbox").stdout
 
     assert server.json("send", "c", "passes", "--wait")["outcome"] == "done"
     assert server.json("wait", "c")["outcome"] == "done"
@@ -125,3 +127,18 @@ def test_circle_is_refused_and_a_resent_chain_waits_again(server):
     server.keys(a, "y")
     account.wait_prompts("c", "third")
     assert [call["text"] for call in account.calls()] == ["deploy", "second", "third"]
+
+
+def test_ring_of_waits_is_seen_through_a_chain(server):
+    a, b, c = (Puppet(server, name) for name in "abc")
+    for agent in (a, c):
+        post(server, agent.name, "slow")
+        server.wait_state(agent.pane, "running")
+    first = a.mcp.begin("send_message", target=b.name, message="go", after=c.name, wait=True)
+    wait_outbox(server, b.name, AFTER)
+
+    closing = c.mcp.call("wait_for", target=a.name)
+
+    assert closing["error_detail"]["code"] == "deadlock"
+    assert a.mcp.result(first)["error_detail"]["code"] == "deadlock"
+    wait_outbox(server, b.name, AFTER)

@@ -51,6 +51,7 @@ def test_limit_holds_its_own_account_only_and_a_failure_still_needs_a_release(se
 
     assert post(server, "b", "mine")["until"] == held["until"]
     assert post(server, "c", "free")["status"] == "delivered"
+    assert "\nb: held until " in server.cli("outbox").stdout
     assert not server.agent(pane)["attention"]
     clock.jump(HOURS + 5)
 

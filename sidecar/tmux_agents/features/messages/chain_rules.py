@@ -51,17 +51,17 @@ def after_change(awaited: Predecessor, message: Message) -> Predecessor:
     return replace(awaited, lost=lost, turn_before=None if message.command else message.turn_before)
 
 
-def path_to(goal: str, starts: Iterable[str], chained: Collection[Message]) -> list[str] | None:
-    """Find agents, from one of `starts` to `goal`, of which each waits for the next."""
+def paths_from(starts: Iterable[str], chained: Collection[Message]) -> dict[str, list[str]]:
+    """Map these agents, and all that they wait for, to the agents on the way from one of them."""
     paths = {start: [start] for start in starts}
     unexplored = list(paths)
-    while unexplored and goal not in paths:
+    while unexplored:
         agent = unexplored.pop()
         awaited = (each.id for m in chained if m.agent == agent for each in m.after)
         new = {each: [*paths[agent], each] for each in awaited if each not in paths}
         paths |= new
         unexplored += new
-    return paths.get(goal)
+    return paths
 
 
 def with_reply(text: str, name: str, reply: str | None, still_awaited: Sequence[object]) -> str:

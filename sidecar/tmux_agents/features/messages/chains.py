@@ -31,16 +31,17 @@ class Chains:
     def check(self, agent: LiveAgent, after: Sequence[LiveAgent]) -> None:
         """Refuse a chain that would make agents wait for each other."""
         ids = (each.id for each in after)
-        if path := chain_rules.path_to(agent.id, ids, self._outbox.chained.values()):
+        if path := chain_rules.paths_from(ids, self._outbox.chained.values()).get(agent.id):
             names = [agent.name, *(self._roster.info_of(each).name for each in path)]
             circle = f"that would be a circle: {' after '.join(names)}"
             advice = "cancel a message" if path[1:] else "a message waits for its own agent anyway"
             raise Failure("deadlock", f"{circle}; {advice}")
 
-    def waits_for(self, message: Message, agent_id: str) -> bool:
-        """Whether the message cannot go before that agent is done."""
-        ids = (each.id for each in message.after if message.is_chained)
-        return chain_rules.path_to(agent_id, ids, self._outbox.chained.values()) is not None
+    def awaited_by(self, message_id: str) -> list[str]:
+        """List the ids of the agents that this message waits for, also through other chains."""
+        chained = self._outbox.chained
+        ids = (each.id for each in chained[message_id].after) if message_id in chained else ()
+        return list(chain_rules.paths_from(ids, chained.values()))
 
     def post(
         self, agent: LiveAgent, message: Message, text: str, after: Sequence[LiveAgent]

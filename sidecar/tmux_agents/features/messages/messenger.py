@@ -7,6 +7,7 @@ import contextlib
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
@@ -151,14 +152,15 @@ class Messenger:
         agent, waited = self._roster.get(message.agent), None
         if agent:
             await waiting.for_delivery(agent, self._outbox, message.id, deadline)
-        if wait and caller and self._chains.waits_for(self.message(message.id), caller.id):
+        awaited = partial(self._chains.awaited_by, message.id)
+        if wait and caller and caller.id in awaited():
             cause = "the message waits for your own turn to end, so no reply can come before that"
             raise Failure("deadlock", f"{cause}. It stays queued; do not resend it")
         if wait:
             outcome = WaitOutcome("exited")
             if agent:
                 reply = waiting.for_reply(agent, self._outbox, message.id, deadline)
-                outcome = await self._waits.wait(caller, agent, reply)
+                outcome = await self._waits.wait(caller, agent, reply, awaited)
             waited = WaitResult(self._roster.info_of(message.agent), outcome)
         if caller is None:
             self._outbox.mark_told(message.id)

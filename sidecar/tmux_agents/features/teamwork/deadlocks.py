@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 from tmux_agents.core.errors import Failure
@@ -12,6 +12,8 @@ from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
 _T = TypeVar("_T")
+# Lists the ids of the agents that a wait now depends on.
+_Awaited = Callable[[], list[str]]
 
 
 class RingOfWaits(Failure):
@@ -26,12 +28,19 @@ class AgentWaits:
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
         # Who waits for whom. The key is a future that ends that wait.
-        self._waits: dict[asyncio.Future[Failure], tuple[Caller, LiveAgent]] = {}
+        self._waits: dict[asyncio.Future[Failure], tuple[Caller, _Awaited]] = {}
 
     async def wait(
-        self, caller: Caller | None, target: LiveAgent, job: Coroutine[Any, Any, _T]
+        self,
+        caller: Caller | None,
+        target: LiveAgent,
+        job: Coroutine[Any, Any, _T],
+        others: _Awaited = list,
     ) -> _T:
-        """Await `job`, unless that makes agents wait for each other. Then all of them are told."""
+        """Await `job`, unless that makes agents wait for each other. Then all of them are told.
+
+        `others` lists the agents that must be done before the target can begin, as in a chain.
+        """
         if caller is None:
             return await job
         broken = asyncio.Future[Failure]()
@@ -42,8 +51,9 @@ class AgentWaits:
             if task.done():
                 return task.result()
             check_other(caller, target.id, target.name)
-            self._break_ring(caller, target)
-            self._waits[broken] = (caller, target)
+            for agent_id in (target.id, *others()):
+                self._break_ring(caller, agent_id)
+            self._waits[broken] = (caller, lambda: [target.id, *others()])
             either: list[asyncio.Future[Any]] = [task, broken]
             with self._watcher.waiting(caller.id):
                 await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
@@ -54,9 +64,9 @@ class AgentWaits:
             task.cancel()
             self._waits.pop(broken, None)
 
-    def _break_ring(self, caller: Caller, target: LiveAgent) -> None:
+    def _break_ring(self, caller: Caller, target_id: str) -> None:
         """Whoever would close a ring of waits gives way, and the others may wait again."""
-        ring = self._path(target.id, caller.id, set())
+        ring = self._path(target_id, caller.id, set())
         if not ring:
             return
         names = [caller.name, *(self._waits[wait][0].name for wait in ring)]
@@ -72,10 +82,10 @@ class AgentWaits:
         """Find the waits that lead from one agent to another."""
         if start == goal:
             return []
-        for wait, (caller, target) in self._waits.items():
+        for wait, (caller, awaited) in self._waits.items():
             if caller.id == start and wait not in seen and not wait.done():
                 seen.add(wait)
-                rest = self._path(target.id, goal, seen)
-                if rest is not None:
-                    return [wait, *rest]
+                for agent_id in awaited():
+                    if (rest := self._path(agent_id, goal, seen)) is not None:
+                        return [wait, *rest]
         return None

@@ -11,6 +11,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.text import one_line
 from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.ui.call import Call, surroundings
+from tmux_agents.ui.cli import each_target
 from tmux_agents.ui.cli.message_commands import deadline_of, show_reply
 from tmux_agents.ui.tables import about, state_of
 
@@ -34,7 +35,7 @@ def spawn(call: Call) -> int:
         raise
     if not arguments["wait"]:
         return show_started(call, answer)
-    return _show_replies(call, answer) if "results" in answer else show_reply(call, answer)
+    return each_target.show(call, answer, show_reply, label=True)
 
 
 def resume(call: Call) -> int:
@@ -61,14 +62,3 @@ def show_started(call: Call, answer: Mapping[str, Any]) -> int:
         if "message" in result:
             lines.append(describe_status(result["message"]))
     return call.show(answer, "\n".join(lines))
-
-
-def _show_replies(call: Call, answer: Mapping[str, Any]) -> int:
-    results = answer["results"]
-    call.show(answer)
-    if not call.as_json:
-        for number, result in enumerate(results):
-            call.show({}, "\n" * bool(number) + f"== {about(result['agent'])}")
-            sys.stdout.flush()
-            show_reply(call, {**result, "warnings": []})
-    return 0 if all(result["outcome"] == "done" for result in results) else 1

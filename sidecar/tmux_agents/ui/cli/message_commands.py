@@ -15,7 +15,7 @@ from typing import Any
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import MESSAGE_BYTES, check_size
-from tmux_agents.features.messages.status_text import describe_status
+from tmux_agents.features.messages.status_text import describe_status, time_of_day
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.cli import each_target
 
@@ -168,18 +168,26 @@ def _printable_reply(reply: str | None) -> str:
     return without_controls(reply or "")
 
 
+def _reason(message: Mapping[str, Any]) -> str | None:
+    is_chained = message["reason"] == "after"
+    return f"after {','.join(message['after'])}" if is_chained else message["reason"]
+
+
 def _table(messages: list[dict[str, Any]], left_out: int) -> str:
     from tmux_agents.ui.tables import age, table
 
     over = [m["id"] for m in messages if m["status"] in ("delivered", "cancelled")]
     hidden = set(over[:-_DELIVERED_SHOWN])
     rows = [
-        (m["id"], m["to"], m["from"], m["status"], m["reason"], age(m["created"]), m["preview"])
+        (m["id"], m["to"], m["from"], m["status"], _reason(m), age(m["created"]), m["preview"])
         for m in messages
         if m["id"] not in hidden
     ]
     text = table(("ID", "TO", "FROM", "STATUS", "REASON", "AGE", "TEXT"), rows, ["TEXT"])
     notes = [f"{m['id']}: {m['detail']}" for m in messages if m.get("detail")]
+    # All of an agent's messages that a limit holds wait for the same time.
+    times = (f"{m['to']}: held until {time_of_day(m['until'])}" for m in messages if m.get("until"))
+    notes += dict.fromkeys(times)
     if older := len(hidden) + left_out:
         notes.append(f"{older} older messages are not shown; --json lists them.")
     return "\n".join([text, *notes])
