@@ -48,6 +48,15 @@ def everything(server):
     return server.tmux("list-panes", "-aF", panes), messages
 
 
+def wait_delivered(server, *prompts):
+    """A prompt is held for a moment if its pane is resized for the next agent just then."""
+
+    def fates():
+        return sorted((m["preview"], m["status"]) for m in server.json("outbox")["messages"])
+
+    wait_for(lambda: fates() == [(prompt, "delivered") for prompt in prompts], 20, fates)
+
+
 def pane_of(server, name):
     return restoring.live(server)[name]["pane"]
 
@@ -60,7 +69,8 @@ def test_up_starts_what_is_missing_and_nothing_else(server):
 
     assert [agent["name"] for agent in first["agents"]] == ["api", "reviewer"]
     assert {agent["session"] for agent in first["agents"]} == {first["session"]}
-    assert first["results"][0]["message"]["status"] == "delivered"
+    assert first["results"][0]["message"]["to"] == "api"
+    wait_delivered(server, "hello")
     assert places(server) == ["shop:shop:api", "shop:shop:reviewer"]
     server.tmux("resize-pane", "-t", first["agents"][0]["pane"], "-D", 2)
     before = everything(server)
@@ -161,11 +171,7 @@ def test_sidecar_that_is_killed_midway_leaves_each_agent_and_prompt_once(server,
 
     assert sidecar_pid(server) != pid
     assert places(server) == ["shop:shop:api", "shop:shop:reviewer"]
-    messages = server.json("outbox")["messages"]
-    assert sorted((m["preview"], m["status"]) for m in messages) == [
-        ("one", "delivered"),
-        ("two", "delivered"),
-    ]
+    wait_delivered(server, "one", "two")
 
 
 @slow
@@ -311,10 +317,10 @@ def test_agents_that_do_not_fit_get_another_window(server):
     server.tmux("set-option", "-g", "default-size", "80x20")
     configure(server, 'layout = "even-vertical"', **dict.fromkeys("abcde", 'prompt = "hello"'))
 
-    results = server.json("up", "shop")["results"]
+    up(server)
 
     assert places(server) == [f"shop:shop:{name}" for name in "abcde"]
-    assert {each["message"]["status"] for each in results} == {"delivered"}
+    wait_delivered(server, *["hello"] * 5)
     assert server.tmux("list-windows", "-t", "shop", "-F", "#{window_panes}").split() == list("221")
     heights = server.tmux("list-panes", "-st", "shop", "-F", "#{pane_height}").split()
     assert min(map(int, heights)) >= 9
