@@ -17,6 +17,7 @@ from harness.asker import Asker
 from harness.compatibility import SAVED, assert_kept, shape
 from harness.puppet import Puppet, install
 from harness.reviewing import changed_worktree
+from harness.subscriber import Account
 from tmux_agents.store.migrations import VERSION
 
 ACTION = '[actions.hello]\nkey = "H"\ncommand = "echo hello"\n'
@@ -164,6 +165,10 @@ def _commands(server):
     yield ask(f"dialog {asker.pane}")
     yield ask(f"answer {asker.pane} deny --dialog {dialog['id']} --text no", "answer")
     server.tmux("kill-pane", "-t", asker.pane)
+    limited = _at_a_limit(server)
+    yield ask("retry limited")
+    yield ask("send two then --after limited --with-reply")
+    server.tmux("kill-pane", "-t", limited)
     server.attach()
     yield from map(
         ask,
@@ -190,6 +195,12 @@ def _commands(server):
             "--version",
         ],
     )
+
+
+def _at_a_limit(server):
+    [pane] = Account(server).start("limited")
+    server.type(pane, "limit 9000")
+    return server.wait_state(pane, "error")["pane"]
 
 
 def _tools(agent):
@@ -231,11 +242,12 @@ def test_options_formats_and_placeholders_keep_their_meaning(new_server):
         assert shown in server.format(badge, pane)
     placed = "|".join(server.format(badge, pane) for badge in list(FORMATS)[:3])
     assert server.format("#{E:status-left}", pane) == placed
+    targets = (busy, pane, done, _at_a_limit(server))
     public = r"^(@agent-(?!extras|window-(?:marks|owner|name))\S+) (.*)"
     facts = [
         f"{scope} {name}: {_kind_of(value)}"
         for scope, flags in {"pane": ["-p"], "window": ["-w"], "session": []}.items()
-        for target in (busy, pane, done)
+        for target in targets
         for name, value in re.findall(
             public, server.tmux("show-options", *flags, "-t", target), re.MULTILINE
         )
