@@ -37,11 +37,15 @@ def window(used_percent, resets_at):
 @pytest.mark.parametrize(
     ("record", "reason", "limit"),
     [
-        (refusal(status="rejected", resetsAt=9, rateLimitType="seven_day"), "usage_limit", (9, 0)),
+        (
+            refusal(status="rejected", resetsAt=9, rateLimitType="seven_day"),
+            "usage_limit",
+            (9, None),
+        ),
         (
             refusal(status="rejected", resetsAt=9, rateLimitType="seven_day_opus"),
             "usage_limit",
-            (9, 1),
+            (9, "opus"),
         ),
         (refusal("You've hit your limit · resets 3am"), "usage_limit", None),
         (refusal(status="rejected", resetsAt="soon"), "usage_limit", None),
@@ -82,11 +86,14 @@ def test_claude_records_its_own_wait(words, waits, is_cancelled):
         ({"primary": window(100.0, None)}, None),
         ({"primary": window(100.0, 5), "secondary": window(40.0, 9)}, UsageLimit(5)),
         ({"primary": window(100.0, 9), "secondary": window(100, 5)}, UsageLimit(9)),
-        ({"limit_id": "codex_spark", "primary": window(100.0, 5)}, UsageLimit(5, of_model=True)),
+        ({"limit_id": "codex_spark", "primary": window(100.0, 5)}, UsageLimit(5, "spark")),
     ],
 )
 def test_codex_resets_when_its_last_full_window_does(limits, limit):
     count = event("token_count", rate_limits=limits)
+    models = [{"type": "turn_context", "payload": {"model": name}} for name in ("spark", "next")]
 
-    assert read(rollout.translate, event("task_started"), count).limit == limit
+    records = [event("task_started"), models[0], count, models[1]]
+
+    assert read(rollout.translate, *records).limit == limit
     assert read(rollout.translate, count, event("task_started")).limit is None

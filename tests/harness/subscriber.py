@@ -2,6 +2,8 @@
 
 import json
 import sys
+import time
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +78,19 @@ class Account:
         for name, value in values.items():
             Path(self._home, "next").write_text(str(value))
             Path(self._home, "next").rename(self._home / name)
+
+    def show(self, status: str, **more: object) -> None:
+        """Change the status file of the account's only agent, as a dialog or a command would."""
+        [file] = self._home.glob("sessions/*.json")
+        changes = {"status": status, "statusUpdatedAt": int(time.time() * 1000), **more}
+        file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+
+    def record(self, kind: str, **fields: object) -> None:
+        """Add an entry to the account's only transcript."""
+        [file] = self._home.glob("projects/demo/*.jsonl")
+        entry = {"type": kind, "timestamp": datetime.now(timezone.utc).isoformat(), **fields}
+        with file.open("a") as lines:
+            print(json.dumps(entry), file=lines)
 
     def calls(self) -> list[dict[str, Any]]:
         return [json.loads(line) for line in (self._home / "calls").read_text().split("\n")[:-1]]

@@ -24,5 +24,6 @@ def set_back(verdict: Verdict, seconds: float) -> Verdict:
         verdict,
         since=verdict.since - seconds,
         interrupted_at=verdict.interrupted_at and verdict.interrupted_at - seconds,
+        failed_at=verdict.failed_at and verdict.failed_at - seconds,
         cleared_at=verdict.cleared_at and verdict.cleared_at - seconds,
     )

@@ -68,8 +68,8 @@ class UsageLimit:
     """The plan's allowance is used up until `resets_at`. The turn may still go on, on credits."""
 
     resets_at: float
-    # It covers only the model that this conversation uses.
-    of_model: bool = False
+    # The model or the family, if it covers only that. An empty name means the conversation's.
+    model: str | None = None
 
 
 @dataclass(frozen=True)
@@ -166,8 +166,9 @@ class Conversation:
                     unanswered=False,
                     open_calls=(),
                 )
-            case UsageLimit():
-                return replace(self, limit=entry)
+            case UsageLimit(resets_at, model):
+                model = self.noted.model if model == "" else model
+                return replace(self, limit=UsageLimit(resets_at, model))
             case OwnWait(at, is_on, is_cancelled):
                 cancelled_at = at if is_cancelled else self.wait_cancelled_at
                 return replace(self, has_own_wait=is_on, wait_cancelled_at=cancelled_at)

@@ -65,10 +65,13 @@ def decide(evidence: Evidence, before: Verdict | None, now: float) -> Verdict:
     if turn != last.turn:
         interrupted_at = found.interrupted_at
     resting = last.resting_screen if found.resting_screen is None else found.resting_screen
+    since = now if is_ahead(since, now) else since
+    failed_at = last.failed_at if turn == last.turn and turn else 0.0
     return replace(
         found,
         turn=turn,
-        since=now if is_ahead(since, now) else since,
+        since=since,
+        failed_at=failed_at or (since if found.state is State.ERROR else 0.0),
         interrupted_at=interrupted_at,
         resting_screen=resting,
         cleared_at=now if cleared and last.turn else last.cleared_at,

@@ -92,6 +92,8 @@ class Verdict:
     turn: str = ""
     # When a person last cut a turn short, if no turn has begun since.
     interrupted_at: float | None = None
+    # When that turn was first seen to have failed. Unlike `since`, a dialog does not move it.
+    failed_at: float = 0.0
     # The screen's last turn when the agent was last at rest; None until it first is.
     resting_screen: str | None = None
     # When the conversation was last cleared or changed. Earlier turns are ignored.

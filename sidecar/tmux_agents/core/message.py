@@ -49,8 +49,11 @@ class Predecessor:
     until: float
     # The turn before the last of those, once that has been delivered.
     turn_before: str | None = None
-    # The id of one of those that it never got.
-    lost: str | None = None
+    # The ids of those that it never got.
+    lost: tuple[str, ...] = ()
+    # It "has failed" or "was interrupted" in that turn, and has completed none since.
+    setback: str | None = None
+    setback_turn: str = ""
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,6 @@ class Message:
     status: MessageStatus = MessageStatus.QUEUED
     reason: str | None = None
     # Noted just before the paste: the time, the end of the agent's record, and its last turn.
-    # While a failed turn holds the message, `turn_before` names that turn.
     pasted_at: float | None = None
     record: str | None = None
     offset: int = 0

@@ -16,7 +16,7 @@ from tmux_agents.core.states import State
 from tmux_agents.store.history import KEPT
 from tmux_agents.store.store import Store
 
-_REMEMBERED = ("since", "turn", "interrupted_at", "resting_screen", "cleared_at")
+_REMEMBERED = ("since", "turn", "interrupted_at", "failed_at", "resting_screen", "cleared_at")
 
 
 @dataclass(frozen=True)

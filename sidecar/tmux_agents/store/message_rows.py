@@ -117,10 +117,13 @@ def _fields(message: Message) -> str:
 
 def _message(text: str) -> Message:
     fields = json.loads(text)
+    after = fields.get("after", ())
     return from_known_fields(
         Message,
         fields,
         status=MessageStatus(fields["status"]),
-        after=tuple(from_known_fields(Predecessor, each) for each in fields.get("after", ())),
+        after=tuple(
+            from_known_fields(Predecessor, each, lost=tuple(each["lost"])) for each in after
+        ),
         retry=from_known_fields(Retry, fields["retry"]) if fields.get("retry") else None,
     )

@@ -11,6 +11,7 @@ from tmux_agents.core.states import Source, State
 from tmux_agents.features.messages.chain_rules import (
     Progress,
     after_change,
+    after_look,
     paths_from,
     progress_of,
     with_reply,
@@ -23,7 +24,8 @@ DONE, WAITS = Progress(is_done=True), Progress()
 
 def progress(state, line=(), awaited=AWAITED, goes_on=False, turn="new", interrupted_at=None):
     verdict = Verdict(state, Source.FILE, turn=turn, interrupted_at=interrupted_at)
-    return progress_of(awaited, 100, verdict, line, goes_on=goes_on)
+    awaited = after_look(awaited, 100, verdict, has_replied=True)
+    return progress_of(awaited, verdict, line, goes_on=goes_on)
 
 
 @pytest.mark.parametrize("state", sorted(set(State) - {State.COMPLETE, State.IDLE, State.ERROR}))
@@ -46,6 +48,37 @@ def test_delivered_message_is_waited_for_until_its_turn_has_shown():
 def test_failure_stalls_unless_the_agent_will_go_on():
     assert progress(State.ERROR).trouble == "has failed"
     assert progress(State.ERROR, goes_on=True) == WAITS
+
+
+@pytest.mark.parametrize(
+    "setback",
+    [
+        Verdict(State.ERROR, Source.FILE, turn="bad"),
+        Verdict(State.IDLE, Source.FILE, turn="bad", interrupted_at=101),
+    ],
+)
+def test_only_a_later_reply_makes_up_for_a_setback(setback):
+    awaited = after_look(AWAITED, 100, setback, has_replied=False)
+    compacted = Verdict(State.COMPLETE, Source.FILE, turn="new")
+
+    assert progress(State.IDLE, awaited=awaited).trouble
+    assert progress(State.COMPLETE, awaited=awaited, turn="bad").trouble
+    assert after_look(awaited, 100, compacted, has_replied=False) == awaited
+    assert progress(State.RUNNING, awaited=awaited) == WAITS
+    assert progress(State.COMPLETE, awaited=awaited) == DONE
+
+
+def test_stall_passes_down_a_chain():
+    stalled = replace(OWED, status=MessageStatus.HELD, reason="after", detail="z has failed")
+
+    assert progress(State.IDLE, [stalled]).trouble == "is stalled too"
+
+
+def test_each_lost_message_must_be_resent():
+    first, second = (replace(OWED, id=name, status=MessageStatus.CANCELLED) for name in "xy")
+    lost = after_change(after_change(AWAITED, first), second)
+
+    assert after_change(lost, replace(OWED, id="x", created=120)).lost == ("y",)
 
 
 def test_interrupt_counts_only_after_the_chain_began():

@@ -142,3 +142,34 @@ def test_ring_of_waits_is_seen_through_a_chain(server):
     assert closing["error_detail"]["code"] == "deadlock"
     assert a.mcp.result(first)["error_detail"]["code"] == "deadlock"
     wait_outbox(server, b.name, AFTER)
+
+
+def test_resent_chain_gets_each_reply_once(server):
+    account = Account(server)
+    a, *_ = account.start("a", "b", "c")
+    block(server, a)
+    first = chain(server, "b", "review", "a", "--with-reply")
+    chain(server, "c", "merge", "b")
+    server.cli("outbox", "cancel", first["id"])
+    server.keys(a, "y")
+    server.wait_state(a, "complete")
+
+    server.cli("outbox", "resend", first["id"])
+
+    account.wait_prompts("b", f"review{reply('a', 'deploy')}")
+
+
+def test_failure_stalls_though_cleared_and_its_release_passes_on_no_older_reply(server):
+    account, other = Account(server), Account(server, "other")
+    [a], _ = account.start("a"), other.start("b", "c")
+    server.cli("send", "a", "old task", "--wait")
+    server.cli("send", "a", "fail", "--wait", check=False)
+    for name in "bc":
+        assert chain(server, name, "go", "a", "--with-reply")["detail"] == "a has failed"
+
+    server.cli("outbox", "release", "b")
+    account.show("idle", sessionId="cleared", promptedAt=0)
+
+    server.wait_state(a, "idle")
+    assert wait_outbox(server, "c", AFTER)[0]["detail"] == "a has failed"
+    assert other.prompts("b") == ["go\n\n[no reply from a]"]

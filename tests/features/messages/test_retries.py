@@ -1,11 +1,14 @@
 """A failed turn is continued once, on request or by `@agents-retry`."""
 
+import contextlib
 import os
 import signal
+import sqlite3
 
 import pytest
 
 from harness import board, composer, wait_for
+from harness.damage import store_of
 from harness.faults import sidecar_pid, summary
 from harness.puppet import Puppet
 from harness.subscriber import Account, outbox, post, queue_behind_draft, wait_outbox
@@ -150,7 +153,9 @@ def test_stopped_agent_leaves_no_retry_in_the_summary(overloaded, clock, has_giv
 def test_agents_retry_is_its_own_message_and_cannot_overrule_the_user(overloaded):
     server, account, pane = overloaded
     caller = Puppet(server, "caller")
-    server.cli("outbox", "cancel", outbox(server)[-1]["id"])
+    planned = caller.shell("retry", "a")["message"]
+    assert (planned["reason"], planned["retry"]) == ("backoff", 2)
+    server.cli("outbox", "cancel", planned["id"])
     assert caller.shell("retry", "a")["error_detail"]["code"] == "not_permitted"
     server.tmux("set-option", "-g", "@agents-retry", "off")
     server.cli("send", "a", "third", "--wait", check=False)
@@ -198,3 +203,55 @@ def test_board_and_menu_retry(server):
     terminal.wait_text("a will be asked to continue at")
     board.press(terminal, "o outbox")
     terminal.wait_text("(usage_limit): its account is at a usage limit, until")
+
+
+@pytest.mark.slow
+def test_retried_turn_that_the_agent_then_continues_by_itself_releases(server):
+    account = Account(server)
+    [pane] = account.start("a")
+    queue_behind_draft(server, pane, "fail", "second")
+    wait_outbox(server, "a", BEHIND)
+    account.set(overloaded=1)
+    server.cli("retry", "a")
+    server.wait_state(pane, "error", reason="overloaded")
+    account.set(overloaded=0)
+
+    account.record("user", message={"content": "Go on."}, origin={"kind": "auto-continuation"})
+    account.record("assistant", message={"content": "done", "stop_reason": "end_turn"})
+
+    account.wait_prompts("a", "fail", PROMPT, "second")
+
+
+@pytest.mark.slow
+def test_retried_turn_that_a_person_steers_still_releases(server):
+    account = Account(server)
+    [pane] = account.start("a")
+    queue_behind_draft(server, pane, "fail", "second")
+    wait_outbox(server, "a", BEHIND)
+    account.set(pause=4)
+    server.request("retry", {"target": "a"})
+
+    steering = {"type": "queued_command", "prompt": "Use tabs.", "origin": {"kind": "human"}}
+    account.record("attachment", attachment=steering)
+
+    account.wait_prompts("a", "fail", PROMPT, "second")
+
+
+@pytest.mark.slow
+def test_retry_that_cannot_be_stored_stops_no_sidecar_and_is_planned_later(server):
+    account = Account(server)
+    [pane] = account.start("a")
+    server.tmux("set-option", "-g", "@agents-retry", "overloaded")
+    account.set(overloaded=1, pause=4)
+    post(server, "a", "first")
+    account.set(overloaded=0, pause=0)
+    pid = sidecar_pid(server)
+
+    with contextlib.closing(sqlite3.connect(store_of(server), isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        server.wait_state(pane, "error")
+        os.kill(pid, signal.SIGKILL)
+        wait_for(lambda: server.log().count("the retry of a waits") == 2, 60, server.log_tail)
+        server.wait_state(pane, "error")
+
+    account.wait_prompts("a", "first", PROMPT, timeout=60)

@@ -92,7 +92,7 @@ def test_only_the_failure_of_its_own_turn_counts_as_another_try():
 
     again, anew = (by_option(standing(entries, last=m), ON, 152) for m in (failed_too, completed))
 
-    assert (again.attempt, again.not_before, again.releases_from) == (2, 181, 90)
+    assert (again.attempt, again.not_before, again.releases_from) == (2, 181, 150)
     assert (anew.attempt, anew.not_before, anew.releases_from) == (1, 161, 150)
 
 

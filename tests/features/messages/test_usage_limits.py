@@ -99,18 +99,23 @@ def test_message_sent_now_passes_and_its_reply_frees_the_account(server):
 
 def test_limit_outlasts_the_agent_that_met_it_and_the_sidecar(server, clock):
     account = Account(server)
-    pane, _ = account.start("a", "b")
+    pane, other = account.start("a", "b")
+    # A turn that began before the limit, and ends after it, does not show that it has lifted.
+    queue_behind_draft(server, other, "deploy", "work")
+    server.wait_state(other, "blocked")
     post(server, "a", LIMIT)
     server.wait_state(pane, "error")
+    server.keys(other, "y")
+    server.wait_state(other, "complete")
     assert server.json("stop", "a")["agent"]["resets_at"] is None
-    assert post(server, "b", "work")["reason"] == "usage_limit"
+    wait_outbox(server, "b", LIMITED)
 
     os.kill(sidecar_pid(server), signal.SIGKILL)
 
     assert server.json("wait", "b", "--timeout", "3", check=False)["outcome"] == "timeout"
-    assert account.prompts("b") == []
+    assert account.prompts("b") == ["deploy"]
     clock.jump(HOURS + 5)
-    account.wait_prompts("b", "work")
+    account.wait_prompts("b", "deploy", "work")
 
 
 def test_with_no_recorded_time_nothing_is_guessed(server):
@@ -142,3 +147,39 @@ def test_wait_goes_on_through_a_limit_and_its_retry(server, clock):
     assert sending.communicate(timeout=60)[0] == "I only pretended, but I read this: last\n"
     assert waiting.wait(30) == 0
     assert account.prompts("a") == [LIMIT, PROMPT, "next", "last"]
+
+
+def test_dialog_during_a_limit_is_no_new_failure(server, clock):
+    account = Account(server)
+    [pane] = account.start("a")
+    queue_behind_draft(server, pane, LIMIT, "released")
+    wait_outbox(server, "a", LIMITED)
+    server.cli("outbox", "release", "a")
+    post(server, "a", "later")
+
+    for status, state in (("waiting", "blocked"), ("idle", "error")):
+        account.show(status)
+        server.wait_state(pane, state)
+    os.kill(sidecar_pid(server), signal.SIGKILL)
+    clock.jump(HOURS + 5)
+
+    account.wait_prompts("a", LIMIT, "released", "later")
+
+
+def test_limit_on_one_model_holds_an_agent_whose_model_is_not_known(server):
+    account = Account(server)
+    pane, *_ = account.start("a", "fresh", "other")
+    post(server, "a", "slow")
+    quota = {
+        "status": "rejected",
+        "resetsAt": time.time() + HOURS,
+        "rateLimitType": "seven_day_opus",
+    }
+    server.cli("interrupt", "a")
+    account.record("assistant", isApiErrorMessage=True, apiErrorStatus=429, quotaLimits=quota)
+    server.wait_state(pane, "error", reason="usage_limit")
+
+    server.cli("send", "other", "its model is called scripted", "--now", "--wait")
+
+    assert post(server, "fresh", "work")["reason"] == "usage_limit"
+    assert post(server, "other", "work")["status"] == "delivered"

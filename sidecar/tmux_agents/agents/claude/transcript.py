@@ -46,8 +46,7 @@ _LOCAL = ("<command-", "<local-command-", "<bash-")
 _REFUSALS = ("UserPromptSubmit operation blocked", "Unknown command", "Unknown skill")
 _WAIT_BEGUN = re.compile(r"Usage limit reached.* continue automatically|Claude Code will continue")
 _WAIT_CANCELLED = ("Automatic continue cancelled", "Automatic continue was turned off")
-# The other windows, such as `seven_day_opus`, count one model.
-_WINDOWS_OF_ACCOUNT = (None, "five_hour", "seven_day")
+_WINDOW_OF_FAMILY = re.compile(r"seven_day_([a-z]+)")
 _LAST_CALL = ("end_turn", "stop_sequence", "refusal", "max_tokens")
 
 
@@ -117,7 +116,8 @@ def _assistant(record: Record) -> Iterator[Entry]:
         quota = table_at(record, "quotaLimits")
         if quota.get("status") == "rejected" and (resets_at := moment_at(quota, "resetsAt")):
             reason = USAGE_LIMIT if status == 429 else reason
-            yield UsageLimit(resets_at, quota.get("rateLimitType") not in _WINDOWS_OF_ACCOUNT)
+            family = _WINDOW_OF_FAMILY.fullmatch(text_at(quota, "rateLimitType") or "")
+            yield UsageLimit(resets_at, family[1] if family else None)
         yield Ended(at, Ending.FAILED, reason=reason, error=error)
     elif message.get("model") != "<synthetic>":
         usage = usage_of(record)

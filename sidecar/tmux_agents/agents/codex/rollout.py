@@ -171,7 +171,7 @@ def _usage_limit(limits: Record) -> Iterator[UsageLimit]:
     windows = (table_at(limits, slot) for slot in ("primary", "secondary"))
     full = (window for window in windows if moment_at(window, "used_percent") >= 100)
     if resets_at := max((moment_at(window, "resets_at") for window in full), default=0):
-        yield UsageLimit(resets_at, of_model=limits.get("limit_id") not in (None, "codex"))
+        yield UsageLimit(resets_at, None if limits.get("limit_id") in (None, "codex") else "")
 
 
 def _tool_call(payload: Record) -> ToolCall:

@@ -21,34 +21,49 @@ class Progress:
     trouble: str | None = None
 
 
+def after_look(
+    awaited: Predecessor, since: float, verdict: Verdict, *, has_replied: bool
+) -> Predecessor:
+    """Note a failure, or an interrupt `since` the chain began. Only a later reply makes up for it.
+
+    The agent's state alone would not do, since a command such as /clear changes that.
+    """
+    if verdict.state is State.ERROR:
+        return replace(awaited, setback="has failed", setback_turn=verdict.turn)
+    if (verdict.interrupted_at or 0) > since:
+        return replace(awaited, setback="was interrupted", setback_turn=verdict.turn)
+    if verdict.state is State.COMPLETE and has_replied and verdict.turn != awaited.setback_turn:
+        return replace(awaited, setback=None, setback_turn="")
+    return awaited
+
+
 def progress_of(
-    awaited: Predecessor, since: float, verdict: Verdict, line: Iterable[Message], *, goes_on: bool
+    awaited: Predecessor, verdict: Verdict, line: Iterable[Message], *, goes_on: bool
 ) -> Progress:
-    """`since` is when the chain began. `goes_on` says that it waits for a limit or a retry."""
+    """`goes_on` says that it waits for a limit or a retry."""
     owed = [message for message in line if message.created <= awaited.until]
     if awaited.lost:
-        return Progress(trouble=f"did not get message {awaited.lost}")
+        return Progress(trouble=f"did not get message {', '.join(awaited.lost)}")
     if any(message.needs_release for message in owed):
         return Progress(trouble="has failed")
+    if any(message.is_stalled for message in owed):
+        return Progress(trouble="is stalled too")
     if owed or goes_on or not is_at_rest(verdict) or verdict.turn == awaited.turn_before:
         return Progress()
-    if verdict.state is State.ERROR:
-        return Progress(trouble="has failed")
-    if (verdict.interrupted_at or 0) > since:
-        return Progress(trouble="was interrupted")
-    return Progress(is_done=True)
+    return Progress(is_done=not awaited.setback, trouble=awaited.setback)
 
 
 def after_change(awaited: Predecessor, message: Message) -> Predecessor:
     """Note what has become of a message that was waiting for the predecessor, or was lost."""
-    if message.id == awaited.lost and message.status in WAITING:
-        return replace(awaited, lost=None, until=message.created)
+    others = tuple(each for each in awaited.lost if each != message.id)
+    if message.id in awaited.lost and message.status in WAITING:
+        return replace(awaited, lost=others, until=max(awaited.until, message.created))
     if message.created > awaited.until or message.status in WAITING or message.retry:
         return awaited
     if message.status is not MessageStatus.DELIVERED:
-        return replace(awaited, lost=awaited.lost or message.id)
-    lost = None if message.id == awaited.lost else awaited.lost
-    return replace(awaited, lost=lost, turn_before=None if message.command else message.turn_before)
+        return replace(awaited, lost=(*others, message.id))
+    turn_before = None if message.command else message.turn_before
+    return replace(awaited, lost=others, turn_before=turn_before)
 
 
 def paths_from(starts: Iterable[str], chained: Collection[Message]) -> dict[str, list[str]]:

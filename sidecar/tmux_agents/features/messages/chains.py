@@ -50,9 +50,11 @@ class Chains:
         if not after:
             return self._outbox.post(agent, message, text)
         self.check(agent, after)
-        awaited = tuple(Predecessor(each.id, each.name, message.created) for each in after)
+        awaited = tuple(self._predecessor(each, message.created) for each in after)
         chained = replace(message, status=MessageStatus.HELD, reason=AFTER, after=awaited)
-        return self._advance(self._outbox.post(agent, chained, text))
+        posted = self._outbox.post(agent, chained, text)
+        self.review()
+        return self._outbox.rows.get(posted.id) or posted
 
     def release(self, message: Message) -> None:
         """Wait no longer for the predecessors that have failed or were interrupted."""
@@ -66,9 +68,14 @@ class Chains:
                 except Failure as failure:
                     log.warning("message %s waits: %s", message.id, failure)
 
+    def _predecessor(self, agent: LiveAgent, now: float) -> Predecessor:
+        # A message that waits can be newer than now, if the clock has been set back.
+        until = max([now, *(message.created for message in self._outbox.waiting(agent.id))])
+        return Predecessor(agent.id, agent.name, until)
+
     def _note_resend(self, changed: Message) -> None:
         chained = self._outbox.chained.values()
-        if any(each.lost == changed.id for message in chained for each in message.after):
+        if any(changed.id in each.lost for message in chained for each in message.after):
             self._note(changed)
 
     def _note(self, changed: Message) -> None:
@@ -81,30 +88,31 @@ class Chains:
                 self._outbox.save(replace(message, after=after))
         self.review()
 
-    def _advance(self, message: Message, *, in_spite_of_trouble: bool = False) -> Message:
-        troubles = []
-        for awaited in message.after:
-            agent = self._roster.get(awaited.id)
-            if agent is None:
-                return self._fail(message, "after_exited", f"{awaited.name} has exited first")
-            progress = self._progress(agent, awaited, message)
+    def _advance(self, stored: Message, *, in_spite_of_trouble: bool = False) -> None:
+        agents = {each.id: agent for each in stored.after if (agent := self._roster.get(each.id))}
+        if gone := [each.name for each in stored.after if each.id not in agents]:
+            self._fail(stored, "after_exited", f"{gone[0]} has exited first")
+            return
+        seen = tuple(_after_look(each, agents[each.id], stored.created) for each in stored.after)
+        message, troubles = replace(stored, after=seen), []
+        for awaited in seen:
+            agent = agents[awaited.id]
+            progress = self._progress(agent, awaited)
             if progress.is_done or (progress.trouble and in_spite_of_trouble):
                 message = self._without(message, agent)
                 if not message.is_chained:
-                    return message
+                    return
             elif progress.trouble:
                 troubles.append(f"{agent.name} {progress.trouble}")
-        if (detail := ", ".join(troubles) or None) != message.detail:
-            self._outbox.save(message := replace(message, detail=detail))
-        return message
+        message = replace(message, detail=", ".join(troubles) or None)
+        if message != stored:
+            self._outbox.save(message)
 
-    def _progress(self, agent: LiveAgent, awaited: Predecessor, message: Message) -> Progress:
+    def _progress(self, agent: LiveAgent, awaited: Predecessor) -> Progress:
         is_limited = agent.verdict.state is State.ERROR and self._limits.hold(agent, time.time())
         goes_on = bool(is_limited) or self._outbox.is_retrying(agent.id)
         line = self._outbox.waiting(agent.id)
-        return chain_rules.progress_of(
-            awaited, message.created, agent.verdict, line, goes_on=goes_on
-        )
+        return chain_rules.progress_of(awaited, agent.verdict, line, goes_on=goes_on)
 
     def _without(self, message: Message, done: LiveAgent) -> Message:
         """Stop waiting for one agent. Its reply is stored now, since it may go on to other work."""
@@ -116,7 +124,9 @@ class Chains:
             self._outbox.save(rest)
             return rest
         text = self._outbox.rows.text(message.id)
-        text = chain_rules.with_reply(text, done.name, done.last_reply(), after)
+        # After a failure, an earlier turn's reply would pass for the answer to this task.
+        reply = done.last_reply(of_last_turn=done.verdict.state is not State.COMPLETE)
+        text = chain_rules.with_reply(text, done.name, reply, after)
         try:
             return self._outbox.edit(self._roster.get(message.agent), rest, text)
         except Failure as failure:
@@ -128,3 +138,8 @@ class Chains:
         failed = replace(message, status=MessageStatus.FAILED, reason=reason, detail=detail)
         self._outbox.save(failed)
         return failed
+
+
+def _after_look(awaited: Predecessor, agent: LiveAgent, since: float) -> Predecessor:
+    has_replied = agent.facts.conversation.replied or agent.facts.record is None
+    return chain_rules.after_look(awaited, since, agent.verdict, has_replied=has_replied)

@@ -30,9 +30,7 @@ def reviewed(
             return message
         if message.created >= failed_at and not is_ahead(message.created, now):
             return message
-        message = replace(
-            message, status=MessageStatus.HELD, failed_at=failed_at, turn_before=verdict.turn
-        )
+        message = replace(message, status=MessageStatus.HELD, failed_at=failed_at)
     is_unprompted = conversation.prompted_at < (message.failed_at or 0)
     if verdict.state is State.COMPLETE and conversation.replied and is_unprompted:
         return released(message, now)
@@ -55,7 +53,7 @@ def released(message: Message, now: float) -> Message:
 
 def _last_failure(verdict: Verdict, conversation: Conversation) -> float | None:
     if verdict.state is State.ERROR:
-        return verdict.since
+        return verdict.failed_at or verdict.since
     # A prompt from the agent's own queue can follow a failure too soon for `error` to show. A
     # failure that no prompt has followed may only be an attempt that the agent is repeating.
     followed = conversation.recent if conversation.unanswered else conversation.recent[:-1]

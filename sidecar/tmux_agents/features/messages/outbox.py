@@ -82,6 +82,9 @@ class Outbox:
         self.check_room(agent)
         message = replace(message, preview=headline(text, 60) or "")
         by_file = _needs_file(agent, message, text)
+        if message.with_reply:
+            # A remote agent that cannot take the blank line before a reply is refused now.
+            _needs_file(agent, message, f"{text}\n\nreply")
         try:
             file = self._files.write(message.id, text) if by_file else None
             message = replace(message, file=file)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import time
 import uuid
 from dataclasses import replace
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.message import USER, Message, MessageStatus, Retry, to_type
+from tmux_agents.core.message import USER, Message, MessageStatus, Retry
 from tmux_agents.core.rest import is_at_rest
-from tmux_agents.core.states import State
-from tmux_agents.core.text import headline
+from tmux_agents.core.states import Ending, State
 from tmux_agents.features.messages import retry_rules
 from tmux_agents.features.messages.messenger import message_ids
 from tmux_agents.features.messages.outbox import Outbox
@@ -37,6 +37,9 @@ class Retries:
         self._reasons: frozenset[str] = frozenset()
         # Until the outbox has its lines back, nothing may join them.
         self._has_recovered = False
+        # The ids of the agents whose retries could not be stored. Each look tries again.
+        self._unstored: set[str] = set()
+        watcher.events.looked.subscribe(self._review_unstored)
         asked = watcher.ask_with_each_listing([show(f"#{{{OPTION}}}")])
         asked.subscribe(self._follow_option)
         watcher.events.agent_read.subscribe(self._review)
@@ -53,10 +56,10 @@ class Retries:
     def retry(
         self, caller: Caller | None, agent: LiveAgent, message_id: str, *, now: bool = False
     ) -> Message:
-        """Ask a failed agent to continue. One that is already planned waits no longer."""
+        """Ask a failed agent to continue. Only a person can hurry a retry that is planned."""
         standing, verdict = self._standing(agent), agent.verdict
         last = standing.last
-        if last and last.is_open_retry and last.status not in _UNTYPED:
+        if last and last.is_open_retry and (caller or last.status not in _UNTYPED):
             return last
         if verdict.state is not State.ERROR:
             advice = "answer it first" if verdict.state is State.BLOCKED else "use `send`"
@@ -65,7 +68,7 @@ class Retries:
         if caller and retry_rules.is_declined(standing):
             raise Failure("not_permitted", f"the user has called off {agent.name}'s retry")
         self._policy.check_message(caller, agent, command=False)
-        retry = self._with_held(agent, retry_rules.on_request(standing))
+        retry = retry_rules.on_request(standing)
         if last and last.status in _UNTYPED:
             due = replace(last, status=MessageStatus.QUEUED, reason=None)
             self._outbox.save(replace(due, retry=retry, now=now or last.now))
@@ -81,7 +84,8 @@ class Retries:
     def _dismiss_giving_up(self, agent_id: str, reason: str) -> None:
         last = self._outbox.last_retries.get(agent_id)
         if last and last.reason == GAVE_UP:
-            self._outbox.cancel(last, reason)
+            with contextlib.suppress(Failure):
+                self._outbox.cancel(last, reason)
 
     def _follow_option(self, answers: list[str]) -> None:
         [option] = answers
@@ -104,30 +108,48 @@ class Retries:
         for agent in self._watcher.roster:
             self._review(agent)
 
+    def _review_unstored(self) -> None:
+        for agent in filter(None, map(self._watcher.roster.get, list(self._unstored))):
+            self._review(agent)
+
     def _review(self, agent: LiveAgent) -> None:
-        last = self._outbox.last_retries.get(agent.id)
-        if not (self._has_recovered and (last or self._reasons)):
+        if not (self._has_recovered and (self._reasons or agent.id in self._outbox.last_retries)):
             return
+        try:
+            self._update(agent)
+        except Failure as failure:
+            if agent.id not in self._unstored:
+                log.warning("the retry of %s waits: %s", agent.name, failure)
+            self._unstored.add(agent.id)
+        else:
+            self._unstored.discard(agent.id)
+
+    def _update(self, agent: LiveAgent) -> None:
+        last = self._outbox.last_retries.get(agent.id)
         if last and (last.status in _UNTYPED or last.reason == GAVE_UP):
             if why := retry_rules.why_called_off(last, self._standing(agent), self._reasons):
                 self._outbox.cancel(last, why)
         elif last and last.is_open_retry and last.status is MessageStatus.DELIVERED:
             self._conclude(agent, last)
         if retry := retry_rules.by_option(self._standing(agent), self._reasons, time.time()):
-            self._plan(agent, self._with_held(agent, retry))
+            self._plan(agent, retry)
 
     def _conclude(self, agent: LiveAgent, message: Message) -> None:
-        """Once the turn that a retry began has completed, let the messages behind it go."""
+        """Once the turn that a retry began has ended, it counts as the one that had failed."""
         assert message.retry is not None
-        verdict = agent.verdict
+        verdict, recent = agent.verdict, agent.facts.conversation.recent
         if not is_at_rest(verdict) or verdict.turn == message.turn_before:
             return
-        typed = to_type(message, self._outbox.rows.text(message.id))
-        is_own = not agent.facts.record or agent.facts.conversation.prompt == headline(typed)
-        if is_own and verdict.state is State.COMPLETE:
-            for other in self._outbox.waiting(agent.id):
-                if other.failed_at is None or other.failed_at >= message.retry.releases_from:
-                    self._outbox.release(other)
+        # More turns can have ended: from the agent's own queue, or while no sidecar ran.
+        endings = [turn.ending for turn in recent if turn.at >= (message.pasted_at or 0)]
+        is_own = len(endings) <= 1
+        for other in self._outbox.waiting(agent.id):
+            if other.failed_at is not None and other.failed_at < message.retry.releases_from:
+                continue
+            if verdict.state is State.COMPLETE and set(endings) <= {Ending.FINISHED}:
+                self._outbox.release(other)
+            elif verdict.state is State.ERROR and is_own and other.is_behind_failure:
+                self._outbox.save(replace(other, failed_at=verdict.failed_at))
         retry = replace(message.retry, own_turn=verdict.turn if is_own else "")
         self._outbox.save(replace(message, retry=retry))
 
@@ -140,12 +162,6 @@ class Retries:
             self._outbox.keep_unsent(failed, PROMPT)
         elif agent.takes_messages and not agent.stopping:
             self._outbox.post(agent, message, PROMPT)
-
-    def _with_held(self, agent: LiveAgent, retry: Retry) -> Retry:
-        """Make sure that it releases what this failure holds, though a dialog has come between."""
-        held = (m for m in self._outbox.waiting(agent.id) if m.turn_before == retry.turn)
-        times = [retry.releases_from, *filter(None, (message.failed_at for message in held))]
-        return replace(retry, releases_from=min(times))
 
     def _standing(self, agent: LiveAgent) -> Standing:
         return Standing(

@@ -44,9 +44,9 @@ def parse_option(value: str) -> tuple[frozenset[str], str | None]:
 
 def on_request(standing: Standing) -> Retry:
     """Make the retry for the present failure. Asking for one starts the count of tries anew."""
-    verdict, earlier = standing.verdict, _earlier(standing)
-    prompted_at = min(standing.conversation.prompted_at or verdict.since, verdict.since)
-    return Retry(verdict.turn, earlier.releases_from if earlier else prompted_at)
+    failed_at = standing.verdict.failed_at or standing.verdict.since
+    prompted_at = standing.conversation.prompted_at or failed_at
+    return Retry(standing.verdict.turn, releases_from=min(prompted_at, failed_at))
 
 
 def by_option(standing: Standing, reasons: frozenset[str], now: float) -> Retry | None:
@@ -61,7 +61,7 @@ def by_option(standing: Standing, reasons: frozenset[str], now: float) -> Retry 
         return None
     earlier = _earlier(standing)
     attempt = earlier.attempt + (earlier.own_turn == verdict.turn) if earlier else 1
-    not_before = verdict.since + _FIRST_PAUSE * 3 ** (attempt - 1)
+    not_before = (verdict.failed_at or verdict.since) + _FIRST_PAUSE * 3 ** (attempt - 1)
     if max(not_before, standing.resets_at or 0) < now - _OVERDUE:
         return None
     return replace(

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 
 from tmux_agents.core.message import Message, MessageStatus
 from tmux_agents.core.states import USAGE_LIMIT, State
 from tmux_agents.features.messages.gate import Hold
 from tmux_agents.features.messages.outbox import Outbox
+from tmux_agents.watcher.events import AgentChange
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -23,14 +25,20 @@ _OWN_WAIT = 180.0
 # An agent that has started again, and was not refused within this time, lets the next one start.
 _TRIAL = 10.0
 
-# An account, and the model if a limit covers only that.
-_Scope = tuple[int | None, str | None]
-
 
 @dataclass(frozen=True)
 class _Limit:
     met_at: float
     until: float
+    # The model or the family, if it covers only that.
+    model: str | None = None
+
+    def covers(self, model: str | None) -> bool:
+        """Either name can be a family's, such as `opus`. A model that is unknown may be any."""
+        if self.model is None or model is None:
+            return True
+        ours, its = (name.partition("[")[0] for name in (self.model, model))
+        return ours == its or ours in its.split("-") or its in ours.split("-")
 
 
 @dataclass(frozen=True)
@@ -50,30 +58,34 @@ class UsageLimits:
 
     def __init__(self, watcher: Watcher, outbox: Outbox) -> None:
         self._roster, self._outbox = watcher.roster, outbox
-        # A limit outlasts the agent that met it.
-        self._limits: dict[_Scope, _Limit] = {}
+        # These two are by account, and then by model. A limit outlasts the agent that met it.
+        self._limits: defaultdict[int | None, dict[str | None, _Limit]] = defaultdict(dict)
         # When the last turn began that got a reply. After a limit, that shows it to be lifted.
-        self._served_at: dict[_Scope, float] = {}
+        self._served_at: defaultdict[int | None, dict[str | None, float]] = defaultdict(dict)
         # These are by the agents' ids. A countdown that still shows has None for its end.
         self._countdowns: dict[str, float | None] = {}
         self._restarts: dict[str, _Restart] = {}
         watcher.events.agent_read.subscribe(self._read)
+        watcher.events.agent_changed.subscribe(self._forget_exited)
         outbox.changed.subscribe(self._note_restart)
 
     def recover(self) -> None:
         """Take a limit from the message that it holds, since its agent may have gone since."""
+        now = time.time()
         for agent in self._roster:
-            for message in self._outbox.waiting(agent.id):
-                if message.reason == USAGE_LIMIT and message.until and agent.account is not None:
-                    limit = _Limit(message.created, message.until)
-                    self._limits.setdefault(_scopes(agent)[1], limit)
+            held = (m for m in self._outbox.waiting(agent.id) if m.reason == USAGE_LIMIT)
+            until = max((message.until or 0 for message in held), default=0)
+            if until > now and agent.account is not None and not self.hold(agent, now):
+                model = agent.noted.model
+                self._limits[agent.account][model] = _Limit(now, until, model)
 
     def hold(self, agent: LiveAgent, now: float) -> Hold | None:
         """Return the hold on this agent's messages, while a limit or its own countdown lasts."""
+        served = self._served_at[agent.account].items()
         shared = (
             limit
-            for scope in _scopes(agent)
-            if (limit := self._limits.get(scope)) and limit.met_at > self._served_at.get(scope, 0)
+            for limit in self._limits_on(agent)
+            if not any(at > limit.met_at and limit.covers(model) for model, at in served)
         )
         own = _own_limit(agent)
         ends = [limit.until for limit in (*shared, own) if limit]
@@ -100,10 +112,14 @@ class UsageLimits:
         ]
         return Hold(USAGE_LIMIT, until=max(ends)) if ends else None
 
+    def _limits_on(self, agent: LiveAgent) -> list[_Limit]:
+        return [
+            each for each in self._limits[agent.account].values() if each.covers(agent.noted.model)
+        ]
+
     def _limit_before(self, agent: LiveAgent, message: Message) -> _Limit | None:
         """Return the limit that this message has waited for, if it is the agent's first since."""
-        limits = filter(None, map(self._limits.get, _scopes(agent)))
-        limit = max(limits, key=lambda each: each.until, default=None)
+        limit = max(self._limits_on(agent), key=lambda each: each.until, default=None)
         restart = self._restarts.get(agent.id)
         if limit is None or (restart and restart.limit == limit):
             return None
@@ -114,6 +130,11 @@ class UsageLimits:
         is_pasted = message.status is MessageStatus.SENDING
         if agent and is_pasted and (limit := self._limit_before(agent, message)):
             self._restarts[agent.id] = _Restart(limit, time.time(), message.turn_before)
+
+    def _forget_exited(self, change: AgentChange) -> None:
+        if change.after.state is State.EXITED:
+            self._countdowns.pop(change.after.id, None)
+            self._restarts.pop(change.after.id, None)
 
     def _read(self, agent: LiveAgent) -> None:
         if agent.reading.counts_down:
@@ -127,22 +148,16 @@ class UsageLimits:
 
     def _learn_from(self, agent: LiveAgent) -> bool:
         """Note how its last turn ended, and return whether that is news to the other agents."""
-        conversation = agent.facts.conversation
-        if agent.usage_limit and (limit := _own_limit(agent)):
-            scope = _scopes(agent)[agent.usage_limit.of_model]
-            if is_news := scope not in self._limits or self._limits[scope].met_at < limit.met_at:
-                self._limits[scope] = limit
+        conversation, limits = agent.facts.conversation, self._limits[agent.account]
+        if limit := _own_limit(agent):
+            if is_news := limit.model not in limits or limits[limit.model].met_at < limit.met_at:
+                limits[limit.model] = limit
             return is_news
-        if not (conversation.replied and (began := conversation.began)):
-            return False
-        served = {each: began for each in _scopes(agent) if began > self._served_at.get(each, 0)}
-        self._served_at |= served
-        return bool(served and self._limits)
-
-
-def _scopes(agent: LiveAgent) -> tuple[_Scope, _Scope]:
-    """Return the scope of the whole account, and that of the agent's model."""
-    return (agent.account, None), (agent.account, agent.noted.model or "")
+        served_at, model = self._served_at[agent.account], conversation.noted.model
+        began = (conversation.began or 0) if conversation.replied else 0
+        if is_news := began > served_at.get(model, 0):
+            served_at[model] = began
+        return is_news and bool(limits)
 
 
 def _own_limit(agent: LiveAgent) -> _Limit | None:
@@ -150,4 +165,6 @@ def _own_limit(agent: LiveAgent) -> _Limit | None:
     if limit is None or turn is None:
         return None
     is_overdue = limit.resets_at <= turn.at
-    return _Limit(turn.at, turn.at + _OVERDUE if is_overdue else limit.resets_at + _MARGIN)
+    return _Limit(
+        turn.at, turn.at + _OVERDUE if is_overdue else limit.resets_at + _MARGIN, limit.model
+    )
