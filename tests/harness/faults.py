@@ -1,8 +1,10 @@
 """The set-up for tests of faults, and a tmux server with its own limits and mounts."""
 
+import contextlib
 import re
 import shlex
 import shutil
+import sqlite3
 from pathlib import Path
 
 from harness import composer, stand_in
@@ -66,6 +68,14 @@ def wait_badge(server: Server, pane: str, state: str) -> None:
 
 def sidecar_pid(server: Server) -> int | None:
     return server.json("sidecar", "status")["pid"]
+
+
+def store_of(server):
+    return next(server.home.glob(".local/state/tmux-agents/*/store.sqlite"))
+
+
+def connect(server):
+    return contextlib.closing(sqlite3.connect(store_of(server), isolation_level=None))
 
 
 def restart(server: Server, plugin: Path | None = None) -> None:

@@ -1,20 +1,10 @@
 """tests/store/test_store.py has each kind of damage. Here, what the user sees of it."""
 
-import contextlib
-import sqlite3
 
 import pytest
 
 from harness import wait_for
-from harness.faults import FaultScenario, restart, sidecar_pid, summary
-
-
-def store_of(server):
-    return next(server.home.glob(".local/state/tmux-agents/*/store.sqlite"))
-
-
-def connect(server):
-    return contextlib.closing(sqlite3.connect(store_of(server), isolation_level=None))
+from harness.faults import FaultScenario, connect, restart, sidecar_pid, store_of, summary
 
 
 @pytest.mark.slow

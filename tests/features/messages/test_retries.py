@@ -1,15 +1,12 @@
 """A failed turn is continued once, on request or by `@agents-retry`."""
 
-import contextlib
 import os
 import signal
-import sqlite3
 
 import pytest
 
 from harness import board, composer, wait_for
-from harness.damage import store_of
-from harness.faults import sidecar_pid, summary
+from harness.faults import connect, sidecar_pid, summary
 from harness.puppet import Puppet
 from harness.subscriber import Account, outbox, post, queue_behind_draft, wait_outbox
 from tmux_agents.features.messages.retries import PROMPT
@@ -247,7 +244,7 @@ def test_retry_that_cannot_be_stored_stops_no_sidecar_and_is_planned_later(serve
     account.set(overloaded=0, pause=0)
     pid = sidecar_pid(server)
 
-    with contextlib.closing(sqlite3.connect(store_of(server), isolation_level=None)) as other:
+    with connect(server) as other:
         other.execute("BEGIN IMMEDIATE")
         server.wait_state(pane, "error")
         os.kill(pid, signal.SIGKILL)
