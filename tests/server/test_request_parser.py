@@ -35,6 +35,7 @@ REQUIRED = {
     "choice": "allow",
     "dialog": "x",
     "latest": 1,
+    "team": "x",
     "state": "idle",
     "targets": ["x"],
     "asked_at": 1,

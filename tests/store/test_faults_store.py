@@ -1,6 +1,5 @@
 """tests/store/test_store.py has each kind of damage. Here, what the user sees of it."""
 
-
 import pytest
 
 from harness import wait_for

@@ -249,8 +249,11 @@ class LiveAgent:
     def set_report(self, report: Report | None) -> None:
         self.report = report
 
-    def set_queued(self, count: int, *, is_awaited: bool) -> None:
-        self.queued, self.is_awaited = count, is_awaited
+    def set_queued(self, count: int) -> None:
+        self.queued = count
+
+    def set_awaited(self, *, is_awaited: bool) -> None:
+        self.is_awaited = is_awaited
 
     def set_attention(self, *, raised: bool) -> None:
         self.attention = raised

@@ -201,13 +201,14 @@ class Watcher:
         self._questions.append((commands, answered))
         return answered
 
-    def set_queued(self, agent: LiveAgent, count: int, *, is_awaited: bool) -> None:
-        """Show how many messages wait for an agent, and read its next output without delay.
-
-        Its pane is read with each listing only if `is_awaited` says that a message waits for it.
-        """
-        agent.set_queued(count, is_awaited=is_awaited)
+    def set_queued(self, agent: LiveAgent, count: int) -> None:
+        """Show how many messages wait for an agent."""
+        agent.set_queued(count)
         self.roster.update(agent)
+
+    def set_awaited(self, agent: LiveAgent, *, is_awaited: bool) -> None:
+        """While a message waits for its pane, read that without delay, and with each listing."""
+        agent.set_awaited(is_awaited=is_awaited)
         self.schedule.be_patient(agent.pane.id, 0)
 
     @contextlib.contextmanager

@@ -16,21 +16,24 @@ from tmux_agents.watcher.watcher import Watcher
 class OutboxStatus:
     def __init__(self, watcher: Watcher, outbox: Outbox) -> None:
         self._watcher, self._outbox = watcher, outbox
-        self._is_due = False
+        # The agents whose messages have changed since `show` last ran.
+        self._due: set[str] = set()
         outbox.changed.subscribe(self._changed)
         outbox.told.subscribe(self.show)
 
     def _changed(self, message: Message) -> None:
         if agent := self._watcher.roster.get(message.agent):
-            line = self._outbox.waiting(agent.id)
-            self._watcher.set_queued(agent, len(line), is_awaited=depends_on_pane(line))
+            self._watcher.set_queued(agent, len(self._outbox.waiting(agent.id)))
         # A failed turn or a restart changes a thousand messages at once, and one count will do.
-        if not self._is_due:
-            self._is_due = True
+        if not self._due:
             asyncio.get_running_loop().call_soon(self.show)
+        self._due.add(message.agent)
 
     def show(self) -> None:
-        self._is_due = False
+        for agent in filter(None, map(self._watcher.roster.get, self._due)):
+            is_awaited = depends_on_pane(self._outbox.waiting(agent.id))
+            self._watcher.set_awaited(agent, is_awaited=is_awaited)
+        self._due.clear()
         troubled = [message for message in self._outbox.troubled.values() if not message.told]
         stalled = [message for message in self._outbox.chained.values() if message.is_stalled]
         held = [message for message in self._outbox.held() if not message.is_stalled]
