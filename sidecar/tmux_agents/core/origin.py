@@ -26,6 +26,7 @@ class Origin:
     # The team that it was started for, and its entry in that team's `agents`, both in lower case.
     team: str | None = None
     member: str | None = None
+    team_directory: str | None = None
     # The config folder, if an environment variable chose it.
     home: str | None = None
     # Its launch line's flags that set what it may do, and the model as it was named there.

@@ -469,3 +469,81 @@ def test_recipe_in_the_manual_runs(server):
     assert "2 of 2" in said
     assert places(server) == ["shop:shop:api", "shop:shop:reviewer"]
     assert restoring.live(server)["api"]["branch"] == "api"
+
+
+@slow
+def test_client_that_shows_another_pane_than_the_commands_stays_there(server):
+    configure(server)
+    terminal, other = server.attach(100, 30), server.window("exec cat")
+    server.tmux("select-window", "-t", other)
+    wait_for(lambda: menu.shown_pane(server, terminal) == other)
+
+    server.type("%0", f"{LAUNCHER} up shop; echo done$?")
+
+    server.wait_text("%0", "done0", 30)
+    assert menu.shown_pane(server, terminal) == other
+
+
+@slow
+def test_member_returns_to_the_directory_that_the_others_began_in(server):
+    configure(server)
+    server.tmux("new-session", "-d", "-s", "shop", "cat")
+    up(server)
+    server.cli("stop", "api")
+
+    run([LAUNCHER, "-S", server.socket, "up", "shop"], server.env, cwd=server.home)
+
+    assert restoring.live(server)["api"]["cwd"] == str(server.work)
+
+
+@slow
+def test_window_with_a_dead_pane_of_the_users_is_left_as_it_is(server):
+    configure(server)
+    up(server)
+    server.cli("stop", "api")
+    beside = restoring.live(server)["reviewer"]["pane"]
+    mine = server.tmux("split-window", "-PF", "#D", "-t", beside, "cat")
+    server.tmux("set-option", "-p", "-t", mine, "remain-on-exit", "on")
+    server.keys(mine, "C-d")
+    wait_for(lambda: server.format("#{pane_dead}", mine) == "1")
+    layout = server.format("#{window_layout}", mine)
+
+    assert up(server)["api"] == "started"
+
+    assert server.format("#{window_layout}", mine) == layout
+
+
+@slow
+def test_members_are_checked_against_each_other(server):
+    new_repository(server.work, server.env)
+    configure(server, a='worktree = "w"', b='worktree = "w/x"')
+    assert "git cannot have both w and w/x" in refused(server)[0]
+    assert places(server) == []
+
+    configure(server, a='prompt = "one"', b='prompt = "two"')
+
+    assert "the same files" in server.cli("up", "shop").stderr
+
+
+@slow
+def test_member_that_is_late_is_not_started_twice(server):
+    configure(server, api='command = ["sleep", "300"]', reviewer="")
+    first = json.loads(server.popen("up", "shop", "--json").communicate(timeout=150)[0])
+    assert first["error_detail"]["failed"] == ["api"]
+    panes = places(server)
+
+    assert "api did not start: its last start still runs in pane" in refused(server)[0]
+
+    assert places(server) == panes
+
+
+@slow
+@pytest.mark.parametrize(("members", "target"), [("a", "a"), ("abc", "@all")])
+def test_stopping_the_servers_last_panes_succeeds(server, members, target):
+    configure(server, **dict.fromkeys(members, ""))
+    up(server)
+    server.tmux("kill-session", "-t", "main")
+
+    stopped = server.cli("stop", target).stdout.splitlines()
+
+    assert [line.split()[:2] for line in stopped] == [["Stopped", name] for name in members]

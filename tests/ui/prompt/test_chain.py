@@ -131,3 +131,30 @@ def test_prompt_that_the_board_opens_chains_too(server, agents):
     terminal.keys("Enter")
 
     wait_for(lambda: last_message(server) == ("api", "held", ["docs"]), explain=terminal.screen)
+
+
+@pytest.mark.slow
+def test_kept_draft_keeps_its_chain_while_an_earlier_message_is_sent(server):
+    server.wait_state(Puppet(server, "api", "--prompt", "deploy").pane, "blocked")
+    Puppet(server, "review")
+    server.cli("send", "review", "earlier")
+    terminal = server.attach()
+    open_on(terminal, "To: review")
+    terminal.text("Compare")
+    terminal.keys("C-q")
+    terminal.wait_text("Send after:")
+    terminal.text("api")
+    terminal.keys("Enter")
+    terminal.wait_text("After: api")
+
+    terminal.keys("Up")
+    terminal.wait_text("earlier")
+    terminal.keys("C-n")
+    terminal.text("urgent")
+    terminal.wait_text("urgent")
+    terminal.keys("Enter")
+    wait_closed(terminal)
+
+    open_on(terminal)
+    terminal.wait_text("Compare")
+    assert "After: api" in terminal.screen()

@@ -116,7 +116,6 @@ class Launches:
             plans = [await make_plan(index) for index in range(len(entries))]
             for plan, name in zip(plans, numbered([p.recipe.name for p in plans]), strict=True):
                 plan.recipe = replace(plan.recipe, name=name)
-            _warn_of_sharing(plans)
             return await self._launch_all(order, plans, own_arguments=bool(asked.args))
 
         return await self._await(order, job())
@@ -190,6 +189,7 @@ class Launches:
         Run this with `Watcher.run_to_end`, so that it goes on if its caller stops waiting.
         """
         roster = self._roster
+        _warn_of_sharing([each.plan for each in launches])
         while any(str(each.agent_id) in roster.pending_launches.held for each in launches):
             await asyncio.sleep(0.1)
         reserved: dict[uuid.UUID, _Reserved] = {}

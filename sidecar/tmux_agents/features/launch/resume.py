@@ -67,6 +67,7 @@ async def plan_resume(
         resumed_from=agent.info.id if agent else past.id,
         team=was.team,
         member=was.member,
+        team_directory=was.team_directory,
     )
     rules = profile.launch
     # An agent may refuse a flag that comes twice.

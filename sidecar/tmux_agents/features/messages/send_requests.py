@@ -60,6 +60,8 @@ class SendRequests:
             "send": self._send,
             "send_each": self._send_each,
             "compose": self._compose,
+            # An earlier sidecar would ignore `after` and send at once, but it refuses this name.
+            "compose_after": self._compose,
             "recall": self._recall,
         }
 

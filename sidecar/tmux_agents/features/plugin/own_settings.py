@@ -20,7 +20,7 @@ _OUR_OPTION = r"""(?x) @tmux-agents
         | state | since | kind | name | reason | source | unseen | queued | background
         | permissions | place | task | context-full | resets-at | extras | report(-kind)?
         | counts | unvisited | undelivered | redraw | poke | told | message | was
-        | right-length | border-status | users-own | piped | keys-sent | summary-end | team
+        | right-length | border-status | users-own | piped | keys-sent | summary-end | team | member
     )"""
 _OUR_HOOK = rf"(?m)^(\S+\[\d+\]) .*#\{{(?:@agent-poke|T:@agent-f-now|{LAUNCHER})\}}"
 _OUR_INDEXES = ("[77]", "[78]")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -9,6 +10,7 @@ from tmux_agents.agents.config import Config
 from tmux_agents.agents.team_settings import Team
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.names import check_free
+from tmux_agents.features.worktrees.starting.creation import WorktreeOrder
 from tmux_agents.host.tmux import Tmux, version_of
 from tmux_agents.watcher.roster import Roster
 
@@ -50,6 +52,14 @@ def name_mistakes(roster: Roster, names: Mapping[str, str]) -> Iterator[Failure]
                 check_free(name, () if roster.is_free(name) else [name])
             except Failure as failure:
                 yield Failure(failure.code, f"{member}: {failure}")
+
+
+def branch_mistakes(orders: Sequence[WorktreeOrder]) -> Iterator[Failure]:
+    """git keeps a branch as a file, so it cannot have both `fix` and `fix/cart`."""
+    named = [order for order in orders if not order.is_new]
+    for first, second in itertools.permutations(named, 2):
+        if first.repository == second.repository and second.branch.startswith(f"{first.branch}/"):
+            yield Failure("config", f"git cannot have both {first.branch} and {second.branch}")
 
 
 def is_directory(path: str) -> bool:

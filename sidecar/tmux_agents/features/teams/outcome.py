@@ -28,8 +28,12 @@ class Outcome:
     ) -> None:
         self._watcher, self._messenger, self._team, self._order = watcher, messenger, team, order
         around = order.around
-        clients = [each for each in watcher.clients if around.client in (None, each.name)]
-        client = max(clients, key=lambda c: (c.pane == around.pane, c.activity), default=None)
+        clients = [
+            each
+            for each in watcher.clients
+            if (each.name == around.client if around.client else each.pane == around.pane)
+        ]
+        client = max(clients, key=lambda each: each.activity, default=None)
         self._client = client if around.go and order.caller is None else None
 
     async def answer(self, members: Mapping[str, MemberResult], session: TeamSession) -> Answer:

@@ -21,9 +21,11 @@ from tmux_agents.host.tmux import Tmux
 
 # A session has this option, so that it is still the team's when the user has renamed it.
 _TEAM = "@agent-team"
+# A member's pane has this option. Its value is `TEAM/MEMBER` if the agent never came up there.
+_MEMBER, _OPENED = "@agent-member", "opened"
 _PANE = (
     "#{pane_id} #{window_id} #{session_id} #{window_active}#{window_zoomed_flag}#{pane_dead} "
-    f"#{{{_TEAM}}} #{{session_name}}"
+    f"#{{{_TEAM}}} #{{{_MEMBER}}} #{{session_name}}"
 )
 # With tmux's default size of the main pane, the others would get one cell in a small window.
 _MAIN_PANE = {"main-vertical": ("width", 80, 120), "main-horizontal": ("height", 24, 40)}
@@ -42,6 +44,7 @@ class _Pane(NamedTuple):
     is_zoomed: bool
     is_dead: bool
     team: str
+    mark: str
     session_name: str
 
 
@@ -53,10 +56,12 @@ class TeamSession:
         # Each member's pane.
         self.members: dict[str, str] = {}
 
-    def directory(self, here: str) -> str:
+    def directory(self, here: str, of_members: str | None) -> str:
         """Return the team's directory. A team without a fixed one stays where it began."""
         cwd = self._team.cwd or ""
         if not os.path.isabs(cwd):
+            if of_members:
+                return of_members
             for pane in self._panes():
                 if pane.team == self._team.key:
                     return self._tmux.run("display-message", "-pt", pane.id, "#{session_path}")
@@ -77,7 +82,18 @@ class TeamSession:
             # The session may have just ended, with a member that failed to start.
             pane = self._open(member, name, directory)
         self.members[member] = pane
+        self._tmux.batch([assign(pane, _MEMBER, _OPENED)])
         return PaneTarget(pane, opened=True, window_name=name if is_alone else None)
+
+    def mark_late(self, member: str) -> None:
+        """Note that a member's command still runs, although no agent has come up in time."""
+        with contextlib.suppress(Failure):
+            self._tmux.batch([assign(self.members[member], _MEMBER, f"{self._team.key}/{member}")])
+
+    def late_panes(self) -> dict[str, str]:
+        """Map the members that were marked as late to their panes, while those live."""
+        marks = {f"{self._team.key}/{member}": member for member in self._team.agents}
+        return {marks[p.mark]: p.id for p in self._panes() if p.mark in marks and not p.is_dead}
 
     def destination(self) -> tuple[str | None, str | None]:
         """Return the session that the team is in, and the target that takes a client to the team.
@@ -148,8 +164,8 @@ class TeamSession:
 
         A split would end the user's zoom, and a layout would move the user's own panes.
         """
-        ours = self.members.values()
-        closed = {p.window for p in own if p.is_zoomed or not (p.id in ours or p.is_dead)}
+        ours = {*self.members.values(), *(p.id for p in own if p.is_dead and p.mark)}
+        closed = {p.window for p in own if p.is_zoomed or p.id not in ours}
         usable = {pane.id: pane for pane in own if pane.window not in closed}
         order = [usable.get(self.members.get(each, "")) for each in self._team.agents]
         at = self._team.agents.index(member)
@@ -173,7 +189,7 @@ class TeamSession:
         for line in self._tmux.run("list-panes", "-aF", _PANE).split("\n"):
             # A server may have no pane at all.
             if line:
-                pane, window, session, flags, team, name = line.split(" ", 5)
+                pane, window, session, flags, *names = line.split(" ", 6)
                 is_shown, is_zoomed, is_dead = (flag == "1" for flag in flags)
-                found.append(_Pane(pane, window, session, is_shown, is_zoomed, is_dead, team, name))
+                found.append(_Pane(pane, window, session, is_shown, is_zoomed, is_dead, *names))
         return found

@@ -8,7 +8,7 @@ from __future__ import annotations
 import asyncio
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from tmux_agents.agents.team_settings import Team
@@ -53,17 +53,20 @@ class TeamStart:
         """Give each member's result. Only one `up` of a team at a time has the `turn`."""
         async with turn:
             running = await self._running()
+            late = await self._late(running)
             # If the sidecar died under this very request, its agents may still lack their prompts.
             due = [
                 member
                 for member, agent_id in self._ids.items()
-                if member not in running or running[member].id == str(agent_id)
+                if (member not in running or running[member].id == str(agent_id))
+                and member not in late
             ]
             missing = [member for member in due if member not in running]
             if missing:
                 self._launches.check_may_launch(self._order)
             here = self._order.around.directory
-            directory = await asyncio.to_thread(self.session.directory, here)
+            began_in = next((agent.origin.team_directory for agent in running.values()), None)
+            directory = await asyncio.to_thread(self.session.directory, here, began_in)
             plans = await self._plan_all(due, missing, directory)
             launches = [
                 Launch(self._ids[member], plan, functools.partial(self._open, member, directory))
@@ -71,7 +74,21 @@ class TeamStart:
             ]
             launched = await self._launches.start_all(self._order, launches)
             results: dict[str, MemberResult] = {**running, **dict(zip(due, launched, strict=True))}
-            return {member: results[member] for member in self._team.agents}
+            for member, result in results.items():
+                if isinstance(result, Failure) and result.code == "timeout":
+                    await asyncio.to_thread(self.session.mark_late, member)
+            return {member: late.get(member) or results[member] for member in self._team.agents}
+
+    async def _late(self, running: Collection[str]) -> dict[str, Failure]:
+        """Start no member again while its last command runs, which may yet be its agent."""
+        panes = await asyncio.to_thread(self.session.late_panes)
+        return {
+            member: Failure(
+                "blocked", f"its last start still runs in pane {pane}; close that first"
+            )
+            for member, pane in panes.items()
+            if member not in running
+        }
 
     async def _running(self) -> dict[str, LiveAgent]:
         """Find the live members, once those that a restore or an earlier sidecar began are up."""
@@ -98,9 +115,11 @@ class TeamStart:
         plans = await asyncio.gather(*(self._plan(member, directory) for member in due))
         mistakes += [each for each in plans if isinstance(each, Failure)]
         mistakes += checks.name_mistakes(self._roster, {m: self._names[m] for m in missing})
+        ready = [each for each in plans if isinstance(each, Plan)]
+        mistakes += checks.branch_mistakes([each.worktree for each in ready if each.worktree])
         if mistakes:
             raise checks.refusal(team, mistakes)
-        return [each for each in plans if isinstance(each, Plan)]
+        return ready
 
     async def _plan(self, member: str, directory: str) -> Plan | Failure:
         asked = Recipe(name=self._names[member])
@@ -115,7 +134,9 @@ class TeamStart:
             plan = await self._launches.plan(member, asked, around, stem)
         except Failure as failure:
             return Failure(failure.code, f"{member}: {failure}")
-        plan.origin = replace(plan.origin, team=self._team.key, member=member)
+        plan.origin = replace(
+            plan.origin, team=self._team.key, member=member, team_directory=directory
+        )
         return plan
 
     async def _open(self, member: str, directory: str, window_name: str) -> PaneTarget:

@@ -60,6 +60,7 @@ class TargetRequests:
                 raise Failure("agent_exited", f"{each.name} has exited, so nothing can wait for it")
         return {
             "targets": [each.id for each in targets],
+            "agents": [each.as_json() for each in targets],
             "after": [each.id for each in after],
             "warnings": warnings,
         }

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable, Callable, Sequence
 
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.protocol import Answer
 from tmux_agents.features.teamwork.deadlocks import RingOfWaits
@@ -21,6 +23,8 @@ async def result_for_each(
     One agent's failure is only its own result. A deadlock among waits also ends the other waits,
     because the agents in the ring have been told that the caller is about to hear of it.
     """
+    # An agent that dies as it starts is forgotten, and must still get its result.
+    before = [roster.info_of(agent_id) for agent_id in agent_ids]
     jobs = [asyncio.ensure_future(act(agent_id)) for agent_id in agent_ids]
     try:
         for finished in asyncio.as_completed(jobs):
@@ -30,7 +34,7 @@ async def result_for_each(
                 break
             except Failure:
                 continue
-        results = [_result(roster, *pair) for pair in zip(agent_ids, jobs, strict=True)]
+        results = [_result(roster, *pair) for pair in zip(before, jobs, strict=True)]
     finally:
         for job in jobs:
             job.cancel()
@@ -38,9 +42,11 @@ async def result_for_each(
     return {"agents": [each["agent"] for each in results], "results": results, "warnings": warnings}
 
 
-def _result(roster: Roster, agent_id: str, job: asyncio.Future[Answer]) -> Answer:
+def _result(roster: Roster, agent: AgentInfo, job: asyncio.Future[Answer]) -> Answer:
     try:
         answer = job.result() if job.done() else Failure("deadlock", _CUT_SHORT).as_json()
     except Failure as failure:
         answer = failure.as_json()
-    return {"agent": roster.info_of(agent_id).as_json(), "warnings": [], **answer}
+    with contextlib.suppress(Failure):
+        agent = roster.info_of(agent.id)
+    return {"agent": agent.as_json(), "warnings": [], **answer}

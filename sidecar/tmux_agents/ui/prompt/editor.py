@@ -71,6 +71,8 @@ class PromptEditor:
         # The text being written, then the earlier messages, the latest first.
         self._history = [self._folds.fold(text) for text in (draft.text, *earlier)]
         self._recalled = 0
+        # The chain of the text being written, while an earlier message shows.
+        self._own_chain = draft.chain
         self._buffer = Buffer(document=Document(self._history[0]))
         # For whom the kept draft was written. It is None if there is none, or no longer.
         self._kept_for = draft.recipients if draft.text else None
@@ -285,6 +287,10 @@ class PromptEditor:
 
     def _recall(self, index: int) -> None:
         if 0 <= index < len(self._history):
+            if not self._recalled:
+                self._own_chain = self._chain
+            elif not index:
+                self._chain = self._own_chain
             self._history[self._recalled], self._recalled = self._buffer.text, index
             self._buffer.reset(Document(self._history[index]))
 
@@ -311,10 +317,11 @@ class PromptEditor:
         # Copy mode would hold the message, if it is for the agent in that pane.
         if self._selection:
             self._selection.leave_copy_mode()
-        self._call.sidecar.ask("compose", {**request, **chain, "now": now, "command": command})
+        op = "compose_after" if self._chain.after else "compose"
+        self._call.sidecar.ask(op, {**request, **chain, "now": now, "command": command})
         # Sending a recalled message keeps the text that was being written.
         self._buffer.text = self._history[0] if self._recalled else ""
-        self._recalled = 0
+        self._chain, self._recalled = self._own_chain if self._recalled else Chain(), 0
         self._close()
 
     async def _edit(self) -> None:
@@ -339,7 +346,9 @@ class PromptEditor:
         text = self._buffer.text
         only_looking = self._recalled and text == self._history[self._recalled]
         kept = self._folds.unfold(self._history[0] if only_looking else text)
-        self._draft.keep(kept, self._recipient_names(), self._chain)
+        self._draft.keep(
+            kept, self._recipient_names(), self._own_chain if only_looking else self._chain
+        )
 
     async def _keep_often(self) -> None:
         while True:
