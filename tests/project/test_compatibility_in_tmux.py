@@ -167,6 +167,7 @@ def _commands(server):
     server.tmux("kill-pane", "-t", asker.pane)
     limited = _at_a_limit(server)
     yield ask("retry limited")
+    yield ask("retry limited,limited", "retry A,B")
     yield ask("send two then --after limited --with-reply")
     server.tmux("kill-pane", "-t", limited)
     server.attach()
@@ -242,7 +243,9 @@ def test_options_formats_and_placeholders_keep_their_meaning(new_server):
         assert shown in server.format(badge, pane)
     placed = "|".join(server.format(badge, pane) for badge in list(FORMATS)[:3])
     assert server.format("#{E:status-left}", pane) == placed
-    targets = (busy, pane, done, _at_a_limit(server))
+    targets = (busy, pane, done, limited := _at_a_limit(server))
+    server.request("retry", {"target": limited})
+    wait_for(lambda: server.option(limited, "@agent-will-continue"))
     public = r"^(@agent-(?!extras|window-(?:marks|owner|name))\S+) (.*)"
     facts = [
         f"{scope} {name}: {_kind_of(value)}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import difflib
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -89,14 +90,15 @@ class _TeamReader:
 
     def _agents(self, value: object, known: Collection[str]) -> tuple[str, ...]:
         if not isinstance(value, list) or not value:
-            self.note('must list at least one preset, as in ["api", "reviewer"]', "agents")
+            self.note('must be a list of at least one preset, as in ["api", "reviewer"]', "agents")
             return ()
         agents: list[str] = []
         for each in value:
             if not isinstance(each, str):
                 self.note(f"has {each!r}; write the name of a preset, in quotes", "agents")
             elif each.lower() not in known:
-                hint = f"use one of {', '.join(known)}"
+                close = difflib.get_close_matches(each.lower(), known, 1)
+                hint = f"did you mean {close[0]}?" if close else f"use one of {', '.join(known)}"
                 self.note(f"has {each!r}, which is no preset and no kind; {hint}", "agents")
             elif each.lower() in agents:
                 self.note(f"has {each!r} twice; give each agent a preset of its own", "agents")

@@ -31,6 +31,8 @@ class AgentInfo:
     detail: str | None = None
     # When the usage limit that ended its turn resets, if its record says so.
     resets_at: int | None = None
+    # Its failed turn will be continued, by a retry that is planned or by the agent itself.
+    will_continue: bool = False
     window: str | None = None
     session: str | None = None
     unseen: bool = False

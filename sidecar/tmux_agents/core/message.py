@@ -181,6 +181,13 @@ def checked(text: str, *, command: bool) -> str:
     return text.strip() if command else text
 
 
+def check_with_reply(*, has_after: bool, command: bool) -> None:
+    if not has_after:
+        raise Failure("usage", "--with-reply goes with --after, which says whose reply to add")
+    if command:
+        raise Failure("usage", "--with-reply does not go with --command, which is one line")
+
+
 def is_slash_command(text: str) -> bool:
     """Return whether the text reads as a command, such as `/compact`, and not as a path."""
     return re.fullmatch(r"/[^\W\d][\w:-]*(?:[ \t].*)?", text.strip()) is not None

@@ -38,15 +38,17 @@ def table(
 
 def state_of(agent: Mapping[str, Any]) -> str:
     notes = [agent["reason"], agent["unseen"] and "unseen", agent["background"] and "background"]
-    notes.append(time_to_reset(agent.get("resets_at")))
+    notes += prospects(agent.get("resets_at"), will_continue=agent.get("will_continue", False))
     notes.append(agent["permissions"] == "skip" and "skips permissions")
     said = ", ".join(filter(None, notes))
     return f"{agent['state']}{f' ({said})' if said else ''}{' !' if agent['attention'] else ''}"
 
 
-def time_to_reset(resets_at: float | None) -> str:
+def prospects(resets_at: float | None, *, will_continue: bool) -> list[str]:
+    """Say when a failed agent's limit resets, and whether it will go on."""
     left = (resets_at or 0) - time.time()
-    return f"resets in {duration(left)}" if left > 0 else ""
+    resets = [f"resets in {duration(left)}"] if left > 0 else []
+    return [*resets, "will continue"] if will_continue else resets
 
 
 def age(since: float | None) -> str:

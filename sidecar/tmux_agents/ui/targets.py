@@ -1,4 +1,4 @@
-"""Asks the sidecar to `send`, `wait` or `stop`, for a TARGET that may name several agents."""
+"""Asks the sidecar to act, for a TARGET that may name several agents."""
 
 from __future__ import annotations
 

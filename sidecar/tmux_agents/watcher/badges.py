@@ -18,8 +18,16 @@ from tmux_agents.host.tmux import show
 Options = dict[str, dict[str, str]]
 
 _PANE = ["state", "since", "kind", "name", "reason", "source", "unseen", "queued"]
-_PANE += ["background", "permissions", "place", "task", "context-full", "resets-at"]
-_EXTRA = ("background", "queued", "permissions", "context-full")
+_PANE += [
+    "background",
+    "permissions",
+    "place",
+    "task",
+    "context-full",
+    "resets-at",
+    "will-continue",
+]
+_EXTRA = ("will-continue", "background", "queued", "permissions", "context-full")
 _MARKED = ("state", "unseen", *_EXTRA)
 _ROLL_UP = ("state", "since", "pane")
 _COUNTED = [str(state) for state in State if state is not State.EXITED] + ["attention"]
@@ -184,6 +192,7 @@ def _values(agent: AgentInfo) -> dict[str, object]:
         **vars(agent),
         "reason": drawn(one_line(agent.reason or "")),
         "resets-at": agent.resets_at if agent.state is State.ERROR else None,
+        "will-continue": int(agent.will_continue),
         "unseen": int(agent.unseen),
         "background": int(agent.background),
         "place": drawn(shorten(agent.place, 24)),

@@ -32,6 +32,8 @@ def describe(agent: LiveAgent) -> AgentInfo:
         reason=verdict.reason,
         detail=_detail(agent),
         resets_at=math.ceil(limit.resets_at) if limit else None,
+        will_continue=verdict.state is State.ERROR
+        and (agent.has_retry or agent.reading.counts_down),
         source=verdict.source,
         since=int(verdict.since),
         started=int(agent.started),

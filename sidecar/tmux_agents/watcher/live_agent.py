@@ -85,6 +85,7 @@ class LiveAgent:
         self.gone = self.stopping = self.interrupting = False
         self._cwd: str | None = None
         self.queued = 0
+        self.has_retry = False
         # A message would go as soon as its pane allowed that.
         self.is_awaited = False
         self.was_suspended = False
@@ -249,8 +250,8 @@ class LiveAgent:
     def set_report(self, report: Report | None) -> None:
         self.report = report
 
-    def set_queued(self, count: int) -> None:
-        self.queued = count
+    def set_queued(self, count: int, *, has_retry: bool) -> None:
+        self.queued, self.has_retry = count, has_retry
 
     def set_awaited(self, *, is_awaited: bool) -> None:
         self.is_awaited = is_awaited

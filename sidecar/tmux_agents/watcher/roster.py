@@ -64,6 +64,11 @@ class Roster:
     def get(self, agent_id: str) -> LiveAgent | None:
         return self._agents.get(agent_id)
 
+    def live(self, agent_id: str) -> LiveAgent:
+        if agent := self.get(agent_id):
+            return agent
+        raise Failure("agent_exited", f"{self.info_of(agent_id).name} has exited")
+
     def in_pane(self, pane: str) -> list[LiveAgent]:
         """List a pane's agents. The one that it shows comes first, and the rest are suspended."""
         return sorted(self._by_pane.get(pane, ()), key=lambda a: (not a.in_foreground, -a.started))
@@ -74,6 +79,8 @@ class Roster:
         if not matches:
             live = ", ".join(sorted(agent.name for agent in self)[:12])
             hint = f"live agents: {live}" if live else "no agent is running"
+            if "," in wanted or wanted.startswith("@") or wanted == "all":
+                hint += "; only send, wait, retry and stop take a list, or @all"
             raise Failure("not_found", f"no live agent is {target!r}; {hint}")
         return matches[0]
 
@@ -275,6 +282,7 @@ def _exited(row: StoredAgent, reason: str | None) -> StoredAgent:
         reason=reason,
         detail=None,
         resets_at=None,
+        will_continue=False,
         source=Source.PROCESS,
         since=int(since),
         unseen=False,

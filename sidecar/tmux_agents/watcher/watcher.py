@@ -201,9 +201,9 @@ class Watcher:
         self._questions.append((commands, answered))
         return answered
 
-    def set_queued(self, agent: LiveAgent, count: int) -> None:
-        """Show how many messages wait for an agent."""
-        agent.set_queued(count)
+    def set_queued(self, agent: LiveAgent, count: int, *, has_retry: bool) -> None:
+        """Show how many messages wait for an agent, and whether one of them is a retry."""
+        agent.set_queued(count, has_retry=has_retry)
         self.roster.update(agent)
 
     def set_awaited(self, agent: LiveAgent, *, is_awaited: bool) -> None:

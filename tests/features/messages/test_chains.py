@@ -40,7 +40,7 @@ def test_chain_takes_each_reply_when_that_agent_is_done_and_outlasts_the_sidecar
     assert " after a,b " in server.cli("outbox").stdout
 
     assert server.json("send", "c", "passes", "--wait")["outcome"] == "done"
-    assert server.json("wait", "c")["outcome"] == "done"
+    assert "still waits for other agents" in server.cli("wait", "c").stderr
     server.keys(a, "y")
     wait_for(lambda: outbox(server, "c")[0]["after"] == ["b"], 30)
     server.cli("stop", "a")

@@ -170,6 +170,7 @@ def test_option_calls_off_its_retry_plans_it_again_and_names_a_wrong_word(overlo
     server.tmux("set-option", "-g", "@agents-retry", "overlaoded")
     wait_outbox(server, "a", BEHIND, ("cancelled", "retry_off"))
     wait_for(lambda: "bad option" in summary(server))
+    assert "overlaoded is not one of usage_limit" in server.cli("doctor", check=False).stdout
 
     server.tmux("set-option", "-g", "@agents-retry", "overloaded")
     *_, again = wait_outbox(server, "a", BEHIND, ("cancelled", "retry_off"), BACKOFF)
@@ -252,3 +253,28 @@ def test_retry_that_cannot_be_stored_stops_no_sidecar_and_is_planned_later(serve
         server.wait_state(pane, "error")
 
     account.wait_prompts("a", "first", PROMPT, timeout=60)
+
+
+@pytest.mark.slow
+def test_retry_of_all_plans_one_for_each_failed_agent_and_the_badges_say_so(server):
+    account = Account(server)
+    a, b, _ = account.start("a", "b", "c")
+    assert "no agent has failed" in server.cli("retry", "@all", check=False).stderr
+    for pane in (a, b):
+        server.type(pane, "limit 9000")
+        server.wait_state(pane, "error", will_continue=False)
+    assert "nothing will continue a's failed turn" in server.cli("send", "a", "next").stderr
+    assert "a waits for a usage limit, until" in server.cli("send", "a", "last").stderr
+
+    answer = server.json("retry", "@all")
+
+    assert [(each["to"], each["retry"]) for each in answer["messages"]] == [("a", 1), ("b", 1)]
+    wait_for(lambda: "↻»1" in server.format("#{E:@agents-window-badge}", b))
+    assert server.cli("list").stdout.count("will continue") == 2
+    assert "nothing will" not in server.cli("send", "a", "more").stderr
+    retry = answer["messages"][1]["id"]
+    assert f"outbox cancel {retry}" in server.cli("interrupt", "b").stderr
+    server.cli("outbox", "cancel", retry)
+    server.wait_state(b, "error", will_continue=False)
+    assert "it had 3 messages waiting" in server.cli("stop", "a").stderr
+    assert "as A,B, with no blank" in server.cli("retry", "b", "c", check=False).stderr

@@ -42,7 +42,8 @@ def planned(status=MessageStatus.HELD, reason=None):
         ("OFF", set(), None),
         (" Usage_Limit,overloaded\r", ON, None),
         ("overloaded sign_in", {"overloaded"}, "sign_in"),
-        ("on", set(), "on"),
+        ("on", ON, None),
+        ("usage-limit overload", {"usage_limit"}, "overload"),
     ],
 )
 def test_option_as_people_type_it(value, reasons, wrong):

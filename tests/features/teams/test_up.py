@@ -547,3 +547,14 @@ def test_stopping_the_servers_last_panes_succeeds(server, members, target):
     stopped = server.cli("stop", target).stdout.splitlines()
 
     assert [line.split()[:2] for line in stopped] == [["Stopped", name] for name in members]
+
+
+@slow
+def test_client_stays_in_tmux_when_its_team_is_stopped(server):
+    configure(server)
+    up(server)
+    server.attach(100, 30, session="shop")
+
+    server.cli("stop", "@all")
+
+    wait_for(lambda: server.tmux("list-clients", "-F", "#{session_name}") == "main")

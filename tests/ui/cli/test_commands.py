@@ -9,7 +9,7 @@ from harness.tmux import run
 pytestmark = pytest.mark.main_flow
 
 AGENT_FIELDS = """id name kind state reason detail resets_at source since unseen background
-attention pane
+will_continue attention pane
     window session pid cwd branch task started conversation_id resumed_from model effort permissions
     version queued subagents context_percent tokens subagents_running warning remote
     takes_messages repository worktree"""

@@ -34,7 +34,8 @@ class Chains:
         if path := chain_rules.paths_from(ids, self._outbox.chained.values()).get(agent.id):
             names = [agent.name, *(self._roster.info_of(each).name for each in path)]
             circle = f"that would be a circle: {' after '.join(names)}"
-            advice = "cancel a message" if path[1:] else "a message waits for its own agent anyway"
+            advice = f"`tmux-agents outbox {names[1]}` shows the message that is in the way"
+            advice = advice if path[1:] else "a message waits for its own agent anyway"
             raise Failure("deadlock", f"{circle}; {advice}")
 
     def awaited_by(self, message_id: str) -> list[str]:

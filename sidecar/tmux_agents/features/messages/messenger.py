@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -15,8 +15,10 @@ from tmux_agents.core.message import (
     EDITABLE,
     TROUBLED,
     USER,
+    WAITING,
     Message,
     MessageStatus,
+    check_with_reply,
     checked,
 )
 from tmux_agents.core.protocol import Answer
@@ -24,7 +26,7 @@ from tmux_agents.core.states import State
 from tmux_agents.features.messages import waiting
 from tmux_agents.features.messages.chains import Chains
 from tmux_agents.features.messages.outbox import Outbox
-from tmux_agents.features.messages.status_text import describe_status
+from tmux_agents.features.messages.status_text import describe_status, time_of_day
 from tmux_agents.features.messages.usage_limits import UsageLimits
 from tmux_agents.features.messages.waiting import WaitOutcome
 from tmux_agents.features.teamwork.agent_policy import Caller
@@ -60,11 +62,14 @@ class SendResult:
     message: Message
     # This is None unless the sender waited for the reply.
     waited: WaitResult | None = None
+    notes: tuple[str, ...] = ()
 
     def as_json(self) -> Answer:
         answer: Answer = {"message": self.message.as_json()}
         if self.waited:
             answer |= {**self.waited.as_json(), "reply": self.waited.outcome.reply}
+        if self.notes:
+            answer["warnings"] = [*answer.get("warnings", ()), *self.notes]
         return answer
 
 
@@ -124,8 +129,8 @@ class Messenger:
     ) -> Message:
         """Put the text in the outbox, once for each id. The policy for agents is not checked."""
         text = checked(text, command=command)
-        if with_reply and (command or not after):
-            raise Failure("usage", "--with-reply goes with --after, and not with --command")
+        if with_reply:
+            check_with_reply(has_after=bool(after), command=command)
         message = Message(
             id=message_id,
             agent=agent.id,
@@ -164,7 +169,22 @@ class Messenger:
             waited = WaitResult(self._roster.info_of(message.agent), outcome)
         if caller is None:
             self._outbox.mark_told(message.id)
-        return SendResult(self.message(message.id), waited)
+        message = self.message(message.id)
+        return SendResult(
+            message, waited, tuple(self._notes_on_limit(agent, message) if agent else ())
+        )
+
+    def _notes_on_limit(self, agent: LiveAgent, message: Message) -> Iterator[str]:
+        """Say what the status of a message that waits for a usage limit leaves out."""
+        limit = self._limits.hold(agent, time.time())
+        if limit is None or message.status not in WAITING:
+            return
+        if limit.until and message.reason is None:
+            yield f"{agent.name} waits for a usage limit, until {time_of_day(limit.until)}"
+        info = self._roster.info_of(agent.id)
+        if info.state is State.ERROR and not info.will_continue:
+            hint = f"`tmux-agents retry {agent.name}` plans that"
+            yield f"nothing will continue {agent.name}'s failed turn first; {hint}"
 
     async def wait(
         self,

@@ -216,7 +216,7 @@ class Outbox:
 
 
 def _shown(message: Message) -> object:
-    return message.as_json(), message.needs_release
+    return message.as_json(), message.needs_release, message.is_open_retry
 
 
 def _needs_file(agent: LiveAgent, message: Message, text: str) -> bool:

@@ -36,7 +36,9 @@ class Standing:
 
 def parse_option(value: str) -> tuple[frozenset[str], str | None]:
     """Return the reasons that the option names, and what is wrong with it, if anything."""
-    words = frozenset(value.lower().replace(",", " ").split()) - {"off"}
+    words = frozenset(value.lower().replace(",", " ").replace("-", "_").split()) - {"off"}
+    if "on" in words:
+        words = words - {"on"} | set(REASONS[:2])
     wrong = words.difference(REASONS)
     problem = f"{OPTION}: {min(wrong)} is not one of {' '.join(REASONS)}" if wrong else None
     return words - wrong, problem

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import Message, checked
 from tmux_agents.core.protocol import Answer, Handlers, Request, TargetRequest
 from tmux_agents.features.messages.messenger import Messenger, message_ids
@@ -85,7 +84,7 @@ class SendRequests:
 
         async def send(target: str) -> Answer:
             message = self._rows.get(ids[target])
-            message = message or self._post(request, caller, self._live(target), ids[target])
+            message = message or self._post(request, caller, self._roster.live(target), ids[target])
             return await self._follow(request, caller, message)
 
         answer = await result_for_each(self._roster, targets, send)
@@ -106,7 +105,7 @@ class SendRequests:
             message_id,
             now=request.now,
             command=request.command,
-            after=[self._live(each) for each in request.after],
+            after=[self._roster.live(each) for each in request.after],
             with_reply=request.with_reply,
         )
 
@@ -118,11 +117,6 @@ class SendRequests:
         )
         return sent.as_json()
 
-    def _live(self, agent_id: str) -> LiveAgent:
-        if agent := self._roster.get(agent_id):
-            return agent
-        raise Failure("agent_exited", f"{self._roster.info_of(agent_id).name} has exited")
-
     async def _compose(self, request: ComposeRequest) -> Answer:
         await self._watcher.observe(rescan=True)
         agents = [self._roster.resolve(target) for target in request.targets]
@@ -133,7 +127,7 @@ class SendRequests:
             request.peer.request_id,
             now=request.now,
             command=request.command,
-            after=[self._live(each) for each in request.after],
+            after=[self._roster.live(each) for each in request.after],
             with_reply=request.with_reply,
         )
         return {"messages": [message.as_json() for message in posted]}

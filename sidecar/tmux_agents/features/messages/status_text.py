@@ -23,7 +23,8 @@ _REASONS = {
     "settings": "its own settings leave no safe key to type; see `tmux-agents doctor`",
     "storage": "the store cannot be written; see `tmux-agents doctor`",
     "text_lost": "its text was in a damaged store",
-    "failed_turn": "an earlier turn failed; `tmux-agents outbox release {to}` lets it go",
+    "failed_turn": "an earlier turn failed; `tmux-agents retry {to}` continues that, and "
+    "`tmux-agents outbox release {to}` lets this go",
     "usage_limit": "its account is at a usage limit",
     "backoff": "it has just failed, so the next try waits",
     "after": "it waits for {after}",
@@ -42,6 +43,15 @@ def describe_status(message: Mapping[str, Any]) -> str:
     status, to, reason = message["status"], message["to"], str(message["reason"])
     if status == "delivered":
         return f"Delivered to {to}"
+    words = why_of(message)
+    why = f" ({reason}): {words}" if words else ""
+    behind = ", behind another message" if status == "queued" else ""
+    return f"{str(status).capitalize()} for {to}{why}{behind}"
+
+
+def why_of(message: Mapping[str, Any]) -> str:
+    """Explain its reason, and say what to do about it."""
+    to, reason = message["to"], str(message["reason"])
     after = ", ".join(message.get("after") or ())
     words = message.get("detail") or _REASONS.get(reason, "").format(to=to, after=after)
     if reason == "after" and message.get("detail"):
@@ -52,9 +62,7 @@ def describe_status(message: Mapping[str, Any]) -> str:
         words += f", until {time_of_day(until)}"
     elif reason == "usage_limit":
         words = "it is about to continue by itself"
-    why = f" ({reason}): {words}" if words else ""
-    behind = ", behind another message" if status == "queued" else ""
-    return f"{str(status).capitalize()} for {to}{why}{behind}"
+    return str(words)
 
 
 def describe_retry(message: Mapping[str, Any]) -> str:
@@ -69,4 +77,4 @@ def time_of_day(moment: float) -> str:
     """A weekly limit can be days away, so this names the day too."""
     from datetime import datetime
 
-    return f"{datetime.fromtimestamp(moment).astimezone():%a %H:%M}"
+    return f"{datetime.fromtimestamp(moment).astimezone():%a %H:%M:%S}"

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from tmux_agents.core.message import WAITING, MessageStatus, has_marker, to_type
 from tmux_agents.core.rest import is_at_rest
 from tmux_agents.core.states import Ending, State
+from tmux_agents.core.text import first_few
 from tmux_agents.features.messages.line import next_up
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.messages.trace import MessageTrace
@@ -81,11 +82,16 @@ async def for_agent(
         if not marker and state in states:
             return WaitOutcome("done")
         if settled and not states and any(caller_id in (None, m.sender_id) for m in line):
-            hint = f"`tmux-agents outbox release {agent.name}` lets them go"
+            hint = f"`tmux-agents retry {agent.name}` continues it, and "
+            hint += f"`tmux-agents outbox release {agent.name}` lets them go"
             return WaitOutcome("error", note=f"a failed turn holds its messages; {hint}")
         if state is State.ERROR and current and not goes_on:
             return WaitOutcome("error")
-        return WaitOutcome("done") if settled and not (marker or states or agent.gone) else None
+        if not settled or marker or states or agent.gone:
+            return None
+        chained = [each.id for each in outbox.waiting(agent.id) if each.is_chained]
+        note = f"message {first_few(chained)} still waits for other agents" if chained else None
+        return WaitOutcome("done", note=note)
 
     return await until(agent, check, deadline)
 

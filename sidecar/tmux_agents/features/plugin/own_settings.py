@@ -18,7 +18,8 @@ _OUR_OPTION = r"""(?x) @tmux-agents
         (f|top|count|notice|displaced)-[\w-]+
         | (window|session)-(state|since|pane) | window-(marks|owner|name) | (session-)?attention
         | state | since | kind | name | reason | source | unseen | queued | background
-        | permissions | place | task | context-full | resets-at | extras | report(-kind)?
+        | permissions | place | task | context-full | resets-at | will-continue | extras
+        | report(-kind)?
         | counts | unvisited | undelivered | redraw | poke | told | message | was
         | right-length | border-status | users-own | piped | keys-sent | summary-end | team | member
     )"""

@@ -9,6 +9,7 @@ from functools import partial
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.protocol import Answer, Handlers, Request, TargetRequest
+from tmux_agents.core.text import counted
 from tmux_agents.features.messages.dispatcher import Dispatcher
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.stop.interrupt import interrupt
@@ -57,6 +58,9 @@ class StopRequests:
             f"message {each} came back, and is withdrawn; `tmux-agents outbox resend {each}` has it"
             for each in withdrawn
         ]
+        if not ended and self._outbox.is_retrying(agent.id):
+            cancel = f"tmux-agents outbox cancel {self._outbox.last_retries[agent.id].id}"
+            warnings.append(f"a retry is planned; `{cancel}` calls it off")
         for message_id in withdrawn if caller is None else ():
             self._outbox.mark_told(message_id)
         info = self._roster.info_of(agent.id)
@@ -81,7 +85,11 @@ class StopRequests:
         agent, warnings = self._roster.get(agent_id), []
         if agent:
             self._policy.check_stop(caller, agent)
+            unsent = [each for each in self._outbox.waiting(agent.id) if not each.retry]
             warnings = await stop(self._watcher, agent, force=force)
+            if unsent:
+                hint = f"`tmux-agents outbox {agent.name}` lists them, to resend or cancel"
+                warnings.append(f"it had {counted(len(unsent), 'message')} waiting; {hint}")
         info = self._roster.info_of(agent_id)
         return {"agent": info.as_json(), "warnings": [*warnings, *self._left_behind(info)]}
 

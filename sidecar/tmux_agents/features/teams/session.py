@@ -116,7 +116,11 @@ class TeamSession:
             self._made, pane = panes.open_session(
                 tmux, team.name, None, name, directory, self._new_size(), label=label
             )
-            tmux.batch([assign(self._made, _TEAM, team.key)])
+            commands = [assign(self._made, _TEAM, team.key)]
+            # By default, stopping the last member would throw the user out of tmux.
+            if tmux.run("show-options", "-gv", "detach-on-destroy") == "on":
+                commands.append(assign(self._made, "detach-on-destroy", "off"))
+            tmux.batch(commands)
             return pane
         for neighbour, before in self._neighbours(member, own):
             # Where there is no room, the member gets another window.

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 # The agent's own arguments: those after `--`, or all after the kind.
 PASSED_ON = ("[-- AGENT_ARGS]", "[AGENT_ARGS...]")
+# These take a list of targets, or `@all`.
+FOR_SEVERAL = ("send", "wait", "retry", "stop")
 
 
 class Argument:
@@ -82,7 +84,7 @@ COMMANDS = {
     "retry": Command(
         "cli.retry_command.retry",
         "ask a failed agent to continue, once any usage limit has reset",
-        _TARGET,
+        _TARGETS,
         Argument("--now", "do not wait for the usage limit"),
     ),
     "dialog": Command("cli.dialog_commands.dialog", "print what an agent is asking", _TARGET),

@@ -15,13 +15,12 @@ from tmux_agents.features.teamwork.target_lists import ALL
 from tmux_agents.host.installation import CONF
 from tmux_agents.host.paths import ServerPaths, server_socket
 from tmux_agents.ui.call import Call
-from tmux_agents.ui.cli.commands import COMMANDS, PASSED_ON, Argument
+from tmux_agents.ui.cli.commands import COMMANDS, FOR_SEVERAL, PASSED_ON, Argument
 
 # Maps each possible word to its description.
 Offers = dict[str, str]
 # These markers tell the shell's script to complete files or directories itself.
 _FILES, _DIRECTORIES = "<files>", "<directories>"
-_FOR_SEVERAL = ("send", "wait", "stop")
 _EVERYWHERE = (Argument("--json", "print one JSON object"), Argument("--help", "say how to use it"))
 _BEFORE_COMMAND = (
     Argument("-L", "the tmux server with this socket name", "SOCKET_NAME"),
@@ -80,7 +79,7 @@ def _rejoined(words: Sequence[str]) -> list[str]:
 
 def _takes_list(line: _Line, argument: Argument) -> bool:
     name = argument.name.strip("[]")
-    return name in ("--until", "--after") or (name == "TARGET" and line.given[0] in _FOR_SEVERAL)
+    return name in ("--until", "--after") or (name == "TARGET" and line.given[0] in FOR_SEVERAL)
 
 
 def _split(word: str) -> list[str]:
@@ -202,7 +201,7 @@ def _live(line: _Line, command: str, name: str) -> Offers:
     match name:
         case "TARGET" | "--to" | "--after":
             offers = {a["name"]: a["state"] for a in line.ask("list", "agents")}
-            if offers and command in _FOR_SEVERAL:
+            if offers and command in FOR_SEVERAL:
                 offers[ALL] = "every live agent"
             if (command, name) == ("outbox", "TARGET"):
                 offers |= {"cancel": "cancel a message", "resend": "send a message again"}

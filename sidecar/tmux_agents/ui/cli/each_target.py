@@ -1,4 +1,4 @@
-"""Runs `send`, `wait` or `stop` for one target or several, and prints a result for each."""
+"""Runs a command for one target or several, and prints a result for each."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import MESSAGE_BYTES, check_size
-from tmux_agents.features.messages.status_text import describe_status, time_of_day
+from tmux_agents.features.messages.status_text import describe_status, time_of_day, why_of
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.cli import each_target
 
@@ -27,8 +27,10 @@ def send(call: Call) -> int:
     arguments = call.arguments
     if arguments["timeout"] is not None and not arguments["wait"]:
         raise Failure("usage", "--timeout goes with --wait")
-    if arguments["with_reply"] and (arguments["after"] is None or arguments["command"]):
-        raise Failure("usage", "--with-reply goes with --after, and not with --command")
+    if arguments["with_reply"]:
+        from tmux_agents.core.message import check_with_reply
+
+        check_with_reply(has_after=arguments["after"] is not None, command=arguments["command"])
     deadline_of(call)
     if arguments["target"] is None:
         from tmux_agents.ui.picker import pick_target
@@ -184,7 +186,7 @@ def _table(messages: list[dict[str, Any]], left_out: int) -> str:
         if m["id"] not in hidden
     ]
     text = table(("ID", "TO", "FROM", "STATUS", "REASON", "AGE", "TEXT"), rows, ["TEXT"])
-    notes = [f"{m['id']}: {m['detail']}" for m in messages if m.get("detail")]
+    notes = [f"{m['id']}: {why_of(m)}" for m in messages if m.get("detail")]
     # All of an agent's messages that a limit holds wait for the same time.
     times = (f"{m['to']}: held until {time_of_day(m['until'])}" for m in messages if m.get("until"))
     notes += dict.fromkeys(times)

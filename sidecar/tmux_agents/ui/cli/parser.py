@@ -6,7 +6,7 @@ import argparse
 from typing import Any, NoReturn
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.ui.cli.commands import COMMANDS, PASSED_ON, Command
+from tmux_agents.ui.cli.commands import COMMANDS, FOR_SEVERAL, PASSED_ON, Command
 
 
 class _Parser(argparse.ArgumentParser):
@@ -59,4 +59,11 @@ def parse(name: str, words: list[str]) -> dict[str, Any]:
         words, agent_args = words[: words.index("--")], words[words.index("--") + 1 :]
     elif PASSED_ON[1] in names:
         words, agent_args = words[:1], words[2:] if words[1:2] == ["--"] else words[1:]
-    return {**vars(parser_for(name).parse_intermixed_args(words)), "agent_args": agent_args}
+    parser = parser_for(name)
+    parsed, extra = parser.parse_known_intermixed_args(words)
+    if extra:
+        is_list = name in FOR_SEVERAL and not any(word.startswith("-") for word in extra)
+        hint = "; write several agents as A,B, with no blank" if is_list else ""
+        quotes = ", and put the text in quotes" if is_list and name == "send" else ""
+        parser.error(f"unrecognized arguments: {' '.join(extra)}{hint}{quotes}")
+    return {**vars(parsed), "agent_args": agent_args}

@@ -8,12 +8,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tmux_agents.features.messages.status_text import describe_status
+from tmux_agents.host.paths import config_folder
 from tmux_agents.ui.call import Call, own_pane, surroundings
 from tmux_agents.ui.cli.attach_commands import answers, attach_to, choose_server, server_running
 from tmux_agents.ui.cli.launch_commands import show_progress
 from tmux_agents.ui.tables import about, directory, state_of, table
 
-_NO_TEAMS = "No teams. Add [teams.NAME] to config.toml, with a list of presets as its agents."
+_NO_TEAMS = "No teams. Add [teams.NAME] to {}/config.toml, with a list of presets as its agents."
 
 
 def up(call: Call) -> int:
@@ -70,5 +71,11 @@ def _list_teams(call: Call) -> int:
         rows.append((team.name, count, ", ".join(team.agents), directory(team.cwd)))
     warnings = [*config.problems, *config.team_mistakes]
     head = ("TEAM", "RUNNING", "AGENTS", "DIRECTORY")
-    text = table(head, rows, head[2:]) if rows else "" if warnings else _NO_TEAMS
+    text = (
+        table(head, rows, head[2:])
+        if rows
+        else ""
+        if warnings
+        else _NO_TEAMS.format(directory(config_folder()))
+    )
     return call.show({"teams": teams, "warnings": warnings}, text)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.quoting import command
 from tmux_agents.core.tmux_options import LAUNCHER, is_on
+from tmux_agents.features.messages import retry_rules
 from tmux_agents.features.plugin import badge_placement, key_bindings
 from tmux_agents.features.plugin.setup import SETTINGS
 from tmux_agents.host.tmux import Tmux, check_version, show
@@ -62,6 +63,9 @@ def _checks(tmux: Tmux) -> Iterator[Finding]:
         return
     options = dict(zip((*badge_placement.OPTIONS, *key_bindings.OPTIONS), values, strict=True))
     yield from list(_keys(options, bindings)) or [Finding("keys", Level.OK, "no key is taken")]
+    [retry] = tmux.ask([f"show-options -gqv {retry_rules.OPTION}"])
+    if problem := retry_rules.parse_option(retry)[1]:
+        yield Finding("retry", Level.WARNING, problem, "correct it in tmux.conf, and reload")
     if is_on(options["@agents-auto-status"]):
         hidden = list(_badges(tmux, options, badge_placement.other_formats(listing)))
         hidden += _status_off(tmux)

@@ -12,7 +12,7 @@ from tmux_agents.client.observer import OverviewRow
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import State
 from tmux_agents.core.text import duration, one_line, shorten
-from tmux_agents.ui.tables import directory, time_to_reset, tokens_of
+from tmux_agents.ui.tables import directory, prospects, tokens_of
 
 Cells = tuple[str, ...]
 
@@ -53,7 +53,8 @@ def cells_of(update: OverviewRow) -> Cells:
         _subagents(agent),
     )
     now = f"{agent.id[:8]} {lifespan(agent)}" if exited else update.now
-    now = ", ".join(filter(None, (time_to_reset(agent.resets_at), now)))
+    ahead = prospects(agent.resets_at, will_continue=agent.will_continue)
+    now = ", ".join(filter(None, (*ahead, now)))
     return (*(one_line(cell or "") or _UNAVAILABLE for cell in known), one_line(now or ""))
 
 
