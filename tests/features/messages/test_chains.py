@@ -173,3 +173,15 @@ def test_failure_stalls_though_cleared_and_its_release_passes_on_no_older_reply(
     server.wait_state(a, "idle")
     assert wait_outbox(server, "c", AFTER)[0]["detail"] == "a has failed"
     assert other.prompts("b") == ["go\n\n[no reply from a]"]
+
+
+def test_exit_fails_any_number_of_chains_at_once(server):
+    a, _ = Account(server).start("a", "b")
+    block(server, a)
+    after = [server.agent(a)["id"]]
+    for number in range(300):
+        post(server, "b", f"step {number}", after=after)
+
+    server.cli("stop", "a", "--force")
+
+    wait_outbox(server, "b", *[("failed", "after_exited")] * 300)

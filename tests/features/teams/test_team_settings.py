@@ -43,7 +43,11 @@ def test_team_is_read_in_any_letter_case(load, tmp_path, start, newline):
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
     [
-        ('[teams.x]\nagents = ["apy"]', 6, "has 'apy', which is no preset and no kind; did you mean api?"),
+        (
+            '[teams.x]\nagents = ["apy"]',
+            6,
+            "has 'apy', which is no preset and no kind; did you mean api?",
+        ),
         ('[teams.x]\nagents = ["api", "API"]', 6, "has 'API' twice"),
         ("[teams.x]\nagents = []", 6, "must be a list of at least one preset"),
         ('[teams.x]\nagents = "api, claude"', 6, "must be a list of at least one preset"),

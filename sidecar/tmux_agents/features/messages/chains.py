@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 class Chains:
     def __init__(self, watcher: Watcher, outbox: Outbox, limits: UsageLimits) -> None:
         self._roster, self._outbox, self._limits = watcher.roster, outbox, limits
+        self._is_reviewing = self._is_due = False
         # This comes before the dispatcher can give an agent that is done its next message.
         watcher.events.looked.subscribe(self.review)
         outbox.left.subscribe(self._note)
@@ -62,6 +63,19 @@ class Chains:
         self._advance(message, in_spite_of_trouble=True)
 
     def review(self) -> None:
+        """Bring each chain up to date. A message that fails here can change others in turn."""
+        self._is_due = True
+        if self._is_reviewing:
+            return
+        self._is_reviewing = True
+        try:
+            while self._is_due:
+                self._is_due = False
+                self._advance_all()
+        finally:
+            self._is_reviewing = False
+
+    def _advance_all(self) -> None:
         for message_id in list(self._outbox.chained):
             if message := self._outbox.chained.get(message_id):
                 try:
@@ -81,6 +95,8 @@ class Chains:
 
     def _note(self, changed: Message) -> None:
         for message in list(self._outbox.chained.values()):
+            if all(each.id != changed.agent for each in message.after):
+                continue
             after = tuple(
                 chain_rules.after_change(each, changed) if each.id == changed.agent else each
                 for each in message.after

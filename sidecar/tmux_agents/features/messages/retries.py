@@ -138,10 +138,12 @@ class Retries:
         """Once the turn that a retry began has ended, it counts as the one that had failed."""
         assert message.retry is not None
         verdict, recent = agent.verdict, agent.facts.conversation.recent
-        if not is_at_rest(verdict) or verdict.turn == message.turn_before:
+        pasted_at = message.pasted_at or 0
+        has_ended = verdict.turn != message.turn_before or verdict.cleared_at > pasted_at
+        if not (has_ended and is_at_rest(verdict)):
             return
         # More turns can have ended: from the agent's own queue, or while no sidecar ran.
-        endings = [turn.ending for turn in recent if turn.at >= (message.pasted_at or 0)]
+        endings = [turn.ending for turn in recent if turn.at >= pasted_at]
         is_own = len(endings) <= 1
         for other in self._outbox.waiting(agent.id):
             if other.failed_at is not None and other.failed_at < message.retry.releases_from:
