@@ -16,7 +16,7 @@ from tmux_agents.features.dialogs.answering import Answering, showing_of
 from tmux_agents.features.dialogs.choice import chosen
 from tmux_agents.features.dialogs.keys import Input
 from tmux_agents.features.dialogs.typing_into import type_into
-from tmux_agents.features.messages.messenger import Messenger, message_ids
+from tmux_agents.features.messages.messenger import Messenger, SendOptions, message_ids
 from tmux_agents.features.teamwork.callers import is_an_agent
 from tmux_agents.watcher.events import AgentChange
 from tmux_agents.watcher.live_agent import LiveAgent
@@ -99,7 +99,8 @@ class DialogRequests:
             return {}
         [message_id] = message_ids(peer.request_id, 1)
         try:
-            message = self._messenger.post(None, agent, text, message_id, now=True, ahead=True)
+            how = SendOptions(now=True, ahead=True)
+            message = self._messenger.post(None, agent, text, message_id, how)
         except Failure as failure:
             return {"warnings": [f"the dialog is answered, but the text was not sent: {failure}"]}
         return {"message": message.as_json()}

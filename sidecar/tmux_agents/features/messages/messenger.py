@@ -40,9 +40,23 @@ _ID_LENGTH = 12
 
 
 def message_ids(key: str, count: int) -> list[str]:
-    """Make ids that are the same each time for the same key, so that a retry sends nothing new."""
+    """Make ids that are the same each time for one key, so that a repeated request adds nothing."""
     start = key[:_ID_LENGTH]
     return [start] if count == 1 else [f"{start}-{number}" for number in range(1, count + 1)]
+
+
+@dataclass(frozen=True)
+class SendOptions:
+    """`Message` explains these."""
+
+    now: bool = False
+    command: bool = False
+    ahead: bool = False
+    after: Sequence[LiveAgent] = ()
+    with_reply: bool = False
+
+
+_PLAINLY = SendOptions()
 
 
 @dataclass(frozen=True)
@@ -90,29 +104,11 @@ class Messenger:
         self._waits = AgentWaits(watcher)
 
     def send(
-        self,
-        caller: Caller | None,
-        agent: LiveAgent,
-        text: str,
-        message_id: str,
-        *,
-        now: bool = False,
-        command: bool = False,
-        after: Sequence[LiveAgent] = (),
-        with_reply: bool = False,
+        self, caller: Caller | None, agent: LiveAgent, text: str, message_id: str, how: SendOptions
     ) -> Message:
         """Check that the caller may write to this agent, and put the text in the outbox."""
-        self._policy.check_message(caller, agent, command=command)
-        return self.post(
-            caller,
-            agent,
-            text,
-            message_id,
-            now=now,
-            command=command,
-            after=after,
-            with_reply=with_reply,
-        )
+        self._policy.check_message(caller, agent, command=how.command)
+        return self.post(caller, agent, text, message_id, how)
 
     def post(
         self,
@@ -120,17 +116,12 @@ class Messenger:
         agent: LiveAgent,
         text: str,
         message_id: str,
-        *,
-        now: bool = False,
-        command: bool = False,
-        ahead: bool = False,
-        after: Sequence[LiveAgent] = (),
-        with_reply: bool = False,
+        how: SendOptions = _PLAINLY,
     ) -> Message:
         """Put the text in the outbox, once for each id. The policy for agents is not checked."""
-        text = checked(text, command=command)
-        if with_reply:
-            check_with_reply(has_after=bool(after), command=command)
+        text = checked(text, command=how.command)
+        if how.with_reply:
+            check_with_reply(has_after=bool(how.after), command=how.command)
         message = Message(
             id=message_id,
             agent=agent.id,
@@ -138,12 +129,13 @@ class Messenger:
             sender=caller.name if caller else USER,
             sender_id=caller.id if caller else None,
             created=time.time(),
-            now=now,
-            command=command,
-            ahead=ahead,
-            with_reply=with_reply,
+            now=how.now,
+            command=how.command,
+            ahead=how.ahead,
+            with_reply=how.with_reply,
         )
-        return self._outbox.rows.get(message_id) or self._chains.post(agent, message, text, after)
+        stored = self._outbox.rows.get(message_id)
+        return stored or self._chains.post(agent, message, text, how.after)
 
     async def follow(
         self,
@@ -202,35 +194,17 @@ class Messenger:
         return WaitResult(self._roster.info_of(agent.id), outcome)
 
     def send_from_popup(
-        self,
-        client: str,
-        agents: Sequence[LiveAgent],
-        text: str,
-        key: str,
-        *,
-        now: bool,
-        command: bool,
-        after: Sequence[LiveAgent] = (),
-        with_reply: bool = False,
+        self, client: str, agents: Sequence[LiveAgent], text: str, key: str, how: SendOptions
     ) -> list[Message]:
         """The popup closes at once, so tmux tells the client later what became of the text."""
         for agent in agents:
             self._outbox.check_room(agent)
-            self._chains.check(agent, after)
-            self._policy.check_message(None, agent, command=command)
+            self._chains.check(agent, how.after)
+            self._policy.check_message(None, agent, command=how.command)
         for agent in agents:
             self._watcher.excuse_keys(agent, client)
         posted = [
-            self.post(
-                None,
-                agent,
-                text,
-                message_id,
-                now=now,
-                command=command,
-                after=after,
-                with_reply=with_reply,
-            )
+            self.post(None, agent, text, message_id, how)
             for agent, message_id in zip(agents, message_ids(key, len(agents)), strict=True)
         ]
         self._watcher.in_background(self._tell_result(agents, posted, client))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tmux_agents.core.message import Message, checked
 from tmux_agents.core.protocol import Answer, Handlers, Request, TargetRequest
-from tmux_agents.features.messages.messenger import Messenger, message_ids
+from tmux_agents.features.messages.messenger import Messenger, SendOptions, message_ids
 from tmux_agents.features.teamwork.agent_policy import Caller
 from tmux_agents.features.teamwork.callers import caller_of
 from tmux_agents.features.teamwork.target_results import result_for_each
@@ -66,7 +66,7 @@ class SendRequests:
 
     async def _send(self, request: SendRequest) -> Answer:
         [message_id] = message_ids(request.peer.request_id, 1)
-        # A retry finds its message in the store, and only goes on waiting for it.
+        # A repeated request finds its message in the store, and only goes on waiting for it.
         message = self._rows.get(message_id)
         agent = None if message else await self._watcher.find(request.target)
         caller = await caller_of(self._watcher, request.peer)
@@ -98,16 +98,11 @@ class SendRequests:
     def _post(
         self, request: FollowedRequest, caller: Caller | None, agent: LiveAgent, message_id: str
     ) -> Message:
-        return self._messenger.send(
-            caller,
-            agent,
-            request.text,
-            message_id,
-            now=request.now,
-            command=request.command,
-            after=[self._roster.live(each) for each in request.after],
-            with_reply=request.with_reply,
-        )
+        return self._messenger.send(caller, agent, request.text, message_id, self._options(request))
+
+    def _options(self, request: TextRequest) -> SendOptions:
+        after = [self._roster.live(each) for each in request.after]
+        return SendOptions(request.now, request.command, after=after, with_reply=request.with_reply)
 
     async def _follow(
         self, request: FollowedRequest, caller: Caller | None, message: Message
@@ -121,14 +116,7 @@ class SendRequests:
         await self._watcher.observe(rescan=True)
         agents = [self._roster.resolve(target) for target in request.targets]
         posted = self._messenger.send_from_popup(
-            request.client,
-            agents,
-            request.text,
-            request.peer.request_id,
-            now=request.now,
-            command=request.command,
-            after=[self._roster.live(each) for each in request.after],
-            with_reply=request.with_reply,
+            request.client, agents, request.text, request.peer.request_id, self._options(request)
         )
         return {"messages": [message.as_json() for message in posted]}
 

@@ -31,7 +31,7 @@ class ConditionRequest(Request):
 
 @dataclass(frozen=True, kw_only=True)
 class WaitRequest(ConditionRequest):
-    # This is an id, so that a retry cannot wait for another agent of the same name.
+    # This is an id, so that a repeated request cannot wait for another agent of the same name.
     target: str
 
 

@@ -24,7 +24,7 @@ from tmux_agents.watcher.watcher import Watcher
 
 @dataclass(frozen=True, kw_only=True)
 class StopRequest(Request):
-    # This is an id, so that a retry cannot stop another agent of the same name.
+    # This is an id, so that a repeated request cannot stop another agent of the same name.
     target: str
     force: bool = False
 
