@@ -31,5 +31,6 @@ def _compare(case: str, *, attached: bool) -> Iterator[Figure]:
             expect_badges(server, badges)
         for pane in busy:
             server.type(pane, "complete")
-        expect_badges(server, badges | dict.fromkeys(busy, "complete"), 2)
+        # A stand-in has no record, so its first turn's end waits 2 s for one to appear.
+        expect_badges(server, badges | dict.fromkeys(busy, "complete"), 2 + 2)
     yield from usage.compared(case, ours, poller, at_most=1)
