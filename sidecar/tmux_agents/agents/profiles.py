@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +43,7 @@ class Profile:
     kind: str
     label: str
     process: ProcessRules
-    screen: ScreenRules
+    read_screen: Callable[[], ScreenRules]
     send: SendRules
     launch: LaunchRules
     stop: StopRules
@@ -55,6 +55,11 @@ class Profile:
     windows: Mapping[str, int] = field(default_factory=dict)
     # False if the profile has never been run against the real program.
     verified: bool = True
+
+    @cached_property
+    def screen(self) -> ScreenRules:
+        """Compiling the patterns of every kind would be a fifth of the sidecar's start."""
+        return self.read_screen()
 
     @property
     def controls(self) -> Controls:
@@ -137,11 +142,13 @@ def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Prof
     )
     process = _word_lists(top.table("process", _keys(ProcessRules)))
     windows = top.table("windows", None)
+    # A mistake in the user's own rules must be named now.
+    screen = _screen(top, own) if own else None
     return Profile(
         kind=kind,
         label=top.text("label") or kind,
         process=ProcessRules(**{"names": (kind,), **process}),
-        screen=_screen(top, own),
+        read_screen=lambda: screen or _screen(top, own),
         send=_send(top.table("send", _keys(SendRules))),
         launch=_launch(kind, top.table("launch", _keys(LaunchRules))),
         stop=_stop(top.table("stop", _keys(StopRules))),
