@@ -22,6 +22,7 @@ def server(new_server, clock):
     return new_server(env=clock.env)
 
 
+@pytest.mark.every_tmux
 def test_badge_counts_down_to_the_recorded_time_and_then_up_again(server, clock):
     [pane] = Account(server).start("a")
     terminal = server.attach(width=130)
