@@ -136,6 +136,16 @@ def test_user_who_cancels_claudes_own_wait_is_not_overruled(lab):
     wait_for(lambda: lab.prompts() == ["LIMIT 20", PROMPT])
 
 
+def test_claude_that_waits_for_a_limit_says_so_and_stops_cleanly(lab):
+    [pane] = start(lab, "claude")
+    post(lab, pane, "LIMIT 9000")
+    lab.wait_state(pane, "error", will_continue=True)
+
+    stopped = lab.json("stop", pane)
+
+    assert (stopped["agent"]["state"], stopped["warnings"]) == ("exited", [])
+
+
 def test_message_does_not_replace_claudes_own_wait_where_the_pane_hides_it(lab):
     [pane] = start(lab, "claude")
     lab.tmux.resize(pane, 60, 10)

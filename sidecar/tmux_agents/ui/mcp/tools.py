@@ -39,6 +39,8 @@ _SHOWN = (
     "model",
     "permissions",
     "queued",
+    "resets_at",
+    "will_continue",
     "id",
     "pane",
 )
@@ -46,7 +48,8 @@ _NEXT = {
     "blocked": "It needs a person. Tell the user, or call wait_for again later.",
     "timeout": "Nothing was cancelled. Call wait_for again; do not resend.",
     "exited": "It has exited. list_instances shows who is left.",
-    "error": "Its turn did not finish. Tell the user, or send the message again.",
+    "error": "Its turn did not finish. If will_continue is true, it goes on later: do not resend. "
+    "Otherwise tell the user, or send the message again.",
 }
 # A message that waits for other agents holds up no `wait_for` on its recipient.
 _NEXT_IN_CHAIN = (
@@ -261,7 +264,7 @@ def _here() -> str:
 
 
 def _brief(agent: Mapping[str, Any]) -> Json:
-    return {key: agent[key] for key in _SHOWN}
+    return {key: agent.get(key) for key in _SHOWN}
 
 
 def _result(answer: Json) -> Json:
