@@ -18,15 +18,8 @@ from tmux_agents.host.tmux import show
 Options = dict[str, dict[str, str]]
 
 _PANE = ["state", "since", "kind", "name", "reason", "source", "unseen", "queued"]
-_PANE += [
-    "background",
-    "permissions",
-    "place",
-    "task",
-    "context-full",
-    "resets-at",
-    "will-continue",
-]
+_PANE += ["background", "permissions", "place", "task", "context-full"]
+_PANE += ["resets-at", "will-continue"]
 _EXTRA = ("will-continue", "background", "queued", "permissions", "context-full")
 _MARKED = ("state", "unseen", *_EXTRA)
 _ROLL_UP = ("state", "since", "pane")

@@ -24,6 +24,7 @@ def describe(agent: LiveAgent) -> AgentInfo:
     running = [each for each in subagents if each.state == "running"]
     at_work = len(running) if verdict.state in IN_A_TURN else 0
     limit = agent.usage_limit if verdict.state is not State.IDLE else None
+    goes_on = agent.has_retry or agent.reading.counts_down
     return AgentInfo(
         id=agent.id,
         name=agent.name,
@@ -32,8 +33,7 @@ def describe(agent: LiveAgent) -> AgentInfo:
         reason=verdict.reason,
         detail=_detail(agent),
         resets_at=math.ceil(limit.resets_at) if limit else None,
-        will_continue=verdict.state is State.ERROR
-        and (agent.has_retry or agent.reading.counts_down),
+        will_continue=goes_on and verdict.state is State.ERROR,
         source=verdict.source,
         since=int(verdict.since),
         started=int(agent.started),

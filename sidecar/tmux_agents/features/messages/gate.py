@@ -71,9 +71,8 @@ def obstacle(situation: Situation, now: float) -> Hold | None:
 def backoff(message: Message, now: float) -> Hold | None:
     """Hold a retry that is planned for later."""
     until = message.retry.not_before if message.retry else 0
-    return (
-        Hold(BACKOFF, until=until) if now < until and not is_ahead(message.created, now) else None
-    )
+    is_early = now < until and not is_ahead(message.created, now)
+    return Hold(BACKOFF, until=until) if is_early else None
 
 
 def hold(message: Message, situation: Situation, now: float) -> Hold | None:

@@ -23,11 +23,8 @@ class OutboxStatus:
 
     def _changed(self, message: Message) -> None:
         if agent := self._watcher.roster.get(message.agent):
-            count, has_retry = (
-                len(self._outbox.waiting(agent.id)),
-                self._outbox.is_retrying(agent.id),
-            )
-            self._watcher.set_queued(agent, count, has_retry=has_retry)
+            count = len(self._outbox.waiting(agent.id))
+            self._watcher.set_queued(agent, count, has_retry=self._outbox.is_retrying(agent.id))
         # A failed turn or a restart changes a thousand messages at once, and one count will do.
         if not self._due:
             asyncio.get_running_loop().call_soon(self.show)

@@ -144,9 +144,7 @@ async def for_reply(
 
     outcome = await until(agent, check, deadline)
     if outcome.word == "error" and outbox.is_retrying(agent.id):
-        return replace(
-            outcome, note=f"the turn failed, and a retry is planned; wait for {agent.name}"
-        )
+        return replace(outcome, note="the turn failed, and a retry is planned")
     if outcome.word == "exited":
         # Let the outbox record what became of the message.
         await asyncio.sleep(0.05)
