@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from harness import ROOT, stand_in, wait_for
+from harness.faults import store_of
 
 
 def sidecar_pid(server):
@@ -18,10 +19,6 @@ def sidecar_pid(server):
 
 def successor(server, pid):
     return wait_for(lambda: (new := sidecar_pid(server)) != pid and new, 30)
-
-
-def store_of(server):
-    return next(server.home.glob(".local/state/tmux-agents/*/store.sqlite"))
 
 
 def test_status_starts_nothing_and_any_other_command_starts_one_sidecar(server):

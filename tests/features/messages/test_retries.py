@@ -14,6 +14,14 @@ from tmux_agents.features.messages.retries import PROMPT
 BACKOFF, BEHIND = ("held", "backoff"), ("held", "failed_turn")
 
 
+def failed_with_one_waiting(server):
+    account = Account(server)
+    [pane] = account.start("a")
+    queue_behind_draft(server, pane, "fail", "second")
+    wait_outbox(server, "a", BEHIND)
+    return account, pane
+
+
 @pytest.fixture
 def overloaded(new_server, clock):
     """An agent has just met an overload, one message waits, and a retry is planned."""
@@ -59,10 +67,7 @@ def test_retry_releases_for_an_agent_that_has_no_record(server):
 
 @pytest.mark.slow
 def test_retry_of_a_later_prompt_leaves_an_earlier_failure_its_messages(server):
-    account = Account(server)
-    [pane] = account.start("a")
-    queue_behind_draft(server, pane, "fail", "second")
-    wait_outbox(server, "a", BEHIND)
+    account, _ = failed_with_one_waiting(server)
     server.cli("send", "a", "fail again", "--wait", check=False)
 
     server.cli("retry", "a")
@@ -205,10 +210,7 @@ def test_board_and_menu_retry(server):
 
 @pytest.mark.slow
 def test_retried_turn_that_the_agent_then_continues_by_itself_releases(server):
-    account = Account(server)
-    [pane] = account.start("a")
-    queue_behind_draft(server, pane, "fail", "second")
-    wait_outbox(server, "a", BEHIND)
+    account, pane = failed_with_one_waiting(server)
     account.set(overloaded=1)
     server.cli("retry", "a")
     server.wait_state(pane, "error", reason="overloaded")
@@ -222,10 +224,7 @@ def test_retried_turn_that_the_agent_then_continues_by_itself_releases(server):
 
 @pytest.mark.slow
 def test_retried_turn_that_a_person_steers_still_releases(server):
-    account = Account(server)
-    [pane] = account.start("a")
-    queue_behind_draft(server, pane, "fail", "second")
-    wait_outbox(server, "a", BEHIND)
+    account, _ = failed_with_one_waiting(server)
     account.set(pause=4)
     server.request("retry", {"target": "a"})
 

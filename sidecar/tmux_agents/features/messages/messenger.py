@@ -168,8 +168,7 @@ class Messenger:
 
     def _notes_on_limit(self, agent: LiveAgent, message: Message) -> Iterator[str]:
         """Say what the status of a message that waits for a usage limit leaves out."""
-        limit = self._limits.hold(agent, time.time())
-        if limit is None or message.status not in WAITING:
+        if message.status not in WAITING or not (limit := self._limits.hold(agent, time.time())):
             return
         if limit.until and message.reason is None:
             yield f"{agent.name} waits for a usage limit, until {time_of_day(limit.until)}"

@@ -20,7 +20,7 @@ from tmux_agents.ui.call import Call
 from tmux_agents.ui.cli import each_target
 
 _DELIVERED_SHOWN = 10
-_LOST = ("failed", "unconfirmed")
+LOST = ("failed", "unconfirmed")
 
 
 def send(call: Call) -> int:
@@ -143,7 +143,7 @@ def _typed_or_piped() -> str:
 def _show_status(call: Call, answer: Mapping[str, Any]) -> int:
     message = answer["message"]
     call.show(answer, _status_line(message))
-    return 1 if message["status"] in _LOST else 0
+    return 1 if message["status"] in LOST else 0
 
 
 def _show_outcome(call: Call, answer: Mapping[str, Any]) -> int:
@@ -154,7 +154,7 @@ def _show_outcome(call: Call, answer: Mapping[str, Any]) -> int:
 def _status_line(message: Mapping[str, Any]) -> str:
     hint = f"; `tmux-agents outbox resend {message['id']}` sends it again"
     line = f"{describe_status(message)} [{message['id']}]"
-    return line + hint if message["status"] in _LOST else line
+    return line + hint if message["status"] in LOST else line
 
 
 def _how_it_ended(answer: Mapping[str, Any]) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from tmux_agents.features.messages.status_text import describe_retry
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.cli import each_target
+from tmux_agents.ui.cli.message_commands import LOST
 
 
 def retry(call: Call) -> int:
@@ -17,4 +18,4 @@ def retry(call: Call) -> int:
 def _show(call: Call, answer: Mapping[str, Any]) -> int:
     message = answer["message"]
     call.show(answer, f"{describe_retry(message)} [{message['id']}]")
-    return 1 if message["status"] in ("failed", "unconfirmed") else 0
+    return 1 if message["status"] in LOST else 0

@@ -71,11 +71,7 @@ def _list_teams(call: Call) -> int:
         rows.append((team.name, count, ", ".join(team.agents), directory(team.cwd)))
     warnings = [*config.problems, *config.team_mistakes]
     head = ("TEAM", "RUNNING", "AGENTS", "DIRECTORY")
-    text = (
-        table(head, rows, head[2:])
-        if rows
-        else ""
-        if warnings
-        else _NO_TEAMS.format(directory(config_folder()))
-    )
+    text = table(head, rows, head[2:]) if rows else ""
+    if not (rows or warnings):
+        text = _NO_TEAMS.format(directory(config_folder()))
     return call.show({"teams": teams, "warnings": warnings}, text)
