@@ -15,6 +15,7 @@ from tmux_agents.agents.claude.records import ClaudeRecords
 from tmux_agents.agents.codex.footer import directory_shown
 from tmux_agents.agents.codex.metering import CodexMetering
 from tmux_agents.agents.codex.records import CodexRecords
+from tmux_agents.agents.config_dirs import ConfigDir
 from tmux_agents.agents.gemini.adapter import GeminiCli
 from tmux_agents.agents.record_check import LOST, RecordCheck
 from tmux_agents.agents.records import PaneObservation, ProcessStart, RecordFacts, time_of
@@ -193,7 +194,7 @@ def test_rewound_thread_keeps_its_earlier_reply_and_tokens_and_is_listed_once(tm
     assert (facts.conversation_id, facts.record) == (THREAD, str(second))
     assert (facts.conversation.reply, facts.conversation.turn) == (reply, None)
     assert counted(TokenCounter(CodexMetering(), str(tmp_path), 0), second).lifetime_total == 2100
-    folders = [conversations.ConfigDir(PROFILES["codex"], str(tmp_path), chosen=False)]
+    folders = [ConfigDir(PROFILES["codex"], str(tmp_path), chosen=False)]
     assert [found.past.path for found in conversations.recent(folders, [])] == [str(second)]
     assert conversations.find(THREAD, folders, []).past.path == str(second)
 

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from tmux_agents.agents.config_dirs import ConfigDir, find_config_dirs
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.recipe import LaunchChoice, Recipe
 from tmux_agents.features.launch import conversations
@@ -76,15 +77,14 @@ class LaunchChoices:
 
     async def config_dirs(
         self, variables: Mapping[str, str], exited: Sequence[StoredAgent]
-    ) -> list[conversations.ConfigDir]:
+    ) -> list[ConfigDir]:
         """List the config folders that these variables lead to, and that these agents used."""
         environment = await self._shell.whole(await self._shell.variables(None))
-        return conversations.find_config_dirs(
-            self._watcher.config, {**environment, **variables}, exited
-        )
+        used = [(row.info.kind, row.origin.home) for row in exited]
+        return find_config_dirs(self._watcher.config, {**environment, **variables}, used)
 
     async def recent_conversations(
-        self, config_dirs: list[conversations.ConfigDir], exited: Sequence[StoredAgent]
+        self, config_dirs: list[ConfigDir], exited: Sequence[StoredAgent]
     ) -> list[tuple[conversations.Resumable, ResumeDirectory]]:
         """List the latest conversations that no live agent has open, and that can go on."""
         open_now = {agent.conversation_id for agent in self._roster}

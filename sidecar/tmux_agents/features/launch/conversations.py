@@ -4,34 +4,18 @@ from __future__ import annotations
 
 import heapq
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tmux_agents.agents.adapter import PastConversation
-from tmux_agents.agents.config import Config
-from tmux_agents.agents.profiles import Profile
+from tmux_agents.agents.config_dirs import ConfigDir
 from tmux_agents.core.conversation import Conversation
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.recipe import Recipe
 from tmux_agents.core.text import as_path
 from tmux_agents.store.agent_rows import StoredAgent
 
 # It becomes the value of a flag.
 _ANY_ID = re.compile(r"\w[\w.:-]{0,199}")
-
-
-@dataclass(frozen=True)
-class ConfigDir:
-    """One config folder of one kind of agent. It is `chosen` if a variable leads to it."""
-
-    profile: Profile
-    home: str
-    chosen: bool
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether every conversation of this kind can be found in this folder."""
-        return self.profile.adapter is not None and self.profile.adapter.reads_own_files
 
 
 @dataclass(frozen=True)
@@ -41,26 +25,6 @@ class Resumable:
     updated: float
     # The last agent of ours that had it.
     agent: StoredAgent | None
-
-
-def find_config_dirs(
-    config: Config, environment: Mapping[str, str], exited: Sequence[StoredAgent]
-) -> list[ConfigDir]:
-    found: dict[tuple[str, str], ConfigDir] = {}
-    for profile in config.profiles.values():
-        if profile.adapter and profile.launch.resume:
-            variable, kind = profile.adapter.home_variable, profile.kind
-            recipes = [config.everywhere.agents.get(kind, Recipe()), *config.presets.values()]
-            homes = [environment.get(variable), None, *(r.env.get(variable) for r in recipes)]
-            homes += [row.origin.home for row in exited if row.info.kind == kind]
-            for home in dict.fromkeys(homes):
-                folder = profile.home({**environment, variable: home or ""}, "/") or ""
-                found[kind, folder] = found.get((kind, folder)) or ConfigDir(
-                    profile, folder, bool(home)
-                )
-        elif profile.launch.resume:
-            found[profile.kind, ""] = ConfigDir(profile, "", chosen=False)
-    return list(found.values())
 
 
 def recent(config_dirs: Sequence[ConfigDir], exited: Sequence[StoredAgent]) -> Iterator[Resumable]:

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from tmux_agents.agents.config_dirs import ConfigDir
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.origin import PendingLaunch
 from tmux_agents.features.launch import conversations, resume
@@ -143,7 +144,7 @@ class Restorer:
         return names[name.casefold()] is each and self._roster.is_free(name)
 
     async def _plan(
-        self, each: RestoreResult, config_dirs: Sequence[conversations.ConfigDir], path: str | None
+        self, each: RestoreResult, config_dirs: Sequence[ConfigDir], path: str | None
     ) -> Plan | None:
         watcher, row = self._watcher, each.row
         try:
