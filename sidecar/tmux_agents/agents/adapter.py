@@ -7,7 +7,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from tmux_agents.agents.records import ProcessStart, Records
 from tmux_agents.agents.token_counter import Metering
@@ -16,6 +16,9 @@ from tmux_agents.core.conversation import Conversation, RunDetails
 from tmux_agents.core.recipe import McpServer
 from tmux_agents.host.json_lines import JsonLines
 from tmux_agents.host.processes import ProcessTable
+
+if TYPE_CHECKING:
+    from tmux_agents.agents.speech import Said, Speech
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,17 @@ class Adapter(ABC):
     @abstractmethod
     def past(self, home: str, path: str) -> PastConversation | None:
         """Read a past conversation, or return None if the file is not one that a person had."""
+
+    @abstractmethod
+    def speech(self) -> Speech:
+        """Load the code that tells what was said from the rest of a record."""
+
+    def said(self, path: str) -> list[Said]:
+        """Return what the user and the agent said in a record, oldest first.
+
+        Turns that a rewind undid are left out. This reads the whole record, so it can be slow.
+        """
+        return self.speech().said(path)
 
     def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
         return ()

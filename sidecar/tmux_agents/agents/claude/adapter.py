@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from tmux_agents.agents.adapter import Adapter, LaunchExtras, PastConversation, Setup
 from tmux_agents.agents.claude.keybindings import bindings_file, rebound_controls
@@ -24,6 +24,9 @@ from tmux_agents.core.recipe import McpServer
 from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import JsonLines, Record
 from tmux_agents.host.processes import ProcessTable
+
+if TYPE_CHECKING:
+    from tmux_agents.agents.speech import Speech
 
 # Unless this is 0, an MCP call moves to the background after 120 s, and the model goes on without
 # its result.
@@ -99,6 +102,11 @@ class ClaudeCode(Adapter):
             flags.append(f"--allowedTools={','.join(approved)}")
         variables = {} if _BACKGROUND_AFTER in environment else {_BACKGROUND_AFTER: "0"}
         return LaunchExtras(flags, variables, with_tools=True)
+
+    def speech(self) -> Speech:
+        from tmux_agents.agents.claude.speech import ClaudeSpeech
+
+        return ClaudeSpeech()
 
     def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
         return glob.iglob(os.path.join(glob.escape(home), "projects", "*", f"{conversation}.jsonl"))

@@ -59,10 +59,10 @@ def translate(record: Record) -> Iterator[Entry]:
         case "assistant":
             yield from _assistant(record)
         case "queue-operation" if record.get("operation") == "enqueue":
-            yield Prompt(_unwrapped(record.get("content")), time_of(record), waiting=True)
+            yield Prompt(unwrapped(record.get("content")), time_of(record), waiting=True)
         case "attachment" if table_at(record, "attachment").get("type") == "queued_command":
             if table_at(record, "attachment", "origin").get("kind") == "human":
-                yield Prompt(_unwrapped(record["attachment"].get("prompt")), time_of(record))
+                yield Prompt(unwrapped(record["attachment"].get("prompt")), time_of(record))
         case "ai-title" | "custom-title":
             yield RunDetails(title=text_at(record, "customTitle") or text_at(record, "aiTitle"))
         case "system" if record.get("subtype") == "compact_boundary":
@@ -79,7 +79,7 @@ def _user(record: Record) -> Iterator[Entry]:
     for block in tables_at(table_at(record, "message"), "content"):
         if block.get("type") == "tool_result":
             yield ToolResult(text_at(block, "tool_use_id"))
-    text = _unwrapped(table_at(record, "message").get("content"))
+    text = unwrapped(table_at(record, "message").get("content"))
     origin = table_at(record, "origin").get("kind")
     if origin is None and text.startswith("[Request interrupted by user"):
         yield Ended(time_of(record), Ending.INTERRUPTED)
@@ -101,7 +101,7 @@ def _notice(record: Record) -> Iterator[Entry]:
         yield Ended(at, Ending.FAILED, reason="refused", error=content)
     elif submitted or content.startswith(_REFUSALS):
         words, has_prompt, prompt = content.partition("\n\nOriginal prompt: ")
-        yield Refused(words, at, _unwrapped(prompt) if has_prompt else None)
+        yield Refused(words, at, unwrapped(prompt) if has_prompt else None)
     elif content.startswith("Automatic continue "):
         yield OwnWait(at, is_on=False, is_cancelled=content.startswith(_WAIT_CANCELLED))
     elif _WAIT_BEGUN.match(content):
@@ -159,5 +159,5 @@ def _permissions(record: Record) -> RunDetails:
     return RunDetails(permissions=PERMISSIONS.get(text_at(record, "permissionMode") or ""))
 
 
-def _unwrapped(content: object) -> str:
+def unwrapped(content: object) -> str:
     return _PASTE.sub(r"\2", content_text(content))

@@ -6,7 +6,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from tmux_agents.agents.adapter import Adapter, Catalog, LaunchExtras, PastConversation, Setup
 from tmux_agents.agents.codex.config_layers import config_files, overrides, settings_of
@@ -24,6 +24,9 @@ from tmux_agents.core.identify import flag_values, last_value, options
 from tmux_agents.core.recipe import McpServer
 from tmux_agents.host.json_lines import JsonLines, Record, parse
 from tmux_agents.host.processes import ProcessTable
+
+if TYPE_CHECKING:
+    from tmux_agents.agents.speech import Speech
 
 _BYPASS = {"--dangerously-bypass-approvals-and-sandbox", "--yolo"}
 
@@ -98,6 +101,11 @@ class Codex(Adapter):
         # When offline, `debug models` silently prints the bundled list.
         complete = bool(offered and bundled and offered != bundled)
         return Catalog(offered or bundled, complete) if offered or bundled else None
+
+    def speech(self) -> Speech:
+        from tmux_agents.agents.codex.speech import CodexSpeech
+
+        return CodexSpeech()
 
     def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
         return rollouts_of(home, conversation)

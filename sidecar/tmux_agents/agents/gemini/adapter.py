@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tmux_agents.agents.adapter import Setup
 from tmux_agents.agents.gemini.keybindings import bindings_file, rebound_controls
@@ -22,6 +23,9 @@ from tmux_agents.core.conversation import Entry, RunDetails
 from tmux_agents.core.identify import last_value, options
 from tmux_agents.host.json_lines import Record, first_record
 from tmux_agents.host.processes import ProcessTable
+
+if TYPE_CHECKING:
+    from tmux_agents.agents.speech import Speech
 
 _PERMISSIONS = {"default": "ask", "plan": "ask", "auto_edit": "auto", "yolo": "skip"}
 _SCREEN_READER = (
@@ -55,6 +59,11 @@ class GeminiCli(TiedAdapter):
             cwd = os.fsdecode(Path(path).parent.with_name(".project_root").read_bytes()).strip()
         name = text_at(first, "sessionId")
         return (name, cwd) if name and first.get("kind") != "subagent" else None
+
+    def speech(self) -> Speech:
+        from tmux_agents.agents.gemini.speech import GeminiSpeech
+
+        return GeminiSpeech()
 
     def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
         folders = os.path.join(glob.escape(home), ".gemini", "tmp", "*", "chats")

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from tmux_agents.agents.adapter import Adapter, PastConversation
 from tmux_agents.agents.nfx import record
@@ -25,6 +25,9 @@ from tmux_agents.core.states import State
 from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record
 from tmux_agents.host.processes import ProcessTable
+
+if TYPE_CHECKING:
+    from tmux_agents.agents.speech import Speech
 
 _RUNNER = str(Path(__file__).with_name("nfx_runner.py"))
 # The state for each type of last line in the record. Any other type means that a run is under way.
@@ -81,6 +84,11 @@ class Nfx(Adapter):
         return RunDetails(
             permissions="skip" if "--yolo" in words else "auto" if "--auto" in words else None
         )
+
+    def speech(self) -> Speech:
+        from tmux_agents.agents.nfx.speech import NfxSpeech
+
+        return NfxSpeech()
 
     def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
         folder = glob.escape(str(record.folder_in(home)))

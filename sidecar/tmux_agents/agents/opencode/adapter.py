@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tmux_agents.agents.adapter import LaunchExtras, Setup
 from tmux_agents.agents.opencode.config_layers import CONTENT_VARIABLE, config_folder, tui_files
@@ -23,6 +24,9 @@ from tmux_agents.core.recipe import McpServer
 from tmux_agents.host.installation import CONF
 from tmux_agents.host.json_lines import Record, parse
 from tmux_agents.host.processes import ProcessTable
+
+if TYPE_CHECKING:
+    from tmux_agents.agents.speech import Speech
 
 _MINI = (
     "tmux-agents cannot read OpenCode's minimal interface, so it types nothing there; "
@@ -64,6 +68,11 @@ class OpenCode(TiedAdapter):
 
     def version(self, path: str) -> str | None:
         return text_at(session_of(path), "version")
+
+    def speech(self) -> Speech:
+        from tmux_agents.agents.opencode.speech import OpenCodeSpeech
+
+        return OpenCodeSpeech()
 
     def conversations(self, home: str, conversation: str = "*") -> Iterator[tuple[float, str]]:
         database = os.path.join(home, "opencode", self._database)

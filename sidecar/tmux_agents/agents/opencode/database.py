@@ -6,7 +6,7 @@ import contextlib
 import os
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,16 @@ def query(database: str, statement: str, *values: object) -> list[Any]:
             # An OpenCode may be making or removing the index.
             time.sleep(0.005)
     return []
+
+
+def each_row(database: str, statement: str, *values: object) -> Iterator[Any]:
+    """Yield a query's rows one at a time. Raise OSError if the database cannot be read."""
+    try:
+        with contextlib.closing(_connect(database)) as connection:
+            connection.execute("PRAGMA busy_timeout = 1000")
+            yield from connection.execute(statement, values)
+    except (sqlite3.Error, ValueError) as error:
+        raise OSError(f"cannot read {database}: {error}") from error
 
 
 def _connect(database: str) -> sqlite3.Connection:

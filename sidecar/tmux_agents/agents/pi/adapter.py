@@ -7,6 +7,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from tmux_agents.agents.adapter import LaunchExtras, Setup
 from tmux_agents.agents.pi.keybindings import bindings_file, rebound_controls
@@ -19,6 +20,9 @@ from tmux_agents.core.identify import last_value
 from tmux_agents.core.recipe import McpServer
 from tmux_agents.host.installation import CONF
 from tmux_agents.host.json_lines import Record, first_record
+
+if TYPE_CHECKING:
+    from tmux_agents.agents.speech import Speech
 
 
 class Pi(TiedAdapter):
@@ -37,6 +41,11 @@ class Pi(TiedAdapter):
         first = first_record(path) or {}
         name = text_at(first, "id") if first.get("type") == "session" else None
         return (name, text_at(first, "cwd")) if name else None
+
+    def speech(self) -> Speech:
+        from tmux_agents.agents.pi.speech import PiSpeech
+
+        return PiSpeech()
 
     def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
         name = f"*_{conversation}.jsonl"

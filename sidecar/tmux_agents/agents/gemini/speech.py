@@ -1,0 +1,38 @@
+"""Reads what was said in Gemini CLI's session file."""
+
+from __future__ import annotations
+
+from tmux_agents.agents.records import content_text, tables_at, text_at, time_of
+from tmux_agents.agents.speech import Said, Speech, parsed, spoken
+from tmux_agents.host.json_lines import Record
+from tmux_agents.host.line_scan import Damage
+
+_HEAD = 200
+_NOT_TYPED = ("<session_context>", "<state_snapshot>", "System: Please continue")
+
+
+class GeminiSpeech(Speech):
+    def may_speak(self, line: bytes) -> bool:
+        return line.find(b'"content":[{"functionResponse":', 0, _HEAD) < 0
+
+    def said_in(self, record: Record) -> Said | None:
+        # `content` also holds the files that `@path` has attached.
+        text = content_text(record.get("displayContent") or record.get("content"))
+        is_result = any("functionResponse" in each for each in tables_at(record, "content"))
+        if record.get("type") == "user" and not (is_result or text.startswith(_NOT_TYPED)):
+            return spoken("user", text, time_of(record))
+        # `/compress` writes a reply of its own, which no model gave.
+        if record.get("type") == "gemini" and "model" in record:
+            return spoken("agent", text, time_of(record))
+        return None
+
+    def said(self, path: str) -> list[Said]:
+        # A message is written again under the same id as its tool calls advance.
+        by_id: dict[str, Said | None] = {}
+        for record in parsed(self.lines([path], Damage())):
+            if name := text_at(record, "id"):
+                by_id[name] = self.said_in(record)
+            elif (first := text_at(record, "$rewindTo")) and first in by_id:
+                for undone in list(by_id)[list(by_id).index(first) :]:
+                    del by_id[undone]
+        return list(filter(None, by_id.values()))

@@ -1,0 +1,84 @@
+"""Reads a whole JSON Lines file once, in bounded memory, and notes the lines that are damaged."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import BinaryIO
+
+from tmux_agents.host.json_lines import LONGEST_LINE, parse
+
+_BUFFER = 1 << 18
+# The start of the run stays, because it may complete an escape.
+_BASE64 = re.compile(rb"(?<![A-Za-z0-9+/])([A-Za-z0-9+/]{16})[A-Za-z0-9+/]{1000,}")
+
+
+@dataclass
+class Damage:
+    """What a scan had to pass over."""
+
+    # The files that could not be read, or are in no known format.
+    files: set[str] = field(default_factory=set)
+    # How many lines of each file are not JSON objects, or are too long.
+    lines: Counter[str] = field(default_factory=Counter)
+
+
+def scan_lines(
+    path: str,
+    damage: Damage,
+    is_wanted: Callable[[bytes], bool] = bool,
+    end: float = math.inf,
+) -> Iterator[bytes]:
+    """Yield the wanted lines that begin before the offset `end`, and look like JSON objects.
+
+    Of a very long line, `is_wanted` sees only the first few MiB.
+    """
+    try:
+        with open(path, "rb", buffering=_BUFFER) as file:
+            for line in iter(partial(file.readline, LONGEST_LINE), b""):
+                if end != math.inf and file.tell() - len(line) >= end:
+                    return
+                if line[-2:] == b"}\n" and line[:1] == b"{":
+                    if is_wanted(line):
+                        yield line
+                elif whole := _unusual_line(line, file, is_wanted(line), path, damage):
+                    yield whole
+    except FileNotFoundError:
+        # Agents move and delete their records.
+        return
+    except OSError:
+        damage.files.add(path)
+
+
+def _unusual_line(
+    start: bytes, file: BinaryIO, is_wanted: bool, path: str, damage: Damage
+) -> bytes | None:
+    """Deal with a line that is very long, blank, damaged, or still being written."""
+    line = start
+    if len(start) == LONGEST_LINE and not start.endswith(b"\n"):
+        line = _without_images(start, file, is_wanted)
+        if is_wanted and not line:
+            damage.lines[path] += 1
+    text = line.strip()
+    if text.startswith(b"{") and text.endswith(b"}"):
+        # An unfinished line can end in a brace by chance.
+        is_whole = line.endswith(b"\n") or parse(text) is not None
+        return text if is_wanted and is_whole else None
+    if text and (line.endswith(b"\n") or not text.startswith(b"{")):
+        damage.lines[path] += 1
+    return None
+
+
+def _without_images(start: bytes, file: BinaryIO, is_wanted: bool) -> bytes:
+    """Read to the end of a long line. Return it if it is wanted, and fits without its images."""
+    kept, piece = b"", start
+    while piece:
+        if is_wanted:
+            kept += _BASE64.sub(rb"\1", piece)
+            is_wanted = len(kept) <= LONGEST_LINE
+        piece = b"" if piece.endswith(b"\n") else file.readline(_BUFFER)
+    return kept if is_wanted else b""
