@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from tmux_agents.agents.records import ProcessStart, Records
+from tmux_agents.agents.records import ProcessStart, Records, Translate
 from tmux_agents.agents.token_counter import Metering
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import Conversation, RunDetails
@@ -70,6 +70,8 @@ class Adapter(ABC):
     default_home: str
     # None if the agent's records have no token counts.
     metering: Metering | None = None
+    # Whether its records say how much of a plan's allowance is used. It then has a `translator`.
+    records_quotas = False
     # Under a shared daemon, the variable that tells a command which thread runs it.
     thread_variable: str | None = None
     # What a conversation's id looks like.
@@ -108,6 +110,10 @@ class Adapter(ABC):
         for path in self.record_files(home, conversation):
             with contextlib.suppress(OSError):
                 yield os.stat(path).st_mtime, path
+
+    def translator(self, path: str) -> Translate:
+        """Return what translates this record's lines, from any line to the end."""
+        return lambda record: ()
 
     def holder(
         self, home: str, past: PastConversation, table: ProcessTable

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from tmux_agents.core.evidence import Turn
+from tmux_agents.core.quota_reading import QuotaReading
 from tmux_agents.core.states import Ending
 from tmux_agents.core.text import error_line, excerpt, headline
 
@@ -98,9 +99,11 @@ class RunDetails:
         return replace(base, **{name: value for name, value in vars(self).items() if value})
 
 
-Entry = Began | Prompt | Refused | ToolCall | ToolResult | Ended | UsageLimit | OwnWait | RunDetails
+_Step = Began | Prompt | Refused | ToolCall | ToolResult | Ended
+Entry = _Step | UsageLimit | QuotaReading | OwnWait | RunDetails
 _RECENT = 5
 _OPEN_CALLS = 64
+_WINDOWS = 16
 
 
 @dataclass(frozen=True)
@@ -134,6 +137,8 @@ class Conversation:
     limit: UsageLimit | None = None
     has_own_wait: bool = False
     wait_cancelled_at: float = 0.0
+    # The last reading of each window of the plan's allowance.
+    quotas: tuple[QuotaReading, ...] = ()
 
     @property
     def task(self) -> str | None:
@@ -169,6 +174,9 @@ class Conversation:
             case UsageLimit(resets_at, model):
                 model = self.noted.model if model == "" else model
                 return replace(self, limit=UsageLimit(resets_at, model))
+            case QuotaReading() if entry.holds_at(entry.at):
+                others = (each for each in self.quotas if each.window != entry.window)
+                return replace(self, quotas=(*others, entry)[-_WINDOWS:])
             case OwnWait(at, is_on, is_cancelled):
                 cancelled_at = at if is_cancelled else self.wait_cancelled_at
                 return replace(self, has_own_wait=is_on, wait_cancelled_at=cancelled_at)

@@ -16,7 +16,7 @@ from tmux_agents.agents.claude.metering import ClaudeMetering
 from tmux_agents.agents.claude.records import ClaudeRecords, status_files
 from tmux_agents.agents.claude.settings_layers import Settings, settings_files
 from tmux_agents.agents.claude.transcript import PERMISSIONS, translate
-from tmux_agents.agents.records import ConversationFile, ProcessStart, text_at
+from tmux_agents.agents.records import ConversationFile, ProcessStart, Translate, text_at
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import Entry, RunDetails
 from tmux_agents.core.identify import last_value, options
@@ -50,6 +50,7 @@ _SCREEN_READER = (
 class ClaudeCode(Adapter):
     home_variable, default_home = "CLAUDE_CONFIG_DIR", ".claude"
     metering = ClaudeMetering()
+    records_quotas = True
     reload_seconds = 3.0
 
     def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> ClaudeRecords:
@@ -131,6 +132,9 @@ class ClaudeCode(Adapter):
         return PastConversation(
             Path(path).stem, path, cwd, followed.conversation, last_cwd, moved_to
         )
+
+    def translator(self, path: str) -> Translate:
+        return translate
 
     def holder(
         self, home: str, past: PastConversation, table: ProcessTable

@@ -28,6 +28,7 @@ from tmux_agents.core.conversation import (
     ToolResult,
     UsageLimit,
 )
+from tmux_agents.core.quota_reading import QuotaReading
 from tmux_agents.core.states import USAGE_LIMIT, Ending
 from tmux_agents.core.tokens import Usage
 from tmux_agents.host.json_lines import Record
@@ -47,6 +48,7 @@ _REFUSALS = ("UserPromptSubmit operation blocked", "Unknown command", "Unknown s
 _WAIT_BEGUN = re.compile(r"Usage limit reached.* continue automatically|Claude Code will continue")
 _WAIT_CANCELLED = ("Automatic continue cancelled", "Automatic continue was turned off")
 _WINDOW_OF_FAMILY = re.compile(r"seven_day_([a-z]+)")
+_WINDOW_MINUTES = {"five_hour": 5 * 60, "seven_day": 7 * 24 * 60}
 _LAST_CALL = ("end_turn", "stop_sequence", "refusal", "max_tokens")
 
 
@@ -117,7 +119,11 @@ def _assistant(record: Record) -> Iterator[Entry]:
         if quota.get("status") == "rejected" and (resets_at := moment_at(quota, "resetsAt")):
             reason = USAGE_LIMIT if status == 429 else reason
             family = _WINDOW_OF_FAMILY.fullmatch(text_at(quota, "rateLimitType") or "")
-            yield UsageLimit(resets_at, family[1] if family else None)
+            model = family[1] if family else None
+            yield UsageLimit(resets_at, model)
+            window = "seven_day" if family else text_at(quota, "rateLimitType") or ""
+            if minutes := _WINDOW_MINUTES.get(window):
+                yield QuotaReading(at, minutes, 100.0, resets_at, model, model, is_refusal=True)
         yield Ended(at, Ending.FAILED, reason=reason, error=error)
     elif message.get("model") != "<synthetic>":
         usage = usage_of(record)

@@ -14,15 +14,15 @@ from tmux_agents.agents.codex.daemon import daemon_pid
 from tmux_agents.agents.codex.keymap import remapped_controls
 from tmux_agents.agents.codex.metering import CodexMetering
 from tmux_agents.agents.codex.records import CodexRecords, thread_names
-from tmux_agents.agents.codex.rollout import open_thread, permissions_of
+from tmux_agents.agents.codex.rollout import open_thread, own_entries, permissions_of
 from tmux_agents.agents.codex.rollout_names import rollouts_of
-from tmux_agents.agents.records import ProcessStart, table_at, text_at
+from tmux_agents.agents.records import ProcessStart, Translate, table_at, text_at
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.identify import flag_values, last_value, options
 from tmux_agents.core.recipe import McpServer
-from tmux_agents.host.json_lines import JsonLines, Record, parse
+from tmux_agents.host.json_lines import JsonLines, Record, first_record, parse
 from tmux_agents.host.processes import ProcessTable
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class Codex(Adapter):
     home_variable, default_home = "CODEX_HOME", ".codex"
     thread_variable = "CODEX_THREAD_ID"
     metering = CodexMetering()
+    records_quotas = True
 
     def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> CodexRecords:
         return CodexRecords(launch, table, home)
@@ -118,6 +119,9 @@ class Codex(Adapter):
         name = thread_names(JsonLines(os.path.join(home, "session_index.jsonl"))).get(thread.id)
         conversation = thread.file.conversation.after(RunDetails(title=name))
         return PastConversation(thread.id, path, thread.cwd, conversation)
+
+    def translator(self, path: str) -> Translate:
+        return own_entries(first_record(path) or {})
 
     def holder(
         self, home: str, past: PastConversation, table: ProcessTable

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tmux_agents.agents.api_errors import failure_reason
+from tmux_agents.agents.codex.rate_limits import quota_readings
 from tmux_agents.agents.codex.rollout_names import rollout_near
 from tmux_agents.agents.records import (
     ConversationFile,
@@ -29,6 +30,7 @@ from tmux_agents.core.conversation import (
     ToolResult,
     UsageLimit,
 )
+from tmux_agents.core.quota_reading import QuotaReading
 from tmux_agents.core.states import USAGE_LIMIT, Ending
 from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import SLICE, JsonLines, Record, first_record, parse
@@ -44,6 +46,8 @@ _ERRORS = {
 # How many earlier files are searched for the last reply.
 _ANCESTORS = 8
 _LONGEST_CALL = 1 << 18
+# Copying the ancestors' turns into a new file takes less than this many seconds.
+_COPYING = 10.0
 
 
 @dataclass(frozen=True)
@@ -80,20 +84,14 @@ def is_subagent(meta: Record) -> bool:
 
 def open_thread(path: str) -> Thread | None:
     """Open a rollout. Return None for any other file, or if its first line is not written yet."""
-    meta = table_at(first_record(path) or {}, "payload") if _NAME.fullmatch(path) else {}
+    first = (first_record(path) or {}) if _NAME.fullmatch(path) else {}
+    meta = table_at(first, "payload")
     thread = text_at(meta, "id")
     if thread is None:
         return None
     is_child = is_subagent(meta)
     root = text_at(meta, "session_id") or text_at(meta, "parent_thread_id") or ""
-    inherits = is_child or bool(meta.get("forked_from_id"))
-
-    def own(record: Record) -> Iterator[Entry]:
-        # A subagent or a fork starts with copies of its ancestors' turns. Ids sort by time.
-        turn = text_at(table_at(record, "payload"), "turn_id")
-        if not (inherits and turn and turn < thread):
-            yield from translate(record)
-
+    own = own_entries(first)
     return Thread(
         id=thread,
         root=root if is_child else thread,
@@ -103,6 +101,30 @@ def open_thread(path: str) -> Thread | None:
         created=time_of(meta),
         parent=text_at(meta, "forked_from_id"),
     )
+
+
+def own_entries(first: Record) -> Translate:
+    """Make a translator for the rollout that has this first line, which skips what is copied.
+
+    A subagent or a fork starts with copies of its ancestors' turns, stamped with the time of the
+    copying. Ids sort by time.
+    """
+    meta = table_at(first, "payload")
+    if not (is_subagent(meta) or meta.get("forked_from_id")):
+        return translate
+    thread, last_turn, copied_by = text_at(meta, "id") or "", "", time_of(first) + _COPYING
+
+    def own(record: Record) -> Iterator[Entry]:
+        nonlocal last_turn
+        turn = text_at(table_at(record, "payload"), "turn_id")
+        last_turn = turn or last_turn
+        if turn and turn < thread:
+            return
+        # A quota's line names no turn, and the line that does may lie before the part that is read.
+        is_copy = last_turn < thread if last_turn else time_of(record) < copied_by
+        yield from (e for e in translate(record) if not (is_copy and isinstance(e, QuotaReading)))
+
+    return own
 
 
 class _Continuation(ConversationFile):
@@ -116,7 +138,7 @@ class _Continuation(ConversationFile):
         if self._base:
             # The earlier turns give the last reply, but none of them is news.
             earlier = _history(self.lines.path, self._base, _ANCESTORS)
-            self.conversation, self._base = replace(earlier, turn=None, began=None), {}
+            self.conversation, self._base = replace(earlier, turn=None, began=None, quotas=()), {}
         return super().read()
 
 
@@ -162,6 +184,7 @@ def translate(record: Record) -> Iterator[Entry]:
             context = number_at(table_at(info, "last_token_usage"), "total_tokens")
             yield RunDetails(context=context, window=number_at(info, "model_context_window"))
             yield from _usage_limit(table_at(payload, "rate_limits"))
+            yield from quota_readings(table_at(payload, "rate_limits"), time_of(record))
         case "thread_settings_applied":
             yield _settings(table_at(payload, "thread_settings"))
 
