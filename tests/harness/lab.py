@@ -81,6 +81,11 @@ class Model:
         with urllib.request.urlopen(f"{self.url}/lab/limit", body, 10) as answer:
             return json.load(answer)["reset"]
 
+    def share(self, vendor: str, percent: float, reset: int, minutes: int = 300) -> None:
+        """Have the next replies say that this much of a window is used."""
+        body = {"vendor": vendor, "percent": percent, "reset": reset, "minutes": minutes}
+        urllib.request.urlopen(f"{self.url}/lab/share", json.dumps(body).encode(), 10).close()
+
     @contextlib.contextmanager
     def holding(self) -> Iterator[None]:
         """No `SLOW` turn ends within this block, however long the block takes."""

@@ -40,6 +40,9 @@ class Exchange(BaseHTTPRequestHandler):
         try:
             if self.path == "/lab/limit":
                 self.send_json({"reset": limits.use_up(**self.body)})
+            elif self.path == "/lab/share":
+                limits.set_share(**self.body)
+                self.send_json({})
             elif dialect is None:
                 self.send_json({"error": {"message": f"no dialect for {self.path}"}}, 404)
             else:
