@@ -174,6 +174,8 @@ class Conversation:
             case UsageLimit(resets_at, model):
                 model = self.noted.model if model == "" else model
                 return replace(self, limit=UsageLimit(resets_at, model))
+            case QuotaReading() if any(map(entry.repeats, self.quotas)):
+                return self
             case QuotaReading() if entry.holds_at(entry.at):
                 others = (each for each in self.quotas if each.window != entry.window)
                 return replace(self, quotas=(*others, entry)[-_WINDOWS:])

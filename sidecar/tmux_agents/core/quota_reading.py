@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # In seconds. No plan has a longer window, and no clock is further off than a day.
 _LONGEST_WINDOW = 366 * 86400
@@ -20,11 +20,17 @@ class QuotaReading:
     model: str | None = None
     # It comes from a refusal, and the agent records nothing if the limit is lifted early.
     is_refusal: bool = False
+    # The tokens that its conversation had used by then.
+    tokens: int = 0
 
     @property
     def window(self) -> tuple[str, int]:
         """What tells this window from the account's others."""
         return self.limit_id or "", self.window_minutes
+
+    def repeats(self, earlier: QuotaReading) -> bool:
+        """Codex 0.144 records its last reading again when it is interrupted, however old it is."""
+        return not self.is_refusal and replace(self, at=earlier.at) == earlier
 
     def holds_at(self, moment: float) -> bool:
         """Return whether the reset is still to come, and near enough to be this window's."""

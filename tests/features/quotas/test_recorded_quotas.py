@@ -100,6 +100,17 @@ def test_copy_in_a_fork_is_no_new_reading(shares, tmp_path, padding):
     assert shares() == {"5h": 71}
 
 
+def test_reading_that_is_recorded_again_without_a_call_is_no_new_one(shares, tmp_path):
+    first, again = (codex_reading(at, window(50, SOON)) for at in (NOW - 60, NOW))
+    write_rollout(tmp_path, "1", first, again)
+    write_rollout(tmp_path, "2", codex_reading(NOW - 30, window(70, SOON)))
+    assert shares() == {"5h": 70}
+
+    again["payload"]["info"] = {"total_token_usage": {"total_tokens": 1050}}
+    write_rollout(tmp_path, "1", first, again)
+    assert shares() == {"5h": 50}
+
+
 def test_reading_from_before_the_clock_was_set_back_gives_way(shares, tmp_path):
     write_rollout(tmp_path, "1", codex_reading(NOW + 600, window(10, SOON)))
     write_rollout(tmp_path, "2", codex_reading(NOW, window(11, SOON)))

@@ -13,13 +13,14 @@ from tmux_agents.host.json_lines import Record
 _LARGEST_SHARE = 1000
 
 
-def quota_readings(limits: Record, at: float) -> Iterator[QuotaReading]:
+def quota_readings(count: Record, at: float) -> Iterator[QuotaReading]:
     """Either slot can hold either window, so only its length says which one it is."""
-    limit_id = text_at(limits, "limit_id") or "codex"
-    model = headline(text_at(limits, "limit_name") or "", 40) or headline(limit_id, 40)
-    scope = (None, None) if limit_id == "codex" else (limit_id, model)
+    limits = table_at(count, "rate_limits")
+    tokens = number_at(table_at(count, "info", "total_token_usage"), "total_tokens")
+    limit_id = None if limits.get("limit_id") == "codex" else text_at(limits, "limit_id")
+    model = headline(text_at(limits, "limit_name") or limit_id, 40) if limit_id else None
     for window in (table_at(limits, slot) for slot in ("primary", "secondary")):
         share, minutes = window.get("used_percent"), number_at(window, "window_minutes")
         if (type(share) is int or type(share) is float) and 0 <= share <= _LARGEST_SHARE:
-            resets_at = moment_at(window, "resets_at")
-            yield QuotaReading(at, minutes, min(float(share), 100.0), resets_at, *scope)
+            used, resets_at = min(float(share), 100.0), moment_at(window, "resets_at")
+            yield QuotaReading(at, minutes, used, resets_at, limit_id, model, tokens=tokens)

@@ -70,6 +70,10 @@ class CodexRecords:
         conversation = current.file.since(self._launch.started)
         has_turns = bool(current.file.conversation.turn or conversation.recent)
         only_earlier = conversation.turn is None and has_turns
+        # Its subagents use the same allowance, and it may record nothing while it waits for them.
+        readings = [reading for thread in family for reading in thread.file.conversation.quotas]
+        for reading in sorted(readings, key=lambda each: each.at) if family[1:] else ():
+            conversation = conversation.after(reading)
         return RecordFacts(
             conversation=conversation.after(RunDetails(title=self._names.get(current.id))),
             conversation_id=current.id,

@@ -184,7 +184,7 @@ def translate(record: Record) -> Iterator[Entry]:
             context = number_at(table_at(info, "last_token_usage"), "total_tokens")
             yield RunDetails(context=context, window=number_at(info, "model_context_window"))
             yield from _usage_limit(table_at(payload, "rate_limits"))
-            yield from quota_readings(table_at(payload, "rate_limits"), time_of(record))
+            yield from quota_readings(payload, time_of(record))
         case "thread_settings_applied":
             yield _settings(table_at(payload, "thread_settings"))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import heapq
 import os
 from collections.abc import Iterator, Sequence
@@ -11,11 +10,12 @@ from tmux_agents.agents.adapter import Adapter
 from tmux_agents.agents.config_dirs import ConfigDir
 from tmux_agents.core.conversation import Conversation
 from tmux_agents.features.quotas.readings import AccountReadings, Quota
-from tmux_agents.host.json_lines import JsonLines
+from tmux_agents.host.json_lines import JsonLines, Record
 
 # How many bytes are read from the end of each record, starting with the newest. The newest get
 # more, since a long output of a tool may follow their last reading.
 _ENDS = (*[512 << 10] * 3, *[48 << 10] * 37)
+_SLICE = 64 << 10
 # A record that is older than this many seconds has no window that is still open.
 _OLDEST = 32 * 86400
 
@@ -45,8 +45,17 @@ def newest_conversations(adapter: Adapter, home: str, now: float) -> Iterator[Co
     recent = (each for each in adapter.conversations(home) if each[0] > now - _OLDEST)
     for (_, path), length in zip(heapq.nlargest(len(_ENDS), recent), _ENDS, strict=False):
         conversation, translate = Conversation(), adapter.translator(path)
-        with contextlib.suppress(OSError):
-            for record in JsonLines(path, max(0, os.path.getsize(path) - length)).read(length):
-                for entry in translate(record):
-                    conversation = conversation.after(entry)
+        for record in _last_records(path, length):
+            for entry in translate(record):
+                conversation = conversation.after(entry)
         yield conversation
+
+
+def _last_records(path: str, length: int) -> Iterator[Record]:
+    """Read in slices, since a sidecar keeps much of the memory that it has once needed."""
+    try:
+        lines = JsonLines(path, max(0, os.path.getsize(path) - length))
+    except OSError:
+        return
+    for start in range(0, length, _SLICE):
+        yield from lines.read(min(_SLICE, length - start))
