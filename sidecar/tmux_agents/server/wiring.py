@@ -36,6 +36,8 @@ from tmux_agents.features.monitor.streams import MonitorStreams
 from tmux_agents.features.navigation.requests import NavigationRequests
 from tmux_agents.features.notifications.notifier import Notifier
 from tmux_agents.features.plugin.config_reload import ConfigReload
+from tmux_agents.features.quotas.quota_news import QuotaNews
+from tmux_agents.features.quotas.quota_tracker import QuotaTracker
 from tmux_agents.features.reports.requests import ReportRequests
 from tmux_agents.features.restore.offer import RestoreOffer
 from tmux_agents.features.restore.requests import RestoreRequests
@@ -67,6 +69,7 @@ class Features:
         # A feature that only reacts to events subscribes to them when it is made.
         notifier = Notifier(watcher)
         tracker = ChangeTracker(watcher, ClashNews(watcher.roster, notifier, paths.state))
+        self._quotas = QuotaTracker(watcher, QuotaNews(notifier, paths.state))
 
         rows = MessageRows(store)
         policy, tools = PolicyChecks(watcher, rows), ToolReadiness(watcher)
@@ -130,6 +133,7 @@ class Features:
         self._outbox_status.show()
         self._launcher.recover()
         self._restore_offer.start()
+        self._quotas.recover()
 
     def forget_messages(self, pruned: Iterable[str]) -> None:
         self._outbox.forget(pruned)

@@ -34,7 +34,10 @@ _MARKS = "@agent-window-marks"
 _EXTRAS = "@agent-extras"
 # The start of the summary, for a narrow client and for a wide one.
 _HEADS = ("@agent-top-head", "@agent-top-wide")
+# The value that we keep for this one is itself the format to expand.
+QUOTAS = "@agent-quota-text"
 _RENDERED = {
+    QUOTAS: None,
     _EXTRAS: "#{E:@agent-f-extras}",
     _MARKS: "#{P:#{E:@agent-f-mark}}",
     "@agent-top-head": "#{E:@agent-f-top-head}",
@@ -50,7 +53,7 @@ _NAMES = {
     GLOBAL[0]: [
         *(f"@agent-top-{name}" for name in _TOP),
         *(f"@agent-count-{name}" for name in _COUNTED),
-        *("@agent-unvisited", *_HEADS, "@agent-counts", "@agent-undelivered"),
+        *("@agent-unvisited", *_HEADS, "@agent-counts", "@agent-undelivered", QUOTAS),
         *(f"@agent-notice-{name}" for name in _NOTICE),
     ],
 }
@@ -100,9 +103,8 @@ class Badges:
             for name in sorted(new.keys() | old.keys(), key=lambda name: name.endswith("state")):
                 changed = new.get(name) != old.get(name)
                 if name in _RENDERED and name in new and (changed or restyled):
-                    renders.append(
-                        command("set-option", "-qF", *scope(target), name, _RENDERED[name])
-                    )
+                    source = _RENDERED[name] or new[name]
+                    renders.append(command("set-option", "-qF", *scope(target), name, source))
                 elif changed:
                     commands.append(assign(target, name, new.get(name)))
         self._before, self._written = self._written, wanted

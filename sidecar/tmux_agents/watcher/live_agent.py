@@ -71,6 +71,8 @@ class LiveAgent:
         self.live_controls = LiveControls()
         self.records: Records | None = None
         self.token_counter: TokenCounter | None = None
+        # Its config folder, if we read that kind's files.
+        self.home: str | None = None
         self._unreadable = False
         self.report: Report | None = None
         self.heard: Turn | None = None
@@ -307,6 +309,7 @@ class LiveAgent:
         environment, cwd = self._table.environment(pid), self._table.cwd(pid)
         adapter, home = profile.adapter, profile.home(environment, cwd)
         self.records, self.token_counter, self._unreadable = None, None, False
+        self.home = home
         setup = Setup(home, cwd, arguments, environment) if home else None
         self.live_controls = LiveControls(setup)
         if adapter and home and setup:

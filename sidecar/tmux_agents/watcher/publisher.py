@@ -6,8 +6,9 @@ import asyncio
 from collections.abc import Collection, Iterable, Mapping
 
 from tmux_agents.core.layout import Pane
+from tmux_agents.core.tmux_options import GLOBAL
 from tmux_agents.host.tmux import Tmux
-from tmux_agents.watcher.badges import Badges, Notice, wanted_options
+from tmux_agents.watcher.badges import QUOTAS, Badges, Notice, wanted_options
 from tmux_agents.watcher.external_reports import ExternalReports
 from tmux_agents.watcher.roster import Roster
 from tmux_agents.watcher.schedule import Schedule
@@ -22,6 +23,7 @@ class Publisher:
         self._notices: dict[str, Notice] = {}
         self._last_notices: dict[str, Notice] = {}
         self._nearly_full: frozenset[str] = frozenset()
+        self._quotas = ""
         self._unsent: list[str] = []
         # Everything that the last batch was computed from. None makes the next one start anew.
         self._published: object = None
@@ -40,6 +42,12 @@ class Publisher:
     def mark_nearly_full(self, agent_ids: Iterable[str]) -> None:
         """Put the context warning on the badges of these agents, and on no others."""
         self._nearly_full = frozenset(agent_ids)
+
+    def show_quotas(self, text: str) -> None:
+        """Set the text of the quotas' badge. It is a format, which tmux expands once."""
+        if text != self._quotas:
+            self._quotas = text
+            self.recompute()
 
     def send_with_badges(self, command: str) -> None:
         """Add a tmux command to the next batch, so that it causes no redraw of its own."""
@@ -70,6 +78,7 @@ class Publisher:
             infos = self._roster.infos.values()
             shown = {self._roster.in_pane(info.pane)[0].id for info in infos}
             wanted = wanted_options(infos, shown, panes, flagged, by_jmux, notices, full)
+            wanted[GLOBAL] |= {QUOTAS: self._quotas} if self._quotas else {}
             commands += self._badges.changes(wanted, appearance)
         if commands:
             await asyncio.to_thread(self._tmux.batch, commands)

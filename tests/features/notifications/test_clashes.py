@@ -76,14 +76,18 @@ def test_only_a_notice_that_is_being_read_wakes_the_sidecar():
 @pytest.mark.slow
 @pytest.mark.every_tmux
 @pytest.mark.parametrize("users_own", ["", "@agents-notify-on "])
-def test_update_turns_the_new_events_on_unless_the_user_chose_the_old_ones(server, users_own):
+@pytest.mark.parametrize("later", ["", " overlap shared"])
+def test_update_turns_new_events_on_unless_the_user_chose_the_old_ones(server, users_own, later):
     def after_a_load():
         server.tmux("set-option", "-g", "@agents-notify-on", old)
         server.load()
         return server.tmux("show-options", "-gv", "@agents-notify-on")
 
-    old = "blocked error complete context"
+    first = "blocked error complete context"
+    old = first + later
+    if later:
+        server.tmux("set-option", "-g", "@agent-f-renewed-agents-notify-on", "1")
     server.tmux("set-option", "-g", "@agent-users-own", users_own)
 
-    assert after_a_load() == (old if users_own else f"{old} overlap shared")
+    assert after_a_load() == (old if users_own else f"{first} overlap shared quota")
     assert after_a_load() == old

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tmux_agents.core.agent_info import AgentInfo
@@ -39,6 +39,20 @@ class Clash:
 
 
 @dataclass(frozen=True)
+class QuotaWarning:
+    """Much of an account's allowance is used. `agent_id` is the agent that recorded this."""
+
+    key: tuple[str, ...]
+    agent_id: str
+    title: str
+    # Takes the title's place in a narrow summary.
+    short: str
+    body: str
+    # What the user's command gets.
+    fields: Mapping[str, object]
+
+
+@dataclass(frozen=True)
 class News:
     kind: str
     agent: AgentInfo
@@ -46,15 +60,21 @@ class News:
     reminder: bool = False
     sent: bool = False
     clash: Clash | None = None
+    quota: QuotaWarning | None = None
 
     @property
     def key(self) -> tuple[str, ...]:
-        return self.clash.key if self.clash else (self.agent.id, self.kind)
+        return self.told.key if self.told else (self.agent.id, self.kind)
+
+    @property
+    def told(self) -> Clash | QuotaWarning | None:
+        """What another feature has told the notifier, if that is where this news is from."""
+        return self.clash or self.quota
 
     @property
     def is_warning(self) -> bool:
         """Whether it is about something other than the agent's state."""
-        return self.kind == "context" or self.clash is not None
+        return self.kind == "context" or self.told is not None
 
 
 @dataclass
@@ -71,8 +91,8 @@ class NewsTracker:
         self.warned = set(warned)
         self._known: dict[str, _Known] = {}
         self._news: dict[tuple[str, ...], News] = {}
-        self._clashes: dict[tuple[str, ...], Clash] = {}
-        # When more urgent news last kept the clashes out of the summary.
+        self._told: dict[tuple[str, ...], Clash | QuotaWarning] = {}
+        # When more urgent news last kept the clashes and the quotas out of the summary.
         self._hidden_at = 0.0
         self._watched: set[str] = set()
 
@@ -81,13 +101,13 @@ class NewsTracker:
         """List the news that is neither seen nor dealt with, the most urgent and latest first."""
         return sorted(self._news.values(), key=lambda news: (KINDS.index(news.kind), -news.at))
 
-    def add(self, clash: Clash) -> None:
+    def add(self, told: Clash | QuotaWarning) -> None:
         """Let the next review make it news."""
-        self._clashes[clash.key] = clash
+        self._told[told.key] = told
 
     def withdraw(self, key: tuple[str, ...]) -> bool:
-        """Return whether there was such a clash."""
-        return bool(self._clashes.pop(key, None) or self._news.pop(key, None))
+        """Return whether there was such a clash or warning."""
+        return bool(self._told.pop(key, None) or self._news.pop(key, None))
 
     def review(
         self, updates: Collection[AgentUpdate], settings: NotifySettings, now: float
@@ -103,19 +123,15 @@ class NewsTracker:
             for news in (self._of_state(each, settings, now), self._of_context(each, settings, now))
             if news and news.kind in settings.kinds
         ]
-        clashes, self._clashes = self._clashes.values(), {}
-        fresh += [
-            News(clash.kind, live[clash.agent_id].agent, now, clash=clash)
-            for clash in clashes
-            if clash.agent_id in live
-        ]
-        if _hides_clashes(self._news.values()):
+        told, self._told = self._told.values(), {}
+        fresh += [_news_of(t, live[t.agent_id].agent, now) for t in told if t.agent_id in live]
+        if _is_urgent(self._news.values()):
             self._hidden_at = now
         self._news |= {news.key: news for news in fresh}
         self._news = {
-            key: replace(news, agent=each.agent)
+            key: replace(news, agent=live[news.agent.id].agent) if news.agent.id in live else news
             for key, news in self._news.items()
-            if (each := live.get(news.agent.id)) and self._stands(news, each, now)
+            if self._stands(news, live.get(news.agent.id), now)
         }
         return [news for news in fresh if news.key in self._news]
 
@@ -130,7 +146,7 @@ class NewsTracker:
     def next_review(self, settings: NotifySettings, now: float) -> float | None:
         """Give the next time at which something changes without any new event."""
         times = [news.at + BURST for news in self._news.values() if not news.sent]
-        read = (news for news in in_sight(self.waiting) if news.agent.id in self._watched)
+        read = (news for news in in_sight(self.waiting) if self._is_watched(news))
         times += [self._read_by(news) for news in read if news.is_warning]
         if settings.reminder and "blocked" in settings.kinds:
             owed = (known.blocked_at for known in self._known.values())
@@ -172,22 +188,35 @@ class NewsTracker:
         return None
 
     def _read_by(self, news: News) -> float:
-        return max(news.at, self._hidden_at if news.clash else 0) + READING_TIME
+        return max(news.at, self._hidden_at if news.told else 0) + READING_TIME
 
-    def _stands(self, news: News, each: AgentUpdate, now: float) -> bool:
+    def _is_watched(self, news: News) -> bool:
+        """A quota belongs to no pane, so a look at any agent counts."""
+        return bool(self._watched) if news.quota else news.agent.id in self._watched
+
+    def _stands(self, news: News, each: AgentUpdate | None, now: float) -> bool:
+        if each is None:
+            # A quota is told only once, so it must go out even if its agent has just exited.
+            return news.quota is not None and not news.sent
         agent = each.agent
         if news.is_warning:
-            is_true = news.clash is not None or agent.id in self.warned
-            return is_true and not (each.watched and now >= self._read_by(news))
+            is_true = news.told is not None or agent.id in self.warned
+            return is_true and not (self._is_watched(news) and now >= self._read_by(news))
         seen = each.watched or (agent.state is State.COMPLETE and not agent.unseen)
         return agent.state == news.kind and not seen
 
 
 def in_sight(waiting: Sequence[News]) -> list[News]:
-    """Pick the news for the summary, where a clash must not push aside what is urgent."""
-    is_hidden = _hides_clashes(waiting)
-    return [news for news in waiting if not (is_hidden and news.clash)]
+    """Pick the news for the summary, where no clash or quota may push aside what is urgent."""
+    is_hidden = _is_urgent(waiting)
+    return [news for news in waiting if not (is_hidden and news.told)]
 
 
-def _hides_clashes(waiting: Iterable[News]) -> bool:
+def _news_of(told: Clash | QuotaWarning, agent: AgentInfo, now: float) -> News:
+    if isinstance(told, Clash):
+        return News(told.kind, agent, now, clash=told)
+    return News("quota", agent, now, quota=told)
+
+
+def _is_urgent(waiting: Iterable[News]) -> bool:
     return any(news.kind in ("blocked", "error") for news in waiting)

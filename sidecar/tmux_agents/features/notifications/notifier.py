@@ -21,7 +21,14 @@ from tmux_agents.features.notifications.alerts import (
     terminal_codes,
     write_to_client,
 )
-from tmux_agents.features.notifications.news import AgentUpdate, Clash, News, NewsTracker, in_sight
+from tmux_agents.features.notifications.news import (
+    AgentUpdate,
+    Clash,
+    News,
+    NewsTracker,
+    QuotaWarning,
+    in_sight,
+)
 from tmux_agents.features.notifications.notify_options import (
     NOTIFY_OPTIONS,
     WARNED,
@@ -59,8 +66,8 @@ class Notifier:
     def tells_of(self, kind: str) -> bool:
         return bool(self._settings.ways) and kind in self._settings.kinds
 
-    def tell(self, clash: Clash) -> None:
-        self._tracker.add(clash)
+    def tell(self, told: Clash | QuotaWarning) -> None:
+        self._tracker.add(told)
         self._review_soon()
 
     def withdraw(self, key: tuple[str, ...]) -> None:
@@ -127,7 +134,8 @@ class Notifier:
         if self._absence.report:
             short, long = after_absence(self._absence.report)
         elif waiting:
-            short, long = in_summary(waiting, by_need(self._watcher.roster.infos.values())[0].id)
+            ranked = by_need(self._watcher.roster.infos.values())
+            short, long = in_summary(waiting, ranked[0].id if ranked else None)
         else:
             return None
         width = min((c.width for c in self._watcher.clients if c.width >= ROOMY), default=ROOMY)
@@ -170,6 +178,7 @@ class Notifier:
             "agent": news.agent.as_json(),
             "dialog": dialog.as_json() if dialog else None,
             **_clash_fields(news.clash),
+            **({"quota": news.quota.fields} if news.quota else {}),
         }
 
     async def _run(self, what: str, argv: Sequence[str], data: str) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 WAYS = ("summary", "bell", "terminal", "terminal-777", "desktop")
 # The most urgent comes first.
-KINDS = ("blocked", "error", "context", "overlap", "shared", "complete")
+KINDS = ("blocked", "error", "context", "quota", "overlap", "shared", "complete")
 # The command comes last, because it may hold any character.
 OPTIONS = (
     "@agents-notify",

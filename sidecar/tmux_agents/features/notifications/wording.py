@@ -14,6 +14,7 @@ _WORDS = {
     "complete": "done",
     "context": "near full",
     "exited": "exited",
+    "quota": "near quota",
     "overlap": "overlap",
     "shared": "shared dir",
 }
@@ -30,15 +31,16 @@ def in_summary(waiting: Sequence[News], head: str | None) -> tuple[str, str]:
     word = "/compact" if first.kind == "context" else _WORDS[first.kind]
     more = f" (+{len(others) - 1})" if others[1:] else ""
     short = f"{shorten(first.agent.name, _NAME_CELLS, keep_end=True)} {word}"
+    short = first.quota.short if first.quota else short
     return short, f"{_what(first)}{more} {_about(first)}".strip()
 
 
 def in_notification(burst: Sequence[News]) -> tuple[str, str]:
     """Give a title and a body, each on one line."""
-    states, clashes = [n for n in burst if not n.clash], [n for n in burst if n.clash]
-    if states and clashes:
+    states, told = [n for n in burst if not n.told], [n for n in burst if n.told]
+    if states and told:
         title, body = in_notification(states)
-        body = "; ".join([shorten(body, 80), *(f"{_what(n)}: {_about(n)}" for n in clashes)])
+        body = "; ".join([shorten(body, 80), *(f"{_what(n)}: {_about(n)}" for n in told)])
     elif len(burst) == 1:
         title, body = _what(burst[0]), _about(burst[0])
     else:
@@ -72,6 +74,8 @@ def _what(news: News) -> str:
     if news.kind == "context":
         share = f"{agent.context_percent}%" if agent.context_percent else "nearly"
         return f"{agent.name} context {share} full, try /compact"
+    if news.quota:
+        return news.quota.title
     if news.clash:
         return f"{agent.name} {_clash_with(news.clash)}"
     reason = f" ({agent.reason})" if agent.reason else ""
@@ -93,6 +97,8 @@ def _subject(news: News) -> str | None:
 
 def _about(news: News) -> str:
     agent = news.agent
+    if news.quota:
+        return news.quota.body
     if news.clash:
         return first_few(news.clash.files) or agent.place
     return ": ".join(filter(None, (agent.place, _subject(news))))

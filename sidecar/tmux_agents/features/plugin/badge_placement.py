@@ -10,7 +10,12 @@ from tmux_agents.core.tmux_options import is_on
 SUMMARY = "#{E:@agents-summary}"
 WINDOW = "#{E:@agents-window-badge}"
 PANE = "#{E:@agents-pane-badge}"
-_PLACEHOLDERS = {"#{agents_summary}": SUMMARY, "#{agents_window}": WINDOW, "#{agents_pane}": PANE}
+_PLACEHOLDERS = {
+    "#{agents_summary}": SUMMARY,
+    "#{agents_window}": WINDOW,
+    "#{agents_pane}": PANE,
+    "#{agents_quota}": "#{E:@agents-quota}",
+}
 # Expands to nothing. It tells what we placed, and may take back, from what the user placed.
 _OURS = "#{@agent-placed}"
 # The same for a badge that stands for a placeholder, which the user gets back.

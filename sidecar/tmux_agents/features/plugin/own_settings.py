@@ -13,13 +13,13 @@ USERS_OWN = "@agent-users-own"
 # By name, because other plugins have options that begin with `@agent-` too. These patterns are
 # compiled when used, since every load imports this.
 _OUR_OPTION = r"""(?x) @tmux-agents
-    | @agents-(summary | (pane|window|session)-badge | tree | set-up-pid)
+    | @agents-(summary | (pane|window|session)-badge | tree | quota | set-up-pid)
     | @agent-(
         (f|top|count|notice|displaced)-[\w-]+
         | (window|session)-(state|since|pane) | window-(marks|owner|name) | (session-)?attention
         | state | since | kind | name | reason | source | unseen | queued | background
         | permissions | place | task | context-full | resets-at | will-continue | extras
-        | report(-kind)?
+        | report(-kind)? | quota-text
         | counts | unvisited | undelivered | redraw | poke | told | message | was
         | right-length | border-status | users-own | piped | keys-sent | summary-end | team | member
     )"""
@@ -39,12 +39,13 @@ def note_users_own(names: Iterable[str]) -> str:
     return command("set-option", "-gFoq", USERS_OWN, present)
 
 
-def drop_earlier_default(name: str, value: str) -> list[str]:
+def drop_earlier_default(name: str, value: str, suffix: str = "") -> list[str]:
     """Make the commands that unset an option to which an earlier release gave this default.
 
     They do so only at the first load after that release, so the user can still choose that value.
+    Each further default of the same option needs a `suffix` of its own.
     """
-    done = f"@agent-f-renewed-{name.removeprefix('@')}"
+    done = f"@agent-f-renewed-{name.removeprefix('@')}{suffix}"
     is_theirs = f"#{{||:#{{{done}}},#{{m:*{name} *,#{{{USERS_OWN}}}}}}}"
     is_stale = f"#{{?{is_theirs},,#{{==:#{{{name}}},{value}}}}}"
     unset = command("set-option", "-gu", name)

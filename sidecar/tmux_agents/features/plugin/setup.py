@@ -15,6 +15,10 @@ _OPTIONS = (*badge_placement.OPTIONS, *key_bindings.OPTIONS)
 # Their answers change whenever `arrange` may have something new to do.
 SETTINGS = [f"show-options -gqv {name}" for name in _OPTIONS]
 _FILES = ("defaults.conf", "formats.conf", "hooks.conf")
+_EARLIER_EVENTS = {
+    "": "blocked error complete context",
+    "-2": "blocked error complete context overlap shared",
+}
 # Not through the sidecar: continuum may restore before that is up.
 _FOLLOW_RESURRECT = (
     "set-hook -g after-set-option[78] { if -F "
@@ -31,9 +35,8 @@ def definitions(tmux: Tmux) -> list[str]:
     commands += early_keys.table()
     defaults, *others = map(conf_text, _FILES)
     commands.append(own_settings.note_users_own(own_settings.defaults_in(defaults)))
-    commands += own_settings.drop_earlier_default(
-        "@agents-notify-on", "blocked error complete context"
-    )
+    for suffix, events in _EARLIER_EVENTS.items():
+        commands += own_settings.drop_earlier_default("@agents-notify-on", events, suffix)
     return [*commands, defaults, *others, _FOLLOW_RESURRECT]
 
 
