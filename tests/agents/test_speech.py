@@ -74,7 +74,7 @@ def test_no_line_that_is_ruled_out_unparsed_holds_speech():
     for adapter, pattern in ((CLAUDE, "claude*/*/*.jsonl"), (CODEX, "codex*/*.jsonl")):
         speech = adapter.speech()
         lines = [line for path in RECORDS.glob(pattern) for line in path.read_bytes().splitlines()]
-        ruled_out = [line for line in lines if not speech.may_speak(line)]
+        ruled_out = [line for line in lines if speech.noise.begins(line)]
         assert len(ruled_out) > len(lines) / 3
         assert not any(speech.said_in(json.loads(line)) for line in ruled_out)
 

@@ -15,6 +15,7 @@ import pytest
 from harness import wait_for
 from harness.asker import Asker
 from harness.compatibility import SAVED, assert_kept, shape
+from harness.past_conversations import claude_conversation
 from harness.puppet import Puppet, install
 from harness.reviewing import changed_worktree
 from harness.subscriber import Account
@@ -142,6 +143,8 @@ def _commands(server):
     yield ask(f"outbox cancel {held[1]['message']['id']}", "outbox cancel")
     yield ask(f"outbox resend {held[1]['message']['id']}", "outbox resend")
     yield ask("outbox release two", "outbox release")
+    claude_conversation(server.home, "a needle")
+    yield ask("search needle")
     yield ask("action")
     yield ask("action hello two", "action NAME")
     yield ask("up crew", "up TEAM")
@@ -149,7 +152,7 @@ def _commands(server):
     server.cli("stop", "puppet")
     yield ask("stop nobody", "failure")
     yield ask("attention main", "attention SESSION")
-    (server.home / ".claude").mkdir()
+    (server.home / ".claude").mkdir(exist_ok=True)
     (server.home / ".claude/settings.json").write_text("{}")
     for action in ("install", "status", "uninstall"):
         yield ask(f"hooks {action} claude", f"hooks {action}")

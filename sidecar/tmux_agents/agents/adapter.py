@@ -32,6 +32,8 @@ class PastConversation:
     # `cwd` is where it began. A record may also say where its last turn was, and where it went.
     last_cwd: str | None = None
     moved_to: str | None = None
+    # A script ran it, so it is not offered among the recent ones. Its id still resumes it.
+    is_scripted: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class Adapter(ABC):
 
     @abstractmethod
     def past(self, home: str, path: str) -> PastConversation | None:
-        """Read a past conversation, or return None if the file is not one that a person had."""
+        """Read a past conversation, or return None if the file holds none, or a subagent's."""
 
     @abstractmethod
     def speech(self) -> Speech:

@@ -5,15 +5,19 @@ Each adapter loads its subclass on first use, so a sidecar that needs none does 
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from tmux_agents.host.json_lines import Record, parse
-from tmux_agents.host.line_scan import Damage, scan_lines
+from tmux_agents.host.line_scan import NO_NOISE, Damage, scan_lines
 
 Speaker = Literal["user", "agent"]
+
+_TEXT = re.compile(rb'"(?:text|content|displayContent|message|prompt)": ?"([^"\\]*(?:\\.[^"\\]*)*)')
+_LONG = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -25,19 +29,57 @@ class Said:
     at: float
 
 
+@dataclass(frozen=True)
+class Opening:
+    """What the start of a record says about its conversation."""
+
+    cwd: str | None
+    is_subagent: bool = False
+
+
+@dataclass(frozen=True)
+class Labels:
+    title: str | None = None
+    branch: str | None = None
+
+
 class Speech(ABC):
+    # The lines that surely hold no speech. A line of an unfamiliar shape must not match. A quote
+    # inside a JSON string is escaped, so no message can imitate a pattern that has quotes.
+    noise = NO_NOISE
+
+    @abstractmethod
+    def conversation_id(self, path: str) -> str:
+        """Return the id of a record's conversation. This is called for every record at once."""
+
+    @abstractmethod
+    def opening(self, path: str) -> Opening | None:
+        """Return None if the record cannot be read, or does not begin as this agent's do."""
+
+    def labels(self, home: str, path: str) -> Labels:
+        return Labels()
+
+    def unreadable(self, home: str) -> Iterable[str]:
+        """List the files that hold conversations in a form that cannot be read."""
+        return ()
+
+    def is_known(self, record: Record) -> bool:
+        """Return False for a line that may be a message in a newer format."""
+        return True
+
     @abstractmethod
     def said_in(self, record: Record) -> Said | None:
         """Return what was said in one line of a record, if anything."""
 
-    def may_speak(self, line: bytes) -> bool:
-        """Rule out a line without parsing it. A line of an unfamiliar shape must pass."""
-        return True
+    def texts_of(self, line: bytes) -> bytes:
+        """Narrow a line down to the strings that can be a message, without parsing it."""
+        # The pattern needs memory for each escape.
+        return b"\n".join(_TEXT.findall(line)) if len(line) < _LONG else line
 
     def lines(self, paths: Sequence[str], damage: Damage) -> Iterator[bytes]:
         """Yield the lines of one conversation that may hold speech, even in turns since undone."""
         for path in paths:
-            yield from scan_lines(path, damage, self.may_speak)
+            yield from scan_lines(path, damage, self.noise)
 
     def said(self, path: str) -> list[Said]:
         """Return the conversation as it stands, oldest message first."""

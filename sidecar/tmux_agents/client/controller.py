@@ -68,9 +68,10 @@ class Controller:
         """Return the warnings."""
         return list(self._ask("stop", {"target": agent_id, "force": force}, 90)["warnings"])
 
-    def resume(self, agent_id: str) -> Started:
-        answer = self._ask("resume", {**self._surroundings, "target": agent_id}, None)
-        return Started({agent_id: answer["agent"]["id"]}, tuple(answer["warnings"]))
+    def resume(self, target: str) -> Started:
+        """Take the id of an exited agent or of a conversation."""
+        answer = self._ask("resume", {**self._surroundings, "target": target}, None)
+        return Started({target: answer["agent"]["id"]}, tuple(answer["warnings"]))
 
     def restore(self) -> Started:
         answer = self._ask("restore", dict(self._surroundings), None)

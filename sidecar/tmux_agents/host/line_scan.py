@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import filterfalse
 from typing import BinaryIO
 
-from tmux_agents.host.json_lines import LONGEST_LINE, parse
+from tmux_agents.host.json_lines import LONGEST_LINE, Record, parse
 
 _BUFFER = 1 << 18
+_TAILS = (1 << 14, 1 << 18)
 # The start of the run stays, because it may complete an escape.
 _BASE64 = re.compile(rb"(?<![A-Za-z0-9+/])([A-Za-z0-9+/]{16})[A-Za-z0-9+/]{1000,}")
 
@@ -26,32 +29,61 @@ class Damage:
     # How many lines of each file are not JSON objects, or are too long.
     lines: Counter[str] = field(default_factory=Counter)
 
+    def add(self, other: Damage) -> None:
+        self.files |= other.files
+        self.lines.update(other.lines)
+
+
+class Noise:
+    """Tells the lines that a scan does not want by how they begin, which is cheap."""
+
+    def __init__(self, start: bytes) -> None:
+        """`start` is a verbose pattern."""
+        self.begins = re.compile(start, re.VERBOSE).match
+        # The dot jumps to the end of the line, and reads none of it.
+        self.is_whole = re.compile(rb"(?:%b)(?s:.*)\}\n" % start, re.VERBOSE).match
+
+
+NO_NOISE = Noise(rb"(?!)")
+
 
 def scan_lines(
-    path: str,
-    damage: Damage,
-    is_wanted: Callable[[bytes], bool] = bool,
-    end: float = math.inf,
+    path: str, damage: Damage, noise: Noise = NO_NOISE, end: float = math.inf
 ) -> Iterator[bytes]:
-    """Yield the wanted lines that begin before the offset `end`, and look like JSON objects.
-
-    Of a very long line, `is_wanted` sees only the first few MiB.
-    """
+    """Yield the lines that begin before the offset `end`, and look like JSON objects."""
     try:
         with open(path, "rb", buffering=_BUFFER) as file:
-            for line in iter(partial(file.readline, LONGEST_LINE), b""):
+            # Most lines are noise, and no Python code runs for those.
+            lines = iter(partial(file.readline, LONGEST_LINE), b"")
+            for line in filterfalse(noise.is_whole, lines):
                 if end != math.inf and file.tell() - len(line) >= end:
                     return
                 if line[-2:] == b"}\n" and line[:1] == b"{":
-                    if is_wanted(line):
-                        yield line
-                elif whole := _unusual_line(line, file, is_wanted(line), path, damage):
+                    yield line
+                elif whole := _unusual_line(line, file, not noise.begins(line), path, damage):
                     yield whole
     except FileNotFoundError:
         # Agents move and delete their records.
         return
     except OSError:
         damage.files.add(path)
+
+
+def last_record_with(path: str, needle: bytes) -> Record:
+    """Return the last record near the end of a file that has the needle, or an empty one."""
+    try:
+        with open(path, "rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            for length in _TAILS:
+                file.seek(max(0, size - length))
+                tail = file.read(length)
+                if (at := tail.rfind(needle)) >= 0:
+                    line = tail[tail.rfind(b"\n", 0, at) + 1 :].partition(b"\n")[0]
+                    if record := parse(line):
+                        return record
+    except OSError:
+        pass
+    return {}
 
 
 def _unusual_line(

@@ -15,7 +15,7 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.input import create_input
 from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.layout import BufferControl, Dimension, FormattedTextControl, HSplit, Layout
-from prompt_toolkit.layout.containers import Window
+from prompt_toolkit.layout.containers import ScrollOffsets, Window
 from prompt_toolkit.layout.processors import BeforeInput
 from prompt_toolkit.output.vt100 import Vt100_Output
 
@@ -41,16 +41,24 @@ def pick_target(call: Call) -> str:
 
 def pick(title: str, rows: Sequence[Sequence[str]]) -> int:
     """Return the index of the row that the user picks. Cancelling raises KeyboardInterrupt."""
+    picker = Picker()
+    picker.fill(title, rows)
+    index = show_picker(picker)
+    if index is None:
+        cause = "there is no terminal to choose on; name one of these:"
+        raise Failure("usage", "\n".join([cause, *aligned(rows)]))
+    return index
+
+
+def show_picker(picker: Picker) -> int | None:
+    """Do as `pick` does, but return None if there is no terminal."""
     with contextlib.ExitStack() as files:
         try:
             keyboard = files.enter_context(open(_TERMINAL, encoding="utf-8"))
             screen = files.enter_context(open(_TERMINAL, "w", encoding="utf-8"))
         except OSError:
-            cause = "there is no terminal to choose on; name one of these:"
-            raise Failure("usage", "\n".join([cause, *_aligned(rows)])) from None
-        picker = Picker()
-        picker.fill(title, rows)
-        hints = Window(FormattedTextControl(_HINTS), height=1, style="italic")
+            return None
+        hints = Window(FormattedTextControl(picker.hints), height=1, style="italic")
         keys = picker.keys(
             lambda index: get_app().exit(result=index),
             lambda: get_app().exit(exception=KeyboardInterrupt),
@@ -72,11 +80,12 @@ def pick(title: str, rows: Sequence[Sequence[str]]) -> int:
             raise KeyboardInterrupt from None
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+    # A column that is empty in every row is left out.
     return [
-        "  ".join(c + " " * (w - width(c)) for c, w in zip(row, widths, strict=True)).rstrip()
+        "  ".join(c + " " * (w - width(c)) for c, w in zip(row, widths, strict=True) if w).rstrip()
         for row in cells
     ]
 
@@ -92,17 +101,24 @@ class Picker:
         self.query = Buffer(multiline=False, on_text_changed=self._filter)
 
     def fill(self, title: str, rows: Sequence[Sequence[str]]) -> None:
-        self._title, self._lines = one_line(title), _aligned(rows)
+        self._title, self._lines = one_line(title), aligned(rows)
         self.query.reset()
         self._filter(self.query)
 
     def windows(self, most_rows: int | None = None) -> HSplit:
         """Lay out the filter and the rows. With no `most_rows`, they take all the room there is."""
         query = BufferControl(self.query, [BeforeInput(lambda: f"{self._title}: ", "bold")])
-        rows = FormattedTextControl(self._rows, get_cursor_position=lambda: Point(0, self._at))
+        rows = FormattedTextControl(self._rows, get_cursor_position=self._cursor)
         height = Dimension(max=most_rows)
-        listed = Window(rows, height=height, dont_extend_height=most_rows is not None)
+        # The line below the cursor may be its row's note.
+        below = ScrollOffsets(bottom=lambda: self._notes_in(self._matches[self._at :][:1]))
+        listed = Window(
+            rows, height=height, dont_extend_height=most_rows is not None, scroll_offsets=below
+        )
         return HSplit([Window(query, height=1), listed])
+
+    def hints(self) -> str:
+        return _HINTS
 
     def keys(self, picked: Callable[[int], None], cancelled: Callable[[], None]) -> KeyBindings:
         keys = KeyBindings()
@@ -127,9 +143,21 @@ class Picker:
     def _move(self, steps: int) -> None:
         self._at = (self._at + steps) % max(1, len(self._matches))
 
+    def _note(self, index: int) -> str | None:
+        """Return a line to show below a row."""
+        return None
+
+    def _notes_in(self, indexes: Sequence[int]) -> int:
+        return sum(self._note(index) is not None for index in indexes)
+
+    def _cursor(self) -> Point:
+        return Point(0, self._at + self._notes_in(self._matches[: self._at]))
+
     def _rows(self) -> StyleAndTextTuples:
         shown: StyleAndTextTuples = []
         for at, index in enumerate(self._matches):
             style, mark = ("reverse", ">") if at == self._at else ("", " ")
             shown += [(style, f"{mark} {self._lines[index]}"), ("", "\n")]
+            if (note := self._note(index)) is not None:
+                shown += [("italic", f"    {note}"), ("", "\n")]
         return shown[:-1] or [("", "  Nothing matches.")]

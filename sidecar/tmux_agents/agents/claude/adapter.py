@@ -114,7 +114,7 @@ class ClaudeCode(Adapter):
 
     def past(self, home: str, path: str) -> PastConversation | None:
         first = next((r for r in JsonLines(path, 0).read() if r.get("type") == "user"), None)
-        if first is None or str(first.get("entrypoint")).startswith("sdk"):
+        if first is None:
             return None
         last_cwd = moved_to = None
 
@@ -128,9 +128,9 @@ class ClaudeCode(Adapter):
 
         followed = ConversationFile(path, noting_places)
         followed.read()
-        cwd = text_at(first, "cwd")
+        cwd, is_scripted = text_at(first, "cwd"), str(first.get("entrypoint")).startswith("sdk")
         return PastConversation(
-            Path(path).stem, path, cwd, followed.conversation, last_cwd, moved_to
+            Path(path).stem, path, cwd, followed.conversation, last_cwd, moved_to, is_scripted
         )
 
     def translator(self, path: str) -> Translate:

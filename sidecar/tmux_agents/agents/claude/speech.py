@@ -2,34 +2,61 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from tmux_agents.agents.claude.transcript import unwrapped
-from tmux_agents.agents.records import content_text, table_at, tables_at, time_of
-from tmux_agents.agents.speech import Said, Speech, said_in_tree, spoken
+from tmux_agents.agents.records import content_text, table_at, tables_at, text_at, time_of
+from tmux_agents.agents.speech import Labels, Opening, Said, Speech, parsed, said_in_tree, spoken
+from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record
+from tmux_agents.host.line_scan import Damage, Noise, last_record_with, scan_lines
 
-_HEAD = 400
-# A quote inside a JSON string is escaped, so no message can imitate these.
-_SILENT = re.compile(
-    rb"""
-    "type":"(?:
-        tool_result" | progress" | system" | api-request | file-history | queue-operation"
-      | (?<="attachment":\{"type":")(?!queued_command")
-      | (?P<reply>message")
-    )
-    """,
-    re.VERBOSE,
-)
 _ADDED = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
 _COMMAND = re.compile(r"<command-name>(.*?)</command-name>.*<command-args>(.*)</", re.DOTALL)
+_OTHER_KINDS = ("attachment", "system", "summary", "progress", "file-history", "api-request")
 _NOT_TYPED = ("<local-command-", "<bash-", "<task-notification>", "[Request interrupted by user")
 
 
 class ClaudeSpeech(Speech):
-    def may_speak(self, line: bytes) -> bool:
-        found = _SILENT.search(line, 0, _HEAD)
-        return found is None or (found.lastgroup == "reply" and b'"text":' in line)
+    noise = Noise(
+        rb"""
+          \{"type":"(?:api-request|file-history|queue-operation")
+        | \{[^{]*\{(?:
+            "role":"user","content":\[\{(?:"tool_use_id":"[^"]*",)?"type":"tool_result"
+          | (?<="message":\{)[^\[]*\[(?<="content":\[)\{"type":"tool_use"
+          | (?<="attachment":\{)"type":"(?!queued_command")
+          | (?<="type":"progress","data":\{)
+        )
+        """
+    )
+
+    def conversation_id(self, path: str) -> str:
+        return os.path.basename(path).removesuffix(".jsonl")
+
+    def opening(self, path: str) -> Opening | None:
+        opening = None
+        for record in parsed(scan_lines(path, Damage())):
+            if cwd := as_path(record.get("cwd")):
+                return Opening(cwd)
+            if self.is_known(record):
+                opening = Opening(None)
+        return opening
+
+    def labels(self, home: str, path: str) -> Labels:
+        named = last_record_with(path, b'"customTitle":') or last_record_with(path, b'"aiTitle":')
+        branch = text_at(last_record_with(path, b'"gitBranch":'), "gitBranch")
+        title = text_at(named, "customTitle") or text_at(named, "aiTitle")
+        # Claude writes HEAD where there is no branch.
+        return Labels(title, None if branch == "HEAD" else branch)
+
+    def is_known(self, record: Record) -> bool:
+        kind = text_at(record, "type")
+        if kind in ("user", "assistant"):
+            return isinstance(table_at(record, "message").get("content"), str | list)
+        # Each release adds kinds of notes. They name their session, and hold no message.
+        is_note = "sessionId" in record and "message" not in record
+        return kind is not None and (is_note or kind.startswith(_OTHER_KINDS))
 
     def said_in(self, record: Record) -> Said | None:
         if record.get("isSidechain") or record.get("isMeta") or record.get("isCompactSummary"):

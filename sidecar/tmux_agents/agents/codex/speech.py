@@ -5,35 +5,60 @@ Only its events are read. The items that it sends to the model repeat them, amon
 
 from __future__ import annotations
 
+import glob
 import math
-import re
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 
-from tmux_agents.agents.codex.rollout_names import rollout_near
+from tmux_agents.agents.codex.rollout import is_subagent
+from tmux_agents.agents.codex.rollout_names import rollout_near, thread_in
 from tmux_agents.agents.records import content_text, number_at, table_at, text_at, time_of
-from tmux_agents.agents.speech import Said, Speech, parsed, spoken
+from tmux_agents.agents.speech import Labels, Opening, Said, Speech, parsed, spoken
+from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record, first_record
-from tmux_agents.host.line_scan import Damage, scan_lines
+from tmux_agents.host.line_scan import Damage, Noise, scan_lines
 
-_HEAD = 300
-# A quote inside a JSON string is escaped, so no message can imitate these.
-_SILENT = re.compile(
-    rb"""
-    "type":"(?:
-        (?!event_msg")\w+","payload":
-      | (?<="payload":\{"type":")(?!user_message|agent_message|item_completed|thread_rolled_back)
-      | (?<="item":\{"type":")(?!UserMessage|AgentMessage)
-    )
-    """,
-    re.VERBOSE,
-)
 # The editor extension puts the open files before this heading.
 _REQUEST = "## My request for Codex:"
 
 
 class CodexSpeech(Speech):
-    def may_speak(self, line: bytes) -> bool:
-        return _SILENT.search(line, 0, _HEAD) is None
+    noise = Noise(
+        rb"""
+        \{"timestamp":"[^"]*",(?:"ordinal":[0-9]+,)?"type":"(?:
+            (?!event_msg")
+          | event_msg","payload":\{"type":"(?:
+                (?!user_message|agent_message|item_completed|thread_rolled_back)
+              | item_completed"[^{]*\{(?<="item":\{)"type":"(?!UserMessage|AgentMessage)
+            )
+        )
+        """
+    )
+
+    def __init__(self) -> None:
+        # The names of the threads, by the config folder and then by their ids.
+        self._names: dict[str, dict[str | None, str | None]] = {}
+
+    def conversation_id(self, path: str) -> str:
+        return thread_in(path) or text_at(_meta(path), "id") or path
+
+    def opening(self, path: str) -> Opening | None:
+        meta = _meta(path)
+        return Opening(as_path(meta.get("cwd")), is_subagent(meta)) if "id" in meta else None
+
+    def labels(self, home: str, path: str) -> Labels:
+        if home not in self._names:
+            index = parsed(scan_lines(os.path.join(home, "session_index.jsonl"), Damage()))
+            self._names[home] = {text_at(r, "id"): text_at(r, "thread_name") for r in index}
+        title = self._names[home].get(self.conversation_id(path))
+        return Labels(title, text_at(table_at(_meta(path), "git"), "branch"))
+
+    def unreadable(self, home: str) -> Iterable[str]:
+        """Codex can be set to compress its old rollouts."""
+        return glob.iglob(os.path.join(glob.escape(home), "sessions/*/*/*/rollout-*.jsonl.zst"))
+
+    def is_known(self, record: Record) -> bool:
+        return isinstance(record.get("payload"), dict)
 
     def said_in(self, record: Record) -> Said | None:
         event = _event(record)
@@ -52,7 +77,7 @@ class CodexSpeech(Speech):
             for file, end in reversed(_history(path).items()):
                 ends[file] = max(end, ends.get(file, 0))
         for file, end in ends.items():
-            yield from scan_lines(file, damage, self.may_speak, end)
+            yield from scan_lines(file, damage, self.noise, end)
 
     def said(self, path: str) -> list[Said]:
         said: list[Said] = []
@@ -67,6 +92,10 @@ class CodexSpeech(Speech):
         return said
 
 
+def _meta(path: str) -> Record:
+    return table_at(first_record(path) or {}, "payload")
+
+
 def _event(record: Record) -> Record:
     return table_at(record, "payload") if record.get("type") == "event_msg" else {}
 
@@ -78,7 +107,7 @@ def _history(path: str) -> dict[str, float]:
     """
     ends = {path: math.inf}
     while True:
-        base = table_at(first_record(path) or {}, "payload", "history_base")
+        base = table_at(_meta(path), "history_base")
         name = text_at(base, "thread_id")
         earlier = rollout_near(path, name) if name else None
         if earlier is None or earlier in ends:

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
 import glob
 import os
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tmux_agents.agents.adapter import Setup
 from tmux_agents.agents.gemini.keybindings import bindings_file, rebound_controls
 from tmux_agents.agents.gemini.permissions import configured_permissions
-from tmux_agents.agents.gemini.session import GeminiMetering, translate
+from tmux_agents.agents.gemini.session import GeminiMetering, project_root, translate
 from tmux_agents.agents.gemini.settings_layers import settings_files, settings_of
 from tmux_agents.agents.gemini.trust import RecordsAfterTrust
 from tmux_agents.agents.records import ProcessStart, table_at, text_at
@@ -54,9 +52,7 @@ class GeminiCli(TiedAdapter):
         return translate(record)
 
     def header(self, path: str) -> tuple[str, str | None] | None:
-        first, cwd = first_record(path) or {}, None
-        with contextlib.suppress(OSError):
-            cwd = os.fsdecode(Path(path).parent.with_name(".project_root").read_bytes()).strip()
+        first, cwd = first_record(path) or {}, project_root(path)
         name = text_at(first, "sessionId")
         return (name, cwd) if name and first.get("kind") != "subagent" else None
 

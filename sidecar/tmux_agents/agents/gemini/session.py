@@ -6,6 +6,7 @@ import glob
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from tmux_agents.agents.api_errors import failure_reason
 from tmux_agents.agents.records import (
@@ -25,6 +26,14 @@ from tmux_agents.core.tokens import ModelCall, Usage
 from tmux_agents.host.json_lines import Record, first_record
 
 _STATUS = re.compile(r'"code\\*": ?(\d{3})\b')
+
+
+def project_root(path: str) -> str | None:
+    """Return the directory of the conversation that this session file holds."""
+    try:
+        return os.fsdecode(Path(path).parent.with_name(".project_root").read_bytes()).strip()
+    except OSError:
+        return None
 
 
 def translate(record: Record) -> Iterator[Entry]:

@@ -2,18 +2,32 @@
 
 from __future__ import annotations
 
-from tmux_agents.agents.records import content_text, tables_at, text_at, time_of
-from tmux_agents.agents.speech import Said, Speech, parsed, spoken
-from tmux_agents.host.json_lines import Record
-from tmux_agents.host.line_scan import Damage
+from tmux_agents.agents.gemini.session import project_root
+from tmux_agents.agents.records import content_text, table_at, tables_at, text_at, time_of
+from tmux_agents.agents.speech import Labels, Opening, Said, Speech, parsed, spoken
+from tmux_agents.host.json_lines import Record, first_record
+from tmux_agents.host.line_scan import Damage, Noise, last_record_with
 
-_HEAD = 200
 _NOT_TYPED = ("<session_context>", "<state_snapshot>", "System: Please continue")
 
 
 class GeminiSpeech(Speech):
-    def may_speak(self, line: bytes) -> bool:
-        return line.find(b'"content":[{"functionResponse":', 0, _HEAD) < 0
+    noise = Noise(rb'\{[^\[]*\[\{"functionResponse":')
+
+    def conversation_id(self, path: str) -> str:
+        return text_at(first_record(path) or {}, "sessionId") or path
+
+    def opening(self, path: str) -> Opening | None:
+        first = first_record(path) or {}
+        if not text_at(first, "sessionId"):
+            return None
+        return Opening(project_root(path), first.get("kind") == "subagent")
+
+    def labels(self, home: str, path: str) -> Labels:
+        return Labels(text_at(table_at(last_record_with(path, b'"summary":'), "$set"), "summary"))
+
+    def is_known(self, record: Record) -> bool:
+        return record.get("type") in (None, "user", "gemini", "info", "warning", "error")
 
     def said_in(self, record: Record) -> Said | None:
         # `content` also holds the files that `@path` has attached.

@@ -34,7 +34,7 @@ _MINI = (
 )
 _SESSIONS = """
     SELECT time_updated, id FROM session
-    WHERE parent_id IS NULL AND ? IN ('*', id) ORDER BY time_updated DESC LIMIT 200
+    WHERE parent_id IS NULL AND ? IN ('*', id) ORDER BY time_updated DESC
 """
 
 
@@ -72,7 +72,7 @@ class OpenCode(TiedAdapter):
     def speech(self) -> Speech:
         from tmux_agents.agents.opencode.speech import OpenCodeSpeech
 
-        return OpenCodeSpeech()
+        return OpenCodeSpeech(self._database)
 
     def conversations(self, home: str, conversation: str = "*") -> Iterator[tuple[float, str]]:
         database = os.path.join(home, "opencode", self._database)

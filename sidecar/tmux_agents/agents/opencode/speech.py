@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 
-from tmux_agents.agents.opencode.database import each_row
+from tmux_agents.agents.opencode.database import each_row, session_of
 from tmux_agents.agents.records import moment_at, table_at, text_at
-from tmux_agents.agents.speech import Said, Speech, spoken
+from tmux_agents.agents.speech import Labels, Opening, Said, Speech, spoken
+from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import LONGEST_LINE, Record
 from tmux_agents.host.line_scan import Damage
 
@@ -27,6 +29,28 @@ _PARTS = """
 
 
 class OpenCodeSpeech(Speech):
+    def __init__(self, database: str) -> None:
+        self._database = database
+
+    def conversation_id(self, path: str) -> str:
+        return path.rpartition("#")[2]
+
+    def opening(self, path: str) -> Opening | None:
+        session = session_of(path)
+        return Opening(as_path(session["directory"])) if session else None
+
+    def labels(self, home: str, path: str) -> Labels:
+        title = text_at(session_of(path), "title") or ""
+        return Labels(None if title.startswith("New session - ") else title)
+
+    def unreadable(self, home: str) -> Iterable[str]:
+        database = os.path.join(home, "opencode", self._database)
+        try:
+            list(each_row(database, "SELECT time_updated, parent_id FROM session LIMIT 1"))
+        except OSError:
+            return [database] if os.path.exists(database) else []
+        return []
+
     def said_in(self, record: Record) -> Said | None:
         part, at = table_at(record, "part"), moment_at(record, "at", 1000)
         if part.get("type") != "text" or part.get("synthetic") or record.get("is_summary"):

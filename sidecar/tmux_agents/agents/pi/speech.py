@@ -4,18 +4,28 @@ from __future__ import annotations
 
 import re
 
-from tmux_agents.agents.records import content_text, table_at, time_of
-from tmux_agents.agents.speech import Said, Speech, said_in_tree, spoken
-from tmux_agents.host.json_lines import Record
+from tmux_agents.agents.records import content_text, table_at, text_at, time_of
+from tmux_agents.agents.speech import Labels, Opening, Said, Speech, said_in_tree, spoken
+from tmux_agents.core.text import as_path
+from tmux_agents.host.json_lines import Record, first_record
+from tmux_agents.host.line_scan import Noise, last_record_with
 
-_HEAD = 200
 # pi puts a skill's text, and the files that `@path` names, before what the user typed.
 _ADDED = re.compile(r'<(skill|file) name="[^>]*>.*?(?:</\1>|\Z)', re.DOTALL)
 
 
 class PiSpeech(Speech):
-    def may_speak(self, line: bytes) -> bool:
-        return line.find(b'"role":"toolResult"', 0, _HEAD) < 0
+    noise = Noise(rb'\{[^{]*\{"role":"toolResult"')
+
+    def conversation_id(self, path: str) -> str:
+        return text_at(first_record(path) or {}, "id") or path
+
+    def opening(self, path: str) -> Opening | None:
+        first = first_record(path) or {}
+        return Opening(as_path(first.get("cwd"))) if first.get("type") == "session" else None
+
+    def labels(self, home: str, path: str) -> Labels:
+        return Labels(text_at(last_record_with(path, b'"type":"session_info"'), "name"))
 
     def said_in(self, record: Record) -> Said | None:
         message = table_at(record, "message")

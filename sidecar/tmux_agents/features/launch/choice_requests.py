@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass
 
-from tmux_agents.core.protocol import Answer, Handlers
+from tmux_agents.core.protocol import Answer, Handlers, Request
+from tmux_agents.core.states import State
 from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.launch.launch_worktrees import outlook_for
 from tmux_agents.features.launch.planner import Planner, efforts_for
@@ -21,6 +22,12 @@ class EffortsRequest(RecipeRequest):
     models: bool = False
 
 
+@dataclass(frozen=True, kw_only=True)
+class KnownRequest(Request):
+    # Whether to add the config folders that the user's shell leads to.
+    with_shell: bool = False
+
+
 class ChoiceRequests:
     def __init__(
         self, watcher: Watcher, choices: LaunchChoices, planner: Planner, shell: ShellEnvironment
@@ -31,6 +38,7 @@ class ChoiceRequests:
             "efforts": self._efforts,
             "worktree_outlook": self._worktree_outlook,
             "conversations": self._conversations,
+            "known_conversations": self._known_conversations,
             "search_path": self._search_path,
         }
 
@@ -77,6 +85,23 @@ class ChoiceRequests:
         profiles = [each.profile for each in config_dirs]
         pickers = {profile.kind: profile.label for profile in profiles if profile.launch.picker}
         return {"conversations": listed, "pickers": pickers}
+
+    async def _known_conversations(self, request: KnownRequest) -> Answer:
+        """Tell a search which agent has or last had each conversation, and where else to look."""
+        roster = self._watcher.roster
+        exited = await roster.exited.all()
+        config_dirs = await self._choices.config_dirs({}, exited) if request.with_shell else []
+        agents = {
+            info.conversation_id: {
+                "name": info.name,
+                "branch": info.branch,
+                "is_live": info.state is not State.EXITED,
+            }
+            for info in (*(row.info for row in reversed(exited)), *roster.infos.values())
+            if info.conversation_id
+        }
+        homes = [(each.profile.kind, each.home) for each in config_dirs]
+        return {"agents": agents, "config_dirs": homes}
 
     async def _search_path(self, request: SurroundingsRequest) -> Answer:
         return {"path": (await self._shell.variables(request.path))["PATH"]}

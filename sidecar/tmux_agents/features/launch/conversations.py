@@ -43,7 +43,7 @@ def recent(config_dirs: Sequence[ConfigDir], exited: Sequence[StoredAgent]) -> I
         # Read from its record where it has one, since that says what it was about.
         is_on_disk = not found.past.path and any(_files(found.config_dir, found.past.id))
         key = (found.config_dir.profile.kind, found.config_dir.home, found.past.id)
-        if not is_on_disk and key not in listed:
+        if not (is_on_disk or found.past.is_scripted) and key not in listed:
             listed.add(key)
             yield found
 

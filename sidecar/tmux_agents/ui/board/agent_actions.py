@@ -68,6 +68,25 @@ def bring_back(board: Board, agent: AgentInfo) -> None:
         resume()
 
 
+def open_conversation(board: Board, conversation: str, called: str) -> None:
+    """Go to the agent that has a conversation open, or else resume it."""
+    if live := board.view.live_with(conversation):
+        board.view.choose(live.id)
+        go_to(board, live)
+        return
+    before = board.subject.agent
+
+    def done(started: Started) -> None:
+        board.report(f"Resumed {called}", started.warnings)
+        # The user may have gone on to another agent meanwhile.
+        if before in (None, board.subject.agent):
+            board.awaited = started.successors[conversation]
+            board.on_update()
+
+    board.say(f"Resuming {called}…")
+    board.in_background(lambda: board.controller.resume(conversation), done)
+
+
 def go_to(board: Board, agent: AgentInfo) -> None:
     def done(_: None) -> None:
         if board.place.popup_client:

@@ -15,7 +15,6 @@ from tmux_agents.ui.board.key_guard import IN_A_BURST, STILL_TYPING, Press
 from tmux_agents.ui.board.key_table import begin_with, load_user_actions
 from tmux_agents.ui.board.layout import current_keys, lay_out_board
 from tmux_agents.ui.board.view import BoardView
-from tmux_agents.ui.monitor import navigation
 from tmux_agents.ui.monitor.fed_app import FedApp
 from tmux_agents.ui.monitor.feed import FeedUpdate, News
 from tmux_agents.ui.monitor.view import Page
@@ -135,8 +134,6 @@ class BoardApp(FedApp):
         board = self._board
         if board.mode:
             board.mode.on_other_input(event, press)
-        elif board.view.typing:
-            navigation.edit_filter(board.view, event)
         else:
             # This may be a sentence that was meant for an agent, and its next letter may be `y`.
             board.guard.note_ignored(press)

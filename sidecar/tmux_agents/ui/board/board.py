@@ -76,12 +76,12 @@ class Board:
     @property
     def has_own_keys(self) -> bool:
         """Whether the board's own keys apply, or those of a page that guards them as it does."""
-        return self.mode.ignores_sentences if self.mode else not self.view.typing
+        return self.mode is None or self.mode.ignores_sentences
 
     @property
     def subject(self) -> Subject:
         view, mode = self.view, self.mode
-        context = (mode, view.page, view.typing, view.width)
+        context = (mode, view.page, view.width)
         agent, dialog = view.selected, view.dialog
         chosen = Subject(agent.id if agent else None, dialog.id if dialog else None, context)
         return mode.subject(chosen) if mode else chosen

@@ -186,9 +186,9 @@ def _general_keys(board: Board) -> list[Binding]:
         ),
         Binding(
             ["/"],
-            "filter",
-            "Filter the agents",
-            lambda _: navigation.begin_filter(view),
+            "search",
+            "Filter the agents, and search all conversations",
+            lambda _: _search(board),
             takes_text=True,
         ),
         Binding(
@@ -320,6 +320,13 @@ def _diff(board: Board, agent: AgentInfo) -> None:
         return _worktree_keys(board) if chosen and chosen.id == agent.id else []
 
     board.open(DiffPage(board, agent, worktree_keys))
+
+
+def _search(board: Board) -> None:
+    # This is imported late, so that the board opens sooner.
+    from tmux_agents.ui.board.search_mode import SearchMode
+
+    board.open(SearchMode(board))
 
 
 def _help(board: Board) -> None:

@@ -13,18 +13,14 @@ from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.footer import footer_lines
 from tmux_agents.ui.board.frame import Line, filled, plain, wrapped
 from tmux_agents.ui.board.key_table import board_keys
-from tmux_agents.ui.monitor.navigation import edit_filter
 from tmux_agents.ui.monitor.view import Page
-from tmux_agents.ui.terminal.input_decoder import Key
 
 # A lower board has one line of keys, and a narrower one that is tall enough has three.
 _LOW, _NARROW, _TALL = 14, 50, 22
 
 
 def current_keys(board: Board) -> Sequence[Binding]:
-    if board.mode:
-        return board.mode.bindings()
-    return _filter_keys(board) if board.view.typing else board_keys(board)
+    return board.mode.bindings() if board.mode else board_keys(board)
 
 
 def lay_out_board(
@@ -32,7 +28,7 @@ def lay_out_board(
 ) -> list[Line]:
     view, mode = board.view, board.mode
     footer = 1 if height < _LOW else 3 if width < _NARROW and height >= _TALL else 2
-    prompt = mode.prompt(width, max(2, height // 3)) if mode else _filter_prompt(board, width)
+    prompt = mode.prompt(width, max(2, height // 3)) if mode else []
     middle = [*prompt, *_notice(board, width, max(1, height // 5))] or [Line(Text())]
     room = max(0, height - footer - len(middle))
     view.fit(width, height - footer - 1, room)
@@ -56,17 +52,3 @@ def _notice(board: Board, width: int, height: int) -> list[Line]:
         lines[height - 1 :] = [shorten("".join(lines[height - 1 :]), width)]
     style = "bold" if not (board.is_warning or board.view.trouble) else "bold yellow"
     return plain(Text(line, style) for line in lines)
-
-
-def _filter_prompt(board: Board, width: int) -> list[Line]:
-    if not board.view.typing:
-        return []
-    text = shorten(f"/{board.view.filter}", width - 1, keep_end=True)
-    return [Line(Text.assemble(text, (" ", "reverse")))]
-
-
-def _filter_keys(board: Board) -> list[Binding]:
-    def edit(key: str) -> None:
-        edit_filter(board.view, Key("Escape" if key == "C-c" else key))
-
-    return [Binding(["Enter"], "keep", "", edit), Binding(["Escape", "C-c"], "clear", "", edit)]

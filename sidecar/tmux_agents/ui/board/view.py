@@ -99,6 +99,10 @@ class BoardView(MonitorView):
         wanted = (exited.kind, exited.conversation_id)
         return next((each for each in live if (each.kind, each.conversation_id) == wanted), None)
 
+    def live_with(self, conversation: str) -> AgentInfo | None:
+        live = (row.agent for row in self._snapshot.live)
+        return next((each for each in live if each.conversation_id == conversation), None)
+
     def fit(self, width: int, usual_height: int, height: int) -> None:
         self.width, self.height, self._usual_height = width, height, usual_height
         self.list_room = max(1, (usual_height - _BODY_FIRST) // 3)
@@ -140,7 +144,7 @@ class BoardView(MonitorView):
         self._body_scroll += lines + pages * max(1, self._body_page - 1)
         self._user_scrolled = True
 
-    def list_lines(self) -> list[Line]:
+    def list_lines(self, *, with_cursor: bool = True) -> list[Line]:
         """Lay out the counts and the rows."""
         shown = self._beside_dialog(self._scroll_to_selection())
         self.rows_shown = len(shown)
@@ -150,8 +154,8 @@ class BoardView(MonitorView):
         if not self._rows:
             empty = "No agent matches." if self.filter else "No agents yet. Press a to start one."
             return lines + plain(Text(f"  {part}") for part in wrapped(empty, self.width - 2))
-        chosen, longest = self._rows[self._index].agent.id, longest_name(self._snapshot.live)
-        rows = [self._rows[n] for n in shown]
+        chosen = self._rows[self._index].agent.id if with_cursor else None
+        rows, longest = [self._rows[n] for n in shown], longest_name(self._snapshot.live)
         return lines + agent_lines(rows, chosen, self.width, longest, self._checkouts)
 
     def body_lines(self, height: int, console: Console) -> list[Line]:

@@ -132,12 +132,20 @@ COMMANDS = {
         Argument("[TARGET]", "an agent (default: the one that most needs you)"),
     ),
     "resume": Command(
-        "cli.launch_commands.resume",
+        "cli.resume_command.resume",
         "open a past conversation again, as it was",
         Argument("[TARGET_OR_CONVERSATION_ID]", "an exited agent, or an id (default: choose)"),
         Argument("--kind", "whose id it is, for an agent whose files are not read", "K"),
         _NAME,
         _SPLIT,
+    ),
+    "search": Command(
+        "cli.search_command.search",
+        "find the conversations in which all of these words were said",
+        Argument("WORDS...", "in any letter case; put a phrase in double quotes"),
+        Argument("--kind", "only this kind's conversations", "K"),
+        Argument("--cwd", "only those that began in this directory, or below it", "D"),
+        Argument("--limit", "stop after this many (default: list them all)", "N"),
     ),
     "restore": Command(
         "cli.restore_command.restore",

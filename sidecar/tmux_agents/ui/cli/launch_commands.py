@@ -38,18 +38,6 @@ def spawn(call: Call) -> int:
     return each_target.show(call, answer, show_reply, label=True)
 
 
-def resume(call: Call) -> int:
-    request = {**call.arguments, **surroundings(call)}
-    if request["target_or_conversation_id"] is None:
-        if request["kind"] is not None:
-            raise Failure("usage", "--kind goes with a conversation's id")
-        from tmux_agents.ui.resume_picker import pick_and_resume
-
-        return show_started(call, pick_and_resume(call, request))
-    request["target"] = request["target_or_conversation_id"]
-    return show_started(call, call.sidecar.ask("resume", request, timeout=None))
-
-
 def show_progress(item: Mapping[str, Any]) -> None:
     print(f"{one_line(item['branch'])}: {item['progress']}", file=sys.stderr, flush=True)
 

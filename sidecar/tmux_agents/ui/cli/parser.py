@@ -59,8 +59,14 @@ def parse(name: str, words: list[str]) -> dict[str, Any]:
         words, agent_args = words[: words.index("--")], words[words.index("--") + 1 :]
     elif PASSED_ON[1] in names:
         words, agent_args = words[:1], words[2:] if words[1:2] == ["--"] else words[1:]
+    last_words: list[str] = []
+    if "WORDS..." in names and "--" in words:
+        # When it mixes words and flags, argparse takes `-x` for a flag even after `--`.
+        words, last_words = words[: words.index("--")], words[words.index("--") + 1 :]
     parser = parser_for(name)
     parsed, extra = parser.parse_known_intermixed_args(words)
+    if last_words:
+        parsed.words = [*parsed.words, *last_words]
     if extra:
         is_list = name in FOR_SEVERAL and not any(word.startswith("-") for word in extra)
         hint = "; write several agents as A,B, with no blank" if is_list else ""

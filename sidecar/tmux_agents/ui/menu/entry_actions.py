@@ -169,7 +169,10 @@ def _resume(press: Keypress) -> None:
         chosen = pick_resumption(press.call, {**press.place, "here": press.directory})
     except KeyboardInterrupt:
         return
-    DetachedRequest(press, {"op": chosen.op, "arguments": chosen.arguments})
+    if chosen.op == "go":
+        press.ask(chosen.op, chosen.arguments)
+    else:
+        DetachedRequest(press, {"op": chosen.op, "arguments": chosen.arguments})
 
 
 def _find(press: Keypress, agent_id: str) -> dict[str, Any]:
