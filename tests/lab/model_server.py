@@ -54,6 +54,9 @@ class Exchange(BaseHTTPRequestHandler):
 
     def record(self, event: str, **fields: Any) -> None:
         """Append one line to the log: the ground truth that tests compare against."""
+        # A test puts such a word in a prompt, to see which later requests still hold that prompt.
+        if event == "prompt" and (marks := re.findall(r"MARK-\w+", json.dumps(self.body))):
+            fields["marks"] = sorted(set(marks))
         with _log_lock, self.log_path.open("a", encoding="utf-8") as log:
             log.write(json.dumps({"time": time.time(), "event": event, **fields}) + "\n")
         if event == "prompt" and (stall := re.search(r"\bSTALL (\d+)", fields["text"])):

@@ -178,6 +178,7 @@ def _launch(kind: str, table: SettingsTable) -> LaunchRules:
         "key": table.text("key"),
         "default_model": table.text("default_model"),
         "asks_effort": table.flag("asks_effort"),
+        "fork_stays": table.flag("fork_stays"),
         "update_menu": pattern,
         "update_choice": table.text("update_choice"),
     }

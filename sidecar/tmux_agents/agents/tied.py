@@ -28,6 +28,8 @@ class TiedAdapter(Adapter):
     marker: str
     # Whether its hooks report at once that it has started another conversation.
     tells_of_changes = True
+    # Whether its composer shows before the conversation that it resumes or forks has loaded.
+    loads_late = True
 
     @abstractmethod
     def named(self, arguments: Sequence[str]) -> str | None:
@@ -42,6 +44,14 @@ class TiedAdapter(Adapter):
 
     def version(self, path: str) -> str | None:
         return None
+
+    def forked(self, arguments: Sequence[str]) -> str | None:
+        """Return how a launch line names the conversation that it copies, if it is a fork."""
+        return None
+
+    def copies(self, home: str, original: str) -> Iterable[tuple[float, str]]:
+        """Yield when each fork of that conversation was made, and its id."""
+        return ()
 
     def locate(self, home: str, tie: Tie) -> str | None:
         """Find a conversation's file.
@@ -80,6 +90,10 @@ class TiedRecords:
         self._adapter, self._home = adapter, home
         named = adapter.named(launch.arguments)
         self._tie = Tie(named) if named else None
+        # What a fork copies, and from when its copy is awaited, until the screen shows that.
+        self._original = adapter.forked(launch.arguments)
+        self._copy_from = launch.started if self._original else None
+        self._trust_asked_at: float | None = None
         self._file: ConversationFile | None = None
         self._version: str | None = None
         self._since = launch.started
@@ -107,12 +121,15 @@ class TiedRecords:
         return self._check.checked(facts, sight, self._grew_at) if is_named else facts
 
     def _read(self, sight: PaneObservation) -> RecordFacts:
+        self._find_copy(sight)
         self._follow(sight)
         tie, file = self._tie, self._file
         if tie is None or file is None:
             named = tie and (sight.tie or not sight.reading.last_turn)
             return RecordFacts(
-                conversation_id=tie.conversation if tie and named else None, untied=not named
+                conversation_id=tie.conversation if tie and named else None,
+                untied=not named,
+                loading=self._copy_from is not None and sight.now < self._loading_until,
             )
         grew = file.read()
         # Gemini starts the file again, under a new name, when it restarts to trust a folder.
@@ -127,21 +144,43 @@ class TiedRecords:
             self._left = (file.conversation.began,)
         if self._left == (file.conversation.began,):
             return RecordFacts(watched=(file.lines.path,), untied=True)
-        if sight.reading.last_turn:
+        if sight.reading.last_turn and self._copy_from is None:
             self._loading_until = 0.0
         # The composer shows before a resumed conversation loads, and a message sent then would
         # start a new one.
         resumes = file.conversation.turn and not conversation.turn
+        loads = self._copy_from is not None or bool(resumes and self._adapter.loads_late)
         return RecordFacts(
             conversation=conversation,
             resumed=bool(resumes),
-            loading=bool(resumes) and sight.now < self._loading_until,
+            loading=loads and sight.now < self._loading_until,
             conversation_id=tie.conversation,
             record=file.record,
             version=self._version,
             watched=(file.lines.path,),
             behind=file.lines.behind,
         )
+
+    def _find_copy(self, sight: PaneObservation) -> None:
+        """Tie a fork to the copy that was made as it started, unless there were several.
+
+        Its own copy is sure to be among them only once the screen shows it.
+        """
+        reading = sight.reading
+        if self._original is None:
+            return
+        if reading.reason == "trust":
+            self._trust_asked_at = self._trust_asked_at or sight.now
+        elif self._trust_asked_at:
+            # Gemini starts again to trust a folder, and makes another copy.
+            self._copy_from, self._trust_asked_at = self._trust_asked_at, None
+            self._loading_until = sight.now + _LOADING
+        if self._copy_from is None or not (reading.last_turn and reading.takes_keys):
+            return
+        copies = self._adapter.copies(self._home, self._original)
+        own = [name for made, name in copies if self._copy_from <= made < self._loading_until]
+        self._tie = Tie(own[0]) if len(own) == 1 else None if own else self._tie
+        self._file = self._copy_from = None
 
     def _follow(self, sight: PaneObservation) -> None:
         tie = sight.tie or self._tie

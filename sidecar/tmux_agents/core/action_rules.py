@@ -29,6 +29,10 @@ class LaunchRules:
     # If the user passes any of these flags, we do not choose the conversation's id.
     session_unless: Words = ()
     resume: Words = ()
+    # In these, `{file}` stands for the conversation's file, and `{new}` for the copy's id.
+    fork: Words = ()
+    # Its fork works in the original's directory, wherever it is started.
+    fork_stays: bool = False
     picker: Words = ()
     system_prompt: Words = ()
     # Flags that pass a first message. It carries the role if there is no system prompt flag.

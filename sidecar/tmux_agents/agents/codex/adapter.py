@@ -131,9 +131,9 @@ class Codex(Adapter):
             pid
             for pid, argv in programs
             # Under the daemon, a Codex that resumed it has no file open, but has the id as an
-            # argument.
+            # argument. So has a fork, which has only read it.
             if "codex" in "".join(argv[:1])
-            and (past.id in argv or past.path in table.written_files(pid))
+            and ((past.id in argv and "fork" not in argv) or past.path in table.written_files(pid))
         }
         if holders - {daemon_pid(home)}:
             return "agent"

@@ -19,13 +19,16 @@ from tmux_agents.agents.tied import TiedAdapter, TiedRecords
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import Entry, RunDetails
 from tmux_agents.core.identify import last_value, options
-from tmux_agents.host.json_lines import Record, first_record
+from tmux_agents.host.json_lines import JsonLines, Record, first_record
 from tmux_agents.host.processes import ProcessTable
 
 if TYPE_CHECKING:
     from tmux_agents.agents.speech import Speech
 
 _PERMISSIONS = {"default": "ask", "plan": "ask", "auto_edit": "auto", "yolo": "skip"}
+# Only an imported conversation's file is named for the time in milliseconds.
+_IMPORTED = re.compile(r"session-(\d{13})-\w+\.jsonl")
+_HEAD = 1 << 16
 _SCREEN_READER = (
     "tmux-agents cannot read Gemini CLI's screen-reader view, so it types nothing there; "
     "start it without --screen-reader and ui.accessibility.screenReader"
@@ -41,6 +44,16 @@ class GeminiCli(TiedAdapter):
     def named(self, arguments: Sequence[str]) -> str | None:
         name = last_value(arguments, "--session-id", "--resume", "-r")
         return name if name and re.fullmatch(self.id_form, name) else None
+
+    def forked(self, arguments: Sequence[str]) -> str | None:
+        return last_value(arguments, "--session-file")
+
+    def copies(self, home: str, original: str) -> Iterable[tuple[float, str]]:
+        for path in self.record_files(home):
+            if imported := _IMPORTED.fullmatch(os.path.basename(path)):
+                first = JsonLines(path, 0).read(_HEAD)[:2]
+                if first[1:] and first[1].get("content") == f"Imported session from {original}":
+                    yield int(imported[1]) / 1000, text_at(first[0], "sessionId") or ""
 
     def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> TiedRecords:
         if launch.cwd is None:

@@ -36,6 +36,13 @@ _SESSIONS = """
     SELECT time_updated, id FROM session
     WHERE parent_id IS NULL AND ? IN ('*', id) ORDER BY time_updated DESC
 """
+# A fork does not name its original, but its messages keep their times.
+_FORKS = """
+    SELECT copy.time_created / 1000.0, copy.id FROM session AS copy
+    WHERE copy.title LIKE '%(fork #%)' AND copy.id != ?1
+    AND (SELECT min(time_created) FROM message WHERE session_id = copy.id)
+      = (SELECT min(time_created) FROM message WHERE session_id = ?1)
+"""
 
 
 class OpenCode(TiedAdapter):
@@ -53,6 +60,12 @@ class OpenCode(TiedAdapter):
     def named(self, arguments: Sequence[str]) -> str | None:
         forks = "--fork" in options(arguments)
         return None if forks else last_value(arguments, "-s", "--session")
+
+    def forked(self, arguments: Sequence[str]) -> str | None:
+        return last_value(arguments, "-s", "--session") if "--fork" in options(arguments) else None
+
+    def copies(self, home: str, original: str) -> Iterable[tuple[float, str]]:
+        return query(os.path.join(home, "opencode", self._database), _FORKS, original)
 
     def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> TiedRecords:
         with_its_database = OpenCode(table.environment(launch.pid).get("OPENCODE_DB"))

@@ -29,6 +29,7 @@ class Pi(TiedAdapter):
     home_variable, default_home = "PI_CODING_AGENT_DIR", ".pi/agent"
     metering = PiMetering()
     marker = "/pi"
+    loads_late = False
 
     def named(self, arguments: Sequence[str]) -> str | None:
         name = last_value(arguments, "--session", "--session-id")
