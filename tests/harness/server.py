@@ -199,9 +199,16 @@ class Server:
         arguments = {"all": False, "sessions": False, "session": None}
         return self.request("list", arguments).get("answer")
 
-    def request(self, op: str, arguments: Mapping[str, object]) -> dict[str, Any]:
+    def request(
+        self, op: str, arguments: Mapping[str, object], request_id: str | None = None
+    ) -> dict[str, Any]:
         """Ask a running sidecar. The reply has `answer` or `failure`, or is empty if none came."""
-        request = {"id": uuid.uuid4().hex, "pid": os.getpid(), "op": op, "args": arguments}
+        request = {
+            "id": request_id or uuid.uuid4().hex,
+            "pid": os.getpid(),
+            "op": op,
+            "args": arguments,
+        }
         with socket.socket(socket.AF_UNIX) as connection, contextlib.suppress(OSError, ValueError):
             connection.settimeout(15 * PATIENCE)
             connection.connect(self.tmux("display", "-p", "#{TMUX_AGENTS_SOCKET}", check=False))

@@ -158,6 +158,8 @@ def _commands(server):
         yield ask(f"hooks {action} claude", f"hooks {action}")
     yield ask("sidecar status", "sidecar status")
     server.cli("spawn", "puppet", "--name", "coder", "--cwd", changed_worktree(server).path)
+    yield ask("fork two --name twin --prompt hello")
+    server.cli("stop", "twin")
     yield ask("diff coder")
     yield ask("diff coder --stat")
     yield ask("send coder,coder hello --wait", "send A,B --wait")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tmux_agents.core.known_fields import from_known_fields
-from tmux_agents.core.states import Source, State
+from tmux_agents.core.states import USAGE_LIMIT, Source, State
 from tmux_agents.core.text import place_of
 from tmux_agents.core.tokens import Tokens
 from tmux_agents.core.worktree_info import WorktreeInfo
@@ -46,6 +46,8 @@ class AgentInfo:
     task: str | None = None
     conversation_id: str | None = None
     resumed_from: str | None = None
+    # The agent that it was forked or handed over from, or else that conversation's id.
+    forked_from: str | None = None
     model: str | None = None
     effort: str | None = None
     permissions: str | None = None
@@ -66,6 +68,10 @@ class AgentInfo:
     @property
     def place(self) -> str:
         return place_of(self.cwd, self.branch, self.repository if self.worktree else None)
+
+    @property
+    def is_at_usage_limit(self) -> bool:
+        return self.reason == USAGE_LIMIT or self.resets_at is not None
 
     def as_fields(self) -> dict[str, object]:
         worktree = vars(self.worktree) if self.worktree else None

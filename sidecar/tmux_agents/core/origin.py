@@ -37,6 +37,7 @@ class Origin:
     withheld: tuple[str, ...] = ()
     conversation: str | None = None
     resumed_from: str | None = None
+    forked_from: str | None = None
     # The conversation that a hook last named, and its file.
     tied: str | None = None
     tied_path: str | None = None

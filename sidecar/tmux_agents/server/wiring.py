@@ -8,6 +8,7 @@ from tmux_agents.core.protocol import Handlers
 from tmux_agents.features.actions.requests import ActionRequests
 from tmux_agents.features.adopt.requests import AdoptRequests
 from tmux_agents.features.dialogs.requests import DialogRequests
+from tmux_agents.features.fork.requests import ForkRequests
 from tmux_agents.features.launch.choice_requests import ChoiceRequests
 from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.launch.launcher import Launcher
@@ -104,6 +105,7 @@ class Features:
             **ChoiceRequests(watcher, choices, planner, shell).handlers,
             **DialogRequests(watcher, messenger).handlers,
             **DiffRequests(watcher).handlers,
+            **ForkRequests(watcher, planner, choices, launches, messenger).handlers,
             **LaunchRequests(watcher, launches, messenger).handlers,
             **MenuRequests(watcher, choices, offer).handlers,
             **MessageRequests(watcher, messenger, rows).handlers,

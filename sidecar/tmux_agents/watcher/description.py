@@ -51,6 +51,7 @@ def describe(agent: LiveAgent) -> AgentInfo:
         task=facts.conversation.task,
         conversation_id=agent.conversation_id,
         resumed_from=agent.origin.resumed_from,
+        forked_from=agent.origin.forked_from,
         model=noted.model,
         effort=noted.effort,
         permissions=noted.permissions,

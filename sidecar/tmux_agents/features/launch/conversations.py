@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from tmux_agents.agents.adapter import PastConversation
 from tmux_agents.agents.config_dirs import ConfigDir
-from tmux_agents.core.conversation import Conversation
+from tmux_agents.core.conversation import Conversation, RunDetails
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.text import as_path
 from tmux_agents.store.agent_rows import StoredAgent
@@ -25,6 +25,16 @@ class Resumable:
     updated: float
     # The last agent of ours that had it.
     agent: StoredAgent | None
+
+    @property
+    def details(self) -> RunDetails:
+        """Its last model, effort and permissions. The agent can know of a later change."""
+        noted, info = self.past.conversation.noted, self.agent.info if self.agent else None
+        return (
+            RunDetails(None, info.model, info.effort, info.permissions).over(noted)
+            if info
+            else noted
+        )
 
 
 def recent(config_dirs: Sequence[ConfigDir], exited: Sequence[StoredAgent]) -> Iterator[Resumable]:

@@ -95,7 +95,7 @@ class LaunchWorktrees:
                         plan.warnings += await in_own_thread(
                             prepare, order, opened.worktree, setup, environment, on_line
                         )
-                yield opened.path
+                yield order.directory_in(opened.path)
             except Failure as failure:
                 # After a timeout, the pane and whatever runs in it are still there.
                 if failure.code == "timeout":
@@ -109,7 +109,7 @@ class LaunchWorktrees:
             mark.close()
             if opened.made and (user := self._occupants.anyone(opened.path)):
                 return Failure(failure.code, f"{failure}\n{opened.path} stays, because {user}")
-            return creation.give_up(order.repository, opened, failure)
+            return creation.give_up(order, opened, failure)
 
     async def _open(self, order: WorktreeOrder, launch: str, mark: contextlib.ExitStack) -> Opened:
         common_dir, loop = order.repository.common_dir, asyncio.get_running_loop()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import uuid
-from collections.abc import Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -97,17 +97,13 @@ class Launches:
         """
 
         async def make_plan(index: int) -> Plan:
-            plan = await self._choices.outline(entries[index], asked, order.around)
-            opening = plan.profile.launch.picker if picker else None
-            if opening == ():
-                raise Failure("usage", f"{plan.profile.label} has no picker of its own")
-            await self._planner.complete(plan, self._watcher.config, opening)
+            def stem_for(prompt: str | None) -> str:
+                return stems(stem or slug(prompt), entries)[index]
+
+            plan = await self.plan(entries[index], asked, order.around, stem_for, picker=picker)
             if needs_prompt and plan.recipe.prompt is None:
                 raise Failure("usage", "--wait goes with --prompt")
-            if plan.recipe.wants_worktree:
-                names = stems(stem or slug(plan.recipe.prompt), entries)
-                plan.worktree = await in_own_thread(order_for, plan, names[index])
-            elif asked.base is not None:
+            if asked.base is not None and not plan.worktree:
                 raise Failure("usage", "--base goes with --worktree or --new-worktree")
             return plan
 
@@ -147,6 +143,11 @@ class Launches:
             plan.recipe = replace(plan.recipe, name=chosen, split=split)
             return plan
 
+        return await self.start_one(order, make_plan)
+
+    async def start_one(
+        self, order: LaunchOrder, make_plan: Callable[[], Awaitable[Plan]]
+    ) -> LaunchResult:
         async def job() -> LaunchResult:
             self.check_may_launch(order)
             [result] = await self._launch_all(order, [await make_plan()], own_arguments=False)
@@ -156,12 +157,23 @@ class Launches:
 
         return await self._await(order, job())
 
-    async def plan(self, what: str, asked: Recipe, around: Surroundings, stem: str) -> Plan:
-        """Check a kind or a preset, for `start_all`. `stem` names a new worktree."""
+    async def plan(
+        self,
+        what: str,
+        asked: Recipe,
+        around: Surroundings,
+        stem_for: Callable[[str | None], str],
+        *,
+        picker: bool = False,
+    ) -> Plan:
+        """Check a kind or a preset. `stem_for` names a new worktree, given the prompt."""
         plan = await self._choices.outline(what, asked, around)
-        await self._planner.complete(plan, self._watcher.config)
+        opening = plan.profile.launch.picker if picker else None
+        if opening == ():
+            raise Failure("usage", f"{plan.profile.label} has no picker of its own")
+        await self._planner.complete(plan, self._watcher.config, opening)
         if plan.recipe.wants_worktree:
-            plan.worktree = await in_own_thread(order_for, plan, stem)
+            plan.worktree = await in_own_thread(order_for, plan, stem_for(plan.recipe.prompt))
         return plan
 
     async def _await(self, order: LaunchOrder, job: Coroutine[Any, Any, _T]) -> _T:
@@ -214,7 +226,7 @@ class Launches:
                 plan.profile,
                 skips=plan.expected.permissions == "skip",
                 own_arguments=own_arguments,
-                has_effort=bool(plan.recipe.effort or plan.origin.resumed_from),
+                has_effort=bool(plan.recipe.effort or plan.has_history),
             )
         if plan.messages:
             self._roster.store.check_writable()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -36,6 +37,8 @@ class Plan:
     messages: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     worktree: WorktreeOrder | None = None
+    # It resumes or forks a conversation, which has been given its role and its effort.
+    has_history: bool = False
 
     def set_variable(self, name: str, value: str) -> None:
         self.variables[name] = self.environment[name] = value
@@ -50,6 +53,15 @@ class Plan:
         """Whether the user's own arguments have one of these, so that ours must not."""
         words = {word.partition("=")[0] for word in (*self.command, *self.recipe.args)}
         return not words.isdisjoint(flags)
+
+    def new_conversation(self) -> list[str]:
+        """Choose a new conversation's id if the agent lets us, and return the flags for that."""
+        rules = self.profile.launch
+        if not rules.session or self.origin.remote or self.has_any(rules.session_unless):
+            return []
+        conversation = str(uuid.uuid4())
+        self.origin = replace(self.origin, conversation=conversation)
+        return filled(rules.session, conversation)
 
     @property
     def home(self) -> str | None:
@@ -80,7 +92,7 @@ def apply_role(plan: Plan, role: Role, own: McpServer) -> None:
     text = briefing(role, with_tools=not rules.tools)
     if text and rules.system_prompt:
         plan.arguments += filled(rules.system_prompt, adapter.text_value(text) if adapter else text)
-    elif text and plan.origin.resumed_from is None:
+    elif text and not plan.has_history:
         message = checked(f"{text}\n\n{_ACKNOWLEDGE}", command=False)
         if rules.first_message and _fits_an_argument(message, plan):
             plan.arguments += filled(rules.first_message, message)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import os
-import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -73,11 +72,10 @@ class Planner:
             recipe = plan.recipe = replace(recipe, effort=recipe.effort.lower())
         if opening is None and (recipe.model or recipe.effort):
             _check_model(plan, await self.catalog(plan))
-        is_ours = not (plan.origin.remote or plan.has_any(rules.session_unless))
-        if opening is None and rules.session and is_ours:
-            plan.origin = replace(plan.origin, conversation=str(uuid.uuid4()))
-            opening = filled(rules.session, plan.origin.conversation or "")
-        plan.arguments += [*(opening or ()), *rules.always]
+        plan.arguments += [
+            *(plan.new_conversation() if opening is None else opening),
+            *rules.always,
+        ]
         model = recipe.model or (None if plan.has_any(rules.model) else rules.default_model)
         for name, value in (("model", model), ("effort", recipe.effort)):
             if value and not getattr(rules, name):

@@ -7,13 +7,10 @@ from dataclasses import replace
 
 from tmux_agents.agents.config import Config
 from tmux_agents.core import launch_flags
-from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.origin import Origin
 from tmux_agents.core.recipe import Recipe, filled, picked, value_in
-from tmux_agents.features.launch.conversations import (
-    Resumable,
-)
+from tmux_agents.features.launch.conversations import Resumable
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.planner import Planner
 from tmux_agents.features.launch.resume_directory import resume_directory
@@ -35,6 +32,31 @@ async def plan_resume(
         raise Failure(
             "conversation_open", f"conversation {past.id} is open elsewhere; end it there"
         )
+    plan = await outline_as_before(planner, config, found, caller_path)
+    plan.has_history = True
+    plan.origin = replace(
+        plan.origin,
+        conversation=past.id,
+        resumed_from=agent.info.id if agent else past.id,
+        forked_from=was.forked_from,
+        team=was.team,
+        member=was.member,
+        team_directory=was.team_directory,
+    )
+    await complete_as_before(planner, config, plan, found, filled(profile.launch.resume, past.id))
+    if adapter and holder:
+        plan.arguments = adapter.through_daemon(plan.arguments)
+        plan.origin = replace(plan.origin, with_tools=False)
+        plan.warnings.append("the shared daemon still has this conversation, so it goes on there")
+    return plan
+
+
+async def outline_as_before(
+    planner: Planner, config: Config, found: Resumable, caller_path: str | None
+) -> Plan:
+    """Begin a plan with the conversation's directory, config folder, preset and role."""
+    profile, was = found.config_dir.profile, found.agent.origin if found.agent else Origin()
+    adapter = profile.adapter
     directory = await in_own_thread(resume_directory, found)
     variables = (
         {adapter.home_variable: found.config_dir.home}
@@ -44,47 +66,51 @@ async def plan_resume(
     asked = Recipe(cwd=directory.path, role=was.role, env=variables)
     what = was.preset if was.preset in config.presets else profile.kind
     plan = await planner.outline(config, what or profile.kind, asked, "/", caller_path)
-    if directory.gone:
-        plan.warnings.append(f"{directory.gone} is gone, so it goes on in {directory.path}")
+    plan.warnings += directory.warnings
     if adapter and plan.home != found.config_dir.home:
         plan.set_variable(adapter.home_variable, found.config_dir.home)
-    noted = past.conversation.noted
-    if agent:
-        noted = RunDetails(None, agent.info.model, agent.info.effort, agent.info.permissions).over(
-            noted
-        )
+    return plan
+
+
+async def complete_as_before(
+    planner: Planner,
+    config: Config,
+    plan: Plan,
+    found: Resumable,
+    opening: Sequence[str],
+    chosen: Recipe | None = None,
+) -> None:
+    """Complete it with the model, effort, permissions and flags that the conversation had.
+
+    Any of the first three that is `chosen` takes the place of the conversation's.
+    """
+    rules, agent, chosen = plan.profile.launch, found.agent, chosen or Recipe()
+    was, noted = agent.origin if agent else Origin(), found.details
     # The record drops a suffix such as `[1m]`.
     model = was.model if was.model and was.model.startswith(noted.model or "") else noted.model
-    configured_model = value_in([*plan.command, *plan.recipe.args], profile.launch.model)
-    if not profile.launch.model or (configured_model and not adapter):
+    configured_model = value_in([*plan.command, *plan.recipe.args], rules.model)
+    if not rules.model or (configured_model and not plan.profile.adapter):
         model = None
-    plan.recipe = replace(
-        plan.recipe, model=model, effort=noted.effort, permissions=None, prompt=None
-    )
-    plan.origin = replace(
-        plan.origin,
-        conversation=past.id,
-        resumed_from=agent.info.id if agent else past.id,
-        team=was.team,
-        member=was.member,
-        team_directory=was.team_directory,
-    )
-    rules = profile.launch
+    model, effort = chosen.model or model, chosen.effort or noted.effort
+    plan.recipe = replace(plan.recipe, model=model, effort=effort, permissions=None, prompt=None)
     # An agent may refuse a flag that comes twice.
     configured = launch_flags.repeatable(rules, [*plan.command, *plan.recipe.args])
     kept = [
         *(word for flag in was.flags if flag not in configured for word in flag),
         *picked(rules.limits, was.kept),
-        *_permissions(plan, noted.permissions, picked(rules.kept, was.kept)),
     ]
-    await planner.complete(plan, config, [*filled(profile.launch.resume, past.id), *kept])
+    if chosen.permissions:
+        plan.recipe = replace(plan.recipe, permissions=chosen.permissions)
+    else:
+        kept += _permissions(plan, noted.permissions, picked(rules.kept, was.kept))
+    await planner.complete(plan, config, [*opening, *kept])
     if agent and (missing := [f for f in was.withheld if f not in launch_flags.labels(plan.argv)]):
         plan.warnings.append(f"{agent.info.name} had {', '.join(missing)}, which is not repeated")
-    if adapter and holder:
-        plan.arguments = adapter.through_daemon(plan.arguments)
-        plan.origin = replace(plan.origin, with_tools=False)
-        plan.warnings.append("the shared daemon still has this conversation, so it goes on there")
-    return plan
+
+
+def is_looser(permissions: str | None, than: str | None) -> bool:
+    """Whether both are known, and the first lets an agent do more without asking."""
+    return bool(permissions and than and _STRICTNESS.index(permissions) < _STRICTNESS.index(than))
 
 
 def _permissions(plan: Plan, had: str | None, kept: Sequence[str]) -> Sequence[str]:
@@ -96,7 +122,7 @@ def _permissions(plan: Plan, had: str | None, kept: Sequence[str]) -> Sequence[s
         # Its own flags will be left out, so its settings decide.
         theirs = plan.expected.permissions
     flagged = plan.profile.flagged(kept).permissions
-    if theirs and had and _STRICTNESS.index(theirs) < _STRICTNESS.index(had):
+    if is_looser(theirs, had):
         hint = f"take that flag out of config.toml for {plan.profile.kind}, or resume it by hand"
         raise Failure("config", f"it had the permissions `{had}`, and would get `{theirs}`; {hint}")
     # An agent may refuse a flag that comes twice.

@@ -21,6 +21,10 @@ class ResumeDirectory:
     # Where it last worked, if that no longer exists.
     gone: str | None = None
 
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{self.gone} is gone, so it goes on in {self.path}"] if self.gone else []
+
 
 def resume_directory(found: Resumable) -> ResumeDirectory:
     past, info = found.past, found.agent.info if found.agent else None

@@ -131,7 +131,7 @@ class TeamStart:
         # A team whose name would not do for a branch has that mistake noted too.
         [stem] = stems("team" if self._team.mistakes else self._team.key, [member], of_several=True)
         try:
-            plan = await self._launches.plan(member, asked, around, stem)
+            plan = await self._launches.plan(member, asked, around, lambda _: stem)
         except Failure as failure:
             return Failure(failure.code, f"{member}: {failure}")
         plan.origin = replace(

@@ -16,6 +16,7 @@ from tmux_agents.core.worktree_info import ChangeTotals
 from tmux_agents.host.git import Checkout, first_line
 from tmux_agents.host.git_program import Git
 
+HOME_LEFT_OUT = "untracked files are left out, since this checkout holds the home folder"
 _LARGEST_MIB = 16
 _MOST_NAMED = 20
 # The user's settings must not change the form of what is printed, hide a change or run a hook.
@@ -87,7 +88,7 @@ def read_changes(
     """With `binary`, the patch holds the content of binary files, as `git apply` needs."""
     git = git.at(checkout.root)
     changes = _compare(git, checkout, base, ("--patch", *["--binary"] * binary) if patch else ())
-    if hidden := _hidden_edits(git, checkout):
+    if hidden := hidden_edits(git, checkout):
         names = first_few(hidden, _MOST_NAMED)
         note = f"the diff and a merge leave out the edits to {names}"
         why = "which git has marked assume-unchanged or skip-worktree"
@@ -98,12 +99,8 @@ def read_changes(
 def _compare(git: Git, checkout: Checkout, base: str | None, form: Sequence[str]) -> Changes:
     shared = _shared_commit(git, checkout, base) if base else None
     start = shared or git.commit("HEAD") or _empty_tree(git)
-    home = Path(git.environment.get("HOME") or Path.home()).resolve()
-    # In a repository of dotfiles, all else in the home is untracked, such as ~/.ssh.
-    has_home = home.is_relative_to(os.path.realpath(checkout.root))
-    warnings = [
-        "untracked files are left out, since this checkout holds the home folder"
-    ] * has_home
+    has_home = holds_home(git, checkout)
+    warnings = [HOME_LEFT_OUT] * has_home
     with git.with_scratch_index(checkout.git_dir) as scratch:
         left_out = [] if has_home else _add_untracked(scratch, start)
         # One run gives both, so the counts fit the patch even while the agent writes.
@@ -118,7 +115,13 @@ def _compare(git: Git, checkout: Checkout, base: str | None, form: Sequence[str]
     return Changes(files, base if shared else None, warnings or ())
 
 
-def _hidden_edits(git: Git, checkout: Checkout) -> list[str]:
+def holds_home(git: Git, checkout: Checkout) -> bool:
+    """In a repository of dotfiles, all else in the home is untracked, such as ~/.ssh."""
+    home = Path(git.environment.get("HOME") or Path.home()).resolve()
+    return home.is_relative_to(os.path.realpath(checkout.root))
+
+
+def hidden_edits(git: Git, checkout: Checkout) -> list[str]:
     """List the edited files that git has been told to overlook. They may hold local secrets."""
     tagged = [(each[0], each[2:]) for each in _paths(git, "ls-files", "-v")]
     marked = {

@@ -154,6 +154,11 @@ def _values(line: _Line, argument: Argument) -> Offers:
             return {name: each.command for name, each in load_config().actions.items()}
         case "worktree", "TARGET":
             return _worktrees(line, line.given[1].lower())
+        case "fork", "TARGET":
+            agents = line.ask("list", "agents", all=True)
+            return {a["name"]: a["state"] for a in reversed(agents)}
+        case "fork", "--kind":
+            return _configured(line, "KIND_OR_PRESET")
         case "hooks", "KIND":
             from tmux_agents.features.integrations.catalog import INTEGRATIONS
 
@@ -175,7 +180,9 @@ def _configured(line: _Line, name: str) -> Offers:
     if name == "--role":
         return dict.fromkeys(config.roles, "")
     if name == "--effort":
-        what = "".join(line.given[1:2]).lower()
+        # Without `--kind`, the name of a fork's target usually begins with its kind.
+        what = line.values.get("--kind", "".join(line.given[1:2])).lower()
+        what = what if what in config.presets or what in kinds else what.rpartition("-")[0]
         kind = config.presets[what].kind if what in config.presets else what
         return dict.fromkeys(config.profiles[kind].launch.efforts if kind in kinds else (), "")
     presets = {preset: f"a preset for {each.kind}" for preset, each in config.presets.items()}

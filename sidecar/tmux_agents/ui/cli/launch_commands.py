@@ -28,14 +28,22 @@ def spawn(call: Call) -> int:
         "cwd": arguments["cwd"] and os.path.expanduser(arguments["cwd"]),
         "deadline": deadline_of(call),
     }
-    try:
-        answer = call.sidecar.ask("spawn", request, timeout=None, on_item=show_progress)
-    except KeyboardInterrupt:
-        call.warn(["a start that has begun goes on; `list` shows the agent, and `stop` ends it"])
-        raise
+    answer = _start(call, "spawn", request)
     if not arguments["wait"]:
         return show_started(call, answer)
     return each_target.show(call, answer, show_reply, label=True)
+
+
+def fork(call: Call) -> int:
+    return show_started(call, _start(call, "fork", {**call.arguments, **surroundings(call)}))
+
+
+def _start(call: Call, op: str, request: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return call.sidecar.ask(op, request, timeout=None, on_item=show_progress)
+    except KeyboardInterrupt:
+        call.warn(["a start that has begun goes on; `list` shows the agent, and `stop` ends it"])
+        raise
 
 
 def show_progress(item: Mapping[str, Any]) -> None:

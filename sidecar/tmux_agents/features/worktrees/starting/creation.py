@@ -8,6 +8,7 @@ import shlex
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.features.worktrees.folders import claim_folder, hide_from_git
@@ -24,7 +25,7 @@ from tmux_agents.features.worktrees.starting.branches import (
     taken_names,
 )
 from tmux_agents.host.busy_folders import run_marking_busy, wait_while_busy
-from tmux_agents.host.git import WorktreeRecord
+from tmux_agents.host.git import Checkout, WorktreeRecord
 from tmux_agents.host.git_program import PATIENCE
 
 
@@ -41,6 +42,14 @@ class WorktreeOrder:
     # None while the directory's branch has no commit.
     base: Base | None
     base_was_named: bool
+    # For a fork: the checkout whose uncommitted changes it gets. The branch must then be new.
+    copy_of: Checkout | None = None
+
+    def directory_in(self, worktree: str) -> str:
+        """Return where its agent starts. A fork keeps its subdirectory, unless git ignores that."""
+        below = os.path.relpath(self.directory, self.copy_of.root) if self.copy_of else "."
+        inside = Path(worktree, below)
+        return str(next((each for each in (inside, *inside.parents) if each.is_dir()), worktree))
 
 
 @dataclass
@@ -88,6 +97,9 @@ def open_worktree(order: WorktreeOrder, launch: str, promised: Collection[str] =
             taken = taken_names(repository) | {name.casefold() for name in promised}
             return _make(order, Branch(first_free(order.branch, taken)), order.base, launch)
         branch = find_branch(repository, order.branch)
+        if order.copy_of and (branch.exists or branch.remote):
+            cause = f"the branch {branch.name if branch.exists else branch.remote} exists already"
+            raise Failure("usage", f"{cause}, and a fork needs a new one; choose another name")
         warnings = _warnings(order, branch)
         opened = _open_named(order, branch, launch)
     except OSError as error:
@@ -96,9 +108,14 @@ def open_worktree(order: WorktreeOrder, launch: str, promised: Collection[str] =
     return opened
 
 
-def give_up(repository: Repository, opened: Opened, failure: Failure) -> Failure:
+def give_up(order: WorktreeOrder, opened: Opened, failure: Failure) -> Failure:
     """Take back what a failed launch made, and return what to report. Hold the lock."""
+    repository = order.repository
     worktree = repository.worktree_at(opened.path) if opened.made else None
+    if worktree and order.copy_of:
+        from tmux_agents.features.worktrees.starting.uncommitted import drop_copies
+
+        drop_copies(repository.git, order.copy_of, worktree.path)
     if worktree is None or take_back(repository, worktree, with_branch=opened.made_branch):
         return failure
     hint = f"`tmux-agents worktree discard {shlex.quote(opened.branch)}` removes it"
@@ -170,7 +187,7 @@ def _make(order: WorktreeOrder, branch: Branch, base: Base | None, launch: str) 
                 git.run("update-ref", "-d", f"refs/heads/{name}", start)
         # A hook that fails leaves the worktree made.
         failure = Failure("spawn_failed", f"git worktree add: {added.last_words}")
-        raise give_up(repository, opened, failure)
+        raise give_up(order, opened, failure)
     if main := repository.main_checkout():
         hide_from_git(repository.git.at(main.root), main, path)
     return opened

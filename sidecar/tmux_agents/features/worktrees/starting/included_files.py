@@ -37,7 +37,7 @@ def copy_included(repository: Repository, directory: str, worktree: Worktree) ->
     copied, problems = [], []
     for name in _ignored(git, wanted):
         try:
-            if _copy(Path(source), Path(worktree.path), name):
+            if copy_file(Path(source), Path(worktree.path), name):
                 copied.append(name)
         except OSError as error:
             problems.append(f"{name} ({error.strerror})")
@@ -55,7 +55,7 @@ def _ignored(git: Git, names: Sequence[str]) -> list[str]:
     return [name.removeprefix("./") for name in found.split("\0")[:-1]]
 
 
-def _copy(source: Path, target: Path, name: str) -> bool:
+def copy_file(source: Path, target: Path, name: str) -> bool:
     """Return False if the worktree has a file of that name already."""
     old, new = source / name, target / name
     if os.path.realpath(new.parent) != str(new.parent):

@@ -28,7 +28,12 @@ def prepare(
     record, path = worktree.checkout.record, worktree.path
     if record is None or record.is_prepared:
         return []
-    warnings = copy_included(order.repository, order.directory, worktree)
+    warnings = []
+    if order.copy_of:
+        from tmux_agents.features.worktrees.starting.uncommitted import copy_uncommitted
+
+        warnings += copy_uncommitted(order.repository.git, order.copy_of, path)
+    warnings += copy_included(order.repository, order.directory, worktree)
     # This is noted first, since a set-up outlives a sidecar that dies and must not run twice.
     try:
         records.rewrite(worktree.checkout, replace(record, is_prepared=True))

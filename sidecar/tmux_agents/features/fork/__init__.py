@@ -1,0 +1,1 @@
+"""Forking a conversation, and handing its work over to another kind of agent."""
