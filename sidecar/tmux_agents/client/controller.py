@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from tmux_agents.client.sidecar_client import SidecarClient
+from tmux_agents.core.agent_info import AgentInfo, agent_info_of
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.message import Message, MessageStatus, Predecessor, Retry
+from tmux_agents.core.recipe import LaunchChoice
 from tmux_agents.core.user_actions import UserAction
 from tmux_agents.host.paths import ServerPaths
 
@@ -72,6 +74,19 @@ class Controller:
         """Take the id of an exited agent or of a conversation."""
         answer = self._ask("resume", {**self._surroundings, "target": target}, None)
         return Started({target: answer["agent"]["id"]}, tuple(answer["warnings"]))
+
+    def fork(
+        self, agent_id: str, kind: str | None, worktree: str | None
+    ) -> tuple[AgentInfo, list[str]]:
+        """Return the new agent, and the warnings."""
+        request = {**self._surroundings, "target": agent_id, "kind": kind, "worktree": worktree}
+        answer = self._ask("fork", request, None)
+        return agent_info_of(answer["agent"]), answer["warnings"]
+
+    def launch_choices(self, directory: str | None) -> list[LaunchChoice]:
+        """List the kinds and presets that are installed."""
+        found = self._ask("choices", {"here": directory or "/"})["choices"]
+        return [from_known_fields(LaunchChoice, each) for each in found if each["installed"]]
 
     def restore(self) -> Started:
         answer = self._ask("restore", dict(self._surroundings), None)

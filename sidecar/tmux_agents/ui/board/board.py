@@ -53,6 +53,8 @@ class Board:
         self.unsent_answers: dict[str, str] = {}
         # The ids of the exited agents that are being brought back.
         self.starting: set[str] = set()
+        # The ids of the agents that are being forked.
+        self.forking: set[str] = set()
         # By a worktree's path: the page of its merge until the user has seen the end of that,
         # and what else is being done to it.
         self.merges: dict[str, Mode] = {}

@@ -30,7 +30,7 @@ from tmux_agents.ui.monitor.view import Page
 from tmux_agents.ui.tables import NOBODY_NEEDS_YOU
 
 _NOBODY = "No agent is chosen."
-_FROM_THE_MENU = ("d", "M", "X")
+_FROM_THE_MENU = ("d", "f", "M", "X")
 _BODY_PAGES = {"Right": 1, "l": 1, "Left": -1, "h": -1}
 
 
@@ -113,6 +113,7 @@ def _agent_keys(board: Board) -> list[Binding]:
         key("o", "outbox", "Cancel, edit, release or resend its messages", _outbox),
         key("d", "diff", "Read what it has changed, and comment on it", _diff),
         *_worktree_keys(board),
+        _fork_key(board),
     ]
 
 
@@ -220,6 +221,15 @@ def _retry_or_resume(board: Board) -> Binding:
     return key("resume", summary, agent_actions.bring_back, Care.DRAWN, _unless_exited(board))
 
 
+def _fork_key(board: Board) -> Binding:
+    agent = board.view.selected
+    is_limited = agent is not None and agent.is_at_usage_limit
+    summary = "Fork it, or hand its work over to another kind of agent"
+    label = "hand over" if is_limited else "fork"
+    binding = _asking(board, "f", label, summary, _fork, _unless_forkable(board))
+    return replace(binding, essential=is_limited)
+
+
 def _on_agent(
     board: Board,
     key: str,
@@ -295,6 +305,13 @@ def _unless_exited(board: Board) -> str | None:
     return f"{agent.name} is being brought back." if agent and agent.id in board.starting else None
 
 
+def _unless_forkable(board: Board) -> str | None:
+    agent = board.view.selected
+    if agent and agent.remote:
+        return f"{agent.name} is behind {agent.remote}, so fork it there."
+    return f"{agent.name} is being forked." if agent and agent.id in board.forking else None
+
+
 def _allow(board: Board, agent: AgentInfo) -> None:
     answering.choose_effect(board, agent, Effect.ALLOW)
 
@@ -327,6 +344,12 @@ def _search(board: Board) -> None:
     from tmux_agents.ui.board.search_mode import SearchMode
 
     board.open(SearchMode(board))
+
+
+def _fork(board: Board, agent: AgentInfo) -> None:
+    from tmux_agents.ui.board.fork_question import ForkQuestion
+
+    board.open(ForkQuestion(board, agent))
 
 
 def _help(board: Board) -> None:

@@ -181,6 +181,9 @@ class BoardView(MonitorView):
             return [title, *clashes, *self._dialog_body(dialog, height)]
         hint = [Line(Text(" Tab answers in its pane ", "reverse"), [Target("Tab")])]
         hint = hint if agent.state is State.BLOCKED and agent.takes_messages else []
+        if agent.is_at_usage_limit and not agent.remote:
+            offer = Text(" f hands its work over to another agent ", "reverse")
+            hint.append(Line(offer, [Target("f")]))
         screen = self.screen_lines(agent.id, cursor=False)
         screen = self._scrolled_to(screen, height - len(hint), from_end=True)
         return [title, *clashes, *screen, *hint]

@@ -91,6 +91,8 @@ def _work_rows(press: Keypress, agent: Mapping[str, Any]) -> list[Row]:
         labels |= {"M": "Merge…"} if agent["worktree"]["branch"] else {}
         stays = press.ask("worktree_stays", {"target": agent["id"]})["reason"]
         labels |= {} if stays else {"X": "Discard…"}
+    if agent["source"] != "report" and not agent.get("remote"):
+        labels["f"] = "Fork or hand over…"
     return [Row(label, key, open_board(agent["id"], key)) for key, label in labels.items()]
 
 
