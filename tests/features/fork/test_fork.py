@@ -6,7 +6,7 @@ import uuid
 import psutil
 import pytest
 
-from harness import ROOT, board, puppet, stand_in, wait_for
+from harness import ROOT, board, menu, puppet, stand_in, wait_for
 from harness.puppet import Puppet
 from harness.repositories import new_repository
 
@@ -193,3 +193,31 @@ def test_completion_offers_exited_agents_and_presets(server):
     assert offered("a") == "ann\texited\n"
     assert offered("ann", "--kind", "sp") == "spare\ta preset for codex\n"
     assert offered("ann", "--kind", "spare", "--effort", "h") == "high\t\n"
+
+
+@slow
+def test_an_agents_menu_opens_the_question(server):
+    answered(server)
+    server.load()
+    terminal = server.attach()
+
+    menu.open_menu(terminal)
+    menu.choose(terminal, "1", "Fork or hand over…")
+    menu.choose(terminal, "f", "Fork ann, in the same directory?")
+    board.press(terminal, "f fork")
+
+    terminal.wait_text("Started puppet-1 from ann", 30)
+
+
+@slow
+def test_a_teams_member_is_forked_into_no_team(server):
+    puppet.install(server)
+    server.configure("[presets.api]\nkind = 'puppet'\nname = 'api'\n[teams.shop]\nagents = ['api']")
+    server.cli("up", "shop")
+    server.cli("send", "api", "Mend the cart", "--wait")
+
+    server.cli("fork", "api")
+    server.cli("stop", "api")
+    server.cli("up", "shop")
+
+    assert names(server) == ["api", "puppet-1"]

@@ -5,6 +5,7 @@ import pytest
 from harness import board, wait_for
 from harness.lab import AGENTS, TIED, kind_of
 from harness.repositories import Repo
+from harness.resurrect import crash
 from tmux_agents.agents.config import load_config
 from tmux_agents.agents.config_dirs import find_config_dirs
 from tmux_agents.features.launch import conversations
@@ -197,3 +198,51 @@ def test_a_preset_on_another_account_gets_a_hand_over_with_the_same_settings(lab
     assert "another config folder" in answer["warnings"][0]
     assert (fork["model"], fork["effort"]) == (source["model"], "low")
     assert list(other.glob(f"projects/*/{fork['conversation_id']}.jsonl"))
+
+
+@pytest.mark.parametrize("kind", ["claude", "codex"])
+def test_restore_brings_back_the_original_and_its_fork(lab, kind):
+    lab.load()
+    source = lab.json("spawn", kind, "--prompt", "SAY one", "--wait")["agent"]
+    fork = say(lab, lab.json("fork", source["id"])["agent"]["id"], "SAY two")["agent"]
+    crash(lab)
+
+    lab.cli("restore")
+
+    for each, reply in ((source, "one\n"), (fork, "two\n")):
+        assert lab.cli("read", each["name"]).stdout == reply
+        back = say(lab, each["name"], "SAY back")["agent"]
+        same = ("conversation_id", "forked_from")
+        assert [back[key] for key in same] == [each[key] for key in same]
+
+
+def test_a_fork_of_a_limited_claude_does_not_take_over_its_wait(lab):
+    lab.subscribe()
+    source = start(lab, "claude")
+    lab.model.limit("claude", 3600)
+    lab.cli("send", source["id"], "Add the tax")
+    wait_for(lambda: lab.agent(source["pane"])["will_continue"], 30)
+
+    answer = lab.json("fork", source["id"], "--prompt", "SAY later")
+
+    fork = lab.wait_state(answer["agent"]["pane"], "idle")
+    assert "will continue by itself when its limit resets" in answer["warnings"][0]
+    assert (fork["will_continue"], answer["message"]["reason"]) == (False, "usage_limit")
+    assert lab.agent(source["pane"])["will_continue"]
+
+
+def test_two_forks_at_once_are_never_taken_for_each_other(lab):
+    lab.load()
+    lab.cli("spawn", "gemini", "--prompt", "SAY one", "--wait")
+
+    for fork in [lab.popen("fork", "gemini-1", "--name", name) for name in ("left", "right")]:
+        assert fork.wait() == 0
+
+    assert [say(lab, name, f"SAY {name}")["reply"] for name in ("left", "right")] == [
+        "left",
+        "right",
+    ]
+    known = [
+        each["conversation_id"] for each in lab.json("list")["agents"] if each["conversation_id"]
+    ]
+    assert len(set(known)) == len(known)
