@@ -217,7 +217,7 @@ def test_directory_limits_the_search_to_itself_and_what_is_below(tmp_path, searc
     assert len(search("needle", under="/")) == 3
 
 
-@pytest.mark.parametrize("padding", ["", "word " * 10_000, "ß" * 50])
+@pytest.mark.parametrize("padding", ["", "wörd " * 20_000, "ß" * 50], ids=len)
 def test_excerpt_shows_the_word_and_no_part_of_a_secret(tmp_path, search, padding):
     text = f"{padding} {SECRET} \x1b]0;title\x07\x1b[31mneedle\u202e\npassword: hunter2 {padding}"
     claude_conversation(tmp_path, text)
@@ -225,6 +225,12 @@ def test_excerpt_shows_the_word_and_no_part_of_a_secret(tmp_path, search, paddin
     assert "*** needle password: ***" in match.excerpt
     assert len(match.excerpt) <= 200
     assert not any(part in f"{match}" for part in ("Zq8x", "hunter2", "x1b"))
+
+
+def test_phrase_is_found_where_two_pieces_of_a_long_message_meet(tmp_path, search):
+    claude_conversation(tmp_path, "x" * 65_530 + " slow parser")
+    [match] = search('"slow parser"')
+    assert match.excerpt == "…slow parser"
 
 
 def test_damage_is_counted_and_stops_nothing(tmp_path, search):

@@ -42,6 +42,7 @@ def test_search_prints_json_and_text_without_a_server(home):
     assert not home.socket.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "error"),
     [

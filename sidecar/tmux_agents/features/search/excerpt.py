@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from tmux_agents.core.text import one_line, redact, shorten
-from tmux_agents.features.search.query import Term, fold
+from tmux_agents.features.search.query import Term, fold, pieces_of
 
 _CELLS, _BEFORE = 200, 30
 # Credentials are looked for this far to each side. No private key is as long.
@@ -27,10 +27,15 @@ def excerpt_around(terms: Sequence[Term], text: str) -> str:
 
 
 def _first_place(terms: Sequence[Term], text: str) -> int:
-    folded = fold(text)
-    found = filter(None, (term.pattern.search(folded) for term in terms))
-    place = min((each.start() for each in found), default=0)
+    for offset, piece in pieces_of(text):
+        folded = fold(piece)
+        if places := [found.start() for term in terms if (found := term.pattern.search(folded))]:
+            return offset + _before_folding(piece, min(places))
+    return 0
+
+
+def _before_folding(text: str, place: int) -> int:
+    """Folding can change the length of a text."""
     if text.isascii():
         return place
-    # Folding can change the length of a text.
     return bisect_left(range(len(text)), place, key=lambda end: len(fold(text[:end])))

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 # A quote begins a phrase only at the start of a word. It may be open, as it is during typing.
 _TERM = re.compile(r'"([^"]*)(?:"|\Z)|(\S+)')
 # JSON writes these characters as they are, unless it uses `\u`.
 _PLAIN = re.compile(r"[!#-.0-\[\]-~]+")
+_PIECE, _OVERLAP = 1 << 16, 1 << 12
 _ASCII = bytes(range(128))
 # These become ASCII when their case is folded. The second is the Kelvin sign.
 _FOLD_TO_ASCII = re.compile("|".join("\u017f\u212aßẞİŉẚﬀﬁﬂﬃﬄﬅﬆ").encode())
@@ -42,8 +43,15 @@ def terms_in(query: str) -> list[Term]:
 
 
 def terms_said(terms: Sequence[Term], text: str) -> list[Term]:
-    folded = fold(text)
-    return [term for term in terms if term.pattern.search(folded)]
+    folded = (fold(piece) for _, piece in pieces_of(text))
+    said = {term for piece in folded for term in terms if term.pattern.search(piece)}
+    return [term for term in terms if term in said]
+
+
+def pieces_of(text: str) -> Iterator[tuple[int, str]]:
+    """Yield overlapping pieces and their offsets. Folding can need 30 bytes for a character."""
+    for start in range(0, len(text), _PIECE):
+        yield start, text[start : start + _PIECE + _OVERLAP]
 
 
 def may_hold(line: bytes, terms: Collection[Term]) -> bool:

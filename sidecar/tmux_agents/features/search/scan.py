@@ -110,8 +110,8 @@ class Scan:
             return None
         if opening.is_subagent or not self._is_in_scope(opening.cwd):
             return None
-        text = self._best_message(speech, paths, damage)
-        if text is None:
+        excerpt = self._excerpt(speech, paths, damage)
+        if excerpt is None:
             return None
         labels = speech.labels(conversation.config_dir.home, paths[-1])
         return Match(
@@ -122,7 +122,7 @@ class Scan:
             branch=one_line(labels.branch or "") or None,
             time=int(conversation.time),
             title=headline(labels.title or "") or headline(_first_prompt(speech, paths)),
-            excerpt=excerpt_around(self._terms, text),
+            excerpt=excerpt,
         )
 
     def _is_in_scope(self, cwd: str | None) -> bool:
@@ -130,8 +130,8 @@ class Scan:
             return True
         return any(f"{cwd}/".startswith(os.path.join(root, "")) for root in self._roots)
 
-    def _best_message(self, speech: Speech, paths: Sequence[str], damage: Damage) -> str | None:
-        """Read until every term has been said, and return the message that had most of them."""
+    def _excerpt(self, speech: Speech, paths: Sequence[str], damage: Damage) -> str | None:
+        """Read until every term has been said, and quote the message that had most of them."""
         missing, best, most = set(self._terms), "", 0
         for line in speech.lines(paths, damage):
             if self._is_cancelled():
@@ -147,7 +147,7 @@ class Scan:
                     best, most = said.text, len(terms)
                 missing.difference_update(terms)
                 if not missing:
-                    return best
+                    return excerpt_around(self._terms, best)
         return None
 
 
