@@ -109,7 +109,7 @@ def load_profiles(user_folder: Path) -> tuple[dict[str, Profile], list[str]]:
     built_in = {
         path.stem: read_settings(path, dict) for path in sorted(Path(CONF, "agents").glob("*.toml"))
     }
-    profiles = {kind: _profile(kind, {}, table) for kind, table in built_in.items()}
+    profiles = {kind: _profile(kind, table, {}) for kind, table in built_in.items()}
     problems = []
     for path in sorted(user_folder.glob("[!.]*.[tT][oO][mM][lL]")):
         kind = path.stem.lower()
