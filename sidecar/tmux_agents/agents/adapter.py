@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from tmux_agents.agents.metering import Metering
 from tmux_agents.agents.records import ProcessStart, Records, Translate
-from tmux_agents.agents.token_counter import Metering
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import Conversation, RunDetails
 from tmux_agents.core.recipe import McpServer

@@ -22,9 +22,20 @@ from tmux_agents.core.user_actions import BOARD_KEYS, PAGE_KEYS, UserAction
 from tmux_agents.host.paths import config_folder
 
 if TYPE_CHECKING:
+    from tmux_agents.agents.price_settings import Price
     from tmux_agents.agents.team_settings import Team
 
-_TABLES = ("agents", "presets", "roles", "worktrees", "repositories", "mcp", "actions", "teams")
+_TABLES = (
+    "agents",
+    "presets",
+    "roles",
+    "worktrees",
+    "repositories",
+    "mcp",
+    "actions",
+    "teams",
+    "prices",
+)
 _PRESET_KEYS = [each.name for each in fields(Recipe)]
 _KIND_KEYS = ("command", "model", "effort", "permissions", "role", "split", "key", "args", "env")
 _CAPITALS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -55,6 +66,8 @@ class Config:
     policy: AgentPolicy = field(default_factory=AgentPolicy)
     actions: Mapping[str, UserAction] = field(default_factory=dict)
     teams: Mapping[str, Team] = field(default_factory=dict)
+    # The user's own prices, by the model's name in lower case.
+    prices: Mapping[str, Price] = field(default_factory=dict)
     # These are not among the `problems`, since the rest of the file is used.
     team_mistakes: tuple[str, ...] = ()
     # Whether config.toml is one of the files that have a problem.
@@ -144,6 +157,10 @@ def _config(profiles: Mapping[str, Profile], values: Mapping[str, Any]) -> Confi
     }
     everywhere, policy = _repository(top, profiles, roles), _policy(top)
     config = Config(profiles, (), presets, roles, everywhere, repositories, policy, _actions(top))
+    if "prices" in values:
+        from tmux_agents.agents.price_settings import prices_in
+
+        config = replace(config, prices=prices_in(top))
     return _with_teams(config, values["teams"]) if "teams" in values else config
 
 

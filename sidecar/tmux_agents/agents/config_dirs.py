@@ -46,7 +46,7 @@ def find_config_dirs(
     settings = [config.everywhere, *config.repositories.values()]
     found: dict[tuple[str, str], ConfigDir] = {}
     for profile in config.profiles.values():
-        if profile.adapter and profile.launch.resume:
+        if profile.adapter:
             variable, kind = profile.adapter.home_variable, profile.kind
             recipes = [each.agents.get(kind, Recipe()) for each in settings]
             recipes += config.presets.values()

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any
 
-from tmux_agents.core.tokens import ModelCall, Tally, Tokens, Usage
-from tmux_agents.host.json_lines import SLICE, JsonLines, Record
+from tmux_agents.agents.metering import Meter, Metering, Subagent, call_in
+from tmux_agents.core.tokens import Tally, Tokens, Usage
+from tmux_agents.host.json_lines import SLICE, JsonLines
 
 _SEARCHED_AT_ONCE = 20
 # A few milliseconds of parsing, which is as long as a badge may have to wait for a backlog.
@@ -16,38 +17,9 @@ _STEP = 1 << 17
 
 
 @dataclass
-class Subagent:
-    name: str
-    # `running`, or how its last turn ended.
-    state: str = "running"
-    active_at: float = 0.0
-
-
-class Meter(Protocol):
-    """Reads one file's records, in order."""
-
-    # Only lines that hold one of these are parsed.
-    needles: tuple[bytes, ...]
-    # None unless the file is a subagent's.
-    subagent: Subagent | None
-
-    def read(self, record: Record) -> ModelCall | None: ...
-
-
-class Metering(Protocol):
-    def meter(self, path: str) -> Meter: ...
-
-    def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
-        """Yield the files of a conversation's subagents, and None for each other file examined.
-
-        `again` asks only for the files that `RecordFacts.relatives` would not name.
-        """
-
-
-@dataclass
 class _File:
     lines: JsonLines
-    meter: Meter
+    meter: Meter[Any]
     tally: Tally
     cut: bool = False
 
@@ -134,6 +106,8 @@ class TokenCounter:
             # Calls that are read again are recognised by their keys.
             file.meter, file.cut = self._metering.meter(file.lines.path), False
         for record in records:
-            if call := file.meter.read(record):
-                file.tally.add(call)
+            if call := call_in(record, file.meter):
+                file.tally.add(call.at, call.usage, call.key)
+            if file.meter.subagent:
+                file.meter.follow(file.meter.subagent, record)
         return abs(file.lines.offset - before)

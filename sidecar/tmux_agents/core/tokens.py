@@ -26,15 +26,6 @@ class Usage:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class ModelCall:
-    """One model call. If calls with the same `key` are recorded, the largest count is used."""
-
-    at: float
-    usage: Usage
-    key: str | None = None
-
-
 @dataclass(frozen=True)
 class Tokens:
     """The `tokens` of an AGENT: this launch's usage with subagents, and the lifetime total."""
@@ -55,13 +46,13 @@ class Tally:
         self._launched, self._seen = launched, seen
         self.launch = self.lifetime = Usage()
 
-    def add(self, call: ModelCall) -> None:
-        new = call.usage
-        if call.key is not None:
-            before = self._seen.get(hash(call.key), Usage())
+    def add(self, at: float, new: Usage, key: str | None) -> None:
+        """Add one model call. Of the calls that have the same `key`, the largest counts."""
+        if key is not None:
+            before = self._seen.get(hash(key), Usage())
             if new.total <= before.total:
                 return
-            self._seen[hash(call.key)], new = new, new - before
+            self._seen[hash(key)], new = new, new - before
         self.lifetime += new
-        if call.at >= self._launched:
+        if at >= self._launched:
             self.launch += new

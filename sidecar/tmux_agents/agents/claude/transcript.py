@@ -30,7 +30,6 @@ from tmux_agents.core.conversation import (
 )
 from tmux_agents.core.quota_reading import QuotaReading
 from tmux_agents.core.states import USAGE_LIMIT, Ending
-from tmux_agents.core.tokens import Usage
 from tmux_agents.host.json_lines import Record
 
 PERMISSIONS = {
@@ -49,6 +48,12 @@ _WAIT_BEGUN = re.compile(r"Usage limit reached.* continue automatically|Claude C
 _WAIT_CANCELLED = ("Automatic continue cancelled", "Automatic continue was turned off")
 _WINDOW_OF_FAMILY = re.compile(r"seven_day_([a-z]+)")
 _WINDOW_MINUTES = {"five_hour": 5 * 60, "seven_day": 7 * 24 * 60}
+_CONTEXT = (
+    "input_tokens",
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+    "output_tokens",
+)
 _LAST_CALL = ("end_turn", "stop_sequence", "refusal", "max_tokens")
 
 
@@ -126,8 +131,7 @@ def _assistant(record: Record) -> Iterator[Entry]:
                 yield QuotaReading(at, minutes, 100.0, resets_at, model, model, is_refusal=True)
         yield Ended(at, Ending.FAILED, reason=reason, error=error)
     elif message.get("model") != "<synthetic>":
-        usage = usage_of(record)
-        context = usage.total if usage else None
+        context = sum(number_at(table_at(message, "usage"), name) for name in _CONTEXT)
         yield RunDetails(
             model=text_at(message, "model"), effort=text_at(record, "effort"), context=context
         )
@@ -136,17 +140,6 @@ def _assistant(record: Record) -> Iterator[Entry]:
         else:
             yield Began(at)
             yield from _tool_calls(message)
-
-
-def usage_of(record: Record) -> Usage | None:
-    message = table_at(record, "message")
-    counts = table_at(message, "usage")
-    if record.get("type") != "assistant" or not counts or message.get("model") == "<synthetic>":
-        return None
-    # Its `input_tokens` leaves out what was read from the cache, and what was written to it.
-    cached = number_at(counts, "cache_read_input_tokens")
-    fresh = number_at(counts, "input_tokens") + number_at(counts, "cache_creation_input_tokens")
-    return Usage(fresh + cached, cached, number_at(counts, "output_tokens"))
 
 
 def ending_of(record: Record) -> Ending | None:

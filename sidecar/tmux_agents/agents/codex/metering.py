@@ -3,22 +3,43 @@
 from __future__ import annotations
 
 import glob
+import operator
 import os
+import re
 from collections.abc import Iterator
+
+from msgspec.structs import astuple
 
 from tmux_agents.agents.codex.rollout import is_subagent, open_thread, translate
 from tmux_agents.agents.codex.rollout_names import is_first_rollout, rollouts_of, thread_in
-from tmux_agents.agents.records import number_at, table_at, text_at, time_of
-from tmux_agents.agents.token_counter import Subagent
+from tmux_agents.agents.metering import (
+    UNKNOWN_CALL,
+    CallSetting,
+    Count,
+    Fields,
+    Meter,
+    Metering,
+    ModelCall,
+    RecordFile,
+    Subagent,
+    Timestamp,
+    files_under,
+    seconds,
+)
+from tmux_agents.agents.records import table_at, text_at
 from tmux_agents.core.conversation import Began, Ended
 from tmux_agents.core.text import headline
-from tmux_agents.core.tokens import ModelCall, Usage
 from tmux_agents.host.json_lines import Record, first_record
 
 
-class CodexMetering:
+class CodexMetering(Metering):
     def meter(self, path: str) -> _Meter:
         return _Meter(path)
+
+    def files(self, home: str) -> Iterator[RecordFile]:
+        # Codex can compress an old rollout, and then adds `.zst` to its name.
+        found = files_under(home, "sessions/*/*/*/rollout-*", "archived_sessions/**/rollout-*")
+        return (each for each in found if each.path.endswith((".jsonl", ".jsonl.zst")))
 
     def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
         """Search once for the files from before a rewind, and for earlier subagents' files.
@@ -44,8 +65,48 @@ def _root_of(path: str) -> str | None:
     return thread.root if thread else None
 
 
-class _Meter:
-    needles: tuple[bytes, ...] = (b'"token_', b'"task_started', b'"task_complete', b'"turn_aborted')
+class _Counts(Fields):
+    input_tokens: Count
+    output_tokens: Count
+    cached_input_tokens: Count = 0
+    cache_write_input_tokens: Count = 0
+
+
+class _Info(Fields):
+    total_token_usage: _Counts | None = None
+
+
+class _Settings(Fields):
+    model: str | None = None
+    model_provider_id: str | None = None
+    service_tier: str | None = None
+    cwd: str | None = None
+
+
+class _Payload(_Settings):
+    type: str | None = None
+    turn_id: str | None = None
+    thread_id: str | None = None
+    thread_settings: _Settings | None = None
+    usage: _Counts | None = None
+    thread_token_usage: _Counts | None = None
+    info: _Info | None = None
+
+
+class _Line(Fields):
+    type: str
+    timestamp: Timestamp = None
+    ordinal: int | None = None
+    payload: _Payload | str | list[object] | None = None
+
+
+class _Meter(Meter[_Line]):
+    line_type = _Line
+    needles = (b'"token_', b'"task_started', b'"task_complete', b'"turn_aborted')
+    passed_over = re.compile(
+        rb'\{"timestamp":"[^"]*",(?:"ordinal":\d+,)?"type":'
+        rb'"(?:response_item"|event_msg","payload":\{"type":"item_)'
+    )
 
     def __init__(self, path: str) -> None:
         first = first_record(path) or {}
@@ -53,39 +114,65 @@ class _Meter:
         self._thread = text_at(meta, "id") or ""
         name = text_at(meta, "agent_path") or text_at(meta, "agent_nickname") or ""
         self.subagent = Subagent(headline(name) or "subagent") if is_subagent(meta) else None
+        self.setting = CallSetting(None, text_at(meta, "model_provider"), cwd=text_at(meta, "cwd"))
         # A fork or a subagent starts with copies of its ancestors' turns, totals included.
         self._inherited = is_subagent(meta) or bool(meta.get("forked_from_id"))
         self._by_call = "ordinal" in first
-        self._total = Usage()
+        self._total = _Counts(0, 0)
 
-    def read(self, record: Record) -> ModelCall | None:
-        payload = table_at(record, "payload")
-        if payload.get("type") == "task_started":
-            self._inherited &= (text_at(payload, "turn_id") or "") < self._thread
-            self._by_call = "ordinal" in record
-        if self.subagent and not self._inherited:
-            for entry in translate(record):
-                if isinstance(entry, Began | Ended):
-                    self.subagent.state = str(getattr(entry, "ending", "running"))
-                    self.subagent.active_at = entry.at
-        if record.get("type") == "token_usage_record":
-            self._by_call, self._total = True, _usage(table_at(payload, "thread_token_usage"))
-            own = payload.get("thread_id", self._thread) == self._thread
-            return self._call(record, _usage(table_at(payload, "usage"))) if own else None
-        total = table_at(payload, "info", "total_token_usage")
-        if payload.get("type") != "token_count" or not total or self._by_call:
+    def read(self, line: _Line) -> ModelCall | None:
+        payload = line.payload
+        if not isinstance(payload, _Payload):
             return None
-        # Totals repeat, so only the rise counts. A full context resets them.
-        before, self._total = self._total, _usage(total)
-        rise = self._total - before
-        counts = not self._inherited and min(rise.input, rise.output) >= 0
-        return self._call(record, rise) if counts else None
+        if line.type == "token_usage_record":
+            return self._recorded_call(line, payload)
+        if payload.type == "token_count":
+            total = None if self._by_call else payload.info and payload.info.total_token_usage
+            return self._rise(line, total) if total else None
+        if payload.type == "task_started":
+            self._inherited &= (payload.turn_id or "") < self._thread
+            self._by_call = line.ordinal is not None
+        elif line.type == "turn_context":
+            self._note(payload, payload.service_tier or self.setting.service)
+        elif settings := payload.thread_settings:
+            self._note(settings, settings.service_tier)
+        return UNKNOWN_CALL if payload.usage else None
 
-    def _call(self, record: Record, usage: Usage) -> ModelCall:
-        at = time_of(record)
-        return ModelCall(at, usage, f"{self._thread} {at} {self._total.total}")
+    def follow(self, subagent: Subagent, record: Record) -> None:
+        for entry in () if self._inherited else translate(record):
+            if isinstance(entry, Began | Ended):
+                subagent.state = str(getattr(entry, "ending", "running"))
+                subagent.active_at = entry.at
 
+    def _note(self, new: _Settings, service: str | None) -> None:
+        model, provider, _, cwd = self.setting
+        self.setting = CallSetting(
+            new.model or model, new.model_provider_id or provider, service, new.cwd or cwd
+        )
 
-def _usage(counts: Record) -> Usage:
-    names = ("input_tokens", "cached_input_tokens", "output_tokens")
-    return Usage(*(number_at(counts, name) for name in names))
+    def _recorded_call(self, line: _Line, payload: _Payload) -> ModelCall | None:
+        if payload.usage is None:
+            return UNKNOWN_CALL
+        self._by_call, self._total = True, payload.thread_token_usage or self._total
+        if payload.model and payload.model != self.setting.model:
+            self.setting = self.setting._replace(model=payload.model)
+        is_own = payload.thread_id in (None, self._thread)
+        return self._call(line, payload.usage) if is_own else None
+
+    def _rise(self, line: _Line, total: _Counts) -> ModelCall | None:
+        """Totals repeat, so only the rise counts. A full context resets them."""
+        rise = _Counts(*map(operator.sub, astuple(total), astuple(self._total)))
+        self._total = total
+        has_risen = min(rise.input_tokens, rise.output_tokens) >= 0 and any(astuple(rise))
+        return self._call(line, rise) if has_risen and not self._inherited else None
+
+    def _call(self, line: _Line, counts: _Counts) -> ModelCall:
+        at = seconds(line.timestamp)
+        return ModelCall(
+            at,
+            f"{self._thread} {int(at * 1000)} {self._total.input_tokens}",
+            counts.input_tokens,
+            counts.cached_input_tokens,
+            counts.output_tokens,
+            counts.cache_write_input_tokens,
+        )

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 from tmux_agents.agents.adapter import Setup
 from tmux_agents.agents.gemini.keybindings import bindings_file, rebound_controls
+from tmux_agents.agents.gemini.metering import GeminiMetering
 from tmux_agents.agents.gemini.permissions import configured_permissions
-from tmux_agents.agents.gemini.session import GeminiMetering, project_root, translate
+from tmux_agents.agents.gemini.session import project_root, translate
 from tmux_agents.agents.gemini.settings_layers import settings_files, settings_of
 from tmux_agents.agents.gemini.trust import RecordsAfterTrust
 from tmux_agents.agents.records import ProcessStart, table_at, text_at
@@ -65,9 +66,9 @@ class GeminiCli(TiedAdapter):
         return translate(record)
 
     def header(self, path: str) -> tuple[str, str | None] | None:
-        first, cwd = first_record(path) or {}, project_root(path)
+        first = first_record(path) or {}
         name = text_at(first, "sessionId")
-        return (name, cwd) if name and first.get("kind") != "subagent" else None
+        return (name, project_root(path)) if name and first.get("kind") != "subagent" else None
 
     def speech(self) -> Speech:
         from tmux_agents.agents.gemini.speech import GeminiSpeech

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 from collections.abc import Iterator
@@ -18,22 +17,11 @@ from tmux_agents.agents.records import (
     time_of,
     tool_call,
 )
-from tmux_agents.agents.token_counter import Subagent
 from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolResult
 from tmux_agents.core.states import Ending
-from tmux_agents.core.text import as_path
-from tmux_agents.core.tokens import ModelCall, Usage
-from tmux_agents.host.json_lines import Record, first_record
+from tmux_agents.host.json_lines import Record
 
 _STATUS = re.compile(r'"code\\*": ?(\d{3})\b')
-
-
-def project_root(path: str) -> str | None:
-    """Return the directory of the conversation that this session file holds."""
-    try:
-        return os.fsdecode(Path(path).parent.with_name(".project_root").read_bytes()).strip()
-    except OSError:
-        return None
 
 
 def translate(record: Record) -> Iterator[Entry]:
@@ -44,7 +32,7 @@ def translate(record: Record) -> Iterator[Entry]:
         yield Began(at, always=True)
         yield Prompt(text, at)
     elif kind == "gemini":
-        yield RunDetails(model=text_at(record, "model"), context=_usage(record).total)
+        yield RunDetails(model=text_at(record, "model"), context=_context(record))
         yield from _reply(record, text, at)
     elif kind == "info" and text.startswith("Request cancelled"):
         yield Ended(at, Ending.INTERRUPTED)
@@ -71,43 +59,15 @@ def _reply(record: Record, text: str, at: float) -> Iterator[Entry]:
         yield Ended(at, Ending.FINISHED, text if "model" in record else None)
 
 
-def _usage(record: Record) -> Usage:
+def _context(record: Record) -> int:
     tokens = table_at(record, "tokens")
-    given = number_at(tokens, "input") + number_at(tokens, "tool")
-    made = number_at(tokens, "output") + number_at(tokens, "thoughts")
-    return Usage(given, number_at(tokens, "cached"), made)
+    return sum(number_at(tokens, name) for name in ("input", "tool", "output", "thoughts"))
 
 
-class GeminiMetering:
-    def meter(self, path: str) -> _Meter:
-        return _Meter(path)
-
-    def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
-        """Find subagents' files, which are in a folder named for their parent.
-
-        Gemini deletes a file that was not used.
-        """
-        name = as_path((first_record(record) or {}).get("sessionId"))
-        if not name:
-            return iter(())
-        folder = os.path.join(os.path.dirname(record), os.path.basename(name))
-        return glob.iglob(os.path.join(glob.escape(folder), "*.jsonl"))
-
-
-class _Meter:
-    needles: tuple[bytes, ...] = (b'"type":"gemini"',)
-
-    def __init__(self, path: str) -> None:
-        is_root = os.path.basename(path).startswith("session-")
-        self.subagent = None if is_root else Subagent("subagent")
-
-    def read(self, record: Record) -> ModelCall | None:
-        if record.get("type") != "gemini":
-            return None
-        if self.subagent:
-            done = any(
-                call.get("name") == "complete_task" for call in tables_at(record, "toolCalls")
-            )
-            self.subagent.state = str(Ending.FINISHED) if done else "running"
-            self.subagent.active_at = time_of(record)
-        return ModelCall(time_of(record), _usage(record), text_at(record, "id"))
+def project_root(path: str) -> str | None:
+    """Return the directory of the project whose `chats` folder holds this record."""
+    project = path.rpartition(f"{os.sep}chats{os.sep}")[0]
+    try:
+        return os.fsdecode(Path(project, ".project_root").read_bytes()).strip()
+    except OSError:
+        return None

@@ -13,7 +13,8 @@ from tmux_agents.agents.opencode.config_layers import CONTENT_VARIABLE, config_f
 from tmux_agents.agents.opencode.database import Messages, query, session_of
 from tmux_agents.agents.opencode.grey_theme import RecordsWithThemeWarning
 from tmux_agents.agents.opencode.keybinds import rebound_controls
-from tmux_agents.agents.opencode.message_format import OpenCodeMetering, translate
+from tmux_agents.agents.opencode.message_format import translate
+from tmux_agents.agents.opencode.metering import OpenCodeMetering
 from tmux_agents.agents.opencode.permissions import configured_permissions
 from tmux_agents.agents.records import ProcessStart, table_at, text_at
 from tmux_agents.agents.tied import TiedAdapter, TiedRecords

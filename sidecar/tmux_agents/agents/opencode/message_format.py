@@ -1,26 +1,16 @@
-"""Translates OpenCode's messages into conversation entries and token counts."""
+"""Translates OpenCode's messages into conversation entries."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from tmux_agents.agents.api_errors import failure_reason
-from tmux_agents.agents.opencode.database import query, session_of
 from tmux_agents.agents.records import number_at, table_at, tables_at, text_at, tool_call
-from tmux_agents.agents.token_counter import Subagent
 from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolResult
 from tmux_agents.core.states import Ending
-from tmux_agents.core.text import headline
-from tmux_agents.core.tokens import ModelCall, Usage
 from tmux_agents.host.json_lines import Record
 
 _REFUSED = ("The user rejected", "The user dismissed")
-_DESCENDANTS = """
-    WITH RECURSIVE family(id) AS (
-        SELECT id FROM session WHERE parent_id = ?
-        UNION SELECT session.id FROM session JOIN family ON session.parent_id = family.id
-    ) SELECT id FROM family
-"""
 
 
 def translate(record: Record) -> Iterator[Entry]:
@@ -32,16 +22,14 @@ def translate(record: Record) -> Iterator[Entry]:
         yield Prompt(text, at)
     elif record.get("role") == "assistant":
         model = f"{record.get('providerID')}/{record.get('modelID')}"
-        yield RunDetails(
-            model=model if record.get("modelID") else None, context=_usage(record).total
-        )
+        yield RunDetails(model=model if record.get("modelID") else None, context=_context(record))
         yield Began(at)
         for part in parts:
             if tool := text_at(part, "tool"):
                 yield tool_call(tool, table_at(part, "state", "input"), text_at(part, "callID"))
                 if table_at(part, "state").get("status") in ("completed", "error"):
                     yield ToolResult(text_at(part, "callID"))
-        if ending := _ending(record):
+        if ending := ending_of(record):
             reply = text if ending is Ending.FINISHED else None
             reason = _reason(table_at(record, "error")) if ending is Ending.FAILED else None
             error = text_at(table_at(record, "error", "data"), "message")
@@ -50,7 +38,7 @@ def translate(record: Record) -> Iterator[Entry]:
         yield RunDetails(title=title)
 
 
-def _ending(record: Record) -> Ending | None:
+def ending_of(record: Record) -> Ending | None:
     if not _time(record, "completed"):
         return None
     if error := text_at(table_at(record, "error"), "name"):
@@ -71,36 +59,7 @@ def _time(record: Record, key: str) -> float:
     return number_at(table_at(record, "time"), key) / 1000
 
 
-def _usage(record: Record) -> Usage:
+def _context(record: Record) -> int:
     tokens, cache = table_at(record, "tokens"), table_at(record, "tokens", "cache")
-    given = number_at(tokens, "input") + number_at(cache, "read") + number_at(cache, "write")
-    made = number_at(tokens, "output") + number_at(tokens, "reasoning")
-    return Usage(given, number_at(cache, "read"), made)
-
-
-class OpenCodeMetering:
-    def meter(self, path: str) -> _Meter:
-        return _Meter(session_of(path))
-
-    def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
-        database, _, name = record.rpartition("#")
-        return (f"{database}#{child}" for (child,) in query(database, _DESCENDANTS, name))
-
-
-class _Meter:
-    needles: tuple[bytes, ...] = (b'"tokens"',)
-
-    def __init__(self, session: Record) -> None:
-        name = headline(text_at(session, "title") or "") or "subagent"
-        self.subagent = Subagent(name) if session.get("parent_id") else None
-
-    def read(self, record: Record) -> ModelCall | None:
-        if record.get("role") != "assistant":
-            return None
-        if self.subagent:
-            self.subagent.state = str(_ending(record) or "running")
-            self.subagent.active_at = _time(record, "created")
-        # A fork copies the messages under new ids, with their times.
-        key = f"{_time(record, 'created')} {record.get('agent')} {record.get('modelID')}"
-        own = text_at(record, "id") if self.subagent else key
-        return ModelCall(_time(record, "created"), _usage(record), own)
+    own = sum(number_at(tokens, name) for name in ("input", "output", "reasoning"))
+    return own + number_at(cache, "read") + number_at(cache, "write")

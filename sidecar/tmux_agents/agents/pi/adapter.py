@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from tmux_agents.agents.adapter import LaunchExtras, Setup
 from tmux_agents.agents.pi.keybindings import bindings_file, rebound_controls
-from tmux_agents.agents.pi.session import PiMetering, translate
+from tmux_agents.agents.pi.metering import PiMetering
+from tmux_agents.agents.pi.session import translate
 from tmux_agents.agents.records import text_at
 from tmux_agents.agents.tied import TiedAdapter
 from tmux_agents.core.action_rules import Controls

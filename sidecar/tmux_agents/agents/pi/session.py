@@ -1,4 +1,4 @@
-"""Translates pi's session file into conversation entries and token counts."""
+"""Translates pi's session file into conversation entries."""
 
 from __future__ import annotations
 
@@ -15,10 +15,8 @@ from tmux_agents.agents.records import (
     text_at,
     time_of,
 )
-from tmux_agents.agents.token_counter import Subagent
 from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolCall
 from tmux_agents.core.states import Ending
-from tmux_agents.core.tokens import ModelCall, Usage
 from tmux_agents.host.json_lines import Record
 
 _ENDINGS = {
@@ -37,7 +35,7 @@ def translate(record: Record) -> Iterator[Entry]:
             yield Began(at, always=True)
             yield Prompt(text, at)
         case "message", "assistant":
-            yield RunDetails(model=_model(message, "model"), context=_usage(message).total)
+            yield RunDetails(model=_model(message, "model"), context=_context(message))
             if message.get("stopReason") == "error":
                 error = text_at(message, "errorMessage")
                 yield Ended(at, Ending.FAILED, reason=_reason(message), error=error)
@@ -69,29 +67,6 @@ def _model(record: Record, key: str) -> str | None:
     return "/".join(filter(None, (text_at(record, "provider"), text_at(record, key)))) or None
 
 
-def _usage(message: Record) -> Usage:
+def _context(message: Record) -> int:
     usage = table_at(message, "usage")
-    cached = number_at(usage, "cacheRead")
-    given = number_at(usage, "input") + cached + number_at(usage, "cacheWrite")
-    return Usage(given, cached, number_at(usage, "output"))
-
-
-class PiMetering:
-    def meter(self, path: str) -> _Meter:
-        return _Meter()
-
-    def relatives(self, home: str, record: str, *, again: bool) -> Iterator[str | None]:
-        return iter(())
-
-
-class _Meter:
-    needles: tuple[bytes, ...] = (b'"usage"',)
-    subagent: Subagent | None = None
-
-    def read(self, record: Record) -> ModelCall | None:
-        message = table_at(record, "message")
-        if message.get("role") != "assistant":
-            return None
-        # A fork repeats the records, and their ids are short.
-        key = f"{record.get('id')} {record.get('timestamp')}"
-        return ModelCall(time_of(record), _usage(message), key)
+    return sum(number_at(usage, name) for name in ("input", "cacheRead", "cacheWrite", "output"))
