@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from harness import wait_for
+from harness.rewinding import rewind_codex
 from harness.tmux import run
 
 CURRENT_CODEXES = ["codex-embedded", "codex-daemon"]
@@ -53,25 +54,6 @@ def restart_sidecar(lab):
 def wait_warning(lab, pane):
     warning = wait_for(lambda: lab.agent(pane)["warning"], 10, lambda: lab.agent(pane))
     assert "come from the screen" in warning
-
-
-def press_until(lab, pane, key, text):
-    lab.keys(pane, key)
-    lab.wait_text(pane, text)
-
-
-def clear_draft(lab, pane, draft):
-    shown = lab.screen(pane).count(draft)
-    lab.keys(pane, "C-u")
-    wait_for(lambda: lab.screen(pane).count(draft) < shown, 10, lambda: lab.screen(pane))
-
-
-def rewind_codex(lab, pane, prompt):
-    press_until(lab, pane, "Escape", "esc again")
-    press_until(lab, pane, "Escape", "Browsing")
-    press_until(lab, pane, "Enter", "Conversation reverted")
-    wait_for(lambda: f"\u203a {prompt}" in lab.screen(pane).rpartition("reverted")[2])
-    clear_draft(lab, pane, prompt)
 
 
 @pytest.mark.parametrize("how", ["worktree", "cd"])

@@ -18,6 +18,7 @@ from harness.compatibility import SAVED, assert_kept, shape
 from harness.past_conversations import claude_conversation
 from harness.puppet import Puppet, install
 from harness.reviewing import changed_worktree
+from harness.spending import claude_call, stamp, write_lines
 from harness.subscriber import Account
 from tmux_agents.store.migrations import VERSION
 
@@ -145,6 +146,12 @@ def _commands(server):
     yield ask("outbox release two", "outbox release")
     claude_conversation(server.home, "a needle")
     yield ask("search needle")
+    spent = claude_call("one", stamp(time.time()))
+    limit = {"status": "rejected", "resetsAt": time.time() + 600, "rateLimitType": "five_hour"}
+    refused = {"isApiErrorMessage": True, "apiErrorStatus": 429, "quotaLimits": limit}
+    refusal = claude_call("two", stamp(time.time()), "<synthetic>") | refused
+    write_lines(server.home / ".claude/projects/-work/spent.jsonl", spent, refusal)
+    yield ask("usage --since 7d", "usage")
     yield ask("action")
     yield ask("action hello two", "action NAME")
     yield ask("up crew", "up TEAM")

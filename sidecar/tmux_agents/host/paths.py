@@ -37,6 +37,10 @@ def state_folder() -> str:
     return os.path.join(_xdg("XDG_STATE_HOME", ".local/state"), "tmux-agents")
 
 
+def cache_folder() -> str:
+    return os.path.join(_xdg("XDG_CACHE_HOME", ".cache"), "tmux-agents")
+
+
 def heard_stamp(kind: str) -> str:
     """Return the file that is touched when any sidecar gets a hook event from this kind."""
     return os.path.join(state_folder(), "heard", kind)

@@ -50,6 +50,8 @@ from tmux_agents.features.teams.requests import TeamRequests
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
 from tmux_agents.features.teamwork.target_requests import TargetRequests
 from tmux_agents.features.teamwork.tool_readiness import ToolReadiness
+from tmux_agents.features.usage.requests import UsageRequests
+from tmux_agents.features.usage.seen_folders import SeenFolders
 from tmux_agents.features.worktrees.diff_request import DiffRequests
 from tmux_agents.features.worktrees.requests import WorktreeRequests
 from tmux_agents.features.worktrees.tracking.change_requests import ChangeRequests
@@ -95,6 +97,7 @@ class Features:
         self._restore_offer = offer = RestoreOffer(watcher)
         LostNotice(watcher, offer)
         WindowNames(watcher)
+        self._seen_folders = SeenFolders(watcher)
         worktrees = WorktreeRequests(watcher, shell.for_caller)
         worktrees.changed.subscribe(tracker.on_worktrees_changed)
 
@@ -120,6 +123,7 @@ class Features:
             **StopRequests(watcher, policy, outbox, dispatcher).handlers,
             **TargetRequests(watcher).handlers,
             **TeamRequests(watcher, launches, messenger).handlers,
+            **UsageRequests(watcher).handlers,
             **WaitRequests(watcher, messenger).handlers,
             **tools.handlers,
             **watch.handlers,
@@ -135,6 +139,7 @@ class Features:
         self._outbox_status.show()
         self._launcher.recover()
         self._restore_offer.start()
+        self._seen_folders.recover()
         self._quotas.recover()
 
     def forget_messages(self, pruned: Iterable[str]) -> None:

@@ -65,6 +65,15 @@ class AgentRows:
         condition = """exited >= ? AND instr(info, '"reason": "lost"') ORDER BY exited DESC"""
         return self._select(condition, time.time() - KEPT)
 
+    def config_dirs(self) -> list[tuple[str, str]]:
+        """Return each kind with each config folder that a variable has chosen for it."""
+        columns = "json_extract(info, '$.kind'), json_extract(origin, '$.home')"
+        has_one = """instr(origin, '"home": "') AND json_valid(info) AND json_valid(origin)"""
+        each_once = f"{has_one} GROUP BY {columns}"
+        return self._store.read(
+            "agents", columns, each_once, (), lambda *row: (str(row[0]), str(row[1]))
+        )
+
     def count_exited(self) -> int:
         return self._store.count("agents", "exited >= ?", [time.time() - KEPT])
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 
 from tmux_agents.client.observer import Observer
 from tmux_agents.core.errors import Failure
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.monitor.feed import FeedUpdate, Focus, fetch
 from tmux_agents.ui.monitor.history import PAGE
+from tmux_agents.ui.usage.agent_cost import describe_cost
 
 
 def monitor(call: Call) -> int:
@@ -25,5 +27,7 @@ def open_monitor(call: Call, popup_client: str | None) -> int:
 
     from tmux_agents.ui.monitor.app import Monitor
 
-    Monitor(observer, first, in_popup=popup_client is not None).run()
+    Monitor(
+        observer, first, partial(describe_cost, call.paths), in_popup=popup_client is not None
+    ).run()
     return 0

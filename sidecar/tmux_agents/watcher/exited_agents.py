@@ -45,6 +45,9 @@ class ExitedAgents:
         """List all that ended with a tmux server, even those that have been resumed since."""
         return self._rows.lost()
 
+    def config_dirs(self) -> list[tuple[str, str]]:
+        return self._rows.config_dirs()
+
     def amend(self, row: StoredAgent) -> None:
         """Store a change to an agent that has exited."""
         self._rows.save(row)

@@ -81,7 +81,8 @@ class LaunchChoices:
         """List the config folders that these variables lead to, and that these agents used."""
         environment = await self._shell.whole(await self._shell.variables(None))
         used = [(row.info.kind, row.origin.home) for row in exited]
-        return find_config_dirs(self._watcher.config, {**environment, **variables}, used)
+        found = find_config_dirs(self._watcher.config, {**environment, **variables}, used)
+        return [each for each in found if each.profile.launch.resume]
 
     async def recent_conversations(
         self, config_dirs: list[ConfigDir], exited: Sequence[StoredAgent]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from rich.text import Text
 
@@ -20,6 +21,7 @@ from tmux_agents.ui.monitor.feed import FeedUpdate, News
 from tmux_agents.ui.monitor.view import Page
 from tmux_agents.ui.terminal.full_screen_app import Arrival
 from tmux_agents.ui.terminal.input_decoder import Click, Event, Key, Paste, Wheel
+from tmux_agents.ui.usage.agent_cost import describe_cost
 
 _CLICK = "the click"
 
@@ -40,7 +42,7 @@ class BoardApp(FedApp):
         elif place.popup_client and place.pane:
             # The user was reading this dialog, and expects `y` to answer it.
             view.choose_blocked_in(place.pane)
-        super().__init__(observer, first, view)
+        super().__init__(observer, first, view, partial(describe_cost, place.call.paths))
         self._board = Board(self, place, view, observer)
         self._lines: list[Line] = []
         load_user_actions(self._board)

@@ -171,6 +171,7 @@ def _general_keys(board: Board) -> list[Binding]:
             obstacle=nobody,
         ),
         Binding(["a"], "new", "Start a new agent", lambda _: programs.spawn(board)),
+        Binding(["u"], "usage", "Show tokens, cost and quotas", lambda _: _usage(board)),
         Binding(
             ["Enter"],
             "details",
@@ -350,6 +351,12 @@ def _fork(board: Board, agent: AgentInfo) -> None:
     from tmux_agents.ui.board.fork_question import ForkQuestion
 
     board.open(ForkQuestion(board, agent))
+
+
+def _usage(board: Board) -> None:
+    from tmux_agents.ui.board.usage_page import UsagePage
+
+    board.open(UsagePage(board))
 
 
 def _help(board: Board) -> None:

@@ -172,6 +172,16 @@ COMMANDS = {
         Argument("TARGET", "a live or exited agent, or a branch"),
         Argument("--stat", "only list the files, with their counts of lines"),
     ),
+    "usage": Command(
+        "usage.command.usage",
+        "show tokens, their cost at list prices, and the plans' quotas",
+        Argument(
+            "--by", "one row for each (default: day)", choices=("day", "model", "repo", "kind")
+        ),
+        Argument("--since", "only since then: today, 12h, 7d, 4w or YYYY-MM-DD", "WHEN"),
+        Argument("--agent", "only this agent's conversations", "TARGET"),
+        Argument("--progress", "report a long scan on stderr, even if that is no terminal"),
+    ),
     "interrupt": Command("cli.stop_commands.interrupt", "end an agent's turn", _TARGET),
     "stop": Command(
         "cli.stop_commands.stop",

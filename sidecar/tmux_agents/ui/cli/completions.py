@@ -36,6 +36,9 @@ def completions(call: Call) -> int:
     return call.show({"script": script}, script.rstrip())
 
 
+_EXAMPLES = {"--since": ("today", "yesterday", "7d", "30d")}
+
+
 def complete(words: Sequence[str]) -> int:
     """Print each word that could replace the last one, with a tab and its summary."""
     *before, current = _rejoined(words)
@@ -166,7 +169,9 @@ def _values(line: _Line, argument: Argument) -> Offers:
         case _, "KIND" | "KIND_OR_PRESET" | "TEAM" | "--kind" | "--role" | "--effort" as name:
             return _configured(line, name)
         case _, name:
-            return dict.fromkeys(argument.choices, "") or _live(line, command, name)
+            return dict.fromkeys(_EXAMPLES.get(name, argument.choices), "") or _live(
+                line, command, name
+            )
     return {}
 
 
@@ -206,7 +211,7 @@ def _worktrees(line: _Line, action: str) -> Offers:
 
 def _live(line: _Line, command: str, name: str) -> Offers:
     match name:
-        case "TARGET" | "--to" | "--after":
+        case "TARGET" | "--to" | "--after" | "--agent":
             offers = {a["name"]: a["state"] for a in line.ask("list", "agents")}
             if offers and command in FOR_SEVERAL:
                 offers[ALL] = "every live agent"

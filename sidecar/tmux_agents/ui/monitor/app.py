@@ -12,6 +12,7 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import State
 from tmux_agents.ui.monitor import navigation
+from tmux_agents.ui.monitor.cost_feed import FindCost
 from tmux_agents.ui.monitor.fed_app import FedApp
 from tmux_agents.ui.monitor.feed import FeedUpdate
 from tmux_agents.ui.monitor.view import MonitorView, Page
@@ -22,10 +23,12 @@ _PAGES = {"Enter": Page.DETAILS, "v": Page.SCREEN}
 
 
 class Monitor(FedApp):
-    def __init__(self, observer: Observer, first: FeedUpdate, *, in_popup: bool) -> None:
+    def __init__(
+        self, observer: Observer, first: FeedUpdate, find_cost: FindCost, *, in_popup: bool
+    ) -> None:
         self._observer, self._in_popup = observer, in_popup
         self._view = MonitorView(first)
-        super().__init__(observer, first, self._view)
+        super().__init__(observer, first, self._view, find_cost)
 
     def lay_out(self, width: int, height: int) -> Sequence[Text]:
         self._view.width, self._view.height = width, height

@@ -22,10 +22,14 @@ Section = tuple[str, list[str | None]]
 
 
 def detail_lines(
-    details: AgentDetails, width: int, console: Console, first: Iterable[Section] = ()
+    details: AgentDetails,
+    cost: str | None,
+    width: int,
+    console: Console,
+    first: Iterable[Section] = (),
 ) -> list[Text]:
     lines = []
-    for label, values in (*first, *_sections(details)):
+    for label, values in (*first, *_sections(details, cost)):
         texts = [Text(one_line(value or "") or _UNAVAILABLE) for value in values or ["none"]]
         wrapped = (line for text in texts for line in text.wrap(console, max(8, width - _MARGIN)))
         for number, line in enumerate(wrapped):
@@ -34,7 +38,7 @@ def detail_lines(
     return lines
 
 
-def _sections(details: AgentDetails) -> Iterator[Section]:
+def _sections(details: AgentDetails, cost: str | None) -> Iterator[Section]:
     agent = details.agent
     if agent.warning:
         yield "Warning", [agent.warning]
@@ -48,6 +52,7 @@ def _sections(details: AgentDetails) -> Iterator[Section]:
     yield "Result", [details.result]
     yield "Recent", list(_recent(details)) if details.recent or agent.conversation_id else [None]
     yield "Tokens", _tokens(agent)
+    yield "Cost", [cost]
     yield "Context", [_context(details)]
     yield "Subagents", _subagents(details)
     yield "Messages", list(_messages(details))

@@ -20,7 +20,7 @@ from tmux_agents.ui.monitor.history import PAGE, History
 from tmux_agents.ui.monitor.table import LOOKS, Columns, cells_of, matches, state_shown
 
 # From this height on, the details also show under the table.
-_TALL, _DETAIL_ROWS = 30, 17
+_TALL, _DETAIL_ROWS = 30, 18
 _ABOVE_ROWS = 2
 NO_SCREEN = "  Its screen is unavailable: it has exited, or only reports its state."
 
@@ -42,6 +42,8 @@ class MonitorView:
         self.selected: AgentInfo | None = None
         # The last screen that arrived, which may be that of an agent chosen earlier.
         self.screen: PaneScreen | None = None
+        # What each agent has cost, in words, as far as that has been worked out.
+        self.costs: dict[str, str | None] = {}
         self._snapshot = snapshot
         self._rows: list[OverviewRow] = []
         # The exited agents that pass the filter, and what they were last picked from and by.
@@ -199,7 +201,9 @@ class MonitorView:
         details = self._snapshot.details
         if details is None or self._snapshot.focus.details != self.focus.details:
             return []
-        return detail_lines(details, self.width, console, self._more_details(details.agent))
+        agent = details.agent
+        cost = self.costs.get(agent.id, "…") if agent.tokens.lifetime_total else None
+        return detail_lines(details, cost, self.width, console, self._more_details(agent))
 
     def _more_details(self, agent: AgentInfo) -> Iterable[Section]:
         return ()

@@ -1,0 +1,81 @@
+"""Reads the model calls of one record, in the compact form that the cache keeps."""
+
+from __future__ import annotations
+
+import functools
+import json
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+
+from tmux_agents.agents.metering import CallSetting, Metering, ModelCall, call_in
+from tmux_agents.features.usage.line_reader import LineReader
+
+# Every time zone's days, and every change of a price, begin on a quarter of an hour.
+_QUARTER = 900
+_LARGEST_BATCH = 1000
+# Dates end with the year 9999, and the last day must exist in every time zone.
+_LAST_MOMENT = 253e9
+_CALLS = msgspec.msgpack.Decoder(list[ModelCall])
+
+
+class Batch(NamedTuple):
+    """Calls in a row that share their setting and their quarter of an hour."""
+
+    start: int
+    packed_setting: str
+    packed_calls: bytes
+
+    @property
+    def setting(self) -> CallSetting:
+        return _setting_in(self.packed_setting)
+
+    @property
+    def calls(self) -> list[ModelCall]:
+        return _CALLS.decode(self.packed_calls)
+
+
+@dataclass
+class FileCalls:
+    batches: list[Batch]
+    # How many of its records are damaged, or hold a call in a form that we do not know.
+    unread: int = 0
+    is_cut: bool = False
+
+
+def read_calls(metering: Metering, path: str) -> FileCalls:
+    """Read a whole record. This raises OSError if the file cannot be read."""
+    meter = metering.meter(path)
+    reader, found = LineReader(meter), FileCalls([])
+    if (stored := metering.stored_records(path)) is None:
+        read = map(meter.read, reader.read(path))
+    else:
+        read = map(functools.partial(call_in, meter=meter), stored)
+    start, setting = 0, CallSetting()
+    calls: list[ModelCall] = []
+    for call in filter(None, read):
+        if not 0 < call.at < _LAST_MOMENT:
+            found.unread += 1
+            continue
+        if not call.input + call.output:
+            continue
+        is_in_batch = start <= call.at < start + _QUARTER and meter.setting == setting
+        if not is_in_batch or len(calls) == _LARGEST_BATCH:
+            found.batches += _packed(start, setting, calls)
+            start, setting, calls = int(call.at // _QUARTER * _QUARTER), meter.setting, []
+        calls.append(call)
+    found.batches += _packed(start, setting, calls)
+    found.unread += reader.damaged
+    found.is_cut = reader.is_cut
+    return found
+
+
+def _packed(start: int, setting: CallSetting, calls: list[ModelCall]) -> list[Batch]:
+    # Unlike msgpack, JSON can hold a directory's name that is not UTF-8.
+    return [Batch(start, json.dumps(setting), msgspec.msgpack.encode(calls))] if calls else []
+
+
+@functools.lru_cache(maxsize=256)
+def _setting_in(packed: str) -> CallSetting:
+    return CallSetting(*json.loads(packed))

@@ -1,0 +1,157 @@
+"""Brings the cache up to date with the records in every config folder, on several processors."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import itertools
+import os
+import sys
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from tmux_agents.agents.config_dirs import ConfigDir
+from tmux_agents.agents.metering import Metering, RecordFile
+from tmux_agents.features.usage.call_cache import CachedFile, CallCache
+from tmux_agents.features.usage.file_calls import FileCalls, read_calls
+from tmux_agents.features.usage.scan_warnings import about_damage, about_unopened
+from tmux_agents.features.usage.workers import MOST_STEPS, shared_steps
+from tmux_agents.host.installation import PACKAGE
+
+# A process takes files of about this many bytes at a time.
+_ONE_STEP = 8 << 20
+# An incomplete last line is damage once its file has stood still for this many seconds.
+_STILL = 10
+
+# This is told how many bytes have been read, and of how many.
+Progress = Callable[[int, int], object]
+Jobs = Iterable[Callable[[], object]]
+
+
+class Source(NamedTuple):
+    metering: Metering
+    file: RecordFile
+    cached_as: CachedFile
+
+
+def list_sources(config_dirs: Sequence[ConfigDir]) -> list[Source]:
+    code, found = _code_stamp(), dict[str, Source]()
+    for folder in config_dirs:
+        if metering := folder.profile.adapter and folder.profile.adapter.metering:
+            for file in metering.files(folder.home):
+                stamp = f"{code} {file.size} {file.modified}"
+                cached_as = CachedFile(file.path, folder.profile.kind, stamp)
+                # Of two kinds that share a folder, the built-in one comes first.
+                found.setdefault(file.path, Source(metering, file, cached_as))
+    return list(found.values())
+
+
+def _code_stamp() -> int:
+    """After an update a record may be read differently, so what the cache has is void."""
+    folders = ("agents", "agents/*", "features/usage")
+    paths = (p for f in folders for p in glob.glob(os.path.join(glob.escape(PACKAGE), f, "*.py")))
+    return zlib.crc32(repr((sys.version, sorted(map(os.path.getmtime, paths)))).encode())
+
+
+class Scan:
+    def __init__(self, sources: Sequence[Source], since: float, on_progress: Progress) -> None:
+        self._sources, self._on_progress = sources, on_progress
+        # A file that was last written before that time has no later call.
+        self._wanted = {each.file.path: each for each in sources if each.file.modified >= since}
+        self._total = 0
+        self.warnings: list[str] = []
+
+    @contextlib.contextmanager
+    def into(self, path: str, meanwhile: Jobs) -> Iterator[CallCache]:
+        """Give the cache at this path, up to date and locked. Jobs run while others read."""
+        if path:
+            with contextlib.closing(CallCache(path)) as cache:
+                missing = self._missing(cache)
+            # A connection must not be carried into a child process.
+            self._read_in_parallel(path, missing, meanwhile)
+        with contextlib.closing(CallCache(path)) as cache, cache.locked():
+            current = {each.cached_as for each in self._sources}
+            cache.forget([each.path for each in cache.files() if each not in current])
+            # This also covers a worker that has died, and what another scan has changed.
+            unopened = self._read_here(cache, self._missing(cache))
+            self.warnings = [*about_damage(self._unread(cache)), *about_unopened(unopened)]
+            yield cache
+
+    def _missing(self, cache: CallCache) -> list[Source]:
+        present = set(cache.files())
+        return [each for each in self._wanted.values() if each.cached_as not in present]
+
+    def _read_here(self, cache: CallCache, sources: Sequence[Source]) -> list[tuple[str, OSError]]:
+        """Return the paths that could not be read, each with its error."""
+        unopened, left = [], _size(sources)
+        self._total = max(self._total, left)
+        for source in sources:
+            self._on_progress(self._total - left, self._total)
+            left -= source.file.size
+            try:
+                cache.save(source.cached_as, _read(source))
+            except FileNotFoundError:
+                pass
+            except OSError as error:
+                unopened.append((source.file.path, error))
+        return unopened
+
+    def _read_in_parallel(self, path: str, sources: Sequence[Source], meanwhile: Jobs) -> None:
+        self._total, steps = _size(sources), _in_steps(sources)
+        done_before = [0, *itertools.accumulate(map(_size, steps))]
+
+        def work(numbers: Iterable[int], *, is_parent: bool) -> None:
+            with contextlib.closing(CallCache(path)) as cache:
+                for number in numbers:
+                    if is_parent:
+                        self._on_progress(done_before[number], self._total)
+                    _read_step(cache, steps[number])
+
+        with shared_steps(len(steps), partial(work, is_parent=False)) as own_numbers:
+            for job in meanwhile:
+                job()
+            work(own_numbers, is_parent=True)
+
+    def _unread(self, cache: CallCache) -> dict[str, int]:
+        counts = {}
+        for path, unread, is_cut in cache.damage():
+            if source := self._wanted.get(path):
+                counts[path] = unread + (is_cut and source.file.modified < time.time() - _STILL)
+        return counts
+
+
+def _size(sources: Iterable[Source]) -> int:
+    return sum(each.file.size for each in sources)
+
+
+def _in_steps(sources: Sequence[Source]) -> list[list[Source]]:
+    """The largest files come first, so that the processes end at about the same time."""
+    step_size, room = max(_ONE_STEP, _size(sources) // (MOST_STEPS - 1) + 1), 0
+    steps: list[list[Source]] = []
+    for source in sorted(sources, key=lambda each: each.file.size, reverse=True):
+        if room <= 0:
+            steps.append([])
+            room = step_size
+        steps[-1].append(source)
+        room -= source.file.size
+    return steps
+
+
+def _read_step(cache: CallCache, sources: Sequence[Source]) -> None:
+    """A file that cannot be read is tried again at the end, and reported then."""
+    found = []
+    for source in sources:
+        with contextlib.suppress(OSError):
+            found.append((source.cached_as, _read(source)))
+    with cache.locked():
+        for file, calls in found:
+            cache.save(file, calls)
+
+
+def _read(source: Source) -> FileCalls:
+    if not source.file.is_readable:
+        raise OSError("its format is not known")
+    return read_calls(source.metering, source.file.path)
