@@ -26,6 +26,7 @@ from benchmarks import (
     spawn,
     turn_end,
     unattended,
+    usage_scan,
     waiting,
 )
 from benchmarks.figures import Figure
@@ -52,6 +53,8 @@ SCENARIOS = {
     "report": Scenario(report.measure),
     "hook": Scenario(hook.measure),
     "big-rollout": Scenario(big_rollout.measure),
+    "usage": Scenario(usage_scan.measure, real_agents=True),
+    "usage-tenfold": Scenario(usage_scan.measure_tenfold, real_agents=True, only_by_name=True),
     "search": Scenario(search.measure),
     "search-tenfold": Scenario(search.measure_tenfold, only_by_name=True),
     "load": Scenario(load.measure),

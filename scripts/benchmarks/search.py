@@ -2,14 +2,11 @@
 
 import contextlib
 import os
-import subprocess
-import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from statistics import median
 
-import psutil
-
 from benchmarks import record_corpus
+from benchmarks.command_cost import peak_mib, seconds
 from benchmarks.figures import Figure
 from benchmarks.servers import Server
 
@@ -45,31 +42,10 @@ def _measure(times: int, runs: int) -> Iterator[Figure]:
             answer = server.json("search", word)
             if bool(answer["matches"]) != is_said or answer["warnings"]:
                 raise AssertionError(f"the search for {word} is wrong: {str(answer)[:500]}")
-            pairs = [[_seconds(each, server.env) for each in (search, grep)] for _ in range(runs)]
+            pairs = [[seconds(each, server.env) for each in (search, grep)] for _ in range(runs)]
             ours, greps = map(median, zip(*pairs, strict=True))
-            peaks.append(_peak_mib(search, server.env))
+            peaks.append(peak_mib(search, server.env))
             yield Figure(f"{case}, {name}", ours, "s")
             yield Figure(f"{case}, {name}: ÷ `grep -ri`", ours / greps, at_most=3)
         yield Figure(f"{case}: peak memory", max(peaks), "MiB", 100)
         yield Figure(f"{case}: load average", os.getloadavg()[0])
-
-
-def _seconds(command: Sequence[str], environment: Mapping[str, str]) -> float:
-    began = time.monotonic()
-    # With /dev/null as its output, grep would stop at the first match.
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, bufsize=0) as process:
-        while process.stdout and process.stdout.read(1 << 16):
-            pass
-    return time.monotonic() - began
-
-
-def _peak_mib(command: Sequence[str], environment: Mapping[str, str]) -> float:
-    """Return the highest sum of the resident sets of a command and its children."""
-    peak = 0
-    with psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                family = (process, *process.children(recursive=True))
-                peak = max(peak, sum(each.memory_info().rss for each in family))
-            time.sleep(0.005)
-    return peak / (1 << 20)
