@@ -187,7 +187,12 @@ class _Writer:
                 result = [{"type": "input_text", "text": output}]
                 add("response_item", type="custom_tool_call_output", call_id=call, output=result)
             info = {"total_token_usage": so_far, "last_token_usage": usage}
-            limits = {"limit_id": "codex", "primary": None, "secondary": None, "credits": None}
+            window = {
+                "used_percent": 42.0,
+                "window_minutes": 300,
+                "resets_at": int(self._now) + 9000,
+            }
+            limits = {"limit_id": "codex", "primary": window, "secondary": None, "credits": None}
             add("event_msg", type="token_count", info=info, rate_limits=limits)
             if is_last:
                 add("event_msg", type="task_complete", turn_id=turn, last_agent_message=reply)

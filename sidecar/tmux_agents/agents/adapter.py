@@ -72,8 +72,9 @@ class Adapter(ABC):
     default_home: str
     # None if the agent's records have no token counts.
     metering: Metering | None = None
-    # Whether its records say how much of a plan's allowance is used. It then has a `translator`.
-    records_quotas = False
+    # If its records can say how much of a plan's allowance is used, what each such line contains.
+    # It then has a `translator`.
+    quota_needle: bytes | None = None
     # Under a shared daemon, the variable that tells a command which thread runs it.
     thread_variable: str | None = None
     # What a conversation's id looks like.

@@ -50,7 +50,7 @@ _SCREEN_READER = (
 class ClaudeCode(Adapter):
     home_variable, default_home = "CLAUDE_CONFIG_DIR", ".claude"
     metering = ClaudeMetering()
-    records_quotas = True
+    quota_needle = b'"quotaLimits"'
     reload_seconds = 3.0
 
     def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> ClaudeRecords:

@@ -35,7 +35,7 @@ class Codex(Adapter):
     home_variable, default_home = "CODEX_HOME", ".codex"
     thread_variable = "CODEX_THREAD_ID"
     metering = CodexMetering()
-    records_quotas = True
+    quota_needle = b'"used_percent"'
 
     def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> CodexRecords:
         return CodexRecords(launch, table, home)

@@ -103,9 +103,10 @@ class _Line(Fields):
 class _Meter(Meter[_Line]):
     line_type = _Line
     needles = (b'"token_', b'"task_started', b'"task_complete', b'"turn_aborted')
+    # Where the lines are numbered, each call has a record, and the running totals are not needed.
     passed_over = re.compile(
-        rb'\{"timestamp":"[^"]*",(?:"ordinal":\d+,)?"type":'
-        rb'"(?:response_item"|event_msg","payload":\{"type":"item_)'
+        rb'\{"timestamp":"[^"]*",("ordinal":\d+,)?"type":'
+        rb'"(?:response_item"|event_msg","payload":\{"type":"(?:item_|(?(1)token_count|agent_)))'
     )
 
     def __init__(self, path: str) -> None:

@@ -64,7 +64,7 @@ class QuotaTracker:
 
     def _read(self, agent: LiveAgent) -> None:
         adapter = agent.profile.adapter if agent.profile else None
-        if not (adapter and adapter.records_quotas and agent.home):
+        if not (adapter and adapter.quota_needle and agent.home):
             return
         now, conversation = time.time(), agent.facts.conversation
         account = self._account(agent.kind, adapter, agent.home)

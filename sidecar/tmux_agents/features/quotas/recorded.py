@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import heapq
 import os
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,7 @@ from tmux_agents.agents.adapter import Adapter
 from tmux_agents.agents.config_dirs import ConfigDir
 from tmux_agents.core.conversation import Conversation
 from tmux_agents.features.quotas.readings import AccountReadings, Quota
-from tmux_agents.host.json_lines import JsonLines, Record
+from tmux_agents.host.json_lines import parse
 
 # How many bytes are read from the end of each record, starting with the newest. The newest get
 # more, since a long output of a tool may follow their last reading.
@@ -34,28 +35,28 @@ def accounts_in(config_dirs: Sequence[ConfigDir]) -> list[tuple[AccountReadings,
     """A folder is one account, even if several kinds of agent use it."""
     found: dict[tuple[type, str], tuple[AccountReadings, Adapter]] = {}
     for each in config_dirs:
-        if (adapter := each.profile.adapter) and adapter.records_quotas:
+        if (adapter := each.profile.adapter) and adapter.quota_needle:
             account = AccountReadings(each.profile.kind, each.home)
             found.setdefault((type(adapter), each.home), (account, adapter))
     return list(found.values())
 
 
 def newest_conversations(adapter: Adapter, home: str, now: float) -> Iterator[Conversation]:
-    """Yield what the ends of a folder's newest records add up to."""
+    """Yield what the ends of a folder's newest records add up to, unless none has a quota."""
     recent = (each for each in adapter.conversations(home) if each[0] > now - _OLDEST)
-    for (_, path), length in zip(heapq.nlargest(len(_ENDS), recent), _ENDS, strict=False):
+    newest = (path for _, path in heapq.nlargest(len(_ENDS), recent))
+    ends, needle = list(zip(newest, _ENDS, strict=False)), adapter.quota_needle
+    if not any(needle and needle in _end_of(*end) for end in ends):
+        return
+    for path, length in ends:
         conversation, translate = Conversation(), adapter.translator(path)
-        for record in _last_records(path, length):
+        for record in filter(None, map(parse, _end_of(path, length).split(b"\n"))):
             for entry in translate(record):
                 conversation = conversation.after(entry)
         yield conversation
 
 
-def _last_records(path: str, length: int) -> Iterator[Record]:
-    """Read in slices, since a sidecar keeps much of the memory that it has once needed."""
-    try:
-        lines = JsonLines(path, max(0, os.path.getsize(path) - length))
-    except OSError:
-        return
-    for start in range(0, length, _SLICE):
-        yield from lines.read(min(_SLICE, length - start))
+def _end_of(path: str, length: int) -> bytes:
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        return os.pread(file.fileno(), length, max(0, os.path.getsize(path) - length))
+    return b""

@@ -12,9 +12,9 @@ from tmux_agents.core.text import counted, first_few, headline, one_line
 from tmux_agents.features.search.excerpt import excerpt_around
 from tmux_agents.features.search.match import Match
 from tmux_agents.features.search.query import Term, may_hold, terms_said
+from tmux_agents.host.forked_work import map_in_two_processes
 from tmux_agents.host.json_lines import parse
 from tmux_agents.host.line_scan import Damage
-from tmux_agents.host.two_processes import map_in_two_processes
 
 # With fewer conversations, one process is about as fast.
 _WORTH_A_FORK = 32

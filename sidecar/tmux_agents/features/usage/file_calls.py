@@ -13,7 +13,7 @@ from tmux_agents.agents.metering import CallSetting, Metering, ModelCall, call_i
 from tmux_agents.features.usage.line_reader import LineReader
 
 # Every time zone's days, and every change of a price, begin on a quarter of an hour.
-_QUARTER = 900
+QUARTER = 900
 _LARGEST_BATCH = 1000
 # Dates end with the year 9999, and the last day must exist in every time zone.
 _LAST_MOMENT = 253e9
@@ -60,10 +60,10 @@ def read_calls(metering: Metering, path: str) -> FileCalls:
             continue
         if not call.input + call.output:
             continue
-        is_in_batch = start <= call.at < start + _QUARTER and meter.setting == setting
+        is_in_batch = start <= call.at < start + QUARTER and meter.setting == setting
         if not is_in_batch or len(calls) == _LARGEST_BATCH:
             found.batches += _packed(start, setting, calls)
-            start, setting, calls = int(call.at // _QUARTER * _QUARTER), meter.setting, []
+            start, setting, calls = int(call.at // QUARTER * QUARTER), meter.setting, []
         calls.append(call)
     found.batches += _packed(start, setting, calls)
     found.unread += reader.damaged

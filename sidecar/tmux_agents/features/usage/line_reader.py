@@ -14,6 +14,7 @@ from tmux_agents.host.json_lines import parse
 
 _BUFFER = 1 << 17
 _LONGEST_LINE = 8 << 20
+_BRACE, _END = b"}\n"
 
 
 class LineReader:
@@ -29,7 +30,7 @@ class LineReader:
         is_passed_over = pattern.match if pattern else lambda _: False
         with open(path, "rb", buffering=_BUFFER) as file:
             for line in iter(functools.partial(file.readline, _LONGEST_LINE), b""):
-                if is_passed_over(line) and line[-2:] == b"}\n":
+                if is_passed_over(line) and line[-2] == _BRACE and line[-1] == _END:
                     continue
                 try:
                     yield decode(line)

@@ -26,6 +26,7 @@ _LISTED_AS = {
     "cache_write_1h": "cache_write_1h_mtok",
     "web_search": "web_searches_kcount",
 }
+_USUAL = ("standard", "default")
 
 
 class Rates(NamedTuple):
@@ -48,28 +49,30 @@ def load_price_list() -> None:
 class PriceList:
     def __init__(self, own: Mapping[str, Price]) -> None:
         self._own = own
-        self._known: dict[tuple[object, ...], list[Rates]] = {}
+        self._known: dict[tuple[CallSetting, int], list[Rates]] = {}
 
     def rates(self, setting: CallSetting, at: float) -> list[Rates]:
         """Return a model's rates at this time, those for the largest calls first, or none."""
-        model = (setting.model or "").lower()
-        names = (f"{setting.provider}/{model}".lower(), model, model.rpartition("/")[2])
-        own = next((self._own[name] for name in names if name in self._own), Price())
-        listed = _listed_price(model, setting.provider, setting.service, at)
-        # The library copies a price for each question, but the numbers in it are its own objects.
-        key = (own, *(map(id, vars(listed).values()) if listed else ()))
-        if key not in self._known:
-            self._known[key] = _tiers(listed, own)
+        model, provider, service, _ = setting
+        info, moment = _find_model(model or "", provider), datetime.fromtimestamp(at, timezone.utc)
+        # Anthropic calls it the speed, and OpenAI the tier.
+        context = (
+            {"speed": service, "service_tier": service}
+            if service and service not in _USUAL
+            else None
+        )
+        listed = info.get_prices(moment, context) if info else None
+        if context:
+            return _tiers(listed, self._own_price(model, provider))
+        # Without a context, the library gives the same object for as long as a price holds.
+        if (key := (setting, id(listed))) not in self._known:
+            self._known[key] = _tiers(listed, self._own_price(model, provider))
         return self._known[key]
 
-
-def _listed_price(
-    model: str, provider: str | None, service: str | None, at: float
-) -> ModelPrice | None:
-    info = _find_model(model, provider)
-    # Anthropic calls it the speed, and OpenAI the tier.
-    context = {"speed": service, "service_tier": service} if service else None
-    return info.get_prices(datetime.fromtimestamp(at, timezone.utc), context) if info else None
+    def _own_price(self, model: str | None, provider: str | None) -> Price:
+        model = (model or "").lower()
+        names = (f"{provider}/{model}".lower(), model, model.rpartition("/")[2])
+        return next((self._own[name] for name in names if name in self._own), Price())
 
 
 @functools.cache
@@ -77,7 +80,7 @@ def _find_model(model: str, provider: str | None) -> ModelInfo | None:
     """Try the provider that the record names, and then the model's maker."""
     from genai_prices.data_snapshot import get_snapshot
 
-    plain = model.rpartition("/")[2].partition("[")[0]
+    plain = model.lower().rpartition("/")[2].partition("[")[0]
     # Only Amazon Bedrock puts the maker and a dot before the name.
     ways = ((model, provider), (plain, None), (model, "aws" if "anthropic." in model else None))
     for name, seller in ways:

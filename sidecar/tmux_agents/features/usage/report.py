@@ -19,7 +19,7 @@ from tmux_agents.agents.config_dirs import ConfigDir
 from tmux_agents.agents.metering import CallSetting
 from tmux_agents.agents.price_settings import Price
 from tmux_agents.core.errors import Failure
-from tmux_agents.features.usage.file_calls import Batch
+from tmux_agents.features.usage.file_calls import QUARTER, Batch
 from tmux_agents.features.usage.prices import PriceList, load_price_list
 from tmux_agents.features.usage.repositories import repository_finder
 from tmux_agents.features.usage.scan import Progress, Scan, list_sources
@@ -107,7 +107,8 @@ def add_up(
     for _, of_one_day in itertools.groupby(batches, lambda each: each[1].start // _DAY):
         groups = ((Group(kind, each.start, each.setting), each.calls) for kind, each in of_one_day)
         for group, calls in each_call_once(groups):
-            counted = [call for call in calls if since <= call.at <= until]
+            is_whole = since <= group.start and group.start + QUARTER <= until
+            counted = calls if is_whole else [call for call in calls if since <= call.at <= until]
             total = total_of(counted, prices.rates(group.setting, group.start))
             if counted:
                 report.rows[key(group)].add(total)

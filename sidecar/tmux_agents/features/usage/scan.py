@@ -18,7 +18,7 @@ from tmux_agents.agents.metering import Metering, RecordFile
 from tmux_agents.features.usage.call_cache import CachedFile, CallCache
 from tmux_agents.features.usage.file_calls import FileCalls, read_calls
 from tmux_agents.features.usage.scan_warnings import about_damage, about_unopened
-from tmux_agents.features.usage.workers import MOST_STEPS, shared_steps
+from tmux_agents.host.forked_work import MOST_STEPS, shared_steps
 from tmux_agents.host.installation import PACKAGE
 
 # A process takes files of about this many bytes at a time.

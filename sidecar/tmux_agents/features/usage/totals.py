@@ -27,8 +27,13 @@ class Total:
     unpriced: int = 0
 
     def add(self, other: Total) -> None:
-        for name, value in vars(other).items():
-            setattr(self, name, getattr(self, name) + value)
+        self.calls += other.calls
+        self.input += other.input
+        self.cached += other.cached
+        self.cache_write += other.cache_write
+        self.output += other.output
+        self.dollars += other.dollars
+        self.unpriced += other.unpriced
 
     def as_json(self) -> dict[str, float | None]:
         tokens = self.input + self.output
@@ -46,23 +51,17 @@ class Total:
 
 def each_call_once(
     groups: Iterable[tuple[_Group, Sequence[ModelCall]]],
-) -> Iterator[tuple[_Group, list[ModelCall]]]:
+) -> Iterator[tuple[_Group, Sequence[ModelCall]]]:
     """Of the calls that have one key, keep the largest, and of equal ones the first."""
-    kept: list[tuple[_Group, dict[object, ModelCall]]] = []
-    holders: dict[object, dict[object, ModelCall]] = {}
-    for group, calls in groups:
-        own: dict[object, ModelCall] = {}
-        kept.append((group, own))
+    listed, kept = list(groups), dict[str | None, ModelCall]()
+    for _, calls in listed:
         for call in calls:
-            key = call.key or object()
-            if key in holders:
-                # A reply that was still being written has a smaller count.
-                before = holders[key][key]
-                if call.input + call.output <= before.input + before.output:
-                    continue
-                del holders[key][key]
-            holders[key], own[key] = own, call
-    return ((group, list(own.values())) for group, own in kept)
+            # A reply that was still being written has a smaller count.
+            before = kept.setdefault(call.key, call)
+            if before is not call and call.usage.total > before.usage.total:
+                kept[call.key] = call
+    for group, calls in listed:
+        yield group, [call for call in calls if kept[call.key] is call or call.key is None]
 
 
 def total_of(calls: Sequence[ModelCall], tiers: Sequence[Rates]) -> Total:
