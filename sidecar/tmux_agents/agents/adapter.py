@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import stat
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -112,7 +113,9 @@ class Adapter(ABC):
         """Yield the modification time and the path of each of the agent's records."""
         for path in self.record_files(home, conversation):
             with contextlib.suppress(OSError):
-                yield os.stat(path).st_mtime, path
+                # Opening a named pipe would wait for ever.
+                if stat.S_ISREG((found := os.stat(path)).st_mode):
+                    yield found.st_mtime, path
 
     def translator(self, path: str) -> Translate:
         """Return what translates this record's lines, from any line to the end."""
