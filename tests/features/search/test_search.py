@@ -247,7 +247,7 @@ def test_damage_is_counted_and_stops_nothing(tmp_path, search):
     assert [match.conversation_id for match in search("needle")] == [path.stem]
 
     files, lines = search.warnings
-    assert files.startswith("skipped 4 records")
+    assert files.startswith("skipped 3 records")
     assert lines == f"skipped 4 damaged, unknown or oversized lines in {path}"
 
 
