@@ -18,7 +18,7 @@ from tmux_agents.agents.claude import transcript
 from tmux_agents.agents.claude.records import ClaudeRecords
 from tmux_agents.agents.codex import rollout
 from tmux_agents.agents.gemini import session as gemini
-from tmux_agents.agents.metering import call_in
+from tmux_agents.agents.metering import calls_in
 from tmux_agents.agents.nfx import record as nfx
 from tmux_agents.agents.nfx.stream import Stream
 from tmux_agents.agents.opencode import message_format as opencode
@@ -124,7 +124,7 @@ def check_record(kind, records):
         for record in JsonLines(str(file)).read():
             for entry in TRANSLATORS[kind](record):
                 check_time(getattr(entry, "at", 0))
-            if call := meter and call_in(record, meter):
+            for call in calls_in(record, meter) if meter else ():
                 tally.add(call.at, call.usage, call.key)
         followed = ConversationFile(str(file), TRANSLATORS[kind])
         followed.read()

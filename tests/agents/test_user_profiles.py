@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from harness import ROOT
+from tmux_agents.agents import profiles
 
 
 @pytest.mark.slow
@@ -29,3 +30,13 @@ def test_each_save_shows_in_the_next_answer(server):
 
     profile.write_text(good.replace("^─+\\n>", "(?s)(.|..)+\\1\\1\\1[0-9]{9}\\n>"))
     assert server.json("explain", pane)["evidence"]["reading"]["rule"] == "pattern-timeout"
+
+
+def test_only_the_users_own_screen_rules_are_compiled_at_once(tmp_path, monkeypatch):
+    compiled = []
+    monkeypatch.setattr(profiles.screen_rules, "parse", compiled.append)
+    (tmp_path / "pi.toml").write_text('label = "Mine"')
+
+    profiles.load_profiles(tmp_path)
+
+    assert len(compiled) == 1

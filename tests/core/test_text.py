@@ -2,7 +2,7 @@ import pytest
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import Source, State
-from tmux_agents.core.text import headline, one_line, shorten
+from tmux_agents.core.text import headline, one_line, redact, shorten
 from tmux_agents.host.paths import ServerPaths
 from tmux_agents.ui.call import Call
 from tmux_agents.watcher.badges import wanted_options
@@ -51,3 +51,8 @@ def test_reason_cannot_restyle_the_status_line():
     options = wanted_options([agent], ["a"], {}, (), (), (), ())
 
     assert options["%1"]["@agent-reason"] == "##[bg=red] x"
+
+
+@pytest.mark.parametrize(("end", "rest"), [("-----END RSA PRIVATE KEY----- ok", " ok"), ("", "")])
+def test_private_key_is_removed_with_all_its_lines(end, rest):
+    assert redact(f"use -----BEGIN RSA PRIVATE KEY-----\nMIIE\nvQIB\n{end}") == f"use ***{rest}"

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from tmux_agents.agents.metering import Metering
 from tmux_agents.agents.records import ProcessStart, Records, Translate
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import Conversation, RunDetails
@@ -19,6 +18,7 @@ from tmux_agents.host.json_lines import JsonLines
 from tmux_agents.host.processes import ProcessTable
 
 if TYPE_CHECKING:
+    from tmux_agents.agents.metering import Metering
     from tmux_agents.agents.speech import Said, Speech
 
 
@@ -71,8 +71,6 @@ class Adapter(ABC):
     # The variable that names the config folder, and the default folder under $HOME.
     home_variable: str
     default_home: str
-    # None if the agent's records have no token counts.
-    metering: Metering | None = None
     # If its records can say how much of a plan's allowance is used, what each such line contains.
     # It then has a `translator`.
     quota_needle: bytes | None = None
@@ -105,6 +103,11 @@ class Adapter(ABC):
         Turns that a rewind undid are left out. This reads the whole record, so it can be slow.
         """
         return self.speech().said(path)
+
+    @property
+    def metering(self) -> Metering | None:
+        """None if the records have no token counts. Most commands need none, so it loads late."""
+        return None
 
     def record_files(self, home: str, conversation: str = "*") -> Iterable[str]:
         return ()

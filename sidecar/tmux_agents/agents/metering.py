@@ -9,7 +9,6 @@ from __future__ import annotations
 import contextlib
 import glob
 import os
-import re
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -21,6 +20,7 @@ import msgspec
 
 from tmux_agents.core.tokens import Usage
 from tmux_agents.host.json_lines import Record
+from tmux_agents.host.line_scan import NO_NOISE
 
 # No real count is larger, and a larger one could overflow a float.
 Count = Annotated[int, msgspec.Meta(ge=0, lt=1 << 48)]
@@ -52,7 +52,8 @@ class ModelCall(msgspec.Struct, array_like=True, gc=False):
 
 
 # Stands for a record of a call whose counts are missing, or in a place that we do not know.
-UNKNOWN_CALL = ModelCall(0, None, 0, 0, 0)
+UNKNOWN_CALL = (ModelCall(0, None, 0, 0, 0),)
+Calls = Iterable[ModelCall]
 
 
 class CallSetting(NamedTuple):
@@ -90,15 +91,15 @@ class Meter(ABC, Generic[_Line]):
     line_type: type[_Line]
     # A running agent's lines are parsed only if they hold one of these.
     needles: tuple[bytes, ...]
-    # A scan passes over the lines that start like this, which are many and hold no call.
-    passed_over: re.Pattern[bytes] | None = None
-    # That of the last call that `read` has returned.
+    # The lines that surely hold no call, which a scan passes over.
+    noise = NO_NOISE
+    # That of the last call that `read` has given.
     setting = CallSetting()
     # None unless the file is a subagent's.
     subagent: Subagent | None = None
 
     @abstractmethod
-    def read(self, line: _Line) -> ModelCall | None: ...
+    def read(self, line: _Line) -> Calls: ...
 
     def follow(self, subagent: Subagent, record: Record) -> None:
         """Bring the subagent's state up to date with a record that has just been read."""
@@ -128,7 +129,7 @@ def seconds(timestamp: Timestamp) -> float:
     return timestamp.timestamp() if isinstance(timestamp, datetime) else 0
 
 
-def call_in(record: Record, meter: Meter[Any]) -> ModelCall | None:
+def calls_in(record: Record, meter: Meter[Any]) -> Calls:
     """Read a record that has already been parsed."""
     try:
         return meter.read(msgspec.convert(record, meter.line_type))

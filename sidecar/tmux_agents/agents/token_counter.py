@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from tmux_agents.agents.metering import Meter, Metering, Subagent, call_in
+from tmux_agents.agents.metering import Meter, Metering, Subagent, calls_in
 from tmux_agents.core.tokens import Tally, Tokens, Usage
 from tmux_agents.host.json_lines import SLICE, JsonLines
 
@@ -106,7 +106,7 @@ class TokenCounter:
             # Calls that are read again are recognised by their keys.
             file.meter, file.cut = self._metering.meter(file.lines.path), False
         for record in records:
-            if call := call_in(record, file.meter):
+            for call in calls_in(record, file.meter):
                 file.tally.add(call.at, call.usage, call.key)
             if file.meter.subagent:
                 file.meter.follow(file.meter.subagent, record)

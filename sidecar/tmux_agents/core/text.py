@@ -20,7 +20,7 @@ _CREDENTIAL = re.compile(
     | \b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|AIza)[\w-]{16,}
     | \b(?:AKIA|ASIA)[A-Z0-9]{16}\b
     | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*
-    | -----BEGIN[ A-Z]*PRIVATE\ KEY-----.*
+    | -----BEGIN[ A-Z]*PRIVATE\ KEY(?s:.*?)(?:-----END[ A-Z]*-----|\Z)
     | (?P<url>://[^\s/:@]+:)[^\s/@]+(?=@)
     | (?P<bearer>\b(?i:bearer)\ +)[\w.~+/=-]{12,}
     | (?P<name>

@@ -28,10 +28,13 @@ class Damage:
     files: set[str] = field(default_factory=set)
     # How many lines of each file are not JSON objects, or are too long.
     lines: Counter[str] = field(default_factory=Counter)
+    # The files whose last line is incomplete. That is no damage while it is still being written.
+    unfinished: set[str] = field(default_factory=set)
 
     def add(self, other: Damage) -> None:
         self.files |= other.files
         self.lines.update(other.lines)
+        self.unfinished |= other.unfinished
 
 
 class Noise:
@@ -99,9 +102,12 @@ def _unusual_line(
     if text.startswith(b"{") and text.endswith(b"}"):
         # An unfinished line can end in a brace by chance.
         is_whole = line.endswith(b"\n") or parse(text) is not None
-        return text if is_wanted and is_whole else None
+        if is_whole:
+            return text if is_wanted else None
     if text and (line.endswith(b"\n") or not text.startswith(b"{")):
         damage.lines[path] += 1
+    elif text:
+        damage.unfinished.add(path)
     return None
 
 

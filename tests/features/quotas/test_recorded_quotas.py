@@ -138,6 +138,12 @@ def test_refusal_stands_until_a_later_turn_of_a_covered_model_gets_a_reply(share
     assert shares("claude") == {"opus week": 100}
 
 
+def test_lifted_limit_stays_lifted_while_the_next_turn_runs(shares, tmp_path):
+    served, next_prompt = claude_turn(NOW - 30, NOW - 20), claude_turn(NOW - 9, NOW)[0]
+    write_transcript(tmp_path, "1", claude_refusal(NOW - 50, SOON), *served, next_prompt)
+    assert shares("claude") == {}
+
+
 def test_words_for_windows_shares_and_resets():
     names = [window_name(minutes) for minutes in (90, 300, 1440, 4320, WEEK)]
     assert names == ["90m", "5h", "day", "3d", "week"]

@@ -222,3 +222,31 @@ def test_worktrees_count_for_their_repository_even_after_they_are_removed(home):
 
     wanted = {str(shop): 5, str(site): 1, str(loose): 1, "unknown": 1}
     assert home.rows("calls", "--by", "repo") == wanted
+
+
+def test_reply_that_grows_across_midnight_counts_once(home):
+    blocks = (("2026-12-20T23:59:58Z", 1), ("2026-12-21T00:00:03Z", 500))
+    for name in ("first", "fork"):
+        home.transcript(name, *(claude_call("a", at, output_tokens=n) for at, n in blocks))
+    assert home.usage()["total"]["total"] == 1500
+
+
+def test_advisor_counts_under_its_own_model(home):
+    steps = [{"type": "message", "input_tokens": 600, "output_tokens": 50}]
+    steps.append(
+        {"type": "advisor_message", "model": OPUS, "input_tokens": 9000, "output_tokens": 9}
+    )
+    for name in ("first", "fork"):
+        home.transcript(name, claude_call("a", model=SONNET, iterations=steps), claude_call("b"))
+    assert home.rows("total", "--by", "model") == {SONNET: 1050, OPUS: 9009 + 1050}
+
+
+@pytest.mark.parametrize("has_records", [True, False])
+@pytest.mark.parametrize("name", ["compact.jsonl", "fork.jsonl"])
+def test_numbered_rollout_of_an_earlier_codex_counts_the_same(home, name, has_records):
+    text = (RECORDS / "codex-0.177.3" / name).read_bytes().replace(b"0.177.3", b"0.150.0")
+    lines = text.splitlines(keepends=True)
+    home.rollout("a", *(each for each in lines if has_records or b"token_usage_record" not in each))
+
+    [row] = [row for row in indexed("codex-0.177.3") if row["file"] == name]
+    assert home.usage()["total"]["total"] == int(row["own_total_tokens"])

@@ -142,3 +142,17 @@ def test_mistake_in_the_prices_is_named_and_the_list_prices_stay(home, text, cau
 
     assert cause in answer["warnings"][0]
     assert answer["total"]["cost"] == 0.00445
+
+
+@pytest.mark.parametrize(
+    ("model", "provider", "is_priced"),
+    [
+        (GPT, "my-gateway", True),
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", None, True),
+        ("gpt-oss-120b", "LMStudio", False),
+        ("deepseek-r1:8b", "ollama", False),
+        (f"openai/{GPT}:free", "my-gateway", False),
+    ],
+)
+def test_local_and_free_models_have_not_their_makers_price(model, provider, is_priced):
+    assert bool(PriceList({}).rates(CallSetting(model, provider), MOMENT.timestamp())) == is_priced

@@ -9,7 +9,7 @@ import pytest
 from harness import AGENTS, RECORDINGS, wait_for
 from harness.lab import ASKING, CLAUDE_AND_CODEX, TIED, clearing, kind_of
 from harness.rewinding import rewind
-from harness.spending import write_lines
+from harness.spending import OPUS, SONNET, claude_call, write_lines
 from harness.tmux import run
 
 # A lab call has 600 new tokens of input, 400 from the cache and 50 of output.
@@ -150,3 +150,16 @@ def test_codex_subagent_agrees_with_ccusage_once_its_calls_are_slow_and_differ(l
     total = lab.json("usage")["total"]
 
     assert (total["calls"], total["total"]) == (7, ccusage(lab, "codex")["totalTokens"])
+
+
+def test_claudes_advisor_and_cache_writes_agree_with_ccusage(lab):
+    advice = {"type": "advisor_message", "model": OPUS, "input_tokens": 9000, "output_tokens": 90}
+    writes = {"ephemeral_5m_input_tokens": 200, "ephemeral_1h_input_tokens": 100}
+    counts = {"cache_creation_input_tokens": 300, "cache_creation": writes, "iterations": [advice]}
+    reply = claude_call("a", model=SONNET, **counts)
+    write_lines(lab.home / ".claude/projects/-work/a.jsonl", reply)
+
+    ours, theirs = lab.json("usage")["total"], ccusage(lab, "claude")
+
+    assert ours["total"] == theirs["totalTokens"] == 1350 + 9090
+    assert ours["cost"] == pytest.approx(theirs["totalCost"])

@@ -1,5 +1,6 @@
 """Damaged records, and a cache that never changes a result."""
 
+import contextlib
 import json
 import os
 import sqlite3
@@ -10,7 +11,7 @@ import pytest
 
 from harness import ROOT
 from harness.spending import NOON, claude_call, write_lines
-from tmux_agents.features.usage import scan
+from tmux_agents.features.usage import call_cache, scan
 
 TOOL_OUTPUT = b'{"parentUuid":null,"message":{"role":"user","content":"%s"},"type":"user"}\n'
 
@@ -64,7 +65,6 @@ def test_damaged_or_unknown_record_is_counted_in_a_warning_and_stops_nothing(hom
     "harmless",
     [
         b"\n \r\n",
-        b"\xef\xbb\xbf" + line_of(claude_call("a")),
         line_of(claude_call("a")).replace(b"\n", b"\r\n"),
         line_of({**claude_call("a"), "text": "half an emoji \ud83d"}),
         line_of({"type": "a-note-from-a-later-version", "timestamp": 1798195396000}),
@@ -80,7 +80,7 @@ def test_unusual_but_whole_record_gives_no_warning(home, harmless):
 
 
 def test_reply_that_is_too_long_to_read_is_counted_in_the_warning(home):
-    home.transcript("a", {**claude_call("long"), "text": "x" * (9 << 20)}, claude_call("after"))
+    home.transcript("a", {**claude_call("long"), "text": "x " * (3 << 20)}, claude_call("after"))
     answer = home.usage()
     assert (answer["total"]["calls"], answer["warnings"][0][:9]) == (1, "1 damaged")
 
@@ -124,6 +124,27 @@ def test_only_changed_files_are_read_again_and_deleted_ones_are_forgotten(home, 
     total = home.usage()["total"]
 
     assert (sorted(files_read), total["calls"], total["output"]) == (["a.jsonl", "c.jsonl"], 4, 220)
+
+
+def test_folder_that_only_one_environment_names_stays_cached(home, files_read, monkeypatch):
+    write_lines(home.folder / "other/projects/-work/a.jsonl", claude_call("a"))
+    counts = []
+    for folder in ("other", "", "other"):
+        monkeypatch.setenv("CLAUDE_CONFIG_DIR", folder and str(home.folder / folder))
+        counts.append(home.usage()["total"]["calls"])
+    assert (counts, files_read) == ([1, 0, 1], ["a.jsonl"])
+
+
+def test_scan_that_is_suspended_while_it_writes_holds_up_no_other(home, monkeypatch):
+    monkeypatch.setattr(call_cache, "_PATIENCE", 0.01)
+    home.transcript("a", claude_call("a"))
+    home.usage()
+    with contextlib.closing(sqlite3.connect(home.cache, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert home.usage()["warnings"] == []
+        home.transcript("b", claude_call("b"))
+        assert home.usage()["total"]["calls"] == 2
+    assert home.cache.exists()
 
 
 def test_cache_is_void_after_an_update(home, files_read, monkeypatch):

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Literal
 
 from tmux_agents.agents.adapter import Adapter, LaunchExtras, PastConversation, Setup
 from tmux_agents.agents.claude.keybindings import bindings_file, rebound_controls
-from tmux_agents.agents.claude.metering import ClaudeMetering
 from tmux_agents.agents.claude.records import ClaudeRecords, status_files
 from tmux_agents.agents.claude.settings_layers import Settings, settings_files
 from tmux_agents.agents.claude.transcript import PERMISSIONS, translate
@@ -26,6 +25,7 @@ from tmux_agents.host.json_lines import JsonLines, Record
 from tmux_agents.host.processes import ProcessTable
 
 if TYPE_CHECKING:
+    from tmux_agents.agents.metering import Metering
     from tmux_agents.agents.speech import Speech
 
 # Unless this is 0, an MCP call moves to the background after 120 s, and the model goes on without
@@ -49,7 +49,6 @@ _SCREEN_READER = (
 
 class ClaudeCode(Adapter):
     home_variable, default_home = "CLAUDE_CONFIG_DIR", ".claude"
-    metering = ClaudeMetering()
     quota_needle = b'"quotaLimits"'
     reload_seconds = 3.0
 
@@ -103,6 +102,12 @@ class ClaudeCode(Adapter):
             flags.append(f"--allowedTools={','.join(approved)}")
         variables = {} if _BACKGROUND_AFTER in environment else {_BACKGROUND_AFTER: "0"}
         return LaunchExtras(flags, variables, with_tools=True)
+
+    @property
+    def metering(self) -> Metering:
+        from tmux_agents.agents.claude.metering import ClaudeMetering
+
+        return ClaudeMetering()
 
     def speech(self) -> Speech:
         from tmux_agents.agents.claude.speech import ClaudeSpeech

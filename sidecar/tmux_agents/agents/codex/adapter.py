@@ -12,7 +12,6 @@ from tmux_agents.agents.adapter import Adapter, Catalog, LaunchExtras, PastConve
 from tmux_agents.agents.codex.config_layers import config_files, overrides, settings_of
 from tmux_agents.agents.codex.daemon import daemon_pid
 from tmux_agents.agents.codex.keymap import remapped_controls
-from tmux_agents.agents.codex.metering import CodexMetering
 from tmux_agents.agents.codex.records import CodexRecords, thread_names
 from tmux_agents.agents.codex.rollout import open_thread, own_entries, permissions_of
 from tmux_agents.agents.codex.rollout_names import rollouts_of
@@ -26,6 +25,7 @@ from tmux_agents.host.json_lines import JsonLines, Record, first_record, parse
 from tmux_agents.host.processes import ProcessTable
 
 if TYPE_CHECKING:
+    from tmux_agents.agents.metering import Metering
     from tmux_agents.agents.speech import Speech
 
 _BYPASS = {"--dangerously-bypass-approvals-and-sandbox", "--yolo"}
@@ -34,7 +34,6 @@ _BYPASS = {"--dangerously-bypass-approvals-and-sandbox", "--yolo"}
 class Codex(Adapter):
     home_variable, default_home = "CODEX_HOME", ".codex"
     thread_variable = "CODEX_THREAD_ID"
-    metering = CodexMetering()
     quota_needle = b'"used_percent"'
 
     def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> CodexRecords:
@@ -102,6 +101,12 @@ class Codex(Adapter):
         # When offline, `debug models` silently prints the bundled list.
         complete = bool(offered and bundled and offered != bundled)
         return Catalog(offered or bundled, complete) if offered or bundled else None
+
+    @property
+    def metering(self) -> Metering:
+        from tmux_agents.agents.codex.metering import CodexMetering
+
+        return CodexMetering()
 
     def speech(self) -> Speech:
         from tmux_agents.agents.codex.speech import CodexSpeech

@@ -14,6 +14,7 @@ from tmux_agents.agents.codex.rollout import is_subagent, open_thread, translate
 from tmux_agents.agents.codex.rollout_names import is_first_rollout, rollouts_of, thread_in
 from tmux_agents.agents.metering import (
     UNKNOWN_CALL,
+    Calls,
     CallSetting,
     Count,
     Fields,
@@ -30,6 +31,7 @@ from tmux_agents.agents.records import table_at, text_at
 from tmux_agents.core.conversation import Began, Ended
 from tmux_agents.core.text import headline
 from tmux_agents.host.json_lines import Record, first_record
+from tmux_agents.host.line_scan import Noise
 
 
 class CodexMetering(Metering):
@@ -74,6 +76,7 @@ class _Counts(Fields):
 
 class _Info(Fields):
     total_token_usage: _Counts | None = None
+    last_token_usage: _Counts | None = None
 
 
 class _Settings(Fields):
@@ -100,14 +103,21 @@ class _Line(Fields):
     payload: _Payload | str | list[object] | None = None
 
 
+_NO_COUNTS = rb"""
+    \{"timestamp":"[^"]*",("ordinal":[0-9]+,)?"type":"
+    (?: response_item" | event_msg","payload":\{"type":"(?: item_ | agent_ %b ) )
+"""
+_NOISE, _NOISE_WITH_TOTALS = (
+    Noise(_NO_COUNTS % b""),
+    Noise(_NO_COUNTS % b"| (?(1)token_count|(?!))"),
+)
+# From this version on, a numbered turn surely has a record for each call.
+_RECORDS_EACH_CALL = (0, 177)
+
+
 class _Meter(Meter[_Line]):
     line_type = _Line
     needles = (b'"token_', b'"task_started', b'"task_complete', b'"turn_aborted')
-    # Where the lines are numbered, each call has a record, and the running totals are not needed.
-    passed_over = re.compile(
-        rb'\{"timestamp":"[^"]*",("ordinal":\d+,)?"type":'
-        rb'"(?:response_item"|event_msg","payload":\{"type":"(?:item_|(?(1)token_count|agent_)))'
-    )
 
     def __init__(self, path: str) -> None:
         first = first_record(path) or {}
@@ -118,26 +128,30 @@ class _Meter(Meter[_Line]):
         self.setting = CallSetting(None, text_at(meta, "model_provider"), cwd=text_at(meta, "cwd"))
         # A fork or a subagent starts with copies of its ancestors' turns, totals included.
         self._inherited = is_subagent(meta) or bool(meta.get("forked_from_id"))
-        self._by_call = "ordinal" in first
+        version = re.findall(r"[0-9]{1,9}", text_at(meta, "cli_version") or "")
+        self._is_recent = tuple(map(int, version)) >= _RECORDS_EACH_CALL
+        self.noise = _NOISE_WITH_TOTALS if self._is_recent else _NOISE
+        self._by_call = self._is_recent and "ordinal" in first
         self._total = _Counts(0, 0)
+        # A file that only points to earlier turns does not say what their total was.
+        self._knows_total = not meta.get("history_base")
 
-    def read(self, line: _Line) -> ModelCall | None:
+    def read(self, line: _Line) -> Calls:
         payload = line.payload
         if not isinstance(payload, _Payload):
-            return None
+            return ()
         if line.type == "token_usage_record":
             return self._recorded_call(line, payload)
         if payload.type == "token_count":
-            total = None if self._by_call else payload.info and payload.info.total_token_usage
-            return self._rise(line, total) if total else None
+            return () if self._by_call or not payload.info else self._rise(line, payload.info)
         if payload.type == "task_started":
             self._inherited &= (payload.turn_id or "") < self._thread
-            self._by_call = line.ordinal is not None
+            self._by_call = self._is_recent and line.ordinal is not None
         elif line.type == "turn_context":
             self._note(payload, payload.service_tier or self.setting.service)
         elif settings := payload.thread_settings:
             self._note(settings, settings.service_tier)
-        return UNKNOWN_CALL if payload.usage else None
+        return UNKNOWN_CALL if payload.usage else ()
 
     def follow(self, subagent: Subagent, record: Record) -> None:
         for entry in () if self._inherited else translate(record):
@@ -151,21 +165,26 @@ class _Meter(Meter[_Line]):
             new.model or model, new.model_provider_id or provider, service, new.cwd or cwd
         )
 
-    def _recorded_call(self, line: _Line, payload: _Payload) -> ModelCall | None:
+    def _recorded_call(self, line: _Line, payload: _Payload) -> Calls:
         if payload.usage is None:
             return UNKNOWN_CALL
-        self._by_call, self._total = True, payload.thread_token_usage or self._total
+        self._by_call = self._knows_total = True
+        self._total = payload.thread_token_usage or self._total
         if payload.model and payload.model != self.setting.model:
             self.setting = self.setting._replace(model=payload.model)
         is_own = payload.thread_id in (None, self._thread)
-        return self._call(line, payload.usage) if is_own else None
+        return [self._call(line, payload.usage)] if is_own else ()
 
-    def _rise(self, line: _Line, total: _Counts) -> ModelCall | None:
+    def _rise(self, line: _Line, info: _Info) -> Calls:
         """Totals repeat, so only the rise counts. A full context resets them."""
+        if (total := info.total_token_usage) is None:
+            return ()
         rise = _Counts(*map(operator.sub, astuple(total), astuple(self._total)))
-        self._total = total
+        if not self._knows_total:
+            rise = info.last_token_usage or rise
+        self._total, self._knows_total = total, True
         has_risen = min(rise.input_tokens, rise.output_tokens) >= 0 and any(astuple(rise))
-        return self._call(line, rise) if has_risen and not self._inherited else None
+        return [self._call(line, rise)] if has_risen and not self._inherited else ()
 
     def _call(self, line: _Line, counts: _Counts) -> ModelCall:
         at = seconds(line.timestamp)

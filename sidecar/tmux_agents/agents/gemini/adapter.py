@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from tmux_agents.agents.adapter import Setup
 from tmux_agents.agents.gemini.keybindings import bindings_file, rebound_controls
-from tmux_agents.agents.gemini.metering import GeminiMetering
 from tmux_agents.agents.gemini.permissions import configured_permissions
 from tmux_agents.agents.gemini.session import project_root, translate
 from tmux_agents.agents.gemini.settings_layers import settings_files, settings_of
@@ -24,6 +23,7 @@ from tmux_agents.host.json_lines import JsonLines, Record, first_record
 from tmux_agents.host.processes import ProcessTable
 
 if TYPE_CHECKING:
+    from tmux_agents.agents.metering import Metering
     from tmux_agents.agents.speech import Speech
 
 _PERMISSIONS = {"default": "ask", "plan": "ask", "auto_edit": "auto", "yolo": "skip"}
@@ -39,7 +39,6 @@ _SCREEN_READER = (
 class GeminiCli(TiedAdapter):
     # This names the folder that holds `.gemini`.
     home_variable, default_home = "GEMINI_CLI_HOME", ""
-    metering = GeminiMetering()
     marker = "gemini"
 
     def named(self, arguments: Sequence[str]) -> str | None:
@@ -69,6 +68,12 @@ class GeminiCli(TiedAdapter):
         first = first_record(path) or {}
         name = text_at(first, "sessionId")
         return (name, project_root(path)) if name and first.get("kind") != "subagent" else None
+
+    @property
+    def metering(self) -> Metering:
+        from tmux_agents.agents.gemini.metering import GeminiMetering
+
+        return GeminiMetering()
 
     def speech(self) -> Speech:
         from tmux_agents.agents.gemini.speech import GeminiSpeech

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from tmux_agents.agents.gemini.session import project_root
 from tmux_agents.agents.metering import (
     UNKNOWN_CALL,
+    Calls,
     CallSetting,
     Count,
     Fields,
@@ -72,14 +73,14 @@ class _Meter(Meter[_Line]):
         self.subagent = None if is_root else Subagent("subagent")
         self.setting = CallSetting(cwd=project_root(path))
 
-    def read(self, line: _Line) -> ModelCall | None:
+    def read(self, line: _Line) -> Calls:
         if (counts := line.tokens) is None:
-            return None
+            return ()
         if line.type != "gemini":
             return UNKNOWN_CALL
         self.setting = self.setting._replace(model=line.model)
         given, made = counts.input + counts.tool, counts.output + counts.thoughts
-        return ModelCall(seconds(line.timestamp), line.id, given, counts.cached, made)
+        return [ModelCall(seconds(line.timestamp), line.id, given, counts.cached, made)]
 
     def follow(self, subagent: Subagent, record: Record) -> None:
         if record.get("type") == "gemini":

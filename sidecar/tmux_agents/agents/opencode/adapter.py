@@ -14,7 +14,6 @@ from tmux_agents.agents.opencode.database import Messages, query, session_of
 from tmux_agents.agents.opencode.grey_theme import RecordsWithThemeWarning
 from tmux_agents.agents.opencode.keybinds import rebound_controls
 from tmux_agents.agents.opencode.message_format import translate
-from tmux_agents.agents.opencode.metering import OpenCodeMetering
 from tmux_agents.agents.opencode.permissions import configured_permissions
 from tmux_agents.agents.records import ProcessStart, table_at, text_at
 from tmux_agents.agents.tied import TiedAdapter, TiedRecords
@@ -27,6 +26,7 @@ from tmux_agents.host.json_lines import Record, parse
 from tmux_agents.host.processes import ProcessTable
 
 if TYPE_CHECKING:
+    from tmux_agents.agents.metering import Metering
     from tmux_agents.agents.speech import Speech
 
 _MINI = (
@@ -48,7 +48,6 @@ _FORKS = """
 
 class OpenCode(TiedAdapter):
     home_variable, default_home = "XDG_DATA_HOME", ".local/share"
-    metering = OpenCodeMetering()
     id_form = r"ses_[0-9A-Za-z]+"
     lines = Messages
     marker = "opencode"
@@ -82,6 +81,12 @@ class OpenCode(TiedAdapter):
 
     def version(self, path: str) -> str | None:
         return text_at(session_of(path), "version")
+
+    @property
+    def metering(self) -> Metering:
+        from tmux_agents.agents.opencode.metering import OpenCodeMetering
+
+        return OpenCodeMetering()
 
     def speech(self) -> Speech:
         from tmux_agents.agents.opencode.speech import OpenCodeSpeech

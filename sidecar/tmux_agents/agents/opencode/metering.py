@@ -8,6 +8,7 @@ import msgspec
 
 from tmux_agents.agents.metering import (
     UNKNOWN_CALL,
+    Calls,
     CallSetting,
     Count,
     Fields,
@@ -113,9 +114,9 @@ class _Meter(Meter[_Line]):
         self.subagent = Subagent(name) if session.get("parent_id") else None
         self._cwd = text_at(session, "directory")
 
-    def read(self, line: _Line) -> ModelCall | None:
+    def read(self, line: _Line) -> Calls:
         if line.role == "user" or line.id is None:
-            return None
+            return ()
         if line.role != "assistant" or (counts := line.tokens) is None:
             return UNKNOWN_CALL
         self.setting = CallSetting(line.model, line.provider, None, self._cwd)
@@ -123,7 +124,7 @@ class _Meter(Meter[_Line]):
         # A fork copies the messages under new ids, with their times.
         key = line.id if self.subagent else f"{at} {line.agent} {line.model}"
         given, made = counts.input + cache.read + cache.write, counts.output + counts.reasoning
-        return ModelCall(at, key, given, cache.read, made, cache.write)
+        return [ModelCall(at, key, given, cache.read, made, cache.write)]
 
     def follow(self, subagent: Subagent, record: Record) -> None:
         if record.get("role") == "assistant":

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from tmux_agents.agents.adapter import LaunchExtras, Setup
 from tmux_agents.agents.pi.keybindings import bindings_file, rebound_controls
-from tmux_agents.agents.pi.metering import PiMetering
 from tmux_agents.agents.pi.session import translate
 from tmux_agents.agents.records import text_at
 from tmux_agents.agents.tied import TiedAdapter
@@ -23,12 +22,12 @@ from tmux_agents.host.installation import CONF
 from tmux_agents.host.json_lines import Record, first_record
 
 if TYPE_CHECKING:
+    from tmux_agents.agents.metering import Metering
     from tmux_agents.agents.speech import Speech
 
 
 class Pi(TiedAdapter):
     home_variable, default_home = "PI_CODING_AGENT_DIR", ".pi/agent"
-    metering = PiMetering()
     marker = "/pi"
     loads_late = False
 
@@ -43,6 +42,12 @@ class Pi(TiedAdapter):
         first = first_record(path) or {}
         name = text_at(first, "id") if first.get("type") == "session" else None
         return (name, text_at(first, "cwd")) if name else None
+
+    @property
+    def metering(self) -> Metering:
+        from tmux_agents.agents.pi.metering import PiMetering
+
+        return PiMetering()
 
     def speech(self) -> Speech:
         from tmux_agents.agents.pi.speech import PiSpeech

@@ -8,6 +8,7 @@ import msgspec
 
 from tmux_agents.agents.metering import (
     UNKNOWN_CALL,
+    Calls,
     CallSetting,
     Count,
     Fields,
@@ -60,11 +61,11 @@ class _Meter(Meter[_Line]):
     def __init__(self, cwd: str | None) -> None:
         self._cwd, self._of_last_reply = cwd, CallSetting(cwd=cwd)
 
-    def read(self, line: _Line) -> ModelCall | None:
+    def read(self, line: _Line) -> Calls:
         # Since 1.10 a summary, a tool's result or a call that warms the cache can have counts too.
         message = line.message or line
         if (counts := message.usage) is None:
-            return UNKNOWN_CALL if message.role == "assistant" else None
+            return UNKNOWN_CALL if message.role == "assistant" else ()
         named = CallSetting(message.model, message.provider, None, self._cwd)
         if message.role == "assistant":
             self._of_last_reply = named
@@ -73,4 +74,4 @@ class _Meter(Meter[_Line]):
         at, cached, written = seconds(line.timestamp), counts.cache_read, counts.cache_write
         # A fork repeats the records, and their ids are short.
         key, given = f"{line.id} {at}", counts.input + cached + written
-        return ModelCall(at, key, given, cached, counts.output, written, counts.cache_write_1h)
+        return [ModelCall(at, key, given, cached, counts.output, written, counts.cache_write_1h)]

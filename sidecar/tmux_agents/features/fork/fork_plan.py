@@ -10,10 +10,10 @@ from tmux_agents.agents.config import Config
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import checked
 from tmux_agents.core.recipe import Recipe, filled, picked
-from tmux_agents.features.fork.hand_over import hand_over, moved
+from tmux_agents.features.fork.hand_over import moved
+from tmux_agents.features.fork.hand_over_order import HandOverOrder, write_hand_over
 from tmux_agents.features.fork.later_work import SHARING, later_work
 from tmux_agents.features.fork.source import Source
-from tmux_agents.features.fork.work_so_far import work_of
 from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.launch.launch_worktrees import order_for
 from tmux_agents.features.launch.plan import Plan
@@ -159,11 +159,21 @@ def _worktree_order(plan: Plan) -> WorktreeOrder:
 async def _add_first_message(plan: Plan, source: Source, prompt: str | None) -> None:
     branch = plan.worktree.branch if plan.worktree else None
     if not plan.has_history:
-        work = await in_own_thread(work_of, source, plan.cwd)
-        if not work.said:
+        profile = source.found.config_dir.profile
+        order = HandOverOrder(
+            kind=profile.kind,
+            label=profile.label,
+            record=source.found.past.path,
+            directory=plan.cwd,
+            shown=source.shown,
+            unfinished=source.unfinished,
+            next_step=prompt,
+            new_branch=branch,
+        )
+        prompt = await in_own_thread(write_hand_over, order)
+        if prompt is None:
             cause = f"nothing that was said to {source.name} can be read"
             raise Failure("not_found", f"{cause}, so there is nothing to hand over; use `spawn`")
-        prompt = hand_over(work, prompt, branch)
     elif branch and prompt:
         prompt = f"{prompt}\n\n{moved(branch)}"
     elif branch:

@@ -18,7 +18,6 @@ _TASK, _ONE_TURN, _ALL_TURNS, _PATH = 4000, 3000, 12_000, 200
 _MOST_TURNS, _MOST_FILES = 12, 50
 # Of a longer text only the start is used, since a cut could hide that its end is a secret.
 _LONGEST_REDACTED = 100_000
-_PRIVATE_KEY = re.compile(r"-----BEGIN[ A-Z]*PRIVATE KEY.*?(?:-----END[ A-Z]*-----|\Z)", re.DOTALL)
 # Agents attach the file after an `@`, load the skill after a `$`, and change mode at these words.
 _MENTION = re.compile(r"@(?=\S)|\$(?=[A-Za-z])")
 _KEYWORD = re.compile(r"\b(ultra)(?=think|plan|review|code)", re.IGNORECASE)
@@ -117,7 +116,7 @@ def _files(work: Work) -> str:
 
 def _quoted(text: str, limit: int) -> str:
     """Quote a text without its credentials. Of one that is too long, keep the start and the end."""
-    clean = redact(_PRIVATE_KEY.sub("***", printable(text[:_LONGEST_REDACTED]))).strip()
+    clean = redact(printable(text[:_LONGEST_REDACTED])).strip()
     quoted = "\n".join(f"> {line}".rstrip() for line in clean.split("\n"))
     if len(text) > _LONGEST_REDACTED:
         return f"{quoted[:limit]}\n> [The rest is left out.]"

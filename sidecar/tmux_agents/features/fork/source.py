@@ -1,4 +1,4 @@
-"""Finds the conversation that a fork starts from, and reads it. Nothing here disturbs its agent."""
+"""Finds the conversation that a fork starts from. Nothing here disturbs its agent."""
 
 from __future__ import annotations
 
@@ -11,8 +11,7 @@ from tmux_agents.agents.config_dirs import ConfigDir
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.conversation import Conversation
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.states import State
-from tmux_agents.features.fork.hand_over import Words
+from tmux_agents.core.states import USAGE_LIMIT, Ending, State
 from tmux_agents.features.launch import conversations
 from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.launch.conversations import Resumable
@@ -38,12 +37,18 @@ class Source:
     def name(self) -> str:
         return self.agent.name if self.agent else f"conversation {self.found.past.id}"
 
-    def words(self) -> list[Words]:
-        """Read what the user and the agent said, oldest first. This can be slow."""
-        adapter, path = self.found.config_dir.profile.adapter, self.found.past.path
-        said = adapter.said(path) if adapter and path else []
-        recorded = [Words(each.speaker == "user", each.text) for each in said]
-        return recorded or ([Words(by_user=False, text=self.shown)] if self.shown else [])
+    @property
+    def unfinished(self) -> str | None:
+        """Why its last turn is unfinished, or None."""
+        turn, agent = self.found.past.conversation.turn, self.agent
+        if USAGE_LIMIT in (turn and turn.reason, agent and agent.reason):
+            return "it reached a usage limit"
+        reasons = {
+            None: "it was still under way",
+            Ending.FAILED: "it failed",
+            Ending.INTERRUPTED: "it was interrupted",
+        }
+        return reasons.get(turn.ending) if turn else None
 
 
 async def find_source(

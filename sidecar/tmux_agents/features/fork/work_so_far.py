@@ -1,27 +1,40 @@
-"""Collects what a hand-over tells of: the conversation's words, and the checkout's changes."""
+"""Collects what a hand-over tells of: the conversation's words, and the checkout's changes.
+
+This runs in a short process of its own, since a long record would take the sidecar's time and
+leave it holding much memory.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import json
+import sys
 from dataclasses import replace
 
+from tmux_agents.agents.config import load_config
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.states import USAGE_LIMIT, Ending
-from tmux_agents.features.fork.hand_over import Work
-from tmux_agents.features.fork.source import Source
+from tmux_agents.core.known_fields import from_known_fields
+from tmux_agents.features.fork.hand_over import Words, Work, hand_over
+from tmux_agents.features.fork.hand_over_order import HandOverOrder
 from tmux_agents.features.worktrees.changes import ChangedFile, read_changes
 from tmux_agents.features.worktrees.repository import repository_of
 from tmux_agents.host.git import checkout_of
 
 
-def work_of(source: Source, directory: str) -> Work:
-    """This reads a whole record and runs git, so it can be slow."""
-    label = source.found.config_dir.profile.label
-    work = Work(label, source.words(), directory, unfinished=_why_unfinished(source))
-    if checkout := checkout_of(directory):
+def answer_on_stdout() -> int:
+    """Print the hand-over for the order on stdin, or null if nothing that was said can be read."""
+    order = from_known_fields(HandOverOrder, json.load(sys.stdin))
+    work = _work_of(order)
+    print(json.dumps(hand_over(work, order.next_step, order.new_branch) if work.said else None))
+    return 0
+
+
+def _work_of(order: HandOverOrder) -> Work:
+    work = Work(order.label, _words(order), order.directory, unfinished=order.unfinished)
+    if checkout := checkout_of(order.directory):
         work = replace(work, branch=checkout.branch)
         with contextlib.suppress(Failure):
-            repository = repository_of(directory)
+            repository = repository_of(order.directory)
             worktree = repository.worktree_at(checkout.root)
             changes = read_changes(repository.git, checkout, worktree.base if worktree else None)
             files = [(each.path, _note(each)) for each in changes.files]
@@ -29,16 +42,13 @@ def work_of(source: Source, directory: str) -> Work:
     return work
 
 
-def _why_unfinished(source: Source) -> str | None:
-    turn, agent = source.found.past.conversation.turn, source.agent
-    if USAGE_LIMIT in (turn and turn.reason, agent and agent.reason):
-        return "it reached a usage limit"
-    reasons = {
-        None: "it was still under way",
-        Ending.FAILED: "it failed",
-        Ending.INTERRUPTED: "it was interrupted",
-    }
-    return reasons.get(turn.ending) if turn else None
+def _words(order: HandOverOrder) -> list[Words]:
+    profile = load_config().profiles.get(order.kind)
+    said = (
+        profile.adapter.said(order.record) if profile and profile.adapter and order.record else []
+    )
+    recorded = [Words(each.speaker == "user", each.text) for each in said]
+    return recorded or ([Words(by_user=False, text=order.shown)] if order.shown else [])
 
 
 def _note(file: ChangedFile) -> str:

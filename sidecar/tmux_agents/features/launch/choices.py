@@ -22,6 +22,8 @@ from tmux_agents.store.agent_rows import StoredAgent
 from tmux_agents.watcher.watcher import Watcher
 
 _RECENT = 30
+# How many conversations are opened to find those. Most of them may have lost their directories.
+_TRIED = 150
 # How many exited agents the recent directories are taken from.
 _SEARCHED = 300
 
@@ -90,7 +92,8 @@ class LaunchChoices:
         """List the latest conversations that no live agent has open, and that can go on."""
         open_now = {agent.conversation_id for agent in self._roster}
         recent = conversations.recent(config_dirs, exited)
-        closed = (each for each in recent if each.past.id not in open_now)
+        tried = itertools.islice(recent, _TRIED)
+        closed = (each for each in tried if each.past.id not in open_now)
         return await in_own_thread(
             lambda: list(itertools.islice(_with_directories(closed), _RECENT))
         )

@@ -9,14 +9,13 @@ from collections.abc import Iterator, Sequence
 
 from tmux_agents.agents.adapter import Adapter
 from tmux_agents.agents.config_dirs import ConfigDir
-from tmux_agents.core.conversation import Conversation
+from tmux_agents.core.conversation import Conversation, Ended
 from tmux_agents.features.quotas.readings import AccountReadings, Quota
 from tmux_agents.host.json_lines import parse
 
 # How many bytes are read from the end of each record, starting with the newest. The newest get
 # more, since a long output of a tool may follow their last reading.
 _ENDS = (*[512 << 10] * 3, *[48 << 10] * 37)
-_SLICE = 64 << 10
 # A record that is older than this many seconds has no window that is still open.
 _OLDEST = 32 * 86400
 
@@ -42,7 +41,10 @@ def accounts_in(config_dirs: Sequence[ConfigDir]) -> list[tuple[AccountReadings,
 
 
 def newest_conversations(adapter: Adapter, home: str, now: float) -> Iterator[Conversation]:
-    """Yield what the ends of a folder's newest records add up to, unless none has a quota."""
+    """Yield what the ends of a folder's newest records add up to, turn by turn.
+
+    If none of them has a quota, this yields nothing.
+    """
     recent = (each for each in adapter.conversations(home) if each[0] > now - _OLDEST)
     newest = (path for _, path in heapq.nlargest(len(_ENDS), recent))
     ends, needle = list(zip(newest, _ENDS, strict=False)), adapter.quota_needle
@@ -53,6 +55,9 @@ def newest_conversations(adapter: Adapter, home: str, now: float) -> Iterator[Co
         for record in filter(None, map(parse, _end_of(path, length).split(b"\n"))):
             for entry in translate(record):
                 conversation = conversation.after(entry)
+                # A reply lifts an earlier refusal, and the next turn forgets that there was one.
+                if isinstance(entry, Ended):
+                    yield conversation
         yield conversation
 
 

@@ -15,14 +15,16 @@ from typing import NamedTuple
 from tmux_agents.features.usage.file_calls import Batch, FileCalls
 from tmux_agents.host.private_files import touch_private
 
-_PATIENCE = 120
+# Other scans hold the lock for milliseconds. Ctrl-C cannot end the wait for one that is suspended.
+_PATIENCE = 5
+_ADD_FILE = "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)"
 _SCHEMA = """
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
     CREATE TABLE IF NOT EXISTS files (
         id INTEGER PRIMARY KEY,
         name BLOB NOT NULL UNIQUE,
-        kind TEXT NOT NULL,
+        folder TEXT NOT NULL,
         stamp TEXT NOT NULL,
         unread INTEGER NOT NULL,
         is_cut INTEGER NOT NULL
@@ -35,7 +37,8 @@ _SCHEMA = """
 
 class CachedFile(NamedTuple):
     path: str
-    kind: str
+    # The kind and the config folder that it was found for.
+    folder: str
     # This changes when the file does, or the code that reads it.
     stamp: str
 
@@ -55,29 +58,23 @@ class CallCache:
     def close(self) -> None:
         self._database.close()
 
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other processes from changing it. Every change is made under this."""
-        self._database.execute("BEGIN IMMEDIATE")
-        with self._database:
-            yield
-
     def files(self) -> Iterator[CachedFile]:
-        for name, kind, stamp in self._database.execute("SELECT name, kind, stamp FROM files"):
-            yield CachedFile(os.fsdecode(name), kind, stamp)
+        for name, folder, stamp in self._database.execute("SELECT name, folder, stamp FROM files"):
+            yield CachedFile(os.fsdecode(name), folder, stamp)
 
-    def save(self, file: CachedFile, calls: FileCalls) -> None:
-        self.forget([file.path])
-        values = (os.fsencode(file.path), file.kind, file.stamp, calls.unread, calls.is_cut)
-        added = self._database.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)", values)
-        rows = ((added.lastrowid, *batch) for batch in calls.batches)
-        self._database.executemany("INSERT INTO batches VALUES (?, ?, ?, ?)", rows)
+    def save(self, files: Iterable[tuple[CachedFile, FileCalls]]) -> None:
+        with self._locked():
+            for (path, *about), calls in files:
+                self._delete(path)
+                values = (os.fsencode(path), *about, calls.unread, calls.is_cut)
+                added = self._database.execute(_ADD_FILE, values)
+                rows = ((added.lastrowid, *batch) for batch in calls.batches)
+                self._database.executemany("INSERT INTO batches VALUES (?, ?, ?, ?)", rows)
 
     def forget(self, paths: Iterable[str]) -> None:
-        names = [(os.fsencode(path),) for path in paths]
-        its_batches = "DELETE FROM batches WHERE file = (SELECT id FROM files WHERE name = ?)"
-        self._database.executemany(its_batches, names)
-        self._database.executemany("DELETE FROM files WHERE name = ?", names)
+        with self._locked():
+            for path in paths:
+                self._delete(path)
 
     def damage(self) -> Iterator[tuple[str, int, bool]]:
         """Yield each file that has unread records, their number, and whether its end is cut."""
@@ -86,10 +83,22 @@ class CallCache:
             yield os.fsdecode(name), unread, bool(is_cut)
 
     def batches(self, since: float) -> Iterator[tuple[str, Batch]]:
-        """Yield each batch that starts at this time or later, in order, with its kind of agent."""
+        """Yield each batch that starts at this time or later, in order, with its file's path."""
         statement = """
-            SELECT kind, start, setting, calls FROM batches JOIN files ON file = id
+            SELECT name, start, setting, calls FROM batches JOIN files ON file = id
             WHERE start >= ? ORDER BY start, name
         """
-        for kind, *batch in self._database.execute(statement, (since,)):
-            yield kind, Batch(*batch)
+        for name, *batch in self._database.execute(statement, (since,)):
+            yield os.fsdecode(name), Batch(*batch)
+
+    @contextlib.contextmanager
+    def _locked(self) -> Iterator[None]:
+        self._database.execute("BEGIN IMMEDIATE")
+        with self._database:
+            yield
+
+    def _delete(self, path: str) -> None:
+        name = (os.fsencode(path),)
+        its_batches = "DELETE FROM batches WHERE file = (SELECT id FROM files WHERE name = ?)"
+        self._database.execute(its_batches, name)
+        self._database.execute("DELETE FROM files WHERE name = ?", name)

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import json
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
-from tmux_agents.agents.metering import CallSetting, Metering, ModelCall, call_in
-from tmux_agents.features.usage.line_reader import LineReader
+from tmux_agents.agents.metering import CallSetting, Meter, Metering, ModelCall, calls_in
+from tmux_agents.host.json_lines import parse
+from tmux_agents.host.line_scan import Damage, scan_lines
 
 # Every time zone's days, and every change of a price, begin on a quarter of an hour.
 QUARTER = 900
@@ -47,14 +51,14 @@ class FileCalls:
 def read_calls(metering: Metering, path: str) -> FileCalls:
     """Read a whole record. This raises OSError if the file cannot be read."""
     meter = metering.meter(path)
-    reader, found = LineReader(meter), FileCalls([])
+    found, damage = FileCalls([]), Damage()
     if (stored := metering.stored_records(path)) is None:
-        read = map(meter.read, reader.read(path))
+        read = map(meter.read, _decoded(path, meter, damage))
     else:
-        read = map(functools.partial(call_in, meter=meter), stored)
+        read = map(functools.partial(calls_in, meter=meter), stored)
     start, setting = 0, CallSetting()
     calls: list[ModelCall] = []
-    for call in filter(None, read):
+    for call in itertools.chain.from_iterable(read):
         if not 0 < call.at < _LAST_MOMENT:
             found.unread += 1
             continue
@@ -66,9 +70,24 @@ def read_calls(metering: Metering, path: str) -> FileCalls:
             start, setting, calls = int(call.at // QUARTER * QUARTER), meter.setting, []
         calls.append(call)
     found.batches += _packed(start, setting, calls)
-    found.unread += reader.damaged
-    found.is_cut = reader.is_cut
+    if damage.files:
+        raise OSError("it is not readable" if os.access(path, os.R_OK) else "permission denied")
+    found.unread += damage.lines.total()
+    found.is_cut = bool(damage.unfinished)
     return found
+
+
+def _decoded(path: str, meter: Meter[Any], damage: Damage) -> Iterator[object]:
+    decode = msgspec.json.Decoder(meter.line_type).decode
+    for line in scan_lines(path, damage, meter.noise):
+        try:
+            yield decode(line)
+        except (ValueError, RecursionError):
+            # JavaScript can cut a text between the halves of an emoji, which only msgspec refuses.
+            try:
+                yield decode(json.dumps(parse(line), ensure_ascii=False).encode(errors="replace"))
+            except (ValueError, RecursionError):
+                damage.lines[path] += 1
 
 
 def _packed(start: int, setting: CallSetting, calls: list[ModelCall]) -> list[Batch]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import re
 from collections.abc import Mapping
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -26,6 +27,7 @@ _LISTED_AS = {
     "cache_write_1h": "cache_write_1h_mtok",
     "web_search": "web_searches_kcount",
 }
+_LOCAL = re.compile(r"llama|lm.?studio|vllm|local|^oss$", re.IGNORECASE)
 _USUAL = ("standard", "default")
 
 
@@ -80,12 +82,16 @@ def _find_model(model: str, provider: str | None) -> ModelInfo | None:
     """Try the provider that the record names, and then the model's maker."""
     from genai_prices.data_snapshot import get_snapshot
 
+    # A model on the user's own machine, or a variant such as `:free`, has not its maker's price.
+    is_makers = not (_LOCAL.search(provider or "") or ":" in model)
     plain = model.lower().rpartition("/")[2].partition("[")[0]
     # Only Amazon Bedrock puts the maker and a dot before the name.
-    ways = ((model, provider), (plain, None), (model, "aws" if "anthropic." in model else None))
-    for name, seller in ways:
+    seller = "aws" if "anthropic." in model else provider
+    ways: list[tuple[str, str | None]] = [(model, seller)] if seller else []
+    ways += [(model, None), (plain, None)] if is_makers else []
+    for name, its_seller in ways:
         with contextlib.suppress(LookupError):
-            return get_snapshot().find_provider_model(name, None, seller, None)[1]
+            return get_snapshot().find_provider_model(name, None, its_seller, None)[1]
     return None
 
 

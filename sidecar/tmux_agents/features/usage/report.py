@@ -22,13 +22,13 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.features.usage.file_calls import QUARTER, Batch
 from tmux_agents.features.usage.prices import PriceList, load_price_list
 from tmux_agents.features.usage.repositories import repository_finder
-from tmux_agents.features.usage.scan import Progress, Scan, list_sources
+from tmux_agents.features.usage.scan import Progress, Scan
 from tmux_agents.features.usage.totals import Total, each_call_once, total_of
 from tmux_agents.host.paths import cache_folder, make_private
 from tmux_agents.store.migrations import is_damage
 
 UNKNOWN = "unknown"
-_DAY = 86400
+_HOUR = 3600
 
 
 class Group(NamedTuple):
@@ -67,11 +67,11 @@ def report_on_all(
     meanwhile: Callable[[], object],
 ) -> Report:
     """`meanwhile` is other work, which may be done while other processes read the records."""
-    scan, key = Scan(list_sources(config_dirs), since, on_progress), row_key(by, config)
+    scan, key = Scan(config_dirs, since, on_progress), row_key(by, config)
 
     def through(path: str) -> Report:
-        with scan.into(path, [meanwhile, load_price_list]) as cache:
-            report = add_up(cache.batches(since // _DAY * _DAY), config.prices, key, since)
+        with scan.through(path, [meanwhile, load_price_list]) as batches:
+            report = add_up(batches, config.prices, key, since)
         report.warnings += scan.warnings
         return report
 
@@ -103,9 +103,11 @@ def add_up(
 ) -> Report:
     """Add up batches, each with its kind of agent, that come in the order of their times."""
     report, prices = Report(), PriceList(own_prices)
-    # A copy of a call keeps its time, so only one day's keys have to be in memory.
-    for _, of_one_day in itertools.groupby(batches, lambda each: each[1].start // _DAY):
-        groups = ((Group(kind, each.start, each.setting), each.calls) for kind, each in of_one_day)
+    # A copy of a call keeps its time, so only one hour's keys have to be in memory.
+    for _, batches_of_hour in itertools.groupby(batches, lambda each: each[1].start // _HOUR):
+        groups = (
+            (Group(kind, each.start, each.setting), each.calls) for kind, each in batches_of_hour
+        )
         for group, calls in each_call_once(groups):
             is_whole = since <= group.start and group.start + QUARTER <= until
             counted = calls if is_whole else [call for call in calls if since <= call.at <= until]

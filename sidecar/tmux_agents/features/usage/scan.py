@@ -16,7 +16,7 @@ from typing import NamedTuple
 from tmux_agents.agents.config_dirs import ConfigDir
 from tmux_agents.agents.metering import Metering, RecordFile
 from tmux_agents.features.usage.call_cache import CachedFile, CallCache
-from tmux_agents.features.usage.file_calls import FileCalls, read_calls
+from tmux_agents.features.usage.file_calls import QUARTER, Batch, FileCalls, read_calls
 from tmux_agents.features.usage.scan_warnings import about_damage, about_unopened
 from tmux_agents.host.forked_work import MOST_STEPS, shared_steps
 from tmux_agents.host.installation import PACKAGE
@@ -35,6 +35,7 @@ class Source(NamedTuple):
     metering: Metering
     file: RecordFile
     cached_as: CachedFile
+    kind: str
 
 
 def list_sources(config_dirs: Sequence[ConfigDir]) -> list[Source]:
@@ -43,10 +44,14 @@ def list_sources(config_dirs: Sequence[ConfigDir]) -> list[Source]:
         if metering := folder.profile.adapter and folder.profile.adapter.metering:
             for file in metering.files(folder.home):
                 stamp = f"{code} {file.size} {file.modified}"
-                cached_as = CachedFile(file.path, folder.profile.kind, stamp)
+                cached_as = CachedFile(file.path, _name_of(folder), stamp)
                 # Of two kinds that share a folder, the built-in one comes first.
-                found.setdefault(file.path, Source(metering, file, cached_as))
+                found.setdefault(file.path, Source(metering, file, cached_as, folder.profile.kind))
     return list(found.values())
+
+
+def _name_of(folder: ConfigDir) -> str:
+    return ascii((folder.profile.kind, folder.home))
 
 
 def _code_stamp() -> int:
@@ -57,28 +62,42 @@ def _code_stamp() -> int:
 
 
 class Scan:
-    def __init__(self, sources: Sequence[Source], since: float, on_progress: Progress) -> None:
-        self._sources, self._on_progress = sources, on_progress
+    def __init__(
+        self, config_dirs: Sequence[ConfigDir], since: float, on_progress: Progress
+    ) -> None:
+        self._folders, self._since = set(map(_name_of, config_dirs)), since
+        self._sources = {each.file.path: each for each in list_sources(config_dirs)}
         # A file that was last written before that time has no later call.
-        self._wanted = {each.file.path: each for each in sources if each.file.modified >= since}
-        self._total = 0
+        self._wanted = {p: each for p, each in self._sources.items() if each.file.modified >= since}
+        self._total, self._on_progress = 0, on_progress
         self.warnings: list[str] = []
 
     @contextlib.contextmanager
-    def into(self, path: str, meanwhile: Jobs) -> Iterator[CallCache]:
-        """Give the cache at this path, up to date and locked. Jobs run while others read."""
+    def through(self, path: str, meanwhile: Jobs) -> Iterator[Iterable[tuple[str, Batch]]]:
+        """Update the cache at this path, and give the batches in order, each with its kind.
+
+        The jobs run while other processes read.
+        """
         if path:
             with contextlib.closing(CallCache(path)) as cache:
+                self._forget_deleted(cache)
                 missing = self._missing(cache)
             # A connection must not be carried into a child process.
             self._read_in_parallel(path, missing, meanwhile)
-        with contextlib.closing(CallCache(path)) as cache, cache.locked():
-            current = {each.cached_as for each in self._sources}
-            cache.forget([each.path for each in cache.files() if each not in current])
-            # This also covers a worker that has died, and what another scan has changed.
+        with contextlib.closing(CallCache(path)) as cache:
+            # This also covers a worker that has died.
             unopened = self._read_here(cache, self._missing(cache))
+            for unread, _ in unopened:
+                del self._wanted[unread]
             self.warnings = [*about_damage(self._unread(cache)), *about_unopened(unopened)]
-            yield cache
+            found = cache.batches(self._since - QUARTER)
+            yield ((self._wanted[p].kind, batch) for p, batch in found if p in self._wanted)
+
+    def _forget_deleted(self, cache: CallCache) -> None:
+        """Another environment may lead to other folders, so their files are kept."""
+        own = (each.path for each in cache.files() if each.folder in self._folders)
+        if deleted := [path for path in own if path not in self._sources]:
+            cache.forget(deleted)
 
     def _missing(self, cache: CallCache) -> list[Source]:
         present = set(cache.files())
@@ -92,9 +111,7 @@ class Scan:
             self._on_progress(self._total - left, self._total)
             left -= source.file.size
             try:
-                cache.save(source.cached_as, _read(source))
-            except FileNotFoundError:
-                pass
+                cache.save([(source.cached_as, _read(source))])
             except OSError as error:
                 unopened.append((source.file.path, error))
         return unopened
@@ -146,9 +163,7 @@ def _read_step(cache: CallCache, sources: Sequence[Source]) -> None:
     for source in sources:
         with contextlib.suppress(OSError):
             found.append((source.cached_as, _read(source)))
-    with cache.locked():
-        for file, calls in found:
-            cache.save(file, calls)
+    cache.save(found)
 
 
 def _read(source: Source) -> FileCalls:

@@ -1,4 +1,4 @@
-"""ModelCall each call once, prices it, and adds it to its row."""
+"""Counts each call once, prices it, and adds it to its row."""
 
 from __future__ import annotations
 

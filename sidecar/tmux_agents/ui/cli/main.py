@@ -36,7 +36,8 @@ def main() -> int:
     return status
 
 
-def _run(words: list[str], *, as_json: bool) -> int:
+def _server_flags(words: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Return the values of `-L` and `-S`, and the words from the command on."""
     server: dict[str, str] = {}
     while words and words[0].startswith(("-L", "-S", "--json")):
         flag, *words = words
@@ -44,6 +45,11 @@ def _run(words: list[str], *, as_json: bool) -> int:
             if not flag[2:] and not words:
                 raise Failure("usage", f"{flag} needs a value")
             server[flag[:2]] = flag[2:] or words.pop(0)
+    return server, words
+
+
+def _run(words: list[str], *, as_json: bool) -> int:
+    server, words = _server_flags(words)
     paths = ServerPaths(server_socket(server.get("-L"), server.get("-S")))
     call = Call(paths, as_json=as_json, server_named=bool(server))
     match words:
@@ -70,6 +76,10 @@ def _run(words: list[str], *, as_json: bool) -> int:
             from tmux_agents.ui.mcp.read_diff import answer_on_stdout
 
             return answer_on_stdout()
+        case ["fork", "--write-hand-over"]:
+            from tmux_agents.features.fork import work_so_far
+
+            return work_so_far.answer_on_stdout()
         case ["complete", "--", *typed] if typed:
             from tmux_agents.ui.cli.completions import complete
 
@@ -78,7 +88,12 @@ def _run(words: list[str], *, as_json: bool) -> int:
             words = ["help"]
     handler = _parse(call, words)
     module, _, function = handler.rpartition(".")
-    return int(getattr(importlib.import_module(f"tmux_agents.ui.{module}"), function)(call))
+    # What an import makes lives to the end, so collecting it meanwhile or later is wasted time.
+    gc.disable()
+    run = getattr(importlib.import_module(f"tmux_agents.ui.{module}"), function)
+    gc.freeze()
+    gc.enable()
+    return int(run(call))
 
 
 def _parse(call: Call, words: list[str]) -> str:

@@ -37,7 +37,12 @@ def usage(call: Call) -> int:
         agent = from_known_fields(AgentRecords, found)
         report, since_its_start = report_on_agent(config, agent, by, since)
         launch = {"launch": since_its_start.total.as_json()}
-        config_dirs = [each for each in config_dirs if each.profile.kind == agent.kind]
+        config_dirs = [
+            each
+            for each in config_dirs
+            if (each.profile.kind, each.home)
+            == (agent.kind, agent.home or each.profile.home({}, "/"))
+        ]
     answer = {
         "by": by,
         "since": None if when is None else int(since),
