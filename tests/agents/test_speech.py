@@ -13,13 +13,14 @@ from tmux_agents.agents.gemini.adapter import GeminiCli
 from tmux_agents.agents.nfx.adapter import Nfx
 from tmux_agents.agents.opencode.adapter import OpenCode
 from tmux_agents.agents.pi.adapter import Pi
+from tmux_agents.host.line_scan import Damage
 
 RECORDS = RECORDINGS / "records"
 CLAUDE, CODEX = ClaudeCode(), Codex()
 
 
 def said(adapter, path):
-    return [f"{each.speaker}: {each.text}" for each in adapter.said(str(path))]
+    return [f"{each.speaker}: {each.text}" for each in adapter.speech().said(str(path), Damage())]
 
 
 def write(path, *records):
@@ -129,7 +130,7 @@ def test_opencode_gives_its_text_parts(tmp_path):
             database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({', '.join(row)})")
             marks = ",".join("?" * len(row))
             database.execute(f"INSERT INTO {table} VALUES ({marks})", [*row.values()])
-    messages = OpenCode().said(f"{tmp_path}/db#{row['session_id']}")
+    messages = OpenCode().speech().said(f"{tmp_path}/db#{row['session_id']}", Damage())
     assert [(each.speaker, each.text, int(each.at)) for each in messages] == [
         ("user", "SAY hi", 1798196572),
         ("agent", "hi", 1798196572),

@@ -19,7 +19,7 @@ from tmux_agents.host.processes import ProcessTable
 
 if TYPE_CHECKING:
     from tmux_agents.agents.metering import Metering
-    from tmux_agents.agents.speech import Said, Speech
+    from tmux_agents.agents.speech import Speech
 
 
 @dataclass(frozen=True)
@@ -96,13 +96,6 @@ class Adapter(ABC):
     @abstractmethod
     def speech(self) -> Speech:
         """Load the code that tells what was said from the rest of a record."""
-
-    def said(self, path: str) -> list[Said]:
-        """Return what the user and the agent said in a record, oldest first.
-
-        Turns that a rewind undid are left out. This reads the whole record, so it can be slow.
-        """
-        return self.speech().said(path)
 
     @property
     def metering(self) -> Metering | None:

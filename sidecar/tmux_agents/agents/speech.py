@@ -11,12 +11,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from tmux_agents.core.recipe import ACKNOWLEDGE_ROLE
 from tmux_agents.host.json_lines import Record, parse
 from tmux_agents.host.line_scan import NO_NOISE, Damage, scan_lines
 
 Speaker = Literal["user", "agent"]
 
 _TEXT = re.compile(rb'"(?:text|content|displayContent|message|prompt)": ?"([^"\\]*(?:\\.[^"\\]*)*)')
+_COMMAND = re.compile(r"/[\w:-]+(\s|\Z)")
 _LONG = 1 << 16
 
 
@@ -81,9 +83,9 @@ class Speech(ABC):
         for path in paths:
             yield from scan_lines(path, damage, self.noise)
 
-    def said(self, path: str) -> list[Said]:
-        """Return the conversation as it stands, oldest message first."""
-        return list(filter(None, map(self.said_in, parsed(self.lines([path], Damage())))))
+    def said(self, path: str, damage: Damage) -> list[Said]:
+        """Return the conversation as it stands, oldest message first, without undone turns."""
+        return list(filter(None, map(self.said_in, parsed(self.lines([path], damage)))))
 
 
 def parsed(lines: Iterable[bytes]) -> Iterator[Record]:
@@ -96,11 +98,33 @@ def spoken(speaker: Speaker, text: str, at: float) -> Said | None:
     return Said(speaker, text, at) if text else None
 
 
-def said_in_tree(speech: Speech, path: str, own_key: str, parent_key: str) -> list[Said]:
+def from_the_task(said: Iterable[Said]) -> Iterator[Said]:
+    """Leave out what comes before the user's first real prompt.
+
+    That is a role that we gave the agent, and a command such as `/model` that got no reply.
+    """
+    messages = iter(said)
+    current = next(messages, None)
+    while current:
+        following = next(messages, None)
+        is_answered = following is not None and following.speaker == "agent"
+        is_command = _COMMAND.match(current.text) and not is_answered
+        if current.speaker == "user" and not (
+            is_command or current.text.endswith(ACKNOWLEDGE_ROLE)
+        ):
+            yield from filter(None, (current, following))
+            yield from messages
+            return
+        current = following
+
+
+def said_in_tree(
+    speech: Speech, path: str, damage: Damage, own_key: str, parent_key: str
+) -> list[Said]:
     """Read a record in which a prompt that follows an earlier line undoes all that came since."""
     said: list[Said] = []
     count_after: dict[object, int] = {}
-    for record in parsed(scan_lines(path, Damage())):
+    for record in parsed(scan_lines(path, damage)):
         own, parent = record.get(own_key), record.get(parent_key)
         count = count_after.get(parent, len(said)) if isinstance(parent, str) else len(said)
         if message := speech.said_in(record):

@@ -9,6 +9,11 @@ from dataclasses import dataclass, field, replace
 from tmux_agents.core.identify import last_value, options
 
 PERMISSIONS = ("ask", "skip")
+_STRICTNESS = ("skip", "auto", "ask")
+# This ends the first message of an agent that takes its role in no other way.
+ACKNOWLEDGE_ROLE = (
+    "That is your role from now on. Acknowledge it in one line, then wait for your task."
+)
 # The flags of `spawn` that take a value.
 SPAWN_FLAGS = (
     "cwd",
@@ -113,6 +118,11 @@ def _normalize_flag(word: str, flags: Sequence[str]) -> Words:
         return ("-c", value) if equals else ("-c",)
     joined = word[2:] and any(flag.partition(" ")[0] == word[:2] for flag in flags)
     return (word[:2], word[2:].removeprefix("=")) if joined and " " not in word else (word,)
+
+
+def is_looser(permissions: str | None, than: str | None) -> bool:
+    """Whether both are known, and the first lets an agent do more without asking."""
+    return bool(permissions and than and _STRICTNESS.index(permissions) < _STRICTNESS.index(than))
 
 
 def briefing(role: Role, *, with_tools: bool) -> str:

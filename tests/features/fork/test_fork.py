@@ -7,8 +7,10 @@ import psutil
 import pytest
 
 from harness import ROOT, board, menu, puppet, stand_in, wait_for
+from harness.past_conversations import claude_conversation, claude_line
 from harness.puppet import Puppet
 from harness.repositories import new_repository
+from tmux_agents.core.recipe import ACKNOWLEDGE_ROLE
 
 slow = pytest.mark.slow
 
@@ -25,14 +27,14 @@ def answered(server, *flags):
     return agent
 
 
-def past_codex(server):
+def past_codex(server, home=".codex"):
     """The id of a Codex conversation on disk, which asked for permission."""
     stand_in.install(server)
     lines = (ROOT / "tests/recordings/records/codex-0.177.3/turn.jsonl").read_text().splitlines()
     records = [json.loads(line) for line in lines if "thread_settings_applied" not in line]
     records[0]["payload"]["cwd"] = str(server.work)
     conversation = records[0]["payload"]["id"]
-    file = server.home / f".codex/sessions/2026/01/01/rollout-2026-01-01-{conversation}.jsonl"
+    file = server.home / f"{home}/sessions/2026/01/01/rollout-2026-01-01-{conversation}.jsonl"
     file.parent.mkdir(parents=True)
     file.write_text("".join(json.dumps(record) + "\n" for record in records))
     return conversation
@@ -221,3 +223,65 @@ def test_a_teams_member_is_forked_into_no_team(server):
     server.cli("up", "shop")
 
     assert names(server) == ["api", "puppet-1"]
+
+
+@slow
+def test_chosen_model_and_effort_are_checked_as_for_spawn(server):
+    conversation = past_codex(server)
+    for flag, code in (("--model=--search", "invalid_model"), ("--effort=odd", "invalid_effort")):
+        assert server.json("fork", conversation, flag, check=False)["error_detail"]["code"] == code
+    assert names(server) == []
+
+
+@slow
+def test_worktree_that_lacks_an_ignored_settings_file_gets_no_looser_permissions(server, shop):
+    shop.commit({".gitignore": ".codex/\n"})
+    conversation = past_codex(server)
+    (server.home / ".codex/config.toml").write_text(
+        'approval_policy = "never"\nsandbox_mode = "danger-full-access"\n'
+        f'[projects."{server.work}"]\ntrust_level = "trusted"\n'
+    )
+    shop.write(".codex/config.toml", 'approval_policy = "on-request"\nsandbox_mode = "read-only"')
+    server.configure("[mcp]\nallow_spawn = true")
+
+    assert server.json("fork", conversation, "--worktree", "side")["agent"]["permissions"] == "ask"
+    refusal = Puppet(server, "ann").shell("spawn", "codex", "--effort", "low", "--worktree", "own")
+    assert refusal["error_detail"]["code"] == "not_permitted"
+
+
+@slow
+def test_preset_that_names_no_account_keeps_the_originals(server):
+    conversation = past_codex(server, "second")
+    server.configure(
+        f"[presets.second]\nkind = 'codex'\nenv.CODEX_HOME = '{server.home}/second'\n"
+        "[presets.deep]\nkind = 'codex'\neffort = 'high'"
+    )
+
+    agent = server.json("fork", conversation, "--kind", "deep")["agent"]
+
+    assert conversation in arguments(agent)
+    assert psutil.Process(agent["pid"]).environ()["CODEX_HOME"] == f"{server.home}/second"
+
+
+@slow
+def test_hand_over_of_an_odd_record_has_the_real_task_warns_and_does_not_skip(server):
+    puppet.install(server)
+    with (server.home / ".config/tmux-agents/agents/puppet.toml").open("a") as profile:
+        profile.write('ask = ["--careful"]\n')
+    server.configure("[agents.puppet]\npermissions = 'skip'")
+    said = [
+        ("user", f"You review code.\n\n{ACKNOWLEDGE_ROLE}"),
+        ("assistant", "Understood."),
+        ("user", "<command-name>/model</command-name> <command-args>opus</command-args>"),
+        ("user", "Why is <system-reminder> in the cart?"),
+    ]
+    lines = (claude_line(who, text, cwd=str(server.work)) for who, text in said)
+    conversation = claude_conversation(server.home, b'{"type":"user","cut\n', *lines).stem
+
+    answer = server.json("fork", conversation, "--kind", "puppet")
+
+    text = server.request("message_text", {"id": answer["message"]["id"]})["answer"]["text"]
+    assert text.startswith(f"Take over: {said[-1][1]}\n")
+    assert server.json("search", "cart")["matches"][0]["title"] == said[-1][1]
+    assert "--careful" in arguments(answer["agent"])
+    assert any("skips 1 damaged line" in each for each in answer["warnings"])

@@ -12,7 +12,7 @@ from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record
 from tmux_agents.host.line_scan import Damage, Noise, last_record_with, scan_lines
 
-_ADDED = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
+_ADDED = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?</\1>", re.DOTALL)
 _COMMAND = re.compile(r"<command-name>(.*?)</command-name>.*<command-args>(.*)</", re.DOTALL)
 _OTHER_KINDS = ("attachment", "system", "summary", "progress", "file-history", "api-request")
 _NOT_TYPED = ("<local-command-", "<bash-", "<task-notification>", "[Request interrupted by user")
@@ -74,8 +74,8 @@ class ClaudeSpeech(Speech):
                     return spoken("user", _typed(attachment.get("prompt")), time_of(record))
         return None
 
-    def said(self, path: str) -> list[Said]:
-        return said_in_tree(self, path, "uuid", "parentUuid")
+    def said(self, path: str, damage: Damage) -> list[Said]:
+        return said_in_tree(self, path, damage, "uuid", "parentUuid")
 
 
 def _is_from_a_person(record: Record) -> bool:

@@ -79,9 +79,9 @@ class CodexSpeech(Speech):
         for file, end in ends.items():
             yield from scan_lines(file, damage, self.noise, end)
 
-    def said(self, path: str) -> list[Said]:
+    def said(self, path: str, damage: Damage) -> list[Said]:
         said: list[Said] = []
-        for record in parsed(self.lines([path], Damage())):
+        for record in parsed(self.lines([path], damage)):
             if message := self.said_in(record):
                 said.append(message)
             elif _event(record).get("type") == "thread_rolled_back":

@@ -40,10 +40,10 @@ class GeminiSpeech(Speech):
             return spoken("agent", text, time_of(record))
         return None
 
-    def said(self, path: str) -> list[Said]:
+    def said(self, path: str, damage: Damage) -> list[Said]:
         # A message is written again under the same id as its tool calls advance.
         by_id: dict[str, Said | None] = {}
-        for record in parsed(self.lines([path], Damage())):
+        for record in parsed(self.lines([path], damage)):
             if name := text_at(record, "id"):
                 by_id[name] = self.said_in(record)
             elif (first := text_at(record, "$rewindTo")) and first in by_id:

@@ -8,7 +8,7 @@ from tmux_agents.agents.records import content_text, table_at, text_at, time_of
 from tmux_agents.agents.speech import Labels, Opening, Said, Speech, said_in_tree, spoken
 from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record, first_record
-from tmux_agents.host.line_scan import Noise, last_record_with
+from tmux_agents.host.line_scan import Damage, Noise, last_record_with
 
 # pi puts a skill's text, and the files that `@path` names, before what the user typed.
 _ADDED = re.compile(r'<(skill|file) name="[^>]*>.*?(?:</\1>|\Z)', re.DOTALL)
@@ -37,5 +37,5 @@ class PiSpeech(Speech):
                 return spoken("agent", text, time_of(record))
         return None
 
-    def said(self, path: str) -> list[Said]:
-        return said_in_tree(self, path, "id", "parentId")
+    def said(self, path: str, damage: Damage) -> list[Said]:
+        return said_in_tree(self, path, damage, "id", "parentId")

@@ -9,7 +9,7 @@ from dataclasses import replace
 from tmux_agents.agents.config import Config
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import checked
-from tmux_agents.core.recipe import Recipe, filled, picked
+from tmux_agents.core.recipe import Recipe, filled, is_looser, picked
 from tmux_agents.features.fork.hand_over import moved
 from tmux_agents.features.fork.hand_over_order import HandOverOrder, write_hand_over
 from tmux_agents.features.fork.later_work import SHARING, later_work
@@ -18,7 +18,7 @@ from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.launch.launch_worktrees import order_for
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.planner import Planner
-from tmux_agents.features.launch.resume import complete_as_before, is_looser, outline_as_before
+from tmux_agents.features.launch.resume import complete_as_before, outline_as_before
 from tmux_agents.features.launch.resume_directory import resume_directory
 from tmux_agents.features.launch.surroundings import Surroundings
 from tmux_agents.features.worktrees.starting.bases import checkout_in, git_in
@@ -69,6 +69,9 @@ class ForkPlanner:
             return await outline_as_before(self._planner, self._config, found, self._around.path)
         directory = await in_own_thread(resume_directory, found)
         preset = self._config.presets.get(what, Recipe())
+        profile, home = found.config_dir.profile, found.config_dir.home
+        variable = profile.adapter.home_variable if profile.adapter else ""
+        keeps_account = preset.kind == profile.kind and variable and variable not in preset.env
         recipe = Recipe(
             cwd=directory.path,
             model=asked.model,
@@ -78,6 +81,8 @@ class ForkPlanner:
             worktree=asked.worktree,
         )
         plan = await self._choices.outline(what, recipe, self._around)
+        if keeps_account and plan.home != home:
+            plan.set_variable(variable, home)
         plan.warnings += directory.warnings
         return plan
 
@@ -102,12 +107,16 @@ def _keep_asking(plan: Plan, source: Source) -> None:
     had, gets = source.found.details.permissions, plan.expected.permissions
     # An agent may refuse two flags for its permissions.
     is_fixed = plan.has_any(rules.skip) or picked(rules.kept, [*plan.command, *plan.recipe.args])
-    if not is_looser(gets, had):
+    # A source whose permissions are not known may well have asked.
+    if not is_looser(gets, had or "auto"):
         if gets is None and had == "ask" and rules.ask and not is_fixed:
             plan.recipe = replace(plan.recipe, permissions="ask")
     elif not rules.ask:
-        plan.warnings.append(f"{source.name} asks for permission, but {label} cannot be made to")
+        plan.warnings.append(
+            f"{label} cannot be made to ask for permission, as {source.name} may have"
+        )
     elif is_fixed:
+        had = had or "unknown"
         cause = f"{source.name} had the permissions `{had}`, and {label} would get `{gets}`"
         raise Failure(
             "config", f"{cause}; take that flag out of config.toml for {plan.profile.kind}"
@@ -170,7 +179,8 @@ async def _add_first_message(plan: Plan, source: Source, prompt: str | None) -> 
             next_step=prompt,
             new_branch=branch,
         )
-        prompt = await in_own_thread(write_hand_over, order)
+        prompt, warnings = await in_own_thread(write_hand_over, order)
+        plan.warnings += warnings
         if prompt is None:
             cause = f"nothing that was said to {source.name} can be read"
             raise Failure("not_found", f"{cause}, so there is nothing to hand over; use `spawn`")

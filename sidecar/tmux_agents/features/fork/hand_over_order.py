@@ -7,6 +7,7 @@ import subprocess
 from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.text import counted
 from tmux_agents.host.installation import launcher
 
 _PATIENCE = 300
@@ -27,8 +28,8 @@ class HandOverOrder:
     new_branch: str | None = None
 
 
-def write_hand_over(order: HandOverOrder) -> str | None:
-    """Return None if nothing that was said can be read. This can be slow."""
+def write_hand_over(order: HandOverOrder) -> tuple[str | None, list[str]]:
+    """Return the text, or None if nothing that was said can be read, and warnings. This is slow."""
     command, given = [*launcher(), "fork", "--write-hand-over"], json.dumps(vars(order)).encode()
     try:
         ended = subprocess.run(
@@ -39,5 +40,6 @@ def write_hand_over(order: HandOverOrder) -> str | None:
     if ended.returncode:
         cause = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise Failure("internal", f"the hand-over could not be written: {cause}")
-    text: str | None = json.loads(ended.stdout)
-    return text
+    text, damaged = json.loads(ended.stdout)
+    skipped = f"the hand-over skips {counted(damaged, 'damaged line')} of {order.record}"
+    return text, [skipped] if damaged else []

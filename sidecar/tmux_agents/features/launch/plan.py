@@ -13,12 +13,19 @@ from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.mcp import MCP_NAME
 from tmux_agents.core.message import checked
 from tmux_agents.core.origin import Origin
-from tmux_agents.core.recipe import McpServer, Recipe, Role, briefing, filled
+from tmux_agents.core.recipe import (
+    ACKNOWLEDGE_ROLE,
+    McpServer,
+    Recipe,
+    Role,
+    briefing,
+    filled,
+    is_looser,
+)
 from tmux_agents.core.screens.remote import passed_through
 from tmux_agents.features.worktrees.starting.creation import WorktreeOrder
 
 _LONGEST_ARGUMENT = 100_000
-_ACKNOWLEDGE = "That is your role from now on. Acknowledge it in one line, then wait for your task."
 
 
 @dataclass
@@ -77,6 +84,11 @@ class Plan:
         arguments = [*self.command[1:], *self.arguments, *recipe.args]
         setup = Setup(home, self.cwd, arguments, self.environment)
         configured = RunDetails() if self.origin.remote else adapter.configured(setup)
+        if self.worktree:
+            # The project's own settings may be in an ignored file, which a worktree lacks.
+            general = adapter.configured(replace(setup, cwd=None)).permissions
+            if is_looser(general, configured.permissions):
+                configured = replace(configured, permissions=general)
         return adapter.flagged(arguments).over(asked).over(configured)
 
 
@@ -93,7 +105,7 @@ def apply_role(plan: Plan, role: Role, own: McpServer) -> None:
     if text and rules.system_prompt:
         plan.arguments += filled(rules.system_prompt, adapter.text_value(text) if adapter else text)
     elif text and not plan.has_history:
-        message = checked(f"{text}\n\n{_ACKNOWLEDGE}", command=False)
+        message = checked(f"{text}\n\n{ACKNOWLEDGE_ROLE}", command=False)
         if rules.first_message and _fits_an_argument(message, plan):
             plan.arguments += filled(rules.first_message, message)
         else:

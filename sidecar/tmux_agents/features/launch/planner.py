@@ -70,8 +70,8 @@ class Planner:
         rules, recipe, label = plan.profile.launch, plan.recipe, plan.profile.label
         if recipe.effort:
             recipe = plan.recipe = replace(recipe, effort=recipe.effort.lower())
-        if opening is None and (recipe.model or recipe.effort):
-            _check_model(plan, await self.catalog(plan))
+        if opening is None:
+            await self.check_model(plan, recipe.model, recipe.effort)
         plan.arguments += [
             *(plan.new_conversation() if opening is None else opening),
             *rules.always,
@@ -97,6 +97,10 @@ class Planner:
         add_servers(plan, role, self._own_server)
         if recipe.prompt is not None:
             plan.messages.append(checked(recipe.prompt, command=False))
+
+    async def check_model(self, plan: Plan, model: str | None, effort: str | None) -> None:
+        if model or effort:
+            _check_model(plan, model, effort and effort.lower(), await self.catalog(plan))
 
     async def catalog(self, plan: Plan) -> Catalog | None:
         if plan.origin.remote:
@@ -157,8 +161,10 @@ def _check_remote(plan: Plan) -> None:
         raise Failure("config", f"{cause}; install the plugin there instead")
 
 
-def _check_model(plan: Plan, catalog: Catalog | None) -> None:
-    model, effort, label = plan.recipe.model, plan.recipe.effort, plan.profile.label
+def _check_model(
+    plan: Plan, model: str | None, effort: str | None, catalog: Catalog | None
+) -> None:
+    label = plan.profile.label
     if model and model.startswith("-"):
         raise Failure("invalid_model", f"{model!r} cannot be a model's name")
     if model and catalog and model not in catalog.efforts:

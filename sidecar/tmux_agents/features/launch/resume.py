@@ -9,15 +9,13 @@ from tmux_agents.agents.config import Config
 from tmux_agents.core import launch_flags
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.origin import Origin
-from tmux_agents.core.recipe import Recipe, filled, picked, value_in
+from tmux_agents.core.recipe import Recipe, filled, is_looser, picked, value_in
 from tmux_agents.features.launch.conversations import Resumable
 from tmux_agents.features.launch.plan import Plan
 from tmux_agents.features.launch.planner import Planner
 from tmux_agents.features.launch.resume_directory import resume_directory
 from tmux_agents.host.processes import ProcessTable
 from tmux_agents.host.slow_work import in_own_thread
-
-_STRICTNESS = ("skip", "auto", "ask")
 
 
 async def plan_resume(
@@ -93,6 +91,8 @@ async def complete_as_before(
         model = None
     model, effort = chosen.model or model, chosen.effort or noted.effort
     plan.recipe = replace(plan.recipe, model=model, effort=effort, permissions=None, prompt=None)
+    # What the conversation has used is not checked, since the agent may no longer list it.
+    await planner.check_model(plan, chosen.model, chosen.effort)
     # An agent may refuse a flag that comes twice.
     configured = launch_flags.repeatable(rules, [*plan.command, *plan.recipe.args])
     kept = [
@@ -106,11 +106,6 @@ async def complete_as_before(
     await planner.complete(plan, config, [*opening, *kept])
     if agent and (missing := [f for f in was.withheld if f not in launch_flags.labels(plan.argv)]):
         plan.warnings.append(f"{agent.info.name} had {', '.join(missing)}, which is not repeated")
-
-
-def is_looser(permissions: str | None, than: str | None) -> bool:
-    """Whether both are known, and the first lets an agent do more without asking."""
-    return bool(permissions and than and _STRICTNESS.index(permissions) < _STRICTNESS.index(than))
 
 
 def _permissions(plan: Plan, had: str | None, kept: Sequence[str]) -> Sequence[str]:

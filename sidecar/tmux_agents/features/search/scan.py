@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from tmux_agents.agents.config_dirs import ConfigDir
-from tmux_agents.agents.speech import Speech, parsed
+from tmux_agents.agents.speech import Speech, from_the_task, parsed
 from tmux_agents.core.text import counted, first_few, headline, one_line
 from tmux_agents.features.search.excerpt import excerpt_around
 from tmux_agents.features.search.match import Match
@@ -153,7 +153,7 @@ class Scan:
 
 def _first_prompt(speech: Speech, paths: Sequence[str]) -> str:
     messages = filter(None, map(speech.said_in, parsed(speech.lines(paths, Damage()))))
-    return next((each.text for each in messages if each.speaker == "user"), "")
+    return next((each.text for each in from_the_task(messages)), "")
 
 
 def _has_content(path: str) -> bool:
