@@ -39,6 +39,7 @@ _TABLES = (
 _PRESET_KEYS = [each.name for each in fields(Recipe)]
 _KIND_KEYS = ("command", "model", "effort", "permissions", "role", "split", "key", "args", "env")
 _CAPITALS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+_HOME = re.compile(r"\A(~|\$HOME|\$\{HOME\})(?=/|\Z)")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
@@ -271,4 +272,10 @@ def _variables(table: SettingsTable) -> dict[str, str]:
     for name, value in variables.values.items():
         if not _VARIABLE.fullmatch(name) or not isinstance(value, str):
             raise variables.wrong(name, 'must be a variable with a value in quotes, as A = "1"')
-    return {name: str(value) for name, value in variables.values.items()}
+    return {name: _with_home(name, str(value)) for name, value in variables.values.items()}
+
+
+def _with_home(variable: str, value: str) -> str:
+    """No shell reads these values, so an agent would make a folder named `~` in its directory."""
+    is_folder = variable.endswith(("_HOME", "_DIR"))
+    return _HOME.sub(lambda _: os.path.expanduser("~"), value) if is_folder else value

@@ -90,6 +90,17 @@ def test_work_that_is_handed_over_again_keeps_its_first_task():
     assert "## The task\n\n> Mend the cart\n>\n> > and quote this\n\n## The last" in second
 
 
+def test_work_that_is_handed_back_keeps_what_the_user_said_before():
+    first = hand_over(work("Mend it", "Begun.", "Never touch\n\nthe tax"), "Only the tests", None)
+
+    second = hand_over(work(first, "Done."), None, None)
+
+    assert (
+        "## The last turns\n\nThe agent:\n> Begun.\n\nThe user:\n> Never touch\n>\n> the tax\n\n"
+        "The user:\n> Only the tests\n\nThe agent:\n> Done.\n\n## The directory"
+    ) in second
+
+
 def test_it_says_what_is_not_known():
     text = hand_over(Work("Kiro", [Words(by_user=False, text="Half done.")], "/tmp"), None, None)
 

@@ -134,6 +134,9 @@ def test_tools_thoughts_and_subagents_are_not_searched(tmp_path, search):
     [
         ("überlauf", "ÜBERLAUF", True),
         ("ОШИБКА", "ошибка", True),
+        ("doesn't", "it doesn’t", True),
+        ("doesn’t", "it doesn't", True),
+        ("“slow parser”", "a slow parser", True),
         ("strasse", "Straße", True),
         ("Straße", "STRASSE", True),
         ("istanbul", "İSTANBUL", True),
@@ -159,7 +162,7 @@ def test_query_matches_the_text_and_not_its_json(
     assert len(search(query)) == is_found
 
 
-@given(st.text(st.sampled_from('aSsßKk\u212aİiıﬁfüÜu\u0308я"\\/\n <')), st.data(), st.booleans())
+@given(st.text(st.sampled_from("aSsßKk\u212aİiıﬁf’'üÜu\u0308я\"\\/\n <")), st.data(), st.booleans())
 def test_quick_check_of_a_line_never_hides_a_match(config, text, data, ensure_ascii):
     start = data.draw(st.integers(0, len(text)))
     terms = terms_in(text[start : start + 4].swapcase())

@@ -145,8 +145,8 @@ def test_every_config_folder_that_was_seen_or_is_configured_counts_once(home, mo
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home.folder / "variable"))
     home.transcript("usual", claude_call("usual", model="usual"))
     home.configure(
-        f'[presets.other]\nkind = "claude"\nenv.CLAUDE_CONFIG_DIR = "{home.folder}/preset"\n'
-        f'[repositories."~/x".agents.claude]\nenv.CLAUDE_CONFIG_DIR = "{home.folder}/repository"'
+        '[presets.other]\nkind = "claude"\nenv.CLAUDE_CONFIG_DIR = "~/preset"\n'
+        '[repositories."~/x".agents.claude]\nenv.CLAUDE_CONFIG_DIR = "$HOME/repository"'
     )
 
     wanted = dict.fromkeys(("seen", "preset", "repository", "variable", "usual"), 1)

@@ -131,6 +131,7 @@ def test_own_prices_apply_at_once_however_the_file_was_saved(home, model, table,
         ("[prices.a]\ninput = nan", "must be dollars"),
         ("[prices.a]\ninput = true", "must be dollars"),
         ("[prices.a]\ncache_reads = 1", "did you mean cache_read?"),
+        ('[prices."claude-opus-4.5"]\ninput = 1', f"matches no model; did you mean {OPUS}?"),
         ("[prices]\na = 1", "prices.a must be a table"),
     ],
 )

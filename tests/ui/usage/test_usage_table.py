@@ -30,9 +30,10 @@ def test_bars_show_the_cost_on_a_terminal_only():
     assert lines_of(rows, None)[1] == "big     1000     400      50   1050     $30.00"
 
 
-def test_bars_show_tokens_if_a_row_has_no_cost():
-    lines = lines_of([row("priced", 5.0, 1000), row("local", None, 3000)], 100)
-    assert [line.count("█") for line in lines[1:3]] == [10, 30]
+def test_bars_show_tokens_only_if_no_row_has_a_cost():
+    for cost, cells in ((5.0, [30, 0]), (None, [10, 30])):
+        lines = lines_of([row("first", cost, 1000), row("local", None, 3000)], 100)
+        assert [line.count("█") for line in lines[1:3]] == cells
     assert (money(row("", None)), money(row("", 2.0, unpriced=1))) == ("?", "$2.00+")
 
 

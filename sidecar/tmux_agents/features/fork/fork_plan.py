@@ -99,6 +99,10 @@ class ForkPlanner:
             plan.warnings += [] if asked.permissions else [_still_asks(source)]
         chosen = asked.over(preset)
         await complete_as_before(self._planner, self._config, plan, source.found, opening, chosen)
+        asked_for, gets = source.found.agent and source.found.agent.origin.model, plan.recipe.model
+        if asked_for and gets and not chosen.model and asked_for.lower() not in gets.lower():
+            was = f"{source.name} was started with the model {asked_for}, but last used {gets}"
+            plan.warnings.append(f"{was}, which the fork gets; --model chooses another")
 
 
 def _keep_asking(plan: Plan, source: Source) -> None:

@@ -25,7 +25,11 @@ _WIDE = {"@": "\uff20", "$": "\uff04"}
 # Claude Code also looks for a picture's name before each path that follows on the same line.
 _PICTURE_BEFORE_PATH = re.compile(r"(?i:\.(?:png|jpe?g|gif|webp))['\"]?(?= +/)")
 _TITLE, _OPENING = "Take over", "You are taking over from another coding agent"
-_FIRST_TASK = re.compile(rf"\n{_OPENING}.*\n\n## The task\n\n((?:>.*\n)+)")
+_NEXT = "\n\n## What to do next\n\n"
+_EARLIER = re.compile(rf"{_TITLE}: .*\n\n{_OPENING}")
+_QUOTE = re.compile(
+    r"^(?:## The task\n|The user:|(?P<agent>The agent:))(?P<text>(?:\n>.*)+)", re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -54,13 +58,14 @@ class Work:
 
 def hand_over(work: Work, next_step: str | None, new_branch: str | None) -> str:
     """`next_step` is the user's own text, and stays as it is. All else is made harmless."""
-    first = next((n for n, each in enumerate(work.said) if each.by_user), None)
-    task = "" if first is None else _task_in(work.said[first].text)
+    said = _unfolded(work.said)
+    first = next((n for n, each in enumerate(said) if each.by_user), None)
+    task = "" if first is None else said[first].text
     on_branch = f", on the branch {_line(work.branch)}" if work.branch else ""
     place = f"It worked in `{_line(work.directory, 1000)}`{on_branch}."
     sections = {
         "The task": _quoted(task, _TASK) if task else "It is not on record.",
-        "The last turns": _last_turns(work.said[0 if first is None else first + 1 :], work),
+        "The last turns": _last_turns(said[0 if first is None else first + 1 :], work),
         "The directory": f"{place} {moved(new_branch) if new_branch else 'So do you.'}",
         "The files changed": _files(work),
     }
@@ -71,7 +76,7 @@ def hand_over(work: Work, next_step: str | None, new_branch: str | None) -> str:
         opening += " Read \uff20 and \uff04 as the usual at sign and dollar sign."
     # The first line becomes the new agent's task in `list`, and so a merge's commit message.
     title = _inert(f"{_TITLE}: {headline(task) or 'unfinished work'}")
-    return f"{title}\n\n{opening}\n\n{inert}\n\n## What to do next\n\n{next_step or GO_ON}"
+    return f"{title}\n\n{opening}\n\n{inert}{_NEXT}{next_step or GO_ON}"
 
 
 def moved(branch: str) -> str:
@@ -82,10 +87,17 @@ def moved(branch: str) -> str:
     )
 
 
-def _task_in(prompt: str) -> str:
-    """Work that is handed over a second time still has its first task."""
-    earlier = _FIRST_TASK.search(prompt, 0, 2 * _TASK)
-    return re.sub(r"(?m)^> ?", "", earlier[1]) if earlier else prompt
+def _unfolded(said: Sequence[Words]) -> list[Words]:
+    """If the work began with a hand-over, put the messages that it quotes in its place."""
+    if not (said and _EARLIER.match(said[0].text)):
+        return list(said)
+    body, _, next_step = said[0].text.partition(_NEXT)
+    quoted = [
+        Words(not each["agent"], re.sub(r"(?m)^> ?", "", each["text"]).strip())
+        for each in _QUOTE.finditer(body)
+    ]
+    own = [] if next_step.strip() in ("", GO_ON) else [Words(by_user=True, text=next_step)]
+    return [*quoted, *own, *said[1:]]
 
 
 def _last_turns(said: Sequence[Words], work: Work) -> str:

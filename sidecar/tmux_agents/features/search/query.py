@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 # A quote begins a phrase only at the start of a word. It may be open, as it is during typing.
 _TERM = re.compile(r'"([^"]*)(?:"|\Z)|(\S+)')
-# JSON writes these characters as they are, unless it uses `\u`.
-_PLAIN = re.compile(r"[!#-.0-\[\]-~]+")
+# JSON writes these characters as they are, unless it uses `\u`. An apostrophe may be a curly one.
+_PLAIN = re.compile(r"[!#-&(-.0-\[\]-~]+")
+_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 _PIECE, _OVERLAP = 1 << 16, 1 << 12
 _ASCII = bytes(range(128))
 # These become ASCII when their case is folded. The second is the Kelvin sign.
@@ -18,12 +19,12 @@ _FOLD_TO_ASCII = re.compile("|".join("\u017f\u212aßẞİŉẚﬀﬁﬂﬃﬄﬅ
 
 
 def fold(text: str) -> str:
-    """Remove the differences of letter case, and of how an accent is encoded."""
+    """Remove the differences of letter case, of curly quotes, and of how an accent is encoded."""
     if text.isascii():
         return text.lower()
     # A Turkish İ folds to an i with a second dot.
     folded = unicodedata.normalize("NFD", text).casefold().replace("i\u0307", "i")
-    return unicodedata.normalize("NFC", folded)
+    return unicodedata.normalize("NFC", folded).translate(_STRAIGHT)
 
 
 @dataclass(frozen=True, eq=False)

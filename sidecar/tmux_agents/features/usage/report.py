@@ -43,6 +43,7 @@ class Group(NamedTuple):
 class Report:
     rows: dict[str, Total] = field(default_factory=lambda: defaultdict(Total))
     total: Total = field(default_factory=Total)
+    models: set[str] = field(default_factory=set)
     unpriced_models: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
 
@@ -114,6 +115,7 @@ def add_up(
             total = total_of(counted, prices.rates(group.setting, group.start))
             if counted:
                 report.rows[key(group)].add(total)
+                report.models.add(group.setting.model or UNKNOWN)
             if total.unpriced:
                 report.unpriced_models.add(group.setting.model or UNKNOWN)
     for total in report.rows.values():

@@ -20,6 +20,7 @@ def command_named(name: str) -> Command:
 
         actions = COMMANDS["worktree"].arguments[0].choices
         close = [f"worktree {each}" for each in actions if each == name.lower()]
+        close += ["usage"] if name.lower() in ("cost", "costs", "quota", "quotas", "tokens") else []
         close += difflib.get_close_matches(name.lower(), COMMANDS, 1)
         hint = f"did you mean `{close[0]}`?" if close else "`tmux-agents help` lists them"
         raise Failure("usage", f"{name!r} is no command; {hint}")

@@ -33,7 +33,8 @@ def search(call: Call) -> int:
             call.show({}, _described(match))
             sys.stdout.flush()
     answer = {"matches": found, "warnings": [*conversations.warnings, *scan.warnings]}
-    return call.show(answer, "" if found else "No conversation has all of those words.")
+    where = f" that began in {one_line(os.path.abspath(under))}" if under else ""
+    return call.show(answer, "" if found else f"No conversation{where} has all of those words.")
 
 
 def _limit(text: str | None) -> int | None:

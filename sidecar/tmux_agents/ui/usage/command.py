@@ -5,13 +5,15 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
+import re
 import shutil
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from tmux_agents.agents.config import load_config
+from tmux_agents.agents.config import Config, load_config
 from tmux_agents.agents.config_dirs import find_config_dirs
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.features.quotas.recorded import recorded_quotas
@@ -50,7 +52,12 @@ def usage(call: Call) -> int:
         "total": report.total.as_json(),
         **launch,
         "quotas": list(map(asdict, quotas())),
-        "warnings": [*config.problems, *report.warnings, *_about_prices(report)],
+        "warnings": [
+            *config.problems,
+            *report.warnings,
+            *_about_prices(report),
+            *_about_misspelt_models(config, report),
+        ],
     }
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     table = usage_table(answer, columns)
@@ -63,6 +70,15 @@ def _rows(report: Report, by: str) -> list[dict[str, Any]]:
     if by != "day":
         rows.sort(key=lambda row: (row[1].dollars, row[1].input + row[1].output), reverse=True)
     return [{"key": key, **total.as_json()} for key, total in rows]
+
+
+def _about_misspelt_models(config: Config, report: Report) -> Iterator[str]:
+    """A price may be for a model that was not used, so only a near miss is named."""
+    used = {model.lower() for model in report.models}
+    by_letters = {re.sub(r"[\W_]", "", model): model for model in used}
+    for name in config.prices.keys() - used:
+        if meant := by_letters.get(re.sub(r"[\W_]", "", name)):
+            yield f'[prices."{name}"] in config.toml matches no model; did you mean {meant}?'
 
 
 def _about_prices(report: Report) -> list[str]:

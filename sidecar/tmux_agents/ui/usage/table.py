@@ -76,11 +76,11 @@ def _line(cells: Sequence[str], widths: Sequence[int], *, keep_end: bool) -> str
 
 
 def _with_bars(lines: Sequence[str], rows: Sequence[Row], cells: int) -> list[str]:
-    """The bars show the cost, or the tokens if a row has no cost."""
-    measure = "cost" if all(row["cost"] for row in rows) else "total"
-    most = max(row[measure] for row in rows)
-    bars = (bar(row[measure] / most, cells) for row in rows)
-    return [f"{line}  {its_bar}" for line, its_bar in zip(lines, bars, strict=True)]
+    """The bars show the cost, or the tokens if no row has a cost."""
+    measure = "cost" if any(row["cost"] for row in rows) else "total"
+    most = max(row[measure] or 0 for row in rows)
+    bars = (bar((row[measure] or 0) / most, cells) for row in rows)
+    return [f"{line}  {its_bar}".rstrip() for line, its_bar in zip(lines, bars, strict=True)]
 
 
 def _quota_lines(quotas: Sequence[Row], columns: int | None) -> Iterator[str]:
