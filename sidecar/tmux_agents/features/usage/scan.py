@@ -31,23 +31,37 @@ Progress = Callable[[int, int], object]
 Jobs = Iterable[Callable[[], object]]
 
 
-class Source(NamedTuple):
+class Folder(NamedTuple):
+    """What the records of one config folder share."""
+
     metering: Metering
-    file: RecordFile
-    cached_as: CachedFile
     kind: str
+    name: str
+    code_stamp: int
 
 
-def list_sources(config_dirs: Sequence[ConfigDir]) -> list[Source]:
+class Source(NamedTuple):
+    folder: Folder
+    file: RecordFile
+
+    @property
+    def cached_as(self) -> CachedFile:
+        folder, file = self
+        return CachedFile(
+            file.path, folder.name, f"{folder.code_stamp} {file.size} {file.modified}"
+        )
+
+
+def list_sources(config_dirs: Sequence[ConfigDir]) -> dict[str, Source]:
+    """Return the records by their paths."""
     code, found = _code_stamp(), dict[str, Source]()
-    for folder in config_dirs:
-        if metering := folder.profile.adapter and folder.profile.adapter.metering:
-            for file in metering.files(folder.home):
-                stamp = f"{code} {file.size} {file.modified}"
-                cached_as = CachedFile(file.path, _name_of(folder), stamp)
+    for each in config_dirs:
+        if metering := each.profile.adapter and each.profile.adapter.metering:
+            folder = Folder(metering, each.profile.kind, _name_of(each), code)
+            for file in metering.files(each.home):
                 # Of two kinds that share a folder, the built-in one comes first.
-                found.setdefault(file.path, Source(metering, file, cached_as, folder.profile.kind))
-    return list(found.values())
+                found.setdefault(file.path, Source(folder, file))
+    return found
 
 
 def _name_of(folder: ConfigDir) -> str:
@@ -66,7 +80,7 @@ class Scan:
         self, config_dirs: Sequence[ConfigDir], since: float, on_progress: Progress
     ) -> None:
         self._folders, self._since = set(map(_name_of, config_dirs)), since
-        self._sources = {each.file.path: each for each in list_sources(config_dirs)}
+        self._sources = list_sources(config_dirs)
         # A file that was last written before that time has no later call.
         self._wanted = {p: each for p, each in self._sources.items() if each.file.modified >= since}
         self._total, self._on_progress = 0, on_progress
@@ -91,7 +105,7 @@ class Scan:
                 del self._wanted[unread]
             self.warnings = [*about_damage(self._unread(cache)), *about_unopened(unopened)]
             found = cache.batches(self._since - QUARTER)
-            yield ((self._wanted[p].kind, batch) for p, batch in found if p in self._wanted)
+            yield ((self._wanted[p].folder.kind, batch) for p, batch in found if p in self._wanted)
 
     def _forget_deleted(self, cache: CallCache) -> None:
         """Another environment may lead to other folders, so their files are kept."""
@@ -100,8 +114,11 @@ class Scan:
             cache.forget(deleted)
 
     def _missing(self, cache: CallCache) -> list[Source]:
-        present = set(cache.files())
-        return [each for each in self._wanted.values() if each.cached_as not in present]
+        missing = dict(self._wanted)
+        for cached in cache.files():
+            if cached.path in missing and missing[cached.path].cached_as == cached:
+                del missing[cached.path]
+        return list(missing.values())
 
     def _read_here(self, cache: CallCache, sources: Sequence[Source]) -> list[tuple[str, OSError]]:
         """Return the paths that could not be read, each with its error."""
@@ -169,4 +186,4 @@ def _read_step(cache: CallCache, sources: Sequence[Source]) -> None:
 def _read(source: Source) -> FileCalls:
     if not source.file.is_readable:
         raise OSError("its format is not known")
-    return read_calls(source.metering, source.file.path)
+    return read_calls(source.folder.metering, source.file.path)

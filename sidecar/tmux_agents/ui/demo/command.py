@@ -69,6 +69,7 @@ class _Demo:
         folder, program = self._folder, self._tmux.argv[0]
         private = {
             "XDG_CONFIG_HOME": str(folder / "config"),
+            "XDG_CACHE_HOME": str(folder / "cache"),
             "XDG_STATE_HOME": str(folder / "state"),
             "XDG_RUNTIME_DIR": str(folder),
         }
