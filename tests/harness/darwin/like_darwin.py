@@ -11,6 +11,7 @@ import os
 import stat
 import sys
 import time
+import types
 
 _FRAMEWORK = "/opt/homebrew/Frameworks/Python.framework/Resources/Python.app/Contents/MacOS/Python"
 _DEV_TTY = os.makedev(5, 0)
@@ -21,6 +22,8 @@ def begin():
     os.environ.setdefault("_PYTHON_SYSCONFIGDATA_NAME", _sysconfig_module())
     sys.platform = "darwin"
     sys.modules["inotify_simple"] = None
+    # A Mac's Python has this module, which urllib imports there.
+    sys.modules["_scproxy"] = types.SimpleNamespace(_get_proxy_settings=dict, _get_proxies=dict)
     sys.meta_path.insert(0, _ChangeOnImport())
     sys.addaudithook(_hide_proc)
     vars(os).pop("pidfd_open", None)
