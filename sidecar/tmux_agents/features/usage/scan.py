@@ -6,7 +6,6 @@ import contextlib
 import glob
 import itertools
 import os
-import sys
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -70,9 +69,9 @@ def _name_of(folder: ConfigDir) -> str:
 
 def _code_stamp() -> int:
     """After an update a record may be read differently, so what the cache has is void."""
-    folders = ("agents", "agents/*", "features/usage")
+    folders = ("agents", "agents/*", "features/usage", "host")
     paths = (p for f in folders for p in glob.glob(os.path.join(glob.escape(PACKAGE), f, "*.py")))
-    return zlib.crc32(repr((sys.version, sorted(map(os.path.getmtime, paths)))).encode())
+    return zlib.crc32(repr(sorted(map(os.path.getmtime, paths))).encode())
 
 
 class Scan:
