@@ -94,6 +94,11 @@ class Profile:
             permissions="skip" if skips else None,
         )
 
+    @property
+    def usual_home(self) -> str | None:
+        """The agent's config folder where no variable chooses another."""
+        return self.home({}, "/")
+
     def home(self, environment: Mapping[str, str], cwd: str | None) -> str | None:
         """Return the agent's config folder in its environment, which may not be the sidecar's."""
         if self.adapter is None:

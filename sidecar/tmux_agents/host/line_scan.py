@@ -72,20 +72,24 @@ def scan_lines(
         damage.files.add(path)
 
 
-def last_record_with(path: str, needle: bytes) -> Record:
-    """Return the last record near the end of a file that has the needle, or an empty one."""
+def end_of(path: str, length: int) -> bytes:
+    """Return a file's last bytes, or none if it cannot be read."""
     try:
         with open(path, "rb") as file:
-            size = file.seek(0, os.SEEK_END)
-            for length in _TAILS:
-                file.seek(max(0, size - length))
-                tail = file.read(length)
-                if (at := tail.rfind(needle)) >= 0:
-                    line = tail[tail.rfind(b"\n", 0, at) + 1 :].partition(b"\n")[0]
-                    if record := parse(line):
-                        return record
+            file.seek(max(0, file.seek(0, os.SEEK_END) - length))
+            return file.read(length)
     except OSError:
-        pass
+        return b""
+
+
+def last_record_with(path: str, needle: bytes) -> Record:
+    """Return the last record near the end of a file that has the needle, or an empty one."""
+    for length in _TAILS:
+        tail = end_of(path, length)
+        if (at := tail.rfind(needle)) >= 0:
+            line = tail[tail.rfind(b"\n", 0, at) + 1 :].partition(b"\n")[0]
+            if record := parse(line):
+                return record
     return {}
 
 

@@ -87,8 +87,7 @@ def _shown(agent: LiveAgent) -> str | None:
 
 def _on_screen(agent: LiveAgent, row: StoredAgent) -> Resumable:
     assert agent.profile is not None
-    home = agent.profile.home(agent.environment, agent.cwd) or ""
-    config_dir = ConfigDir(agent.profile, home, chosen=row.origin.home is not None)
+    config_dir = ConfigDir(agent.profile, agent.home or "", chosen=row.origin.home is not None)
     return Resumable(config_dir, PastConversation("", "", agent.cwd, Conversation()), 0, row)
 
 

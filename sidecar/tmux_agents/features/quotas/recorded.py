@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import heapq
-import os
 from collections.abc import Iterator, Sequence
 
 from tmux_agents.agents.adapter import Adapter
@@ -12,6 +10,7 @@ from tmux_agents.agents.config_dirs import ConfigDir
 from tmux_agents.core.conversation import Conversation, Ended
 from tmux_agents.features.quotas.readings import AccountReadings, Quota
 from tmux_agents.host.json_lines import parse
+from tmux_agents.host.line_scan import end_of
 
 # How many bytes are read from the end of each record, starting with the newest. The newest get
 # more, since a long output of a tool may follow their last reading.
@@ -48,20 +47,14 @@ def newest_conversations(adapter: Adapter, home: str, now: float) -> Iterator[Co
     recent = (each for each in adapter.conversations(home) if each[0] > now - _OLDEST)
     newest = (path for _, path in heapq.nlargest(len(_ENDS), recent))
     ends, needle = list(zip(newest, _ENDS, strict=False)), adapter.quota_needle
-    if not any(needle and needle in _end_of(*end) for end in ends):
+    if not any(needle and needle in end_of(*end) for end in ends):
         return
     for path, length in ends:
         conversation, translate = Conversation(), adapter.translator(path)
-        for record in filter(None, map(parse, _end_of(path, length).split(b"\n"))):
+        for record in filter(None, map(parse, end_of(path, length).split(b"\n"))):
             for entry in translate(record):
                 conversation = conversation.after(entry)
                 # A reply lifts an earlier refusal, and the next turn forgets that there was one.
                 if isinstance(entry, Ended):
                     yield conversation
         yield conversation
-
-
-def _end_of(path: str, length: int) -> bytes:
-    with contextlib.suppress(OSError), open(path, "rb") as file:
-        return os.pread(file.fileno(), length, max(0, os.path.getsize(path) - length))
-    return b""

@@ -21,7 +21,7 @@ from tmux_agents.agents.price_settings import Price
 from tmux_agents.core.errors import Failure
 from tmux_agents.features.usage.file_calls import QUARTER, Batch
 from tmux_agents.features.usage.prices import PriceList, load_price_list
-from tmux_agents.features.usage.repositories import repository_finder
+from tmux_agents.features.usage.repositories import repository_for
 from tmux_agents.features.usage.scan import Progress, Scan
 from tmux_agents.features.usage.totals import Total, each_call_once, total_of
 from tmux_agents.host.paths import cache_folder, make_private
@@ -49,7 +49,7 @@ class Report:
 
 
 def row_key(by: str, config: Config) -> Callable[[Group], str]:
-    repository_of = functools.cache(repository_finder(config))
+    repository_of = functools.cache(functools.partial(repository_for, config))
     keys: dict[str, Callable[[Group], str]] = {
         "day": lambda group: time.strftime("%Y-%m-%d", time.localtime(group.start)),
         "model": lambda group: group.setting.model or UNKNOWN,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 
 from tmux_agents.agents.config import Config
@@ -12,18 +11,15 @@ from tmux_agents.features.worktrees.folders import worktrees_folder
 from tmux_agents.host.git import checkout_of
 
 
-def repository_finder(config: Config) -> Callable[[str | None], str | None]:
-    def repository_of(cwd: str | None) -> str | None:
-        """Return the main checkout, or the directory itself if it is in no repository."""
-        directory = as_path(cwd)
-        if not directory or not os.path.isabs(directory):
-            return None
-        if not os.path.isdir(directory) and (owner := _owner_of_worktree(directory, config)):
-            return owner
-        checkout = checkout_of(os.path.realpath(directory))
-        return checkout.repository if checkout else directory
-
-    return repository_of
+def repository_for(config: Config, cwd: str | None) -> str | None:
+    """Return the main checkout, or the directory itself if it is in no repository."""
+    directory = as_path(cwd)
+    if not directory or not os.path.isabs(directory):
+        return None
+    if not os.path.isdir(directory) and (owner := _owner_of_worktree(directory, config)):
+        return owner
+    checkout = checkout_of(os.path.realpath(directory))
+    return checkout.repository if checkout else directory
 
 
 def _owner_of_worktree(directory: str, config: Config) -> str | None:

@@ -21,5 +21,5 @@ class SeenFolders:
     def _on_read(self, agent: LiveAgent) -> None:
         if agent.profile and agent.home and (agent.kind, agent.home) not in self._noted:
             self._noted.add((agent.kind, agent.home))
-            if agent.home != agent.profile.home({}, "/"):
+            if agent.home != agent.profile.usual_home:
                 remember_config_dir(agent.kind, agent.home)

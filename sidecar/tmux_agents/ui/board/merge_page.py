@@ -16,9 +16,9 @@ from tmux_agents.core.worktree_info import WorktreeInfo
 from tmux_agents.ui.board.binding import Binding
 from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.frame import Line, plain, wrapped
-from tmux_agents.ui.board.help_page import SCROLL_STEPS
 from tmux_agents.ui.board.key_guard import Care, Subject
 from tmux_agents.ui.board.mode import Mode
+from tmux_agents.ui.board.scrolling_page import SCROLL_STEPS
 from tmux_agents.ui.board.worktree_actions import name_of, report_removal, without_hint
 from tmux_agents.ui.monitor.feed import Focus
 

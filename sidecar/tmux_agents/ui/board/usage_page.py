@@ -14,10 +14,8 @@ from tmux_agents.core.text import one_line
 from tmux_agents.host.installation import launcher
 from tmux_agents.ui.board.binding import Binding
 from tmux_agents.ui.board.board import Board
-from tmux_agents.ui.board.frame import Line, plain, wrapped
-from tmux_agents.ui.board.help_page import SCROLL_STEPS
-from tmux_agents.ui.board.mode import Mode
-from tmux_agents.ui.monitor.feed import Focus
+from tmux_agents.ui.board.frame import Line, wrapped
+from tmux_agents.ui.board.scrolling_page import ScrollingPage
 from tmux_agents.ui.usage.progress import PROGRESS_PREFIX
 from tmux_agents.ui.usage.table import usage_table
 
@@ -26,10 +24,10 @@ _PERIODS = {"all time": None, "today": "today", "7 days": "7d", "30 days": "30d"
 _END = 1 << 30
 
 
-class UsagePage(Mode):
+class UsagePage(ScrollingPage):
     def __init__(self, board: Board) -> None:
         self._board = board
-        self._by, self._period, self._top = "day", next(iter(_PERIODS)), 0
+        self._by, self._period = "day", next(iter(_PERIODS))
         self._answer: dict[str, Any] | None = None
         self._status = ""
         self._is_running = False
@@ -39,13 +37,7 @@ class UsagePage(Mode):
         return (
             Binding(["b"], f"by {_after(self._by, _GROUPS)}", "", lambda _: self._next_group()),
             Binding(["t"], _after(self._period, list(_PERIODS)), "", lambda _: self._next_period()),
-            Binding(
-                list(SCROLL_STEPS),
-                "scroll",
-                "",
-                lambda key: self.scroll(SCROLL_STEPS[key]),
-                shown_as="↑↓",
-            ),
+            self._scroll_keys(),
             Binding(
                 ["Escape", "u", "q", "C-c"],
                 "back",
@@ -56,28 +48,14 @@ class UsagePage(Mode):
         )
 
     def page(self, width: int, height: int) -> list[Line]:
-        where, lines = "", [Text(part) for part in wrapped(self._status, width)]
-        if self._answer is not None:
-            where, lines = self._table(self._answer, width, height - 1)
-        name = f"Usage by {self._by}, {self._period}{where} "
-        return plain([Text.assemble(("─ ", "dim"), (name, "bold"), ("─" * width, "dim")), *lines])
-
-    def focus(self) -> Focus:
-        return Focus()
-
-    def scroll(self, down: int) -> None:
-        self._top += down
-
-    def _table(self, answer: dict[str, Any], width: int, height: int) -> tuple[str, list[Text]]:
-        """Return which lines show, and those lines. The head stays, and all else scrolls."""
-        table = usage_table(answer, width)
+        name = f"Usage by {self._by}, {self._period}"
+        if self._answer is None:
+            return self._titled(name, list(map(Text, wrapped(self._status, width))), width, height)
+        table, warnings = usage_table(self._answer, width), self._answer["warnings"]
         lines = [Text(row) for row in table.rows]
-        for texts, style in ((table.foot, ""), (map(one_line, answer["warnings"]), "yellow")):
+        for texts, style in ((table.foot, ""), (map(one_line, warnings), "yellow")):
             lines += [Text(part, style) for text in texts for part in wrapped(text, width)]
-        room = max(1, height - len(table.head))
-        self._top = top = max(0, min(self._top, len(lines) - room))
-        where = f", {top + 1}–{top + room} of {len(lines)} lines" if len(lines) > room else ""
-        return where, [*(Text(each, "bold") for each in table.head), *lines[top : top + room]]
+        return self._titled(name, lines, width, height, [Text(each, "bold") for each in table.head])
 
     def _next_group(self) -> None:
         self._by = _after(self._by, _GROUPS)

@@ -42,8 +42,7 @@ def usage(call: Call) -> int:
         config_dirs = [
             each
             for each in config_dirs
-            if (each.profile.kind, each.home)
-            == (agent.kind, agent.home or each.profile.home({}, "/"))
+            if (each.profile.kind, each.home) == (agent.kind, agent.home or each.profile.usual_home)
         ]
     answer = {
         "by": by,
