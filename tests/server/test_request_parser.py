@@ -16,7 +16,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.protocol import Request
 from tmux_agents.features.restore.resurrect import SavedPane
 from tmux_agents.server import wiring
-from tmux_agents.server.request_parser import parse_request
+from tmux_agents.server.request_parser import bind_handler, read_request
 from tmux_agents.ui.cli.commands import COMMANDS
 
 with mock.patch.multiple(
@@ -40,6 +40,8 @@ REQUIRED = {
     "targets": ["x"],
     "asked_at": 1,
     "seats": [],
+    "session": "x",
+    "candidates": [],
 }
 ANY_JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
@@ -52,14 +54,18 @@ def line_for(op, arguments, **envelope):
     return json.dumps({"id": "a" * 32, "pid": 7, "op": op, "args": arguments, **envelope}).encode()
 
 
+def handler_for(line, pid=None):
+    return bind_handler(read_request(line, pid, print), HANDLERS)
+
+
 def parsed(op, **arguments):
-    [request] = parse_request(line_for(op, arguments), HANDLERS, None, print).args
+    [request] = handler_for(line_for(op, arguments)).args
     return request
 
 
 def failure_of(line):
     with pytest.raises(Failure) as caught:
-        parse_request(line, HANDLERS, None, print)
+        handler_for(line)
     return caught.value.code, str(caught.value)
 
 
@@ -120,7 +126,7 @@ def test_text_that_was_not_utf_8_reaches_the_handler_which_says_so():
 def test_the_kernel_says_who_is_asking_and_no_argument_can():
     line = line_for("list", {"pid": 1, "request_id": "x", "peer": {}, "via": "mcp"})
 
-    [request] = parse_request(line, HANDLERS, 42, print).args
+    [request] = handler_for(line, 42).args
 
     assert (request.peer.pid, request.peer.request_id, request.peer.via) == (42, "a" * 32, "mcp")
     assert parsed("list").peer.pid == 7

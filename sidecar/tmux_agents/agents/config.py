@@ -22,6 +22,7 @@ from tmux_agents.core.user_actions import BOARD_KEYS, PAGE_KEYS, UserAction
 from tmux_agents.host.paths import config_folder
 
 if TYPE_CHECKING:
+    from tmux_agents.agents.host_settings import HostSettings
     from tmux_agents.agents.price_settings import Price
     from tmux_agents.agents.team_settings import Team
 
@@ -35,6 +36,7 @@ _TABLES = (
     "actions",
     "teams",
     "prices",
+    "hosts",
 )
 _PRESET_KEYS = [each.name for each in fields(Recipe)]
 _KIND_KEYS = ("command", "model", "effort", "permissions", "role", "split", "key", "args", "env")
@@ -69,6 +71,7 @@ class Config:
     teams: Mapping[str, Team] = field(default_factory=dict)
     # The user's own prices, by the model's name in lower case.
     prices: Mapping[str, Price] = field(default_factory=dict)
+    hosts: Mapping[str, HostSettings] = field(default_factory=dict)
     # These are not among the `problems`, since the rest of the file is used.
     team_mistakes: tuple[str, ...] = ()
     # Whether config.toml is one of the files that have a problem.
@@ -162,6 +165,10 @@ def _config(profiles: Mapping[str, Profile], values: Mapping[str, Any]) -> Confi
         from tmux_agents.agents.price_settings import prices_in
 
         config = replace(config, prices=prices_in(top))
+    if "hosts" in values:
+        from tmux_agents.agents.host_settings import hosts_in
+
+        config = replace(config, hosts=hosts_in(top))
     return _with_teams(config, values["teams"]) if "teams" in values else config
 
 

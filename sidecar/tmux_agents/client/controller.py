@@ -83,9 +83,9 @@ class Controller:
         answer = self._ask("fork", request, None)
         return agent_info_of(answer["agent"]), answer["warnings"]
 
-    def launch_choices(self, directory: str | None) -> list[LaunchChoice]:
-        """List the kinds and presets that are installed."""
-        found = self._ask("choices", {"here": directory or "/"})["choices"]
+    def launch_choices(self, beside: AgentInfo) -> list[LaunchChoice]:
+        """List the kinds and presets that are installed on that agent's machine."""
+        found = self._ask("choices", {"here": beside.cwd or "/", "agent": beside.id})["choices"]
         return [from_known_fields(LaunchChoice, each) for each in found if each["installed"]]
 
     def restore(self) -> Started:
@@ -106,9 +106,6 @@ class Controller:
 
     def retry(self, agent_id: str) -> Message:
         return _message(self._ask("retry", {"target": agent_id})["message"])
-
-    def locate_diff(self, agent_id: str) -> dict[str, Any]:
-        return self._ask("locate_diff", {"target": agent_id})
 
     def messages(self, agent_id: str) -> list[Message]:
         found = self._ask("agent_outbox", {"id": agent_id, "latest": _OLD_MESSAGES})

@@ -106,7 +106,7 @@ class Observer:
         # This import takes a tenth of the time in which the board opens.
         from tmux_agents.core.conversation import TurnSummary
 
-        found = SidecarClient(self._paths).ask("details", {"id": agent_id})
+        found = SidecarClient(self._paths).ask("details", {"id": agent_id, "at_once": True})
         return AgentDetails(
             agent_info_of(found["agent"]),
             found["now"],

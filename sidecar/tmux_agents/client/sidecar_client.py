@@ -82,6 +82,13 @@ class SidecarClient:
         connection = self._connect()
         return _exchange(connection, _request(op, arguments), timeout, None) if connection else None
 
+    def running_socket(self) -> str | None:
+        """Return the path of the sidecar's socket, if one listens."""
+        if (connection := self._connect()) is None:
+            return None
+        with connection:
+            return str(connection.getpeername())
+
     def answer_dialog(self, arguments: Answer) -> Answer:
         """Ask only once. The next sidecar could not tell whether the last one sent the key."""
         answer = self.ask_if_running("answer", _ANSWERING, arguments)

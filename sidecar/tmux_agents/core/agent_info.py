@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from tmux_agents.core.host_names import on_host
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.states import USAGE_LIMIT, Source, State
 from tmux_agents.core.text import place_of
@@ -64,10 +65,17 @@ class AgentInfo:
     remote: str | None = None
     # Whether we may type into the agent. A remote agent must be adopted first.
     takes_messages: bool = True
+    # The name in `[hosts]` of the machine that it runs on. It then has no pane and no pid here.
+    host: str | None = None
 
     @property
     def place(self) -> str:
         return place_of(self.cwd, self.branch, self.repository if self.worktree else None)
+
+    @property
+    def worktree_key(self) -> str | None:
+        """Its worktree's path, with its host in front, as two machines can have the same path."""
+        return on_host(self.host, self.worktree.path) if self.worktree else None
 
     @property
     def is_at_usage_limit(self) -> bool:
@@ -78,6 +86,8 @@ class AgentInfo:
         return {**vars(self), "tokens": vars(self.tokens), "worktree": worktree}
 
     def as_json(self) -> dict[str, object]:
+        if self.host:
+            return {**self.as_fields(), **dict.fromkeys(("pane", "window", "session", "pid"))}
         # A script must not signal the connection in place of the agent.
         return {**self.as_fields(), "pid": None if self.remote else self.pid}
 

@@ -28,6 +28,7 @@ CODES = {
     "effort_required": "an agent that spawns this kind must choose an effort",
     "rate_limited": "two agents have exchanged too many messages",
     "deadlock": "agents are waiting for each other",
+    "host_down": "the agent's host cannot be reached",
     "sandboxed": "a sandbox keeps this command from the sidecar; MCP works from there",
     "version_mismatch": "tmux or git is too old, or the store or sidecar is from a newer release",
     "not_permitted": "a rule or a file's owner forbids it",
@@ -36,7 +37,7 @@ CODES = {
     "config": "a config file or profile is wrong",
     "internal": "a fault in tmux-agents",
 }
-_RETRYABLE = frozenset({"no_sidecar", "timeout", "outbox_full", "storage"})
+_RETRYABLE = frozenset({"no_sidecar", "timeout", "outbox_full", "storage", "host_down"})
 
 
 class Failure(Exception):

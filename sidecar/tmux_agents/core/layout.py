@@ -8,6 +8,8 @@ from dataclasses import dataclass
 TYPING = 3
 # Someone who has pressed no key for this long may have left the room.
 RECENTLY = 60
+# The start of the name of a session through which another host's tmux shows one of our agents.
+VIEW_SESSION = "~view-"
 
 
 @dataclass(frozen=True)
@@ -71,9 +73,11 @@ class Client:
     width: int
     height: int
     key_table: str
+    # It is a pane of another host's tmux. Only that host knows whether anyone is looking at it.
+    is_view: bool = False
 
     def is_present(self, now: float) -> bool:
-        return self.focused and abs(now - self.activity) < RECENTLY
+        return self.focused and not self.is_view and abs(now - self.activity) < RECENTLY
 
     def shows(self, pane: Pane) -> bool:
         return self.pane == pane.id or (self.window == pane.window and not self.zoomed)

@@ -8,6 +8,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.host_names import host_of
 from tmux_agents.core.limits import check_size
 from tmux_agents.core.states import USAGE_LIMIT, Word
 
@@ -116,6 +117,14 @@ class Message:
     after: tuple[Predecessor, ...] = ()
     with_reply: bool = False
     retry: Retry | None = None
+    # For an agent on another host: when it was first sent there, and whether that host is known
+    # to have it. From then on its status is the one that the host last gave.
+    passed_at: float | None = None
+    is_taken: bool = False
+
+    @property
+    def host(self) -> str | None:
+        return host_of(self.agent)
 
     @property
     def is_in_agent_queue(self) -> bool:

@@ -22,11 +22,27 @@ class Peer:
     pid: int
     # This sends one line ahead of the answer.
     stream: Callable[[Answer], None]
-    # The MCP server gives "mcp" here, and the agent's thread if the agent has named one.
+    # The MCP server gives "mcp" here, and the agent's thread if the agent has named one. The
+    # sidecar of another host gives "link".
     via: str | None = None
     thread: str | None = None
     # The caller's TMUX_PANE, if that is a pane of this server.
     own_pane: str | None = None
+    # A request from another host is refused if it arrives after this reading of `uptime`.
+    expires: float | None = None
+
+
+@dataclass(frozen=True)
+class UnparsedRequest:
+    """A request as it came, which may be for another host."""
+
+    op: str
+    arguments: Mapping[str, Any]
+    peer: Peer
+
+
+# Answers a request with this sidecar's own handler.
+Locally = Callable[[UnparsedRequest], Awaitable[Answer]]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""Detects that the system clock has been set back."""
+"""Detects that the system clock has been set back, and gives one that nobody can set."""
 
 from __future__ import annotations
 
@@ -6,6 +6,11 @@ import time
 
 # A smaller step does no lasting harm, and some virtual machines take one every minute.
 _STEP = 10.0
+
+
+def uptime() -> float:
+    """Unlike `time.monotonic`, this goes on while the machine sleeps, on Linux and on macOS."""
+    return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
 
 
 class Clock:

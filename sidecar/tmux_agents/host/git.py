@@ -59,6 +59,12 @@ class Checkout:
         return read_record(os.path.join(self.git_dir, RECORD_FILE))
 
     @property
+    def made_at(self) -> float | None:
+        """This tells it from an earlier or a later worktree at the same path."""
+        record = self.record
+        return record.made_at if record else modified_at(os.path.join(self.git_dir, "commondir"))
+
+    @property
     def repository(self) -> str:
         """The main checkout, or a bare repository's own folder."""
         if not self.is_linked:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from tmux_agents.core import tmux_options
-from tmux_agents.core.layout import Client, Pane, Place, Session
+from tmux_agents.core.layout import VIEW_SESSION, Client, Pane, Place, Session
 from tmux_agents.core.quoting import command, quoted
 from tmux_agents.core.screens.reading import View
 from tmux_agents.host.tmux import Tmux, scrubbed, show, version_of
@@ -66,7 +66,7 @@ _CLIENTS = "list-clients -F " + quoted(
     _fields(
         *("client_name", "session_id", "window_id", "pane_id", "window_zoomed_flag"),
         *("client_activity", "client_width", "client_height", "client_key_table"),
-        *("client_flags", "version"),
+        *("client_flags", "version", f"#{{m:{VIEW_SESSION}*,#{{session_name}}}}"),
     )
 )
 _VIEW = _fields(
@@ -150,6 +150,9 @@ def _panes(answer: str) -> dict[str, Pane]:
 
 def _in_both(first: Pane, again: Pane) -> Pane:
     """Join a pane's rows. Its place is in the oldest session: the others are often just views."""
+    if first.place and first.place.session.startswith(VIEW_SESSION):
+        # An agent's first session is the one that it is listed in, and that new windows go to.
+        first, again = again, first
     is_older = int(again.sessions[0][1:]) < min(int(each[1:]) for each in first.sessions)
     place = again.place if is_older else first.place
     return replace(first, sessions=first.sessions + again.sessions, place=place)
@@ -195,9 +198,8 @@ def _sessions(answer: str) -> dict[str, Session]:
 
 
 def _client(row: str) -> Client:
-    name, session, window, pane, zoomed, activity, width, height, table, flags, version = row.split(
-        "\t"
-    )
+    name, session, window, pane, zoomed, activity, width, height, *rest = row.split("\t")
+    table, flags, version, is_view = rest
     return Client(
         name=name,
         session=session,
@@ -210,6 +212,7 @@ def _client(row: str) -> Client:
         width=int(width or 0),
         height=int(height or 0),
         key_table=table,
+        is_view=is_view == "1",
     )
 
 

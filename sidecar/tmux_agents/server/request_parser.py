@@ -11,7 +11,7 @@ from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.protocol import Answer, Handlers, Peer
+from tmux_agents.core.protocol import Answer, Handlers, Peer, UnparsedRequest
 
 _T = TypeVar("_T")
 _CALLED = {str: "text", bool: "true or false", int: "a whole number", float: "a finite number"}
@@ -26,20 +26,24 @@ class _Envelope:
     args: Mapping[str, Any]
 
 
-def parse_request(
-    line: bytes, handlers: Handlers, pid: int | None, stream: Callable[[Answer], None]
-) -> Callable[[], Awaitable[Answer]]:
-    """Return the handler, bound to its request. `pid` is the caller's, where the kernel tells."""
+def read_request(line: bytes, pid: int | None, stream: Callable[[Answer], None]) -> UnparsedRequest:
+    """`pid` is the caller's, where the kernel tells."""
     try:
         envelope = _filled(_Envelope, _checked(json.loads(line), Mapping[str, Any], "request"))
     except (ValueError, RecursionError) as error:
         raise Failure("usage", f"a request must be one line of JSON: {error}") from None
-    handler = handlers.get(envelope.op)
-    if handler is None:
-        raise Failure("version_mismatch", "run `tmux-agents sidecar restart`, then retry")
     arguments = envelope.args
     peer = _filled(Peer, arguments, request_id=envelope.id, pid=pid or envelope.pid, stream=stream)
-    return functools.partial(handler, _filled(_hints_of(handler)["request"], arguments, peer=peer))
+    return UnparsedRequest(envelope.op, arguments, peer)
+
+
+def bind_handler(request: UnparsedRequest, handlers: Handlers) -> Callable[[], Awaitable[Answer]]:
+    """Return the request's handler, bound to the parsed arguments."""
+    handler = handlers.get(request.op)
+    if handler is None:
+        raise Failure("version_mismatch", "run `tmux-agents sidecar restart`, then retry")
+    parsed = _filled(_hints_of(handler)["request"], request.arguments, peer=request.peer)
+    return functools.partial(handler, parsed)
 
 
 def _filled(kind: Callable[..., _T], given: Mapping[str, Any], **known: object) -> _T:

@@ -9,11 +9,11 @@ import logging
 import os
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.protocol import Answer, Handlers
-from tmux_agents.server.request_parser import parse_request
+from tmux_agents.core.protocol import Answer, Handlers, Locally, UnparsedRequest
+from tmux_agents.server.request_parser import bind_handler, read_request
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +23,8 @@ _BACKLOG = 8 << 20
 # From <sys/un.h> on macOS. Python has no names for them.
 _SOL_LOCAL, _LOCAL_PEERPID = 0, 2
 _ENDED = (OSError, ValueError, asyncio.CancelledError)
+# Passes a request to the host that it is about, or else has it answered locally.
+Route = Callable[[UnparsedRequest, Locally], Awaitable[Answer]]
 
 
 def _peer_pid(writer: asyncio.StreamWriter) -> int | None:
@@ -38,8 +40,8 @@ def _peer_pid(writer: asyncio.StreamWriter) -> int | None:
 
 
 class RequestSocket:
-    def __init__(self, path: str, handlers: Handlers, ready: Callable[[], bool]):
-        self._path, self._handlers, self._ready = path, handlers, ready
+    def __init__(self, path: str, handlers: Handlers, route: Route, ready: Callable[[], bool]):
+        self._path, self._handlers, self._route, self._ready = path, handlers, route, ready
         self._server: asyncio.Server | None = None
 
     async def listen(self) -> None:
@@ -76,10 +78,13 @@ class RequestSocket:
             if hung_up.done() and not hung_up.cancelled():
                 hung_up.exception()
 
+    async def _locally(self, request: UnparsedRequest) -> Answer:
+        return await bind_handler(request, self._handlers)()
+
     async def _answer(self, line: bytes, pid: int | None, send: Callable[[Answer], None]) -> None:
         try:
-            handle = parse_request(line, self._handlers, pid, lambda item: send({"item": item}))
-            send({"answer": await handle()})
+            request = read_request(line, pid, lambda item: send({"item": item}))
+            send({"answer": await self._route(request, self._locally)})
         except Failure as failure:
             # An earlier release's client takes exactly two items in `failure`.
             detail = {"detail": failure.detail} if failure.detail else {}

@@ -53,7 +53,7 @@ class Sidecar:
         self._features = Features(self._watcher, store, paths)
         self._config_reload = self._features.config_reload
         handlers = {**self._features.handlers, "status": self._status, "load": self._load}
-        self._socket = RequestSocket(paths.socket, handlers, self._is_serving)
+        self._socket = RequestSocket(paths.socket, handlers, self._features.route, self._is_serving)
         self._ending: asyncio.Future[int] = asyncio.Future()
         self._check_update = asyncio.Event()
         self._watcher.events.server_ended.subscribe(lambda: self._end(DONE))

@@ -9,6 +9,8 @@ from tmux_agents.features.actions.requests import ActionRequests
 from tmux_agents.features.adopt.requests import AdoptRequests
 from tmux_agents.features.dialogs.requests import DialogRequests
 from tmux_agents.features.fork.requests import ForkRequests
+from tmux_agents.features.hosts.requests import HostRequests
+from tmux_agents.features.hosts.serving import LinkRequests
 from tmux_agents.features.launch.choice_requests import ChoiceRequests
 from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.launch.launcher import Launcher
@@ -100,6 +102,8 @@ class Features:
         self._seen_folders = SeenFolders(watcher)
         worktrees = WorktreeRequests(watcher, shell.for_caller)
         worktrees.changed.subscribe(tracker.on_worktrees_changed)
+        self._hosts = hosts = HostRequests(watcher, outbox, paths)
+        self.route = hosts.route
 
         self.handlers: Handlers = {
             **ActionRequests(watcher, shell).handlers,
@@ -110,11 +114,12 @@ class Features:
             **DiffRequests(watcher).handlers,
             **ForkRequests(watcher, planner, choices, launches, messenger).handlers,
             **LaunchRequests(watcher, launches, messenger).handlers,
+            **LinkRequests(watcher, outbox, messenger).handlers,
             **MenuRequests(watcher, choices, offer).handlers,
             **MessageRequests(watcher, messenger, rows).handlers,
             **MonitorRequests(watcher, outbox).handlers,
             **MonitorStreams(watcher, outbox).handlers,
-            **NavigationRequests(watcher).handlers,
+            **NavigationRequests(watcher, hosts.open_view).handlers,
             **ReportRequests(watcher).handlers,
             **RestoreRequests(watcher, restorer, offer).handlers,
             **SendRequests(watcher, messenger, rows).handlers,
@@ -125,6 +130,7 @@ class Features:
             **TeamRequests(watcher, launches, messenger).handlers,
             **UsageRequests(watcher).handlers,
             **WaitRequests(watcher, messenger).handlers,
+            **hosts.handlers,
             **tools.handlers,
             **watch.handlers,
             **worktrees.handlers,
@@ -141,6 +147,7 @@ class Features:
         self._restore_offer.start()
         self._seen_folders.recover()
         self._quotas.recover()
+        self._hosts.start()
 
     def forget_messages(self, pruned: Iterable[str]) -> None:
         self._outbox.forget(pruned)

@@ -40,6 +40,9 @@ MIGRATIONS = (
     # The tables stay as they are, but rows have new keys. A release that reads only format 1 takes
     # an unknown key for damage, so it must refuse this store. Later releases ignore such keys.
     "",
+    # A message can be for an agent on another host. An earlier release would mark it as failed,
+    # although that host may deliver it.
+    "",
 )
 VERSION = len(MIGRATIONS)
 TABLES = ("agents", "bookings", "messages", "texts")

@@ -16,7 +16,8 @@ class Recipient:
     """An agent that can take a message. Its text fields but `cwd` are safe to display."""
 
     id: str
-    pane: str
+    # None for an agent on another host.
+    pane: str | None
     name: str
     state: str
     place: str
@@ -42,7 +43,7 @@ def list_targets(call: Call) -> list[Recipient]:
             directory=one_line(directory(agent["cwd"])),
             branch=one_line(agent["branch"] or ""),
             task=one_line(agent["task"] or ""),
-            cwd=None if agent["remote"] else agent["cwd"],
+            cwd=None if agent["remote"] or agent.get("host") else agent["cwd"],
         )
         for agent in call.sidecar.ask("list")["agents"]
         if agent["source"] != "report" and agent["state"] != "exited"
@@ -60,7 +61,12 @@ class RecipientList:
         self.rows = list(targets)
         self.marked: set[str] = set()
         self.exited: set[str] = set()
-        found = (n for each in preferred for n, t in enumerate(targets) if each in (t.id, t.pane))
+        found = (
+            n
+            for each in preferred
+            for n, t in enumerate(targets)
+            if each and each in (t.id, t.pane)
+        )
         self.index = next(found, 0)
 
     @property

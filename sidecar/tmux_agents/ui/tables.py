@@ -88,5 +88,9 @@ def about(agent: Mapping[str, Any]) -> str:
     return f"{agent['name']} ({': '.join(details)})"
 
 
+def whereabouts(agent: Mapping[str, Any]) -> str:
+    return f"on {agent['host']}" if agent.get("host") else f"in pane {agent['pane']}"
+
+
 def remote_label(agent: Mapping[str, Any]) -> str:
     return f"via {agent['remote']}" if agent.get("remote") else ""

@@ -10,7 +10,7 @@ import tempfile
 import termios
 import threading
 import tty
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -35,7 +35,7 @@ def run_action(sidecar: SidecarClient, name: str, target: str) -> int:
     A full-screen program must give up the terminal first. It gets it back in the same modes.
     If the action cannot start, this raises `Failure` and does not wait.
     """
-    prepared = prepare_action(sidecar, name, target)
+    prepared = prepare_action(sidecar, name, target, terminal=True)
     agent = prepared.agent
     with _terminal_modes_kept():
         _use_ordinary_modes()
@@ -46,10 +46,20 @@ def run_action(sidecar: SidecarClient, name: str, target: str) -> int:
     return status
 
 
-def prepare_action(sidecar: SidecarClient, name: str, target: str) -> PreparedAction:
-    request = {"name": name, "target": target, "path": os.environ.get("PATH")}
-    found = sidecar.ask("prepare_action", request, timeout=60)
+def prepare_action(
+    sidecar: SidecarClient,
+    name: str,
+    target: str,
+    *,
+    terminal: bool = False,
+    command: str | None = None,
+) -> PreparedAction:
+    """`terminal` says if it will run on one. `command` is for an action of another machine's."""
+    request = {"name": name, "target": target, "terminal": terminal, "command": command}
+    found = sidecar.ask("prepare_action", {**request, "path": os.environ.get("PATH")}, timeout=60)
     action = UserAction(*(found["action"][key] for key in ("name", "key", "command")))
+    if found["agent"].get("host"):
+        return PreparedAction(action, found["agent"], found["argv"], "/", os.environ)
     agent, from_shell = found["agent"], found["variables"]
     # A popup has only tmux's environment, without what the user's start-up files add.
     environment = {**from_shell, **os.environ, "PATH": from_shell["PATH"], "PWD": agent["cwd"]}
@@ -58,29 +68,31 @@ def prepare_action(sidecar: SidecarClient, name: str, target: str) -> PreparedAc
         # `tmux` and `tmux-agents` in the command must reach the agent's server.
         environment["TMUX"] = f"{socket},0,0"
         environment.pop("TMUX_PANE", None)
-    return PreparedAction(action, agent, environment | _variables_of(agent))
+    argv = ["/bin/sh", "-c", action.command]
+    return PreparedAction(action, agent, argv, agent["cwd"], environment | _variables_of(agent))
 
 
 @dataclass(frozen=True)
 class PreparedAction:
     action: UserAction
     agent: Mapping[str, Any]
+    argv: Sequence[str]
+    cwd: str
     environment: Mapping[str, str]
 
     def run(self, output: IO[bytes] | None = None) -> int:
         """Run the command to its end. A signal gives the status that a shell would report."""
-        cwd = self.agent["cwd"]
         try:
             with _interrupts_left_to_the_command():
                 status = subprocess.call(
-                    ["/bin/sh", "-c", self.action.command],
-                    cwd=cwd,
+                    self.argv,
+                    cwd=self.cwd,
                     env=self.environment,
                     stdout=output,
                     stderr=output,
                 )
         except OSError as error:
-            cause = f"cannot run {self.action.name} in {cwd}: {error.strerror}"
+            cause = f"cannot run {self.action.name} in {self.cwd}: {error.strerror}"
             raise Failure("spawn_failed", cause) from error
         return 128 - status if status < 0 else status
 

@@ -77,7 +77,7 @@ class Notice:
     awaits_visit: bool = False
     # The marks say as much, so on a narrow client it gives way to the window list.
     yields: bool = False
-    # It stays beside a notice that has no long form, which hides any other.
+    # Its short form stays beside another notice, which hides any other.
     stays: bool = False
 
 
@@ -123,7 +123,7 @@ def wanted_options(
     """`shown` are the ids of the agents that their panes show, rather than hold suspended."""
     wanted: Options = defaultdict(dict)
     ranked = by_need(agents)
-    for agent in reversed(ranked):
+    for agent in (each for each in reversed(ranked) if each.pane):
         values = _values(agent) | {"context-full": int(agent.id in nearly_full)}
         if agent.id in shown:
             wanted[agent.pane] = _pane_options(values)
@@ -138,17 +138,18 @@ def wanted_options(
             marked = [wanted.get(pane.id, {}).get(f"@agent-{name}") for name in _MARKED]
             window = wanted[pane.window]
             window[_MARKS] = f"{window.get(_MARKS, '')}{marked}{pane.id in flagged}"
-    counts = Counter(map(_counted_as, ranked)) + Counter(attention=len(flagged))
+    flags = len(flagged) + sum(agent.attention for agent in ranked if agent.host)
+    counts = Counter(map(_counted_as, ranked)) + Counter(attention=flags)
     wanted[GLOBAL] = {f"@agent-count-{name}": str(count) for name, count in counts.items()}
     in_need = next(filter(needs_user, ranked), None)
     if ranked:
         wanted[GLOBAL] |= _named("@agent-top-", _TOP, _values(in_need or ranked[0]))
-    if flagged or counts["complete"] or any(notice.awaits_visit for notice in notices):
+    if flags or counts["complete"] or any(notice.awaits_visit for notice in notices):
         wanted[GLOBAL]["@agent-unvisited"] = "1"
     # With nothing to attend to, the summary is only its counts.
     parts = (*_HEADS, "@agent-counts") if in_need else ("@agent-counts",)
     wanted[GLOBAL] |= dict.fromkeys(parts, str(wanted[GLOBAL]))
-    if any(agent.queued for agent in ranked):
+    if any(agent.queued and not agent.host for agent in ranked):
         wanted[GLOBAL]["@agent-undelivered"] = "1"
     wanted[GLOBAL] |= _named("@agent-notice-", _NOTICE, _said(notices))
     return dict(wanted)
@@ -160,14 +161,16 @@ def _pane_options(values: Mapping[str, object]) -> dict[str, str]:
 
 
 def _said(notices: Sequence[Notice]) -> dict[str, object]:
-    """Word the notices for each width of client. A long form shows only if it is alone."""
+    """Word the notices for each width of client. Only one long form shows."""
     plain = [notice for notice in notices if not (notice.long or notice.awaits_visit)]
     kept = [replace(notice, long="") for notice in notices if notice.stays]
     notices = [*plain, *kept] if plain else notices
     text = ", ".join(notice.text for notice in notices if notice.text)
     detail = next((shorten(one_line(n.detail), 44) for n in notices if n.detail), "")
     wide = f"{text} ({detail})" if detail else text
-    roomy = next((notice.long for notice in notices if notice.long), wide)
+    first = next((notice for notice in notices if notice.long), None)
+    beside = [notice.text for notice in notices if notice.stays and notice is not first]
+    roomy = ", ".join([first.long, *beside]) if first else wide
     forms = {"text": text, "wide": wide, "roomy": roomy}
     urgent, yields = any(n.urgent for n in notices), notices and all(n.yields for n in notices)
     # The format puts the blank in front of an urgent notice, so that it stays out of its colour.

@@ -37,6 +37,10 @@ class Events:
         self.attention_changed: Subscribers[[AttentionChange]] = Subscribers()
         # A look is over. What a subscriber shows now goes out with the badges, in one redraw.
         self.looked: Subscribers[[]] = Subscribers()
+        # An agent on another host has appeared, changed or exited.
+        self.host_agent_changed: Subscribers[[AgentInfo]] = Subscribers()
+        # Another host has said something new of an agent, even if only of its dialog or activity.
+        self.host_heard: Subscribers[[]] = Subscribers()
         # config.toml or a profile has been saved, and `Watcher.config` has the new values.
         self.config_changed: Subscribers[[]] = Subscribers()
         self.server_ended: Subscribers[[]] = Subscribers()

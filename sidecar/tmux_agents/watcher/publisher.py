@@ -4,21 +4,29 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.tmux_options import GLOBAL
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.watcher.badges import QUOTAS, Badges, Notice, wanted_options
 from tmux_agents.watcher.external_reports import ExternalReports
+from tmux_agents.watcher.host_agents import HostAgents
 from tmux_agents.watcher.roster import Roster
 from tmux_agents.watcher.schedule import Schedule
 
 
 class Publisher:
     def __init__(
-        self, tmux: Tmux, roster: Roster, reports: ExternalReports, schedule: Schedule
+        self,
+        tmux: Tmux,
+        roster: Roster,
+        host_agents: HostAgents,
+        reports: ExternalReports,
+        schedule: Schedule,
     ) -> None:
         self._tmux, self._roster, self._reports, self._schedule = tmux, roster, reports, schedule
+        self._host_agents = host_agents
         self._badges = Badges()
         self._notices: dict[str, Notice] = {}
         self._last_notices: dict[str, Notice] = {}
@@ -72,11 +80,17 @@ class Publisher:
         flagged = {holder: panes.get(holder) for holder in flags}
         by_jmux = set(self._reports.flagged_by_jmux)
         notices, full = [*self._notices.values(), *self._last_notices.values()], self._nearly_full
-        revision = (self._roster.revision, flagged, by_jmux, notices, full, appearance)
+        agents = (self._roster.revision, self._host_agents.revision)
+        revision = (agents, flagged, by_jmux, notices, full, appearance)
         if revision != self._published:
             self._published = revision
-            infos = self._roster.infos.values()
+            infos = list(self._roster.infos.values())
             shown = {self._roster.in_pane(info.pane)[0].id for info in infos}
+            # A pane that is attached to another host's agent carries that agent's badge.
+            views = self._host_agents.views
+            shown |= views.keys()
+            for info in self._host_agents.infos:
+                infos.append(replace(info, pane=views[info.id]) if info.id in views else info)
             wanted = wanted_options(infos, shown, panes, flagged, by_jmux, notices, full)
             wanted[GLOBAL] |= {QUOTAS: self._quotas} if self._quotas else {}
             commands += self._badges.changes(wanted, appearance)

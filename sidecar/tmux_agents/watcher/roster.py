@@ -14,7 +14,6 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Pane
 from tmux_agents.core.origin import Origin, PendingLaunch
-from tmux_agents.core.rollup import by_need
 from tmux_agents.core.states import Source, State
 from tmux_agents.host.processes import Process, ProcessTable
 from tmux_agents.store.agent_rows import AgentRows, StoredAgent
@@ -83,12 +82,6 @@ class Roster:
                 hint += "; only send, wait, retry and stop take a list, or @all"
             raise Failure("not_found", f"no live agent is {target!r}; {hint}")
         return matches[0]
-
-    async def listed(self, *, with_exited: bool) -> list[AgentInfo]:
-        """List the live agents by need, and then those that have exited."""
-        live = dict(self.infos)
-        exited = await self.exited.all() if with_exited else []
-        return by_need(live.values()) + [row.info for row in exited if row.info.id not in live]
 
     def stored(self, agent_id: str) -> StoredAgent:
         if row := self._rows.get(agent_id):

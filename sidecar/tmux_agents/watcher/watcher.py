@@ -15,6 +15,7 @@ from tmux_agents.agents.profiles import Profile
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Client, Pane, Session
+from tmux_agents.core.rollup import by_need
 from tmux_agents.core.subscribers import Subscribers
 from tmux_agents.core.tmux_options import HEARTBEAT, assign_hidden
 from tmux_agents.host.clock import Clock
@@ -28,6 +29,7 @@ from tmux_agents.watcher.badges import APPEARANCE, LEFT_OVER
 from tmux_agents.watcher.description import describe
 from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.external_reports import ExternalReports
+from tmux_agents.watcher.host_agents import HostAgents, latest_first
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.publisher import Publisher
 from tmux_agents.watcher.reconcile_agents import Reconciler
@@ -59,7 +61,8 @@ class Watcher:
         self.schedule = Schedule(self.watches)
         self.reports = ExternalReports(tmux)
         self.reconciler = Reconciler(roster, self.reports, table)
-        self.publisher = Publisher(tmux, roster, self.reports, self.schedule)
+        self.host_agents = HostAgents(self.events, self.schedule)
+        self.publisher = Publisher(tmux, roster, self.host_agents, self.reports, self.schedule)
         self.panes: dict[str, Pane] = {}
         self.sessions: dict[str, Session] = {}
         self.clients: list[Client] = []
@@ -94,6 +97,19 @@ class Watcher:
             self.reports.end_report(info.pane)
         await self.observe(rescan=True)
         self.roster.close_unmatched()
+
+    def everyone(self) -> list[AgentInfo]:
+        """List the live agents of this server and of the other hosts, the most urgent first."""
+        return by_need([*self.roster.infos.values(), *self.host_agents.infos])
+
+    async def listed(self, *, with_exited: bool) -> list[AgentInfo]:
+        """List `everyone`, and then those that have exited, the latest first."""
+        live = self.everyone()
+        if not with_exited:
+            return live
+        ids = {each.id for each in live}
+        exited = [row.info for row in await self.roster.exited.all() if row.info.id not in ids]
+        return live + latest_first([*exited, *self.host_agents.exited.values()])
 
     async def run(self) -> None:
         while True:
@@ -195,7 +211,7 @@ class Watcher:
     def ask_with_each_listing(self, commands: Sequence[str]) -> Subscribers[[list[str]]]:
         """Add tmux commands to every listing, which costs no extra process.
 
-        Subscribers to the result get one answer for each command. Call this before `start`.
+        Subscribers to the result get one answer for each command.
         """
         answered: Subscribers[[list[str]]] = Subscribers()
         self._questions.append((commands, answered))
@@ -266,7 +282,8 @@ class Watcher:
         """Read the layout from tmux, and return the panes that need a look because of it."""
         now = time.time()
         beat = assign_hidden(HEARTBEAT, str(int(now)))
-        asked = [command for commands, _ in self._questions for command in commands]
+        questions = list(self._questions)
+        asked = [command for commands, _ in questions for command in commands]
         extra = [APPEARANCE, *asked, beat]
         found = await asyncio.to_thread(take_snapshot, self.tmux, layout=True, extra=extra)
         answers = iter(found.extra)
@@ -285,7 +302,7 @@ class Watcher:
         # Copy mode can end, or the user leave, without a byte to the pane's terminal.
         due.update(agent.pane.id for agent in self.roster if agent.is_awaited)
         due.update(agent.pane.id for agent in self.roster if agent.live_controls.is_outdated())
-        for commands, subscribers in self._questions:
+        for commands, subscribers in questions:
             subscribers.announce(list(itertools.islice(answers, len(commands))))
         return due
 
@@ -308,6 +325,11 @@ class Watcher:
 
     def is_watched(self, pane: Pane, now: float) -> bool:
         return is_watched(pane, self.clients, now)
+
+    def is_viewed(self, agent_id: str, now: float) -> bool:
+        """Whether the user is looking at the pane that is attached to another host's agent."""
+        pane = self.panes.get(self.host_agents.views.get(agent_id, ""))
+        return pane is not None and self.is_watched(pane, now)
 
 
 def _arrangement(panes: dict[str, Pane]) -> list[object]:

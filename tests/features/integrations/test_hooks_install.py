@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import pytest
 import tomli
 
+from harness.programs import find_shell
 from tmux_agents.agents.config import load_config
 from tmux_agents.features.integrations import codex, install_targets
 from tmux_agents.features.integrations.stored_command import script_of, stored_command
@@ -344,9 +345,7 @@ def test_at_a_terminal_consent_is_asked_for(home, reply, added):
 
 @pytest.mark.parametrize("shell", ["sh", "bash", "fish"])
 def test_stored_command_survives_any_path_and_the_plugins_removal(tmp_path, shell):
-    cache = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
-    path = f"{cache}/tmux-agents-tests/shells/bin:{os.environ['PATH']}"
-    program = shutil.which(shell, path=path) or pytest.skip(f"{shell} is not installed")
+    program = find_shell(shell)
     script = tmp_path / 'it\'s "$HOME" \\\\ `é` (x) !1\\/scripts/hook'
     script.parent.mkdir(parents=True)
     script.write_text('#!/bin/sh\necho "$@" $(($(wc -c)))\n')

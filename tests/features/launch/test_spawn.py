@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from harness import ROOT, composer, puppet, stand_in, wait_for
+from harness.programs import find_shell
 from harness.tmux import run
 
 pytestmark = pytest.mark.main_flow
@@ -65,12 +66,7 @@ def test_concurrent_spawns_get_the_lowest_free_names(server):
     ],
 )
 def test_agent_is_found_on_the_path_of_the_users_shell_once_it_is_there(server, shell, file, line):
-    shells = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
-    program = shutil.which(
-        shell, path=f"{shells}/tmux-agents-tests/shells/bin:{os.environ['PATH']}"
-    )
-    if program is None:
-        pytest.skip(f"{shell} is not installed")
+    program = find_shell(shell)
     server.tmux("set", "-g", "default-shell", program)
     assert server.json("spawn", "codex", check=False)["error_detail"]["code"] == "not_installed"
     managed = server.home / "managed"

@@ -10,7 +10,7 @@ import pytest
 
 from harness.repositories import new_repository, scratch_environment
 from tmux_agents.features.worktrees.changes import ChangedFile, Changes
-from tmux_agents.host.git import RECORD_FILE, Checkout, checkout_of
+from tmux_agents.host.git import RECORD_FILE, checkout_of
 from tmux_agents.ui.board.review.anchor import Anchor
 from tmux_agents.ui.board.review.comments import Comment, Comments, delete_orphans
 from tmux_agents.ui.board.review.document import Document, anchor_of
@@ -173,7 +173,7 @@ def test_page_that_has_grown_is_filled_with_rows():
 
 
 def comments_at(root):
-    return Comments(Checkout(root, f"{root}/.git", f"{root}/.git"))
+    return Comments(root, None)
 
 
 def test_two_boards_keep_each_others_comments_and_edits(tmp_path, monkeypatch):
@@ -201,7 +201,7 @@ def test_comments_stay_with_their_worktree_and_go_long_after_it(tmp_path, monkey
     def made_at(moment):
         record = {"repository": str(repo.path), "branch": "fix", "made_at": moment}
         repo.write(f".git/worktrees/fix/{RECORD_FILE}", json.dumps(record))
-        return Comments(checkout)
+        return Comments(checkout.root, checkout.made_at)
 
     def weeks_pass():
         for path in (tmp_path / "state").rglob("*"):

@@ -20,6 +20,8 @@ class PrepareActionRequest(TargetRequest):
     name: str
     # The caller's PATH.
     path: str | None = None
+    # The action's command, if it is from the config of another machine, whose host this is.
+    command: str | None = None
 
 
 class ActionRequests:
@@ -35,27 +37,28 @@ class ActionRequests:
 
     async def _prepare(self, request: PrepareActionRequest) -> Answer:
         """In the answer, `variables` is what the user's shell adds to tmux's environment."""
-        action, agent = self._action(request.name), await self._agent(request.target)
+        name, command = request.name, request.command
+        action = UserAction(name, "", command) if command else action_named(self._watcher, name)
+        agent = await self._agent(request.target)
         await _check_directory(agent, action)
         variables = await self._shell.variables(request.path)
         return {"action": asdict(action), "agent": agent.as_json(), "variables": variables}
-
-    def _action(self, name: str) -> UserAction:
-        self._watcher.check_config()
-        config = self._watcher.config
-        if action := config.actions.get(name.lower()):
-            return action
-        hint = "add [actions.NAME] to config.toml"
-        hint = f"use one of {', '.join(config.actions)}" if config.actions else hint
-        raise Failure(
-            "not_found", f"there is no action {name!r}; {'; '.join(config.problems) or hint}"
-        )
 
     async def _agent(self, target: str) -> AgentInfo:
         """Find a live agent, or else an exited one, whose work is still in its directory."""
         found = await self._watcher.find_live_or_exited(target)
         # With no such agent, this raises the error that lists the live ones.
         return found or describe(self._watcher.roster.resolve(target))
+
+
+def action_named(watcher: Watcher, name: str) -> UserAction:
+    watcher.check_config()
+    config = watcher.config
+    if action := config.actions.get(name.lower()):
+        return action
+    hint = "add [actions.NAME] to config.toml"
+    hint = f"use one of {', '.join(config.actions)}" if config.actions else hint
+    raise Failure("not_found", f"there is no action {name!r}; {'; '.join(config.problems) or hint}")
 
 
 async def _check_directory(agent: AgentInfo, action: UserAction) -> None:

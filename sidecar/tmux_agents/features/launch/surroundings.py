@@ -49,5 +49,6 @@ def target_near(watcher: Watcher, around: Surroundings, *, split: bool) -> PaneT
     pane = pane or next((p for p in watcher.panes.values() if p.active and p.window_active), None)
     if pane is None:
         raise Failure("no_server", "this tmux server has no session to start an agent in")
-    session = client.session if client and client.session in pane.sessions else pane.sessions[0]
+    is_there = client and not client.is_view and client.session in pane.sessions
+    session = client.session if client and is_there else pane.sessions[0]
     return PaneTarget(pane.id if split else session, client.name if client and around.go else None)

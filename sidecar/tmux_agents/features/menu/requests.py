@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.protocol import Answer, Handlers, Request
 from tmux_agents.core.recipe import LaunchChoice
-from tmux_agents.core.rollup import by_need
 from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.menu import tmux_menu
 from tmux_agents.features.menu.entries import Entry, entries
@@ -50,7 +49,7 @@ class MenuRequests:
     async def _menu(self, request: MenuRequest) -> Answer:
         """Give the tmux command that shows one page."""
         context, listed, problems = await self._read(request)
-        agents, menu_client = by_need(self._watcher.roster.infos.values()), context.menu_client
+        agents, menu_client = self._watcher.everyone(), context.menu_client
         rows = main_rows(listed, agents, problems, menu_client.columns)
         if not any(offer.installed for offer in self._offers):
             rows.insert(0, tmux_menu.Row("No agent is on PATH"))

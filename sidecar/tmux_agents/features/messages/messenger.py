@@ -256,12 +256,7 @@ class Messenger:
             to or (old.agent if self._roster.get(old.agent) else old.to)
         )
         old = self.message(old.id)
-        if old.status not in (*TROUBLED, MessageStatus.CANCELLED):
-            raise Failure("not_permitted", f"message {old.id} is {old.status}, and not lost")
-        if old.retry:
-            raise Failure(
-                "not_permitted", f"that is a retry; `tmux-agents retry {old.to}` plans one"
-            )
+        check_lost(old)
         self._policy.check_message(caller, agent, command=old.command)
         fresh = replace(_afresh(old, old.id, agent.id, agent.name), with_reply=old.with_reply)
         after = list(filter(None, (self._roster.get(each.id) for each in old.after)))
@@ -293,6 +288,14 @@ class Messenger:
             await asyncio.to_thread(
                 display_message, self._watcher.tmux, said, client, 1 if all_in else 3
             )
+
+
+def check_lost(old: Message) -> None:
+    """Fail unless this message may be resent."""
+    if old.status not in (*TROUBLED, MessageStatus.CANCELLED):
+        raise Failure("not_permitted", f"message {old.id} is {old.status}, and not lost")
+    if old.retry:
+        raise Failure("not_permitted", f"that is a retry; `tmux-agents retry {old.to}` plans one")
 
 
 def _afresh(old: Message, message_id: str, agent_id: str, to: str) -> Message:

@@ -55,6 +55,8 @@ class Outbox:
             elif agent := live.get(message.agent):
                 self._index(message)
                 self._enter(agent, message)
+            elif message.host:
+                self._lines.setdefault(message.agent, {})[message.id] = message
             else:
                 self.abandon(message)
 
@@ -74,9 +76,17 @@ class Outbox:
         check_vouched_for(agent)
         if agent.gone or agent.stopping:
             raise Failure("agent_exited", f"{agent.name} is being stopped")
-        if len(self._lines.get(agent.id, ())) >= WAITING_MESSAGES:
-            hint = f"`tmux-agents outbox {agent.name}` says why"
-            raise Failure("outbox_full", f"1,000 messages already wait for {agent.name}; {hint}")
+        self.check_line(agent.id, agent.name)
+
+    def check_line(self, agent_id: str, name: str) -> None:
+        if len(self._lines.get(agent_id, ())) >= WAITING_MESSAGES:
+            hint = f"`tmux-agents outbox {name}` says why"
+            raise Failure("outbox_full", f"1,000 messages already wait for {name}; {hint}")
+
+    def for_hosts(self) -> list[Message]:
+        """List the waiting and the troubled messages that are for agents on other hosts."""
+        waiting = (message for line in self._lines.values() for message in line.values())
+        return [message for message in (*waiting, *self.troubled.values()) if message.host]
 
     def post(self, agent: LiveAgent, message: Message, text: str) -> Message:
         self.check_room(agent)
@@ -119,9 +129,11 @@ class Outbox:
         return edited
 
     def keep_unsent(self, message: Message, text: str) -> None:
-        """Store a message that is cancelled or has failed from the start."""
+        """Store a message that we will not type: it is over from the start, or is for a host."""
         message = replace(message, preview=headline(text, 60) or "")
         self.rows.add(message, text)
+        if message.status in WAITING:
+            self._lines.setdefault(message.agent, {})[message.id] = message
         self._index(message, is_new=True)
         self.changed.announce(message)
 
@@ -153,12 +165,13 @@ class Outbox:
 
     def save(self, message: Message) -> None:
         """Every change to a message is stored and announced here."""
-        line = self._lines.get(message.agent, {})
+        line = self._lines.setdefault(message.agent, {})
         before = line.get(message.id)
         # Were either forgotten, a successor would type what must not be typed.
         binding = before is not None and before.status is not message.status
         binding &= message.status in (MessageStatus.SENDING, MessageStatus.CANCELLED)
-        self.rows.update(message, durable=binding)
+        # What another host has taken is that host's to remember.
+        self.rows.update(message, durable=binding and not message.is_taken)
         if message.status in WAITING:
             line[message.id] = message
         else:
@@ -176,7 +189,7 @@ class Outbox:
 
     def abandon(self, message: Message, reason: str = "agent_exited") -> None:
         """Give up on a waiting message. One that was pasted may still have arrived."""
-        if message.status is MessageStatus.SENDING:
+        if message.status is MessageStatus.SENDING or message.passed_at:
             status = MessageStatus.UNCONFIRMED
         else:
             # A retry holds nothing of the user's that could be lost.
@@ -188,7 +201,7 @@ class Outbox:
         self.troubled.pop(message.id, None)
         if message.status in TROUBLED:
             self.troubled[message.id] = message
-        if message.is_chained:
+        if message.is_chained and not message.host:
             self.chained[message.id] = message
         else:
             self.chained.pop(message.id, None)

@@ -28,6 +28,8 @@ _REASONS = {
     "usage_limit": "its account is at a usage limit",
     "backoff": "it has just failed, so the next try waits",
     "after": "it waits for {after}",
+    "host_down": "its host cannot be reached, so this goes when the link is back",
+    "host_removed": "its host is no longer in config.toml",
     "went_on": "the agent has gone on without it",
     "wait_cancelled": "you have cancelled the agent's own wait",
     "retry_off": "@agents-retry no longer names that error",

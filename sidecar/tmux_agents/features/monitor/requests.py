@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import asyncio
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
+from tmux_agents.core.agent_activity import AgentActivity
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.conversation import Conversation
 from tmux_agents.core.protocol import Answer, Handlers, Request
 from tmux_agents.core.text import excerpt
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.monitor.activity import now_of
 from tmux_agents.host.tmux_snapshot import take_snapshot
+from tmux_agents.watcher.host_agents import latest_first
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.past_conversation import past_conversation
 from tmux_agents.watcher.watcher import Watcher
@@ -46,19 +49,25 @@ class MonitorRequests:
     async def _overview(self, request: OverviewRequest) -> Answer:
         """List the live agents by need and then the exited ones, each with what it does `now`."""
         agents = []
-        for info in await self._roster.listed(with_exited=not request.live_only):
-            agent = self._roster.get(info.id)
-            now = now_of(info, agent.facts.conversation) if agent else None
-            agents.append({**info.as_json(), "now": now})
+        others = self._watcher.host_agents
+        for info in await self._watcher.listed(with_exited=not request.live_only):
+            about = others.live.get(info.id) or with_activity(info, self._roster.get(info.id))
+            agents.append({**info.as_json(), "now": about.now})
             if request.dialogs:
-                agents[-1] |= _dialog_fields(agent, with_earlier=request.live_only)
-        history = {"history": self._roster.exited.revision} if request.live_only else {}
-        return {"agents": agents, **history}
+                agents[-1]["dialog"] = about.dialog and about.dialog.as_json()
+            if request.dialogs and request.live_only and about.dialog:
+                agents[-1]["earlier_dialogs"] = about.earlier_dialogs
+        revision = self._roster.exited.revision + others.history
+        return {"agents": agents, **({"history": revision} if request.live_only else {})}
 
     async def _exited(self, request: ExitedRequest) -> Answer:
-        exited = self._roster.exited
-        agents = [info.as_json() for info in exited.latest(request.count, request.start)]
-        return {"agents": agents, "total": exited.count()}
+        ours, others = self._roster.exited, self._watcher.host_agents.exited.values()
+        # Those of other hosts can push each of ours down by at most their number.
+        first = max(0, request.start - len(others))
+        end = request.start + request.count - first
+        merged = latest_first([*ours.latest(end, first), *others])
+        page = merged[request.start - first : end]
+        return {"agents": [info.as_json() for info in page], "total": ours.count() + len(others)}
 
     async def _details(self, request: AgentIdRequest) -> Answer:
         info, agent = self._roster.info_of(request.id), self._roster.get(request.id)
@@ -87,13 +96,14 @@ class MonitorRequests:
         return await past_conversation(self._watcher.config, self._roster.stored(agent_id))
 
 
-def _dialog_fields(agent: LiveAgent | None, *, with_earlier: bool) -> Answer:
-    """Give its `dialog`. An open board also needs the ids that this had before it was typed in."""
-    showing = agent.dialog_history.showing if agent and agent.dialog else None
-    if showing is None:
-        return {"dialog": None}
-    earlier = {"earlier_dialogs": showing.earlier} if with_earlier else {}
-    return {"dialog": showing.dialog.as_json(), **earlier}
+def with_activity(info: AgentInfo, agent: LiveAgent | None) -> AgentActivity:
+    if agent is None:
+        return AgentActivity(info)
+    found = AgentActivity(info, now_of(info, agent.facts.conversation), agent.verdict.turn)
+    showing = agent.dialog_history.showing if agent.dialog else None
+    return (
+        replace(found, dialog=showing.dialog, earlier_dialogs=showing.earlier) if showing else found
+    )
 
 
 def _subagents(agent: LiveAgent | None) -> list[Answer]:

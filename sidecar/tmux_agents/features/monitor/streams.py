@@ -49,6 +49,7 @@ class MonitorStreams:
         with (
             events.agent_changed.subscribed(tell),
             events.looked.subscribed(compare),
+            events.host_heard.subscribed(tell),
             self._outbox.changed.subscribed(tell),
         ):
             return await asyncio.Future[Answer]()

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.layout import Client
 from tmux_agents.core.protocol import Answer, Handlers, Request, TargetRequest
-from tmux_agents.core.rollup import by_need, needs_user
+from tmux_agents.core.rollup import needs_user
 from tmux_agents.features.navigation.visit_history import VisitHistory
 from tmux_agents.host.panes import go_to
 from tmux_agents.watcher.description import describe
@@ -24,9 +26,13 @@ class GoRequest(TargetRequest):
     client: str | None = None
 
 
+# Gives the pane that is attached to another host's agent, and opens one near the client if need be.
+OpenView = Callable[[AgentInfo, str | None], Awaitable[str]]
+
+
 class NavigationRequests:
-    def __init__(self, watcher: Watcher) -> None:
-        self._watcher, self._roster = watcher, watcher.roster
+    def __init__(self, watcher: Watcher, open_view: OpenView) -> None:
+        self._watcher, self._roster, self._open_view = watcher, watcher.roster, open_view
         self._history = VisitHistory()
         self.handlers: Handlers = {"next": self._next, "go": self._go}
 
@@ -35,6 +41,12 @@ class NavigationRequests:
         await watcher.observe(rescan=True)
         client = watcher.client(request.client)
         pane = self._history.next_stop(client, self._panes_in_need(client))
+        viewed = {view: agent for agent, view in watcher.host_agents.views.items()}
+        if pane and (agent := watcher.host_agents.live.get(viewed.get(pane, pane))):
+            pane = await self._open_view(agent.info, client.name)
+            self._history.arrive_at(client, pane)
+            await asyncio.to_thread(go_to, watcher.tmux, client.name, pane)
+            return {"pane": pane, "agent": agent.info.as_json()}
         if pane not in watcher.panes:
             return {"pane": None, "agent": None}
         await asyncio.to_thread(go_to, watcher.tmux, client.name, pane)
@@ -48,9 +60,11 @@ class NavigationRequests:
         return {"agent": describe(agent).as_json()}
 
     def _panes_in_need(self, client: Client) -> list[str]:
+        """Another host's agent goes by its id, until a pane is attached to it."""
         flagged = self._watcher.reports.flagged - {client.session}
+        views, needy = self._watcher.host_agents.views, filter(needs_user, self._watcher.everyone())
         return [
-            *(agent.pane for agent in by_need(self._roster.infos.values()) if needs_user(agent)),
+            *(agent.pane or views.get(agent.id, agent.id) for agent in needy),
             *(
                 pane.id
                 for pane in self._watcher.panes.values()

@@ -31,3 +31,8 @@ class VisitHistory:
                 self._histories[client.name] = history
                 return pane
         return history.origin if history.visited else None
+
+    def arrive_at(self, client: Client, pane: str) -> None:
+        """Name the pane that was opened for the last stop, which had none."""
+        if history := self._histories.get(client.name):
+            history.visited[-1] = pane

@@ -10,7 +10,6 @@ import time
 from collections.abc import Sequence
 
 from tmux_agents.core.json_events import json_event
-from tmux_agents.core.rollup import by_need
 from tmux_agents.core.states import Source
 from tmux_agents.core.text import shorten
 from tmux_agents.core.tmux_options import assign_hidden
@@ -81,7 +80,7 @@ class Notifier:
     def _review(self) -> None:
         watcher, now = self._watcher, time.time()
         clients = [(c.name, c.pane, c.zoomed, c.width, c.is_present(now)) for c in watcher.clients]
-        seen = (watcher.roster.revision, clients, self._settings)
+        seen = (watcher.roster.revision, watcher.host_agents.revision, clients, self._settings)
         if seen == self._reviewed and (self._due is None or now < self._due):
             return
         self._reviewed = seen
@@ -90,9 +89,13 @@ class Notifier:
             for agent in watcher.roster
             if (info := watcher.roster.infos.get(agent.id))
         ]
+        updates += [
+            AgentUpdate(each.info, each.turn, watcher.is_viewed(each.info.id, now))
+            for each in watcher.host_agents.live.values()
+        ]
         fresh = self._tracker.review(updates, self._settings, now)
         happened = [(news.kind, news.agent.name) for news in fresh if not news.reminder]
-        self._absence.review(happened + self._exits(), watcher.clients, now)
+        self._absence.review(happened + self._exits(updates), watcher.clients, now)
         if burst := self._tracker.take_burst(now):
             self._send(burst)
         self._mark_contexts()
@@ -117,8 +120,8 @@ class Notifier:
         notice = Notice("bad option", problem, urgent=True) if problem else None
         self._watcher.publisher.show_notice("notify options", notice)
 
-    def _exits(self) -> list[Missed]:
-        infos, before = self._watcher.roster.infos, self._names
+    def _exits(self, updates: Sequence[AgentUpdate]) -> list[Missed]:
+        infos, before = {each.agent.id: each.agent for each in updates}, self._names
         self._names = {i.id: i.name for i in infos.values() if i.source is not Source.REPORT}
         return [("exited", name) for agent_id, name in before.items() if agent_id not in infos]
 
@@ -134,7 +137,7 @@ class Notifier:
         if self._absence.report:
             short, long = after_absence(self._absence.report)
         elif waiting:
-            ranked = by_need(self._watcher.roster.infos.values())
+            ranked = self._watcher.everyone()
             short, long = in_summary(waiting, ranked[0].id if ranked else None)
         else:
             return None
@@ -170,7 +173,8 @@ class Notifier:
             watcher.in_background(self._run("command", argv, json.dumps(told) + "\n"))
 
     def _event(self, news: News) -> dict[str, object]:
-        agent = self._watcher.roster.get(news.agent.id)
+        watcher, agent_id = self._watcher, news.agent.id
+        agent = watcher.roster.get(agent_id) or watcher.host_agents.live.get(agent_id)
         dialog = agent.dialog if agent and news.kind == "blocked" else None
         return {
             "event": news.kind,

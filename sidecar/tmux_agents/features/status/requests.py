@@ -42,7 +42,10 @@ class StatusRequests:
         await self._follow_config()
         await self._watcher.observe(rescan=True)
         sessions = list(self._watcher.sessions.values())
-        agents = await self._roster.listed(with_exited=request.all)
+        agents = await self._watcher.listed(with_exited=request.all)
+        if request.peer.via == "mcp":
+            # An agent can do nothing with those on other hosts.
+            agents = [agent for agent in agents if agent.host is None]
         if request.session is not None:
             sessions = [self._watcher.session(request.session)]
             agents = [agent for agent in agents if self._is_in(agent, sessions[0])]

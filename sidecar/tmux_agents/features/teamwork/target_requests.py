@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.host_names import host_of
 from tmux_agents.core.protocol import Answer, Handlers, TargetRequest
 from tmux_agents.core.states import State
-from tmux_agents.features.teamwork.callers import caller_of
+from tmux_agents.features.teamwork.callers import caller_of, is_an_agent
 from tmux_agents.features.teamwork.target_lists import ALL, is_list, targets_in
 from tmux_agents.watcher.description import describe
 from tmux_agents.watcher.watcher import Watcher
@@ -36,11 +37,13 @@ class TargetRequests:
         after_entries = [] if request.after is None else targets_in(request.after)
         if ALL in entries and ALL in after_entries:
             raise Failure("usage", "all agents cannot wait for each other; name some of them")
-        if not is_list(request.target):
+        if not (is_list(request.target) or host_of(request.target)):
             # A single target must be live.
             await self._watcher.find(request.target)
         named = {each: await self._find(each) for each in entries + after_entries if each != ALL}
         everyone = await self._everyone(request) if ALL in entries + after_entries else []
+        if after_entries:
+            everyone = _on_one_host(named.values(), everyone)
 
         # On either side, `@all` leaves out those on the other, which would wait for themselves.
         rest = _without(everyone, [named[each] for each in after_entries if each != ALL])
@@ -67,7 +70,8 @@ class TargetRequests:
 
     async def _find(self, target: str) -> AgentInfo:
         """An agent that has exited is no misspelling, and gets a result of its own."""
-        found = await self._watcher.find_live_or_exited(target)
+        found = self._watcher.host_agents.find(target) if host_of(target) else None
+        found = found or await self._watcher.find_live_or_exited(target)
         return found or describe(self._roster.resolve(target))
 
     async def _everyone(self, request: FindTargetsRequest) -> list[AgentInfo]:
@@ -75,8 +79,22 @@ class TargetRequests:
         await self._watcher.observe(rescan=True)
         await self._watcher.observe(list(self._watcher.panes))
         caller = await caller_of(self._watcher, request.peer)
-        others = (describe(each) for each in self._roster if not caller or each.id != caller.id)
-        return sorted(others, key=lambda each: each.name.casefold())
+        others = [describe(each) for each in self._roster if not caller or each.id != caller.id]
+        on_hosts = self._watcher.host_agents.infos
+        if on_hosts and not await is_an_agent(self._watcher, request.peer):
+            others += on_hosts
+        return sorted(others, key=lambda each: (each.host or "", each.name.casefold()))
+
+
+def _on_one_host(named: Collection[AgentInfo], everyone: list[AgentInfo]) -> list[AgentInfo]:
+    """Check that a chain stays within one host, and return what `@all` means in it."""
+    first = next(iter(named))
+    if other := next((each for each in named if each.host != first.host), None):
+        cause = f"{first.name} and {other.name} are on different machines"
+        raise Failure(
+            "usage", f"{cause}, and --after works only within one; use `wait`, then `send`"
+        )
+    return [each for each in everyone if each.host == first.host]
 
 
 def _expanded(

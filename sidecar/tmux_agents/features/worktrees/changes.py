@@ -53,7 +53,7 @@ class ChangedFile:
     added: int | None
     removed: int | None
     renamed_from: str | None = None
-    # Why the patch does not have this untracked file.
+    # Why the patch does not have this file. One that is untracked then has no counts.
     left_out: str | None = None
     # Its part of the patch, if that was asked for.
     patch: str = ""

@@ -22,5 +22,5 @@ class DiffRequests:
 
     async def _locate(self, request: LocateDiffRequest) -> Answer:
         target = await find_target(self._watcher, request.target, request.here)
-        worktree = target.worktree
-        return {"checkout": asdict(target.checkout), "base": worktree.base if worktree else None}
+        checkout, base = target.checkout, target.worktree.base if target.worktree else None
+        return {"checkout": asdict(checkout), "base": base, "made_at": checkout.made_at}

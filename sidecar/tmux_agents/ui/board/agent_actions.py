@@ -60,7 +60,7 @@ def bring_back(board: Board, agent: AgentInfo) -> None:
             board.view.narrow("")
             board.view.choose(live.id)
         board.say(f"That conversation is open in {live.name}, which is now chosen.")
-    elif agent.reason == "lost":
+    elif agent.reason == "lost" and not agent.host:
         text = f"{agent.name} was lost with its tmux server."
         choices = Choice("y", "restore all lost agents", restore), Choice("o", "only this", resume)
         board.open(Question(board, text, *choices))

@@ -86,7 +86,7 @@ def _cells(
     now += [f"»{agent.queued}" if agent.queued else ""]
     if state is State.EXITED:
         now += ["lost" if is_lost and not in_words else ""]
-        is_gone = agent.worktree and not os.path.isdir(agent.worktree.path)
+        is_gone = agent.worktree and not agent.host and not os.path.isdir(agent.worktree.path)
         now += ["(worktree gone)" if is_gone else "", agent.place, lifespan(agent)]
     else:
         now.append(row.dialog.summary if row.dialog and row.dialog.summary else cells["NOW"])

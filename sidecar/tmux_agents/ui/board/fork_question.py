@@ -30,7 +30,7 @@ class ForkQuestion(Question):
         # The kinds and presets to hand over to, by their keys.
         self._others: dict[str, LaunchChoice] = {}
         self._in_worktree = self._then_stop = False
-        listing = partial(board.controller.launch_choices, agent.cwd)
+        listing = partial(board.controller.launch_choices, agent)
         board.in_background(listing, self._offer, must_finish=False)
 
     @property

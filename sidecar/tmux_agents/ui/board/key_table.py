@@ -120,7 +120,7 @@ def _agent_keys(board: Board) -> list[Binding]:
 def _worktree_keys(board: Board) -> list[Binding]:
     agent = board.view.selected
     unless_there = worktree_actions.unless_there(board, agent) if agent else None
-    is_merging = agent and agent.worktree and agent.worktree.path in board.merges
+    is_merging = agent and agent.worktree_key in board.merges
     undo = _on_agent(
         board,
         worktree_actions.undo_key(board),
@@ -288,6 +288,8 @@ def _unless_live(agent: AgentInfo | None) -> str | None:
 def _unless_typable(agent: AgentInfo | None) -> str | None:
     if agent is None or agent.takes_messages or agent.state is State.EXITED:
         return _unless_live(agent)
+    if agent.remote and agent.host:
+        return f"{agent.name} gets no keys until you adopt it on {agent.host}."
     if agent.remote:
         return f"{agent.name} gets no keys until you run `tmux-agents adopt {agent.pane}`."
     return f"{agent.name} only reports a state, and gets no keys."

@@ -11,6 +11,7 @@ from rich.text import Text
 from tmux_agents.client.worktree_client import Done, MergeChoice
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.host_names import on_host
 from tmux_agents.core.text import one_line, printable
 from tmux_agents.core.worktree_info import WorktreeInfo
 from tmux_agents.ui.board.binding import Binding
@@ -28,6 +29,7 @@ _PROGRESS_LINES = 200
 class MergePage(Mode):
     def __init__(self, board: Board, agent: AgentInfo, worktree: WorktreeInfo) -> None:
         self._board, self._agent, self._worktree = board, agent, worktree
+        self._key = on_host(agent.host, worktree.path)
         self._choice = MergeChoice("merge", keep=False)
         self._progress: deque[str] = deque(maxlen=_PROGRESS_LINES)
         # This is None while the merge runs.
@@ -36,7 +38,7 @@ class MergePage(Mode):
         self._below = 0
 
     def start(self, choice: MergeChoice) -> None:
-        board, path = self._board, self._worktree.path
+        board, path = self._board, self._key
         self._choice, self._failure, self._below = choice, None, 0
         self._progress.clear()
         board.merges[path], board.changing[path] = self, f"Merging {name_of(self._worktree)}…"
@@ -157,16 +159,16 @@ class MergePage(Mode):
         self._board.worktrees.call_off_merge(self._agent)
 
     def _done(self, done: Done) -> None:
-        board, path = self._board, self._worktree.path
+        board, path = self._board, self._key
         del board.merges[path], board.changing[path]
         board.close(self)
         report_removal(board, f"Merged {done.merged} into {done.into}.", done)
 
     def _failed(self, failure: Failure) -> None:
         board = self._board
-        del board.changing[self._worktree.path]
+        del board.changing[self._key]
         self._failure, self._below = failure, 0
-        if failure.code in ("interrupted", "no_sidecar"):
+        if failure.code in ("interrupted", "no_sidecar", "host_down"):
             # Nobody can say yet whether it was merged.
             self._leave()
             board.warn(f"{name_of(self._worktree)}: {failure}")
@@ -177,4 +179,4 @@ class MergePage(Mode):
     def _leave(self) -> None:
         self._board.close(self)
         if self._failure:
-            del self._board.merges[self._worktree.path]
+            del self._board.merges[self._key]

@@ -48,5 +48,5 @@ class _MergeQuestion(WorktreeQuestion):
 
 def ask_to_merge(board: Board, agent: AgentInfo) -> None:
     """If its merge is under way, or has failed unseen, show that instead."""
-    assert agent.worktree
-    board.open(board.merges.get(agent.worktree.path) or _MergeQuestion(board, agent))
+    assert agent.worktree_key
+    board.open(board.merges.get(agent.worktree_key) or _MergeQuestion(board, agent))

@@ -27,7 +27,8 @@ def send(board: Board, agent: AgentInfo) -> None:
 
 def spawn(board: Board) -> None:
     """The form starts in the chosen agent's directory."""
-    cwd = board.view.selected.cwd if board.view.selected else None
+    chosen = board.view.selected
+    cwd = chosen.cwd if chosen and not chosen.host else None
     with board.lending_terminal():
         _run_form(board.place, cwd if cwd and os.path.isdir(cwd) else None)
 

@@ -87,17 +87,19 @@ class BoardView(MonitorView):
     def live_row(self, agent_id: str) -> OverviewRow | None:
         return next((row for row in self._snapshot.live if row.agent.id == agent_id), None)
 
-    def live_in(self, worktree: str) -> list[AgentInfo]:
+    def live_in(self, worktree_key: str | None) -> list[AgentInfo]:
         agents = (row.agent for row in self._snapshot.live)
-        return [each for each in agents if each.worktree and each.worktree.path == worktree]
+        return [each for each in agents if each.worktree_key == worktree_key]
 
     def successor_of(self, exited: AgentInfo) -> AgentInfo | None:
         """Return the live agent that has this one's conversation open."""
         if exited.conversation_id is None:
             return None
         live = (row.agent for row in self._snapshot.live)
-        wanted = (exited.kind, exited.conversation_id)
-        return next((each for each in live if (each.kind, each.conversation_id) == wanted), None)
+        wanted = (exited.host, exited.kind, exited.conversation_id)
+        return next(
+            (each for each in live if (each.host, each.kind, each.conversation_id) == wanted), None
+        )
 
     def live_with(self, conversation: str) -> AgentInfo | None:
         live = (row.agent for row in self._snapshot.live)

@@ -9,6 +9,7 @@ from typing import TypeVar
 from tmux_agents.client.worktree_client import Done
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.host_names import on_host
 from tmux_agents.core.states import State
 from tmux_agents.core.text import counted, first_few
 from tmux_agents.core.worktree_info import WorktreeInfo
@@ -32,7 +33,7 @@ class WorktreeQuestion(Question):
         assert agent.worktree
         self._agent, self._path = agent, agent.worktree.path
         # An exited agent's fields may be out of date.
-        found = checkout_of(self._path)
+        found = None if agent.host else checkout_of(self._path)
         self._worktree = (
             WorktreeInfo(self._path, found.branch, found.base) if found else agent.worktree
         )
@@ -66,7 +67,7 @@ class WorktreeQuestion(Question):
     @property
     def _stops(self) -> str:
         """Say which agents the removal of the worktree stops."""
-        there = self._board.view.live_in(self._path)
+        there = self._board.view.live_in(self._agent.worktree_key)
         busy = (State.RUNNING, State.BLOCKED)
         names = [each.name + f" ({each.state})" * (each.state in busy) for each in there]
         return f"stops {first_few(names)} and " if names else ""
@@ -105,7 +106,9 @@ def unless_there(board: Board, agent: AgentInfo) -> str | None:
     if agent.worktree is None:
         return _has_none(agent)
     path, gone = agent.worktree.path, f"The worktree of {agent.name} is gone."
-    return board.changing.get(path, None if os.path.isdir(path) else gone)
+    # Only its own host can tell, and says so when it is asked.
+    is_there = agent.host or os.path.isdir(path)
+    return board.changing.get(on_host(agent.host, path), None if is_there else gone)
 
 
 def unless_gone(board: Board, agent: AgentInfo) -> str | None:
@@ -113,7 +116,8 @@ def unless_gone(board: Board, agent: AgentInfo) -> str | None:
     if agent.worktree is None:
         return _has_none(agent)
     path, there = agent.worktree.path, f"The worktree of {agent.name} has not been removed."
-    return board.changing.get(path, there if os.path.isdir(path) else None)
+    is_there = agent.state is not State.EXITED if agent.host else os.path.isdir(path)
+    return board.changing.get(on_host(agent.host, path), there if is_there else None)
 
 
 def ask_to_discard(board: Board, agent: AgentInfo) -> None:
@@ -128,7 +132,9 @@ def undo(board: Board, agent: AgentInfo) -> None:
         resume = f" Press r on {agent.name} to resume it." * (not warnings)
         board.report(f"Brought back {name}." + resume, warnings)
 
-    _change(board, agent.worktree, "Bringing back", lambda: board.worktrees.undo(agent), done)
+    _change(
+        board, agent, agent.worktree, "Bringing back", lambda: board.worktrees.undo(agent), done
+    )
 
 
 def report_removal(board: Board, said: str, done: Done) -> None:
@@ -161,6 +167,7 @@ def _discard(board: Board, agent: AgentInfo, worktree: WorktreeInfo, *, force: b
 
     _change(
         board,
+        agent,
         worktree,
         "Discarding",
         lambda: board.worktrees.discard(agent, worktree, force=force),
@@ -177,22 +184,25 @@ def without_hint(failure: Failure) -> str:
 
 def _change(
     board: Board,
+    agent: AgentInfo,
     worktree: WorktreeInfo,
     doing: str,
     work: Callable[[], _T],
     done: Callable[[_T], object],
     failed: Callable[[Failure], object] | None = None,
 ) -> None:
+    key = on_host(agent.host, worktree.path)
+
     def on_result(result: _T) -> None:
-        del board.changing[worktree.path]
+        del board.changing[key]
         done(result)
 
     def on_failure(failure: Failure) -> None:
-        del board.changing[worktree.path]
+        del board.changing[key]
         (failed or (lambda _: board.warn(str(failure))))(failure)
 
-    board.changing[worktree.path] = f"{doing} {name_of(worktree)}…"
-    board.say(board.changing[worktree.path])
+    board.changing[key] = f"{doing} {name_of(worktree)}…"
+    board.say(board.changing[key])
     board.in_background(work, on_result, on_failure)
 
 
@@ -200,7 +210,7 @@ def _count_comments(checkout: Checkout) -> int:
     # This is imported late, so that the board opens sooner.
     from tmux_agents.ui.board.review.comments import Comments
 
-    return len(Comments(checkout).all())
+    return len(Comments(checkout.root, checkout.made_at).all())
 
 
 def _has_none(agent: AgentInfo) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import asdict
 
 from tmux_agents.core.errors import Failure
@@ -18,7 +19,8 @@ def action(call: Call) -> int:
         return _list_actions(call)
     if target is None:
         raise Failure("usage", f"name the agent to run it for: tmux-agents action {name} TARGET")
-    prepared = prepare_action(call.sidecar, name, target)
+    terminal = os.isatty(0) and os.isatty(1) and not call.as_json
+    prepared = prepare_action(call.sidecar, name, target, terminal=terminal)
     status, output = prepared.run_captured() if call.as_json else (prepared.run(), None)
     ran = {"action": asdict(prepared.action), "agent": prepared.agent}
     call.show({**ran, "status": status, "output": output})

@@ -9,16 +9,13 @@ import sys
 from collections.abc import Iterator
 from typing import NoReturn
 
-from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.core.errors import Failure
 from tmux_agents.features.plugin.setup import arrange, definitions
 from tmux_agents.host.installation import CONF
-from tmux_agents.host.paths import ServerPaths, server_socket
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.ui.call import Call, own_pane, surroundings
 from tmux_agents.ui.cli.launch_commands import show_progress, show_started
-
-OWN_SERVER = "agents"
+from tmux_agents.ui.own_server import OWN_SERVER, answers, choose_server
 
 
 def run(call: Call) -> int:
@@ -49,23 +46,16 @@ def attach(call: Call) -> int:
         return call.show(call.sidecar.ask("go", {"target": target}))
     answer = call.sidecar.ask("find", {"target": target}) if target else {"agent": None}
     call.show(answer)
-    return attach_to(tmux, answer["agent"] and answer["agent"]["pane"])
+    pane = answer["agent"] and answer["agent"]["pane"]
+    if answer["agent"] and answer["agent"].get("host"):
+        pane = call.sidecar.ask("open_view", {"target": answer["agent"]["id"]})["pane"]
+    return attach_to(tmux, pane)
 
 
 def _server(call: Call, *, inside: bool) -> Tmux:
     if not inside and not sys.stdin.isatty():
         raise Failure("usage", "attaching needs a terminal; in a script, use `spawn`")
     return choose_server(call)
-
-
-def choose_server(call: Call, *, may_start: bool = True) -> Tmux:
-    """Choose the user's tmux server if one is running, and otherwise our own."""
-    if not (call.server_named or answers(Tmux(call.paths.tmux_socket))):
-        own = server_socket(OWN_SERVER)
-        if may_start or answers(Tmux(own)):
-            call.paths = ServerPaths(own)
-            call.sidecar = SidecarClient(call.paths)
-    return Tmux(call.paths.tmux_socket)
 
 
 @contextlib.contextmanager
@@ -78,16 +68,6 @@ def server_running(tmux: Tmux) -> Iterator[None]:
         # If no agent was started, this is the last pane, so the server ends too.
         if placeholder:
             tmux.batch([f"kill-pane -t {placeholder}"])
-
-
-def answers(tmux: Tmux) -> bool:
-    try:
-        tmux.run("display-message", "-p", "")
-    except Failure as failure:
-        if failure.code != "no_server":
-            raise
-        return False
-    return True
 
 
 def _start_server(tmux: Tmux) -> str:

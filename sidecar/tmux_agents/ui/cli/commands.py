@@ -113,6 +113,7 @@ COMMANDS = {
         Argument("--new-worktree", "give each agent a worktree, on a branch named from --prompt"),
         Argument("--base", "what a new branch starts from (default: this branch)", "REF"),
         _SPLIT,
+        Argument("--host", "start it on this host in config.toml", "H"),
         Argument("[-- AGENT_ARGS]", "passed to the agent unchanged"),
     ),
     "run": Command(
@@ -219,6 +220,9 @@ COMMANDS = {
         "list your own [actions], or run one in an agent's directory",
         Argument("[NAME]", "an action in config.toml (default: list them)"),
         Argument("[TARGET]", "a live or exited agent's name or id, or a pane id"),
+    ),
+    "hosts": Command(
+        "hosts.command.hosts", "list the other machines whose agents show here, and their links"
     ),
     "adopt": Command(
         "cli.status_commands.adopt",

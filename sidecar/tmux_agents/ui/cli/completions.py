@@ -166,7 +166,16 @@ def _values(line: _Line, argument: Argument) -> Offers:
             from tmux_agents.features.integrations.catalog import INTEGRATIONS
 
             return dict.fromkeys(INTEGRATIONS, "")
-        case _, "KIND" | "KIND_OR_PRESET" | "TEAM" | "--kind" | "--role" | "--effort" as name:
+        case (
+            _,
+            "KIND"
+            | "KIND_OR_PRESET"
+            | "TEAM"
+            | "--kind"
+            | "--role"
+            | "--effort"
+            | "--host" as name,
+        ):
             return _configured(line, name)
         case _, name:
             return dict.fromkeys(_EXAMPLES.get(name, argument.choices), "") or _live(
@@ -182,6 +191,8 @@ def _configured(line: _Line, name: str) -> Offers:
     kinds = {kind: profile.label for kind, profile in config.profiles.items()}
     if name == "TEAM":
         return {team.name: ", ".join(team.agents) for team in config.teams.values()}
+    if name == "--host":
+        return {each.name: " ".join(each.ssh or each.command) for each in config.hosts.values()}
     if name == "--role":
         return dict.fromkeys(config.roles, "")
     if name == "--effort":
@@ -224,7 +235,7 @@ def _live(line: _Line, command: str, name: str) -> Offers:
             agents = line.ask("list", "agents", all=True)
             return {a["name"]: a["cwd"] or "" for a in agents if a["state"] == State.EXITED}
         case "PANE" | "--pane":
-            return {a["pane"]: a["name"] for a in line.ask("list", "agents")}
+            return {a["pane"]: a["name"] for a in line.ask("list", "agents") if a["pane"]}
         case "--session":
             return {s["name"]: "" for s in line.ask("list", "sessions", sessions=True)}
         case "ID" if line.given[1] == "release":

@@ -10,7 +10,7 @@ from tmux_agents.features.worktrees.changes import ChangedFile, Changes
 from tmux_agents.host.git_program import Git
 from tmux_agents.ui.call import Call, surroundings
 from tmux_agents.ui.diff.patch_lines import Kind, patch_lines
-from tmux_agents.ui.diff.source import source_of
+from tmux_agents.ui.diff.source import HostDiffSource, locate_diff
 from tmux_agents.ui.diff.wording import left_out_notes, stat_text, summary
 from tmux_agents.ui.pager import page
 
@@ -19,7 +19,7 @@ _COLORS = {Kind.ADDED: 32, Kind.REMOVED: 31, Kind.HUNK: 36, Kind.HEADER: 1}
 
 def diff(call: Call) -> int:
     request = {"target": call.arguments["target"], "here": surroundings(call)["here"]}
-    source = source_of(call.sidecar.ask("locate_diff", request))
+    source = locate_diff(call.sidecar, request)
     only_counts, for_person = call.arguments["stat"], sys.stdout.isatty() and not call.as_json
     changes = source.read(patch=not only_counts, binary=not for_person)
     warnings = [*changes.warnings, *([] if only_counts else left_out_notes(changes.files))]
@@ -31,7 +31,7 @@ def diff(call: Call) -> int:
         )
     if for_person:
         text = stat_text(changes) if only_counts else _colored(changes) or summary(changes)
-        page(f"{text}\n", Git(source.checkout.root))
+        page(f"{text}\n", Git("/" if isinstance(source, HostDiffSource) else source.checkout.root))
     elif patch is None:
         call.show({}, stat_text(changes))
     else:

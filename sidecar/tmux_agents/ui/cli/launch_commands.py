@@ -13,7 +13,7 @@ from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.ui.call import Call, surroundings
 from tmux_agents.ui.cli import each_target
 from tmux_agents.ui.cli.message_commands import deadline_of, show_reply
-from tmux_agents.ui.tables import about, state_of
+from tmux_agents.ui.tables import about, state_of, whereabouts
 
 
 def spawn(call: Call) -> int:
@@ -28,7 +28,7 @@ def spawn(call: Call) -> int:
         "cwd": arguments["cwd"] and os.path.expanduser(arguments["cwd"]),
         "deadline": deadline_of(call),
     }
-    answer = _start(call, "spawn", request)
+    answer = _start(call, "spawn" if arguments["host"] is None else "spawn_on_host", request)
     if not arguments["wait"]:
         return show_started(call, answer)
     return each_target.show(call, answer, show_reply, label=True)
@@ -54,7 +54,7 @@ def show_started(call: Call, answer: Mapping[str, Any]) -> int:
     lines = []
     for result in answer.get("results", [answer]):
         agent = result["agent"]
-        lines.append(f"{about(agent)} is {state_of(agent)}, in pane {agent['pane']}")
+        lines.append(f"{about(agent)} is {state_of(agent)}, {whereabouts(agent)}")
         if "message" in result:
             lines.append(describe_status(result["message"]))
     return call.show(answer, "\n".join(lines))

@@ -55,7 +55,7 @@ def _run(words: list[str], *, as_json: bool) -> int:
     match words:
         case ["--version" | "-V", *_]:
             return call.show({"version": __version__}, f"tmux-agents {__version__}")
-        # The next ones are not for people: keys, hooks, shells and our own processes call them.
+        # The next ones are not for people: keys, hooks, shells and tmux-agents itself call them.
         case ["key", action, client, pane, *rest]:
             from tmux_agents.ui.cli.key_actions import on_key
 
@@ -72,6 +72,10 @@ def _run(words: list[str], *, as_json: bool) -> int:
             from tmux_agents.ui.cli.resurrect_hooks import on_hook
 
             return on_hook(call, event, argument)
+        case ["for-host", *rest]:
+            from tmux_agents.ui.hosts.for_host import run_for_host
+
+            return run_for_host(call, rest)
         case ["mcp", "read-diff"]:
             from tmux_agents.ui.mcp.read_diff import answer_on_stdout
 

@@ -18,6 +18,7 @@ from tmux_agents.ui.tables import (
     state_of,
     table,
     tokens_of,
+    whereabouts,
 )
 
 
@@ -90,11 +91,11 @@ def explain(call: Call) -> int:
     answer = call.sidecar.ask("explain", call.arguments)
     agent, evidence = answer["agent"], answer["evidence"]
     process = "stopped" if evidence["suspended"] else "running"
-    who = remote_label(agent) or f"pid {agent['pid']}"
+    who = remote_label(agent) or (f"pid {agent['pid']}" if agent["pid"] else "one")
     facts = {
         "why": answer["why"],
         "source": agent["source"],
-        "process": f"{who} in pane {agent['pane']}, {process}",
+        "process": f"{who} {whereabouts(agent)}, {process}",
         "screen": _fields(evidence["reading"], "state", "reason", "rule", "composer", "ready"),
         "status file": _fields(evidence["status"], "state", "reason"),
         "last turn": _fields(evidence["turn"], "ending", "reason") or (evidence["turn"] and "open"),

@@ -10,8 +10,9 @@ from typing import Any
 from tmux_agents.features.messages.status_text import describe_status
 from tmux_agents.host.paths import config_folder
 from tmux_agents.ui.call import Call, own_pane, surroundings
-from tmux_agents.ui.cli.attach_commands import answers, attach_to, choose_server, server_running
+from tmux_agents.ui.cli.attach_commands import attach_to, server_running
 from tmux_agents.ui.cli.launch_commands import show_progress
+from tmux_agents.ui.own_server import answers, choose_server
 from tmux_agents.ui.tables import about, directory, state_of, table
 
 _NO_TEAMS = "No teams. Add [teams.NAME] to {}/config.toml, with a list of presets as its agents."

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from tmux_agents.core.host_names import on_host
 from tmux_agents.core.text import counted, one_line
 from tmux_agents.core.worktree_info import ChangeTotals
 from tmux_agents.features.worktrees.merging.merge_failures import listed
@@ -46,9 +47,7 @@ def merged(answer: Json) -> str:
 def removed(answer: Json) -> str:
     lines = [f"Stopped {agent['name']}" for agent in answer["stopped"]]
     if entry := answer["removed"]:
-        lines.append(
-            f"Moved {entry['branch']} to the trash; {_undo(entry['branch'], answer['repository'])}"
-        )
+        lines.append(f"Moved {entry['branch']} to the trash; {_undo(entry['branch'], answer)}")
     return _lines(*lines)
 
 
@@ -94,9 +93,11 @@ def _name(worktree: Json) -> str:
     return str(worktree["branch"] or directory(worktree["path"]))
 
 
-def _undo(branch: str, repository: str) -> str:
-    command = f"`tmux-agents worktree undo {shlex.quote(branch)}`"
-    return f"for 14 days, {command} in {directory(repository)} brings it back"
+def _undo(branch: str, answer: Json) -> str:
+    host = answer.get("host")
+    command = f"`tmux-agents worktree undo {shlex.quote(on_host(host, branch))}`"
+    where = "" if host else f" in {directory(answer['repository'])}"
+    return f"for 14 days, {command}{where} brings it back"
 
 
 def _trash(trash: Json) -> str:

@@ -39,7 +39,8 @@ def stat_text(changes: Changes) -> str:
 
 def left_out_notes(files: Sequence[ChangedFile]) -> list[str]:
     return [
-        f"the diff leaves out {shown_path(each.path)}, which is untracked and {each.left_out}"
+        f"the diff leaves out {shown_path(each.path)}, which is "
+        f"{'untracked and ' * (each.added is None)}{each.left_out}"
         for each in files
         if each.left_out
     ]

@@ -11,6 +11,7 @@ from tmux_agents.ui.call import Call
 from tmux_agents.ui.doctor.agent_checks import check_agents, check_warnings
 from tmux_agents.ui.doctor.findings import Finding, Level
 from tmux_agents.ui.doctor.hook_checks import check_hooks
+from tmux_agents.ui.doctor.host_checks import check_hosts
 from tmux_agents.ui.doctor.program_checks import check_programs
 from tmux_agents.ui.doctor.report import write_report
 from tmux_agents.ui.doctor.sidecar_checks import examine
@@ -32,6 +33,7 @@ def doctor(call: Call) -> int:
         *check_programs(call.paths.tmux_socket),
         *_check_config(config),
         *check_teams(config, sidecar.path),
+        *check_hosts(config, call.sidecar),
         *check_agents(config, sidecar.path, sidecar.agents),
         *check_warnings(config, sidecar.agents, sidecar.warnings),
         *check_hooks(config, sidecar.turns),

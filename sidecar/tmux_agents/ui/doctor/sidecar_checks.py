@@ -64,6 +64,8 @@ def examine(sidecar: SidecarClient, *, is_expected: bool = True) -> Examination:
         remedy = "run it outside the sandbox" if failure.code == "sandboxed" else _RESTART
         seen.findings.append(Finding("sidecar", Level.PROBLEM, summary, remedy))
         return seen
+    # Each host's own `doctor` looks at its agents.
+    listed["agents"] = [agent for agent in listed["agents"] if not agent.get("host")]
     seen.agents = [
         Running(**{name: agent.get(name) for name in Running.__annotations__})
         for agent in listed["agents"]

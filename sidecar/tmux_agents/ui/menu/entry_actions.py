@@ -87,7 +87,10 @@ def _work_rows(press: Keypress, agent: Mapping[str, Any]) -> list[Row]:
     """Each of these opens the board on the agent, with that key's action begun."""
     labels = {"d": "Diff…"} if agent.get("repository") else {}
     path = agent["worktree"]["path"] if agent.get("worktree") else None
-    if path and os.path.isdir(path):
+    if path and agent.get("host"):
+        # The menu must not wait for another machine. The board asks it before anything is done.
+        labels |= {"M": "Merge…", "X": "Discard…"}
+    elif path and os.path.isdir(path):
         labels |= {"M": "Merge…"} if agent["worktree"]["branch"] else {}
         stays = press.ask("worktree_stays", {"target": agent["id"]})["reason"]
         labels |= {} if stays else {"X": "Discard…"}

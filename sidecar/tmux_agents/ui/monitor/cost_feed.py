@@ -45,7 +45,9 @@ class CostFeed:
             return None
         if (left := next_at - time.monotonic()) > 0:
             return left
-        began = time.thread_time()
+        # Another host reads its own records, so there it is the wait that counts.
+        clock = time.monotonic if agent.host else time.thread_time
+        began = clock()
         try:
             self._deliver(agent.id, self._find_cost(agent.id))
         except (Failure, OSError):
@@ -53,6 +55,6 @@ class CostFeed:
             self._deliver(agent.id, None)
             return None
         # The first reading of all also loads the price list, which says nothing of later ones.
-        took = time.thread_time() - began if tokens else 0
+        took = clock() - began if tokens else 0
         self._priced[agent.id] = agent.tokens, time.monotonic() + took / _SHARE
         return None

@@ -13,7 +13,7 @@ from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.states import State
 from tmux_agents.core.text import duration, one_line
 from tmux_agents.ui.monitor.table import lifespan
-from tmux_agents.ui.tables import directory, state_of
+from tmux_agents.ui.tables import directory, state_of, whereabouts
 
 _UNAVAILABLE = "unavailable"
 _MARGIN = 12
@@ -47,7 +47,7 @@ def _sections(details: AgentDetails, cost: str | None) -> Iterator[Section]:
         yield "Task", [agent.task]
     else:
         lasted = duration(time.time() - agent.since)
-        yield "State", [f"{state_of(agent.as_json())} for {lasted}, in pane {agent.pane}"]
+        yield "State", [f"{state_of(agent.as_json())} for {lasted}, {whereabouts(agent.as_json())}"]
         yield "Now", [details.now]
     yield "Result", [details.result]
     yield "Recent", list(_recent(details)) if details.recent or agent.conversation_id else [None]

@@ -226,7 +226,7 @@ class PromptEditor:
     def _offer_panes(self) -> None:
         from tmux_agents.ui.prompt.pane_output import list_panes
 
-        agents, recipients = self._choice.live, {row.pane for row in self._choice.recipients}
+        agents, recipients = self._choice.live, {row.pane or "" for row in self._choice.recipients}
         self._offer("Insert the output of", list_panes(self._call, self._pane, agents, recipients))
 
     def _offer(self, title: str, sources: Sequence[Source]) -> None:

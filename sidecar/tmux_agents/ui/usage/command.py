@@ -15,6 +15,7 @@ from typing import Any
 
 from tmux_agents.agents.config import Config, load_config
 from tmux_agents.agents.config_dirs import find_config_dirs
+from tmux_agents.core.host_names import host_of
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.features.quotas.recorded import recorded_quotas
 from tmux_agents.features.usage.agent_report import AgentRecords, report_on_agent
@@ -28,6 +29,9 @@ from tmux_agents.ui.usage.table import usage_table
 def usage(call: Call) -> int:
     by, when, target = (call.arguments[name] for name in ("by", "since", "agent"))
     by, since = by or "day", 0.0 if when is None else start_of(when, time.time())
+    if target and host_of(target):
+        request = {"target": target, "by": by, "since": when}
+        return _show(call, call.sidecar.ask("host_usage", request, timeout=None))
     config = load_config()
     config_dirs = find_config_dirs(config, os.environ)
     launch, quotas = {}, functools.cache(lambda: recorded_quotas(config_dirs, time.time()))
@@ -58,6 +62,10 @@ def usage(call: Call) -> int:
             *_about_misspelt_models(config, report),
         ],
     }
+    return _show(call, answer)
+
+
+def _show(call: Call, answer: dict[str, Any]) -> int:
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     table = usage_table(answer, columns)
     return call.show(answer, "\n".join([*table.head, *table.rows, *table.foot]))

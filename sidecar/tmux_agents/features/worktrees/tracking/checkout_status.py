@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.host_names import on_host
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.core.states import State
 from tmux_agents.core.worktree_info import ChangeTotals
@@ -28,7 +29,7 @@ class CheckoutStatus:
 
 
 def checkout_root(agent: AgentInfo) -> str | None:
-    return agent.worktree.path if agent.worktree else agent.repository
+    return agent.worktree_key or (agent.repository and on_host(agent.host, agent.repository))
 
 
 def status_of(agent: AgentInfo, by_root: Mapping[str, CheckoutStatus]) -> CheckoutStatus:

@@ -16,7 +16,7 @@ from pathlib import Path
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.known_fields import from_known_fields
 from tmux_agents.features.worktrees.removing.trash_entry import KEPT_FOR
-from tmux_agents.host.git import Checkout, checkout_of, modified_at
+from tmux_agents.host.git import checkout_of
 from tmux_agents.host.paths import make_private, state_folder
 from tmux_agents.host.private_files import replace_private
 from tmux_agents.ui.board.review.anchor import Anchor
@@ -44,8 +44,9 @@ class Comment:
 
 
 class Comments:
-    def __init__(self, checkout: Checkout) -> None:
-        self._root, self._folder = checkout.root, _folder_of(checkout)
+    def __init__(self, root: str, made_at: float | None) -> None:
+        """The root of a checkout on another host has that host's name in front."""
+        self._root, self._folder = root, _folder_of(root, made_at)
 
     def all(self) -> list[Comment]:
         found = (_read(path) for path in sorted(self._folder.glob("*.json")))
@@ -57,6 +58,8 @@ class Comments:
             comment = replace(comment, id=_new_id())
         make_private(str(self._folder))
         with self._failing_clearly():
+            # A checkout on another host always looks gone, so its time counts from here.
+            (self._folder / _GONE).unlink(missing_ok=True)
             if not (self._folder / _ROOT).exists():
                 replace_private(str(self._folder / _ROOT), json.dumps(self._root))
             replace_private(str(self._path(comment)), json.dumps(asdict(comment)))
@@ -97,7 +100,7 @@ def delete_orphans() -> None:
     for folder in Path(state_folder(), "comments").glob("*"):
         with contextlib.suppress(OSError, ValueError):
             checkout, gone = checkout_of(json.loads((folder / _ROOT).read_bytes())), folder / _GONE
-            if checkout and _folder_of(checkout) == folder:
+            if checkout and _folder_of(checkout.root, checkout.made_at) == folder:
                 gone.unlink(missing_ok=True)
             elif not gone.exists():
                 gone.touch(0o600)
@@ -105,11 +108,9 @@ def delete_orphans() -> None:
                 shutil.rmtree(folder)
 
 
-def _folder_of(checkout: Checkout) -> Path:
+def _folder_of(root: str, made_at: float | None) -> Path:
     """A later worktree at the same path gets another. One that is back from the trash does not."""
-    record = checkout.record
-    made = record.made_at if record else modified_at(os.path.join(checkout.git_dir, "commondir"))
-    name = hashlib.sha256(os.fsencode(f"{checkout.root}@{made}")).hexdigest()[:16]
+    name = hashlib.sha256(os.fsencode(f"{root}@{made_at}")).hexdigest()[:16]
     return Path(state_folder(), "comments", name)
 
 

@@ -137,7 +137,9 @@ def _locate(anchor: Anchor, file: FileRows) -> tuple[int | None, int]:
 def _file_rows(changed: ChangedFile) -> FileRows:
     lines = patch_lines(changed.patch)
     if changed.left_out:
-        lines = [PatchLine(Kind.HEADER, f"untracked, and {changed.left_out}")]
+        lines = [
+            PatchLine(Kind.HEADER, "untracked, and " * (changed.added is None) + changed.left_out)
+        ]
     file = FileRows(changed.path, name_of(changed), counts_of(changed), lines)
     file.digits = len(str(max((max(line.old, line.new) for line in lines), default=0)))
     file.rows.append(Row(Role.FILE, file, file.name))

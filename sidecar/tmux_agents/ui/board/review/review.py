@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from collections.abc import Sequence
 
+from tmux_agents.client.sidecar_client import SidecarClient
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.host_names import on_host
 from tmux_agents.core.message import Message
 from tmux_agents.core.states import State
 from tmux_agents.core.text import counted
@@ -15,7 +16,7 @@ from tmux_agents.ui.board.board import Board
 from tmux_agents.ui.board.review.comments import Comment, Comments, delete_orphans
 from tmux_agents.ui.board.review.document import Document
 from tmux_agents.ui.board.review.message import review_message
-from tmux_agents.ui.diff.source import DiffSource, source_of
+from tmux_agents.ui.diff.source import DiffSource, HostDiffSource, locate_diff
 
 
 class Review:
@@ -44,19 +45,19 @@ class Review:
 
     @property
     def is_removed(self) -> bool:
-        return self._source is not None and not os.path.isdir(self._source.checkout.root)
+        return self._source is not None and self._source.is_removed
 
     def load(self) -> None:
         def fetch() -> tuple[DiffSource, Document]:
             delete_orphans()
-            source = source_of(self._board.controller.locate_diff(agent.id))
+            source = locate_diff(SidecarClient(self._board.place.call.paths), {"target": agent.id})
             return source, Document(source.read())
 
         def take(found: tuple[DiffSource, Document]) -> None:
             if self.document:
                 self._board.say("Reloaded.")
             self._source, self.document = found
-            self.store = Comments(self._source.checkout)
+            self.store = _comments_on(self._source)
             self.is_loading, self._since = False, agent.since
             if self.document.changes.warnings:
                 self._board.report("", self.document.changes.warnings)
@@ -109,6 +110,12 @@ class Review:
     def _kept(self, failure: Failure) -> None:
         self.is_sending = False
         self._board.warn(f"The comments are kept: {failure}")
+
+
+def _comments_on(source: DiffSource) -> Comments:
+    if isinstance(source, HostDiffSource):
+        return Comments(on_host(source.host, source.checkout.root), source.made_at)
+    return Comments(source.checkout.root, source.checkout.made_at)
 
 
 def finished(comments: Sequence[Comment]) -> list[Comment]:

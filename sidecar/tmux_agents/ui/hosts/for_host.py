@@ -1,0 +1,78 @@
+"""The commands that another machine runs here, as `tmux-agents for-host …`."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from dataclasses import asdict, replace
+from typing import NoReturn
+
+from tmux_agents.core.errors import Failure
+from tmux_agents.core.layout import VIEW_SESSION
+from tmux_agents.core.tmux_options import assign
+from tmux_agents.features.hosts.wire import LONGEST_LINE
+from tmux_agents.host.panes import open_session
+from tmux_agents.host.tmux import Tmux
+from tmux_agents.ui.call import Call
+from tmux_agents.ui.own_server import choose_server
+
+# The view looks like a pane of the other machine's tmux, and closes with the agent's window.
+_VIEW_OPTIONS = {"status": "off", "detach-on-destroy": "on"}
+# Without -k, tmux refuses to unlink a window that is in no other session, so nothing can be lost.
+_ATTACH = (
+    'trap : HUP; session=$1 window=$2; shift 2; "$@" attach-session -E -t "$session"; '
+    '"$@" unlink-window -t "$session:$window" </dev/null >/dev/null 2>&1; exit 0'
+)
+
+
+def run_for_host(call: Call, words: list[str]) -> int:
+    choose_server(call, may_start=False)
+    match words:
+        case ["link"]:
+            from tmux_agents.ui.hosts.bridge import serve_link
+
+            return serve_link(call)
+        case ["view", agent_id, word]:
+            _view(call, agent_id, word)
+        case ["action", agent_id, name, command]:
+            from tmux_agents.ui.user_actions import prepare_action
+
+            name, command = (os.fsdecode(bytes.fromhex(each)) for each in (name, command))
+            return prepare_action(call.sidecar, name, agent_id, command=command).run()
+        case ["diff", form, here, target]:
+            return _diff(call, form, here, target)
+    raise Failure("version_mismatch", "the tmux-agents on this machine is too old for that")
+
+
+def _view(call: Call, agent_id: str, word: str) -> NoReturn:
+    """Attach to a session that has only the agent's window, so that no other client is moved."""
+    agent = call.sidecar.ask("find", {"target": agent_id})["agent"]
+    tmux, window = Tmux(call.paths.tmux_socket), agent["window"]
+    columns, lines = shutil.get_terminal_size()
+    session, first = open_session(tmux, VIEW_SESSION + word, None, None, "/", (columns, lines))
+    commands = [
+        *(assign(session, name, value) for name, value in _VIEW_OPTIONS.items()),
+        f"link-window -s {window} -t '{session}:'",
+        f"kill-pane -t {first}",
+        f"select-pane -t {agent['pane']}",
+    ]
+    if errors := tmux.batch(commands):
+        raise Failure("not_found", f"cannot show {agent['name']}: {errors[0]}")
+    environment = {k: v for k, v in os.environ.items() if k != "TMUX"}
+    os.execve("/bin/sh", ["sh", "-c", _ATTACH, "sh", session, window, *tmux.argv], environment)
+
+
+def _diff(call: Call, form: str, here: str, target: str) -> int:
+    """Print the changes. The patches that would make the line too long are left out, whole."""
+    from tmux_agents.ui.diff.source import locate_diff
+
+    source = locate_diff(call.sidecar, {"target": target, "here": here})
+    changes = source.read(patch=form != "stat", binary=form == "binary")
+    room = LONGEST_LINE * 3 // 4
+    files = {each.path: each for each in changes.files}
+    for file in sorted(changes.files, key=lambda each: len(each.patch)):
+        room -= len(json.dumps(file.patch))
+        if room < 0:
+            files[file.path] = replace(file, patch="", left_out="too large to fetch from its host")
+    return call.show(asdict(replace(changes, files=list(files.values()))))
