@@ -5,7 +5,19 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from harness import ROOT, Lab, Server, board, history, puppet, stand_in, subscriber, wait_for  # type: ignore[import-not-found]
+from harness import (
+    ROOT,
+    Lab,
+    Server,
+    board,
+    gateways,
+    history,
+    hosts,
+    puppet,
+    stand_in,
+    subscriber,
+    wait_for,
+)  # type: ignore[import-not-found]
 from harness.asker import Asker  # type: ignore[import-not-found]
 from harness.git_log import GitLog  # type: ignore[import-not-found]
 from harness.repositories import new_repository, scratch_environment  # type: ignore[import-not-found]
@@ -18,7 +30,9 @@ __all__ = [
     "Server",
     "Terminal",
     "board",
+    "gateways",
     "history",
+    "hosts",
     "new_repository",
     "puppet",
     "scratch_environment",

@@ -179,7 +179,7 @@ class Deliveries(RuleBasedStateMachine):
         self.loop.time = lambda: self.clock.now
         self.stack.callback(self.loop.close)
         self.agent = Agent(Path(self.folder, "record.jsonl"), self.clock)
-        self.fuse = self.sidecar = self.race = self.sequel = None
+        self.fuse = self.sidecar = self.race = self.sequel = self.stamp = None
         # Each time that a message was sent or resent, in order, less those cancelled in time.
         self.asked, self.ids, self.faults, self.flags = [], [], [], []
         self.disturbed = False
@@ -191,6 +191,7 @@ class Deliveries(RuleBasedStateMachine):
             (take_out, "press", self.press),
             (dispatcher.log, "handlers", [faults]),
             (delivery.keyboard, "paste", self.paste),
+            (delivery.keyboard, "last_stamp", lambda _tmux, _pane: self.stamp),
             (asyncio, "to_thread", self.in_place),
         ):
             self.stack.enter_context(mock.patch.object(holder, name, value))
@@ -205,6 +206,7 @@ class Deliveries(RuleBasedStateMachine):
             self.race, _ = None, self.race()
         if self.agent.gone or self.agent.capture != guard.capture:
             return False
+        self.stamp = guard.stamp or self.stamp
         self.agent.take(text, key)
         if self.sequel:
             self.sequel, _ = None, self.sequel()

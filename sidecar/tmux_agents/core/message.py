@@ -97,6 +97,8 @@ class Message:
     record: str | None = None
     offset: int = 0
     turn_before: str = ""
+    # Set from just before the paste until tmux has answered. A successor asks tmux if it has this.
+    stamp: str | None = None
     # The file that holds the text, if the agent is told to read it from a file.
     file: str | None = None
     # The agent's own words if it refused the message, or more about `reason`.

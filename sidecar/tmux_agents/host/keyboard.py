@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Client, Pane
 from tmux_agents.core.quoting import command, quoted
-from tmux_agents.core.tmux_options import KEYS_SENT, WAIT_TABLE, assign
+from tmux_agents.core.tmux_options import KEYS_SENT, WAIT_TABLE, assign, assign_hidden
 from tmux_agents.host.row_check import RowCheck, row_checks, whole_rows_check
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.host.tmux_snapshot import Capture, own_options, take_snapshot
@@ -23,6 +23,8 @@ SCRIPT_KEYS = 1
 # This follows the second in `KEYS_SENT` for keys of this process, whose effect it waits for itself.
 # The next sidecar takes them for a script's, and so never answers the same dialog again.
 _OWN_MARK = f".{os.getpid()}"
+# A hidden variable of the server, followed by a pane's number.
+_STAMP = "TMUX_AGENTS_STAMP_"
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Guard:
     quiet_since: int
     # The rows of a dialog. All of them must be the same, and no script may just have sent keys.
     dialog_rows: range | None = None
+    # tmux keeps this for the pane if it lets the keys through, so `last_stamp` can tell later.
+    stamp: str | None = None
 
     def condition(self, row: RowCheck) -> str:
         view, pane = self.capture.view, self.pane
@@ -103,6 +107,10 @@ def press(tmux: Tmux, guard: Guard, key: str) -> bool:
     return _guarded(tmux, guard, [], [*keys, assign(pane, option, before or None)], [])
 
 
+def last_stamp(tmux: Tmux, pane: str) -> str:
+    return tmux.run("display-message", "-p", f"#{{{_STAMP}{pane[1:]}}}")
+
+
 def release(tmux: Tmux, watchers: Sequence[Client]) -> None:
     """Restore the key table of each client that is still in the wait table.
 
@@ -136,6 +144,8 @@ def _guarded(
 ) -> bool:
     if guard.dialog_rows is not None:
         typing = [*typing, assign(guard.pane.id, KEYS_SENT, f"{int(time.time())}{_OWN_MARK}")]
+    if guard.stamp:
+        typing = [assign_hidden(f"{_STAMP}{guard.pane.id[1:]}", guard.stamp), *typing]
     for row in row_checks(guard.pane.id, guard.capture.view.screen, guard.row):
         # Should we die while writing this, the open brace keeps tmux from running any of it.
         then = "\n".join([*row.after, *typing, "display-message -p typed"])

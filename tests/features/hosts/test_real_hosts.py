@@ -31,6 +31,16 @@ def spawn(here, lab, kind, *flags):
     return hosts.wait_agent(here, agent["name"], "idle", timeout=60)["name"]
 
 
+def dialog_of(here, name):
+    """Claude's status file can tell of a dialog before its options are drawn."""
+
+    def drawn():
+        dialog = here.json("dialog", name)["dialog"]
+        return dialog if dialog and dialog["options"] else None
+
+    return wait_for(drawn)
+
+
 def wait_status(terminal, pattern):
     __tracebackhide__ = True
     wait_for(lambda: re.search(pattern, terminal.status()), 30, terminal.status)
@@ -50,7 +60,7 @@ def test_agent_is_spawned_shown_answered_and_visited(linked, lab, kind):
     wait_status(terminal, f"✓ {name} ")
     here.cli("send", name, f"RUN touch {lab.home}/made")
     wait_status(terminal, f"▲ {name} ")
-    dialog = wait_for(lambda: here.json("dialog", name)["dialog"])
+    dialog = dialog_of(here, name)
     assert "made" in dialog["text"]
     assert not (lab.home / "made").exists()
     here.cli("answer", name, "allow", "--dialog", dialog["id"])
@@ -88,7 +98,7 @@ def test_answer_that_the_network_delivers_after_the_link_was_given_up_is_refused
     name = spawn(here, lab, "claude", "--permissions", "ask")
     here.cli("send", name, f"RUN touch {lab.home}/made")
     hosts.wait_agent(here, name, "blocked")
-    dialog = wait_for(lambda: here.json("dialog", name)["dialog"])
+    dialog = dialog_of(here, name)
 
     network.stall()
     answering = here.popen("answer", name, "allow", "--dialog", dialog["id"], "--json")
@@ -135,7 +145,9 @@ def test_200_messages_arrive_once_and_in_order_through_cuts_stalls_and_kills(lin
 
     wait_for(lambda: not {"queued", "held", "sending"} & fates().keys(), 300, fates)
     print(f"first reasons: {dict(statuses)}; links lost: {here.log().count('host box: up') - 1}")
-    assert fates() == {"delivered": 200}
+    assert fates() == {"delivered": 200}, [
+        line for line in lab.log().splitlines() if "unconfirmed" in line or "failed" in line
+    ]
     here.cli("wait", ",".join(names))
     prompts = [each for each in lab.prompts() if each.startswith("SAY message")]
     assert len(prompts) == 200

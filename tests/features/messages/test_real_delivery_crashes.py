@@ -123,7 +123,7 @@ def test_message_arrives_once_wherever_the_sidecar_is_killed(lab, agent):
 
 
 @each_maker
-def test_message_that_was_never_pasted_is_unconfirmed_and_a_persons_paste_stays(lab, agent):
+def test_message_that_was_never_pasted_goes_after_all_and_a_persons_paste_stays(lab, agent):
     rig = Rig(lab, agent)
     sidecar = rig.send_until("before", PASTE, LONG)
     assert rig.last() == ("sending", None)
@@ -132,12 +132,11 @@ def test_message_that_was_never_pasted_is_unconfirmed_and_a_persons_paste_stays(
 
     sidecar.kill()
 
-    rig.wait("unconfirmed", "no_receipt")
+    rig.wait("held", "draft")
     assert (rig.draft()[:8], lab.prompts()) == ("[Pasted ", [])
     lab.keys(rig.pane, "C-c")
-    lab.cli("send", rig.pane, "SAY next")
     rig.wait_answered()
-    assert lab.prompts() == ["SAY next"]
+    assert lab.prompts() == [LONG]
 
 
 def test_chip_that_a_person_may_have_pasted_unseen_is_not_submitted(lab):
@@ -152,7 +151,7 @@ def test_chip_that_a_person_may_have_pasted_unseen_is_not_submitted(lab):
 
     sidecar.kill()
 
-    rig.wait("unconfirmed", "no_receipt")
+    rig.wait("held", "draft")
     assert (rig.draft()[:8], lab.prompts()) == ("[Pasted ", [])
 
 

@@ -93,6 +93,7 @@ class Delivery:
             status=MessageStatus.SENDING,
             reason=None,
             pasted_at=time.time(),
+            stamp=os.urandom(8).hex(),
             record=record,
             offset=offset,
             turn_before=agent.verdict.turn,
@@ -102,6 +103,7 @@ class Delivery:
         self.receipt = Receipt(agent, self.message, self.typed)
         text = without_escapes(self.typed) if agent.remote else self.typed
         if await self._type(text, self._key if self._at_once else ""):
+            self.note(stamp=None)
             return True
         self.message = waiting
         self._save(waiting)
@@ -139,7 +141,10 @@ class Delivery:
                 return
             elif await self._submit():
                 lying_since, signal = None, now
-        self._give_up()
+        if await self._was_never_pasted():
+            self.note(status=MessageStatus.QUEUED, reason=None, pasted_at=None, stamp=None)
+        else:
+            self._give_up()
 
     def read(self) -> None:
         """Take in what the last look showed."""
@@ -209,6 +214,13 @@ class Delivery:
         else:
             return False
         return True
+
+    async def _was_never_pasted(self) -> bool:
+        """By the end of the wait for a receipt, no call of a dead sidecar is still running."""
+        if self.message.stamp is None or self._agent.gone:
+            return False
+        last = await asyncio.to_thread(keyboard.last_stamp, self._watcher.tmux, self._agent.pane.id)
+        return last != self.message.stamp
 
     def _give_up(self) -> None:
         agent, trace = self._agent, self.receipt.trace
@@ -280,7 +292,7 @@ class Delivery:
     async def _type(self, text: str, key: str) -> bool:
         """Return whether it was typed. In doubt that is True, so that it is never typed twice."""
         agent, tmux = self._agent, self._watcher.tmux
-        guard = guard_for(agent, time.time())
+        guard = replace(guard_for(agent, time.time()), stamp=self.message.stamp if text else None)
         if not await has_keyboard(self._watcher, agent) or agent.stopping:
             return False
         viewers = [c for c in clients_at(self._watcher, agent) if c.key_table != "prefix"]
