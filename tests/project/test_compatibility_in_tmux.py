@@ -24,6 +24,7 @@ from tmux_agents.store.migrations import VERSION
 
 ACTION = '[actions.hello]\nkey = "H"\ncommand = "echo hello"\n'
 TEAM = '[teams.crew]\nagents = ["puppet"]\n'
+HOST = '[hosts.box]\ncommand = "false"\n'
 FORMATS = {
     "#{E:@agents-summary}": "✗1",
     "#{E:@agents-pane-badge}": "build-1 error",
@@ -74,6 +75,8 @@ def test_sidecar_takes_over_a_saved_store(server, version):
         "Cancelled": "cancelled",
         "Unconfirmed": "unconfirmed",
         "Sending": "unconfirmed",
+        # Their host is not in this config.
+        **({"For a host": "failed", "Passed on": "unconfirmed"} if version >= 3 else {}),
     }
     wait_for(
         lambda: (
@@ -89,7 +92,7 @@ def test_json_of_every_command_tool_and_event_keeps_its_shape(server):
     install(server)
     with (server.home / ".config/tmux-agents/agents/puppet.toml").open("a") as profile:
         profile.write('resume = ["--resume", "{}"]\n')
-    server.configure("[mcp]\nmax_messages = 1\nallow_spawn = true\n" + ACTION + TEAM)
+    server.configure("[mcp]\nmax_messages = 1\nallow_spawn = true\n" + ACTION + TEAM + HOST)
     notified = server.folder / "notified"
     server.tmux("set-option", "-g", "@agents-notify-command", f"cat >>{notified}")
     one = Puppet(server, "one")
@@ -187,6 +190,7 @@ def _commands(server):
         ask,
         [
             "outbox",
+            "hosts",
             "monitor",
             "board",
             "explain two",

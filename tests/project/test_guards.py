@@ -24,6 +24,7 @@ def test_each_kind_that_does_harm_has_a_guard():
         29,
         33,
         34,
+        35,
     ]
 
 
@@ -59,7 +60,7 @@ def test_the_page_has_each_kind_with_one_of_its_tests():
     names = {int(number): name for number, name, _ in rows}
     sources = "".join(file.read_text("utf-8") for file in ROOT.glob("tests/**/test_*.py"))
 
-    assert list(names) == list(range(1, 35))
+    assert list(names) == list(range(1, 36))
     assert [names[kind["number"]] for kind in KINDS] == [kind["name"] for kind in KINDS]
     assert [test for _, _, test in rows if f"\ndef {test}(" not in sources] == []
     for kind in KINDS:

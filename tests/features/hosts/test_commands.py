@@ -173,7 +173,8 @@ def test_agent_can_do_nothing_on_another_host(here, box):
     here.window(str(program))
 
     wait_for(out.exists, 60)
-    codes = [json.loads(line)["error_detail"]["code"] for line in out.read_text().splitlines()]
+    answers = map(json.loads, out.read_text().splitlines())
+    codes = [each.get("error_detail", {}).get("code") for each in answers]
     assert codes == ["not_permitted"] * 7 + ["not_found"]
     assert (far.keys(), box.json("outbox")["messages"]) == ([], [])
     assert [a["name"] for a in here.request("list", {"via": "mcp"})["answer"]["agents"]] == [
@@ -195,6 +196,6 @@ def test_answer_and_stop_that_a_stalled_link_delivers_late_are_refused(here, box
 
     for each in late:
         answer = json.loads(each.communicate(timeout=30)[0])
+        assert "too late" in answer.get("error", "")
         assert answer["error_detail"]["code"] == "host_down"
-        assert "too late" in answer["error"]
     assert (asker.keys(), box.agent(asker.pane)["state"]) == ([], "blocked")

@@ -28,7 +28,7 @@ def wait_outcome(here, message, *wanted):
 
 
 def code_of(server, *words):
-    return server.json(*words, check=False)["error_detail"]["code"]
+    return server.json(*words, check=False).get("error_detail", {}).get("code")
 
 
 def hold_with_draft(box, pane):
@@ -122,6 +122,17 @@ def test_message_in_doubt_cannot_be_cancelled_here_and_arrives_once(here, box, p
     wait_outcome(here, message, "delivered", None)
     assert len(box.json("outbox")["messages"]) == 1
     assert box.screen(pane).count("> in doubt") == 1
+
+
+@pytest.mark.slow
+def test_host_takes_an_id_only_once(box):
+    offer = {"id": "0123456789ab", "target": box.agent(composer.start(box))["id"], "text": "once"}
+    box.request("take_message", offer)
+    wait_outcome(box, offer, "delivered", None)
+
+    again = box.request("take_message", offer)["answer"]["message"]
+
+    assert (again["status"], len(box.json("outbox")["messages"])) == ("delivered", 1)
 
 
 @pytest.mark.slow
