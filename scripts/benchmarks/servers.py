@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from harness import (
+from harness import (  # type: ignore[import-not-found]
     ROOT,
     Lab,
     Server,
@@ -17,7 +17,7 @@ from harness import (
     stand_in,
     subscriber,
     wait_for,
-)  # type: ignore[import-not-found]
+)
 from harness.asker import Asker  # type: ignore[import-not-found]
 from harness.git_log import GitLog  # type: ignore[import-not-found]
 from harness.repositories import new_repository, scratch_environment  # type: ignore[import-not-found]
