@@ -1,6 +1,6 @@
 # Completion for tmux-agents in bash.
 _tmux_agents() {
-  local word current=${COMP_WORDS[COMP_CWORD]}
+  local word typed current=${COMP_WORDS[COMP_CWORD]}
   COMPREPLY=()
   while IFS=$'\t' read -r word _; do
     case $word in
@@ -11,8 +11,11 @@ _tmux_agents() {
         [[ $current != --*=* || $2 == --* ]] || word=${word#*=}
         # It does the same with api,@all, where it replaces only from the @.
         [[ $current != *,@* || $2 != @* ]] || word=@${word##*@}
+        # And in box:api, it replaces only what follows the colon.
+        typed=${COMP_LINE:0:COMP_POINT} typed=${typed##*[[:space:]]}
+        while [[ $typed == *:* && $2 != *:* ]]; do typed=${typed#*:} word=${word#*:}; done
         # bash inserts the word as it is.
-        [[ $word != *[^[:alnum:]_.,%@-]* ]] || printf -v word %q "$word"
+        [[ $word != *[^[:alnum:]_.,:%@-]* ]] || printf -v word %q "$word"
         COMPREPLY+=("$word")
         ;;
     esac

@@ -99,6 +99,8 @@ def test_each_flag_of_a_command_is_a_field_of_its_request_or_is_used_by_the_fron
     assert left_over == {
         *("send timeout", "wait timeout", "spawn timeout", "outbox id", "outbox to"),
         "send stdin",
+        # The router takes this one, from the request `spawn_on_host`.
+        "spawn host",
         "outbox text",
         "restore dismiss",
         *("spawn kind_or_preset", "spawn agent_args", "resume target_or_conversation_id"),

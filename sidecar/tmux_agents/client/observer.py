@@ -23,6 +23,8 @@ class OverviewRow:
     dialog: Dialog | None = None
     # The ids that the dialog had before someone typed in it.
     earlier_dialogs: tuple[str, ...] = ()
+    # The pane that is attached to it, if it is on another host.
+    view: str | None = None
 
 
 @dataclass(frozen=True)
@@ -138,4 +140,4 @@ class Observer:
 def _live_row(found: dict[str, Any]) -> OverviewRow:
     earlier = tuple(found.get("earlier_dialogs", ()))
     dialog = Dialog.from_json(found["dialog"]) if found.get("dialog") else None
-    return OverviewRow(agent_info_of(found), found["now"], dialog, earlier)
+    return OverviewRow(agent_info_of(found), found["now"], dialog, earlier, found.get("view"))

@@ -79,5 +79,9 @@ class Client:
     def is_present(self, now: float) -> bool:
         return self.focused and not self.is_view and abs(now - self.activity) < RECENTLY
 
+    def types_into(self, pane: Pane) -> bool:
+        """A view has an active pane of its own, and tmux does not say which."""
+        return self.pane == pane.id or (self.is_view and self.window == pane.window)
+
     def shows(self, pane: Pane) -> bool:
         return self.pane == pane.id or (self.window == pane.window and not self.zoomed)

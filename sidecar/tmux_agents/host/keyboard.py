@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.layout import Client, Pane
+from tmux_agents.core.layout import VIEW_SESSION, Client, Pane
 from tmux_agents.core.quoting import command, quoted
 from tmux_agents.core.tmux_options import KEYS_SENT, WAIT_TABLE, assign, assign_hidden
 from tmux_agents.host.row_check import RowCheck, row_checks, whole_rows_check
@@ -58,7 +58,8 @@ class Guard:
         if self.dialog_rows is not None:
             rows = whole_rows_check(view.screen, self.dialog_rows)
             now, then = f"{now} {rows.format} {_script_has_typed()}", f"{then} {rows.expected} 0"
-        shared = f"#{{&&:#{{pane_synchronized}},#{{==:#{{window_id}},{pane.window}}}}}"
+        to_all = f"#{{||:#{{pane_synchronized}},#{{m:{VIEW_SESSION}*,#{{session_name}}}}}}"
+        shared = f"#{{&&:{to_all},#{{==:#{{window_id}},{pane.window}}}}}"
         reached = f"#{{||:#{{==:#{{pane_id}},{pane.id}}},{shared}}}"
         watched = f"#{{&&:#{{session_attached}},{reached}}}"
         late = f"#{{e|>:#{{session_activity}},{self.quiet_since}}}"

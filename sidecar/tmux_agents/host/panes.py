@@ -179,5 +179,11 @@ def _final_output(tmux: Tmux, pane: str, then: str) -> str:
     return "\n".join(lines)
 
 
+def uncover(pane: str) -> str:
+    """Make the command that ends the zoom of another pane, which hides this one."""
+    is_covered = "#{?window_zoomed_flag,#{?pane_active,0,1},0}"
+    return command("if-shell", "-F", "-t", pane, is_covered, f"resize-pane -Z -t {pane}")
+
+
 def go_to(tmux: Tmux, client: str, pane: str) -> None:
     tmux.run("switch-client", "-c", client, "-t", pane)

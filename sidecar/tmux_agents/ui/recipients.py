@@ -16,7 +16,7 @@ class Recipient:
     """An agent that can take a message. Its text fields but `cwd` are safe to display."""
 
     id: str
-    # None for an agent on another host.
+    # For an agent on another host, this is the pane that is attached to it, if there is one.
     pane: str | None
     name: str
     state: str
@@ -29,10 +29,11 @@ class Recipient:
 
 
 def list_targets(call: Call) -> list[Recipient]:
+    listed = call.sidecar.ask("list", {"views": True})
     return [
         Recipient(
             id=agent["id"],
-            pane=agent["pane"],
+            pane=agent["pane"] or listed["views"].get(agent["id"]),
             name=one_line(agent["name"]),
             state=one_line(state_of(agent)),
             place=one_line(
@@ -45,7 +46,7 @@ def list_targets(call: Call) -> list[Recipient]:
             task=one_line(agent["task"] or ""),
             cwd=None if agent["remote"] or agent.get("host") else agent["cwd"],
         )
-        for agent in call.sidecar.ask("list")["agents"]
+        for agent in listed["agents"]
         if agent["source"] != "report" and agent["state"] != "exited"
     ]
 

@@ -16,7 +16,7 @@ from tmux_agents.watcher.watcher import Watcher
 
 def clients_at(watcher: Watcher, agent: LiveAgent) -> list[Client]:
     """List the clients whose keys go to this agent's pane."""
-    return [client for client in watcher.clients if client.pane == agent.pane.id]
+    return [client for client in watcher.clients if client.types_into(agent.pane)]
 
 
 def check_vouched_for(agent: LiveAgent) -> None:

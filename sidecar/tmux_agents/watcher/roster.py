@@ -173,6 +173,10 @@ class Roster:
         agent.set_name(name)
         self.update(agent)
 
+    def mark_seen(self, agent: LiveAgent) -> None:
+        agent.mark_seen()
+        self.update(agent)
+
     def update(self, agent: LiveAgent) -> None:
         """Every change to a live agent is stored and announced here."""
         info, before = describe(agent), self.infos.get(agent.id)

@@ -95,7 +95,7 @@ class StateUpdater:
         agent.read_records(now)
         agent.decide(now)
         self._token_backlog.catch_up(agent)
-        if keys := [client.activity for client in found.clients if client.pane == pane.id]:
+        if keys := [client.activity for client in found.clients if client.types_into(pane)]:
             agent.mark_key(max(keys))
         if is_watched(pane, found.clients, now):
             agent.mark_seen()

@@ -199,3 +199,40 @@ def test_answer_and_stop_that_a_stalled_link_delivers_late_are_refused(here, box
         assert "too late" in answer.get("error", "")
         assert answer["error_detail"]["code"] == "host_down"
     assert (asker.keys(), box.agent(asker.pane)["state"]) == ([], "blocked")
+
+
+def test_branch_that_two_repositories_have_is_not_guessed(here, box):
+    stand_in.install(box)
+    (box.home / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
+    for repository in (box.work / "shop", box.work / "blog"):
+        run(["git", "init", "-q", "-b", "main", repository], box.env)
+        run(["git", "-C", repository, "commit", "-q", "--allow-empty", "-m", "Start"], box.env)
+        agent = here.json(
+            "spawn", "codex", "--host", "box", "--cwd", repository, "--worktree", "fix"
+        )["agent"]
+    here.cli("worktree", "discard", agent["name"])
+
+    for action in ("discard", "undo"):
+        assert (
+            f"{agent['id']} for blog@fix"
+            in here.cli("worktree", action, "box:fix", check=False).stderr
+        )
+
+    assert hosts.listed(here, "box:codex-1")["state"] == "idle"
+    assert here.json("worktree", "undo", agent["id"])["worktree"]["path"] == agent["cwd"]
+
+
+def test_bash_completes_a_hosts_agent_on_either_side_of_the_colon(here, box):
+    stand_in.start(box)
+    hosts.wait_agent(here, "box:codex-1", "idle")
+    (here.folder / "bin/tmux-agents").symlink_to(here.launcher)
+    pane = here.window()
+    here.type(pane, 'eval "$(tmux-agents completions bash)"; echo ready $?')
+    here.wait_text(pane, "ready 0")
+
+    for typed in ("read b", "read box:", "wait box:co"):
+        here.tmux.text(pane, f"tmux-agents {typed}")
+        here.keys(pane, "Tab")
+        here.wait_text(pane, f"tmux-agents {typed.split()[0]} box:codex-1")
+        here.keys(pane, "C-u")
+        wait_for(lambda: "codex-1" not in here.screen(pane))

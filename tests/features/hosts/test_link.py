@@ -1,6 +1,7 @@
 """Links that stall, break or cannot be made, and hosts that send what they should not."""
 
 import re
+import signal
 import subprocess
 import sys
 
@@ -151,11 +152,12 @@ def test_host_that_sends_too_much_or_nonsense_loses_its_link_and_harms_nothing(s
         "number": "agent(since=10 ** 400)",
         "deep": "print('\\x1etmux-agents', channel, '[' * 100000, flush=True)",
     }
+    timeless = odd_host("timeless", "").replace('"time\\": time.time()', '"time\\": 1e999')
     flood = odd_host("flood", "listed()\nwhile True: agent(queued=int(time.time() * 1000) % 99)")
-    server.configure("".join(odd_host(name, code) for name, code in odd.items()) + flood)
+    server.configure("".join(odd_host(name, code) for name, code in odd.items()) + flood + timeless)
     server.load()
 
-    for name in odd:
+    for name in (*odd, "timeless"):
         hosts.wait_host(server, "down", name, problem="unreadable")
 
     stand_in.start(server, "blocked", "running")
@@ -255,3 +257,11 @@ def test_sidecar_without_hosts_loads_none_of_the_links_code():
     )
     found = run([sys.executable, "-c", code], {"PYTHONPATH": str(ROOT / "sidecar")})
     assert found.stdout.split() == ["requests", "serving", "wire"]
+
+
+def test_hosts_end_of_a_link_that_has_gone_silent_ends_by_itself(box):
+    box.load()
+    bridge = box.popen("for-host", "link")
+    assert "answer" in bridge.stdout.readline() + bridge.stdout.readline()
+
+    assert bridge.wait(40) == -signal.SIGALRM

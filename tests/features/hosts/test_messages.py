@@ -227,3 +227,82 @@ def test_mistake_in_the_config_keeps_a_message_and_removing_its_host_fails_it(he
 
     assert here.json("hosts")["hosts"] == []
     assert outcome(listed(here, message)) == ("failed", "host_removed")
+
+
+@pytest.mark.slow
+def test_passed_message_is_not_changed_here_while_the_config_lacks_its_host(here, box, pane):
+    hold_with_draft(box, pane)
+    message = send(here, "still coming")
+    here.configure("[hosts.box")
+    here.cli("sidecar", "restart")
+
+    for words in (["cancel", message["id"]], ["edit", message["id"], "other"]):
+        assert code_of(here, "outbox", *words) == "host_down"
+
+    here.configure("")
+    here.cli("hosts")
+    assert outcome(listed(here, message)) == ("unconfirmed", "host_removed")
+    assert "may still deliver it" in here.cli("outbox").stdout
+
+
+@pytest.mark.slow
+def test_message_follows_its_machine_to_another_name(new_server, box):
+    here, _ = new_server(), composer.start(box)
+    [reach] = hosts.command_for(box)
+    for_name = f'[ "$0" = "$(cat {box.folder}/way)" ] && exec {reach} "$@"'
+    (box.folder / "way").write_text("lan")
+    here.configure(
+        "".join(hosts.table(n, command=["sh", "-c", for_name, n]) for n in ("lan", "vpn"))
+    )
+    here.load()
+    hosts.wait_agent(here, "lan:fake-1", "idle")
+    (box.folder / "way").write_text("none")
+    hosts.bridges(box)[0].kill()
+    hosts.wait_host(here, "down", "lan")
+    sending = here.popen("send", "lan:fake-1", "hello", "--wait", "--json")
+    hosts.wait_agent(here, "lan:fake-1", "unknown", queued=1)
+
+    (box.folder / "way").write_text("vpn")
+    hosts.wait_host(here, "up", "vpn")
+
+    answer = json.loads(sending.communicate(timeout=30)[0])
+    assert (answer["outcome"], answer["message"]["to"]) == ("done", "vpn:fake-1")
+    assert [each["name"] for each in here.json("list")["agents"]] == ["vpn:fake-1"]
+
+
+@pytest.mark.slow
+def test_what_the_host_changes_in_a_message_counts_here(here, box, pane):
+    near, second = composer.start(here), composer.start(box)
+    hosts.wait_agent(here, "box:fake-2", "idle")
+    hold_with_draft(box, pane)
+    readdressed, edited = send(here, "moved"), send(here, "old")
+    box.cli("outbox", "edit", edited["id"], "new")
+    for message in (readdressed, edited):
+        here.cli("outbox", "cancel", message["id"])
+
+    here.cli("outbox", "resend", readdressed["id"], "--to", f"box:{second}")
+    here.cli("outbox", "resend", edited["id"], "--to", "fake-1")
+
+    wait_outcome(here, readdressed, "delivered", None)
+    assert listed(here, readdressed)["to"] == "box:fake-2"
+    here.wait_text(near, "I read this: new", 20)
+
+
+@pytest.mark.slow
+def test_stalled_chain_on_a_host_shows_in_the_summary(here, box, pane):
+    second = composer.start(box)
+    send(here, "fail")
+
+    send(here, "next", "--after", f"box:{pane}", to=f"box:{second}")
+
+    wait_for(lambda: "1 stalled" in here.format("#{E:@agents-summary}"), 30)
+
+
+@pytest.mark.slow
+def test_wait_for_a_reply_ends_when_the_hosts_tmux_does(here, box, pane):
+    waiting = here.popen("send", "box:fake-1", "slow", "--wait", "--json")
+    hosts.wait_agent(here, "box:fake-1", "running")
+
+    box.tmux("kill-server")
+
+    assert json.loads(waiting.communicate(timeout=40)[0])["outcome"] == "exited"

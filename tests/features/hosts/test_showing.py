@@ -247,3 +247,79 @@ def test_timers_and_timeouts_are_right_when_the_clocks_differ(new_server, clock,
     clock.jump(600)
     # The host's own timer has gained ten minutes, and so does ours.
     wait_for(lambda: abs(hosts.listed(here, "box:codex-1")["since"] + 600 - before) <= 1, 20)
+
+
+@pytest.mark.slow
+@pytest.mark.every_tmux
+def test_each_window_types_into_its_own_agent_and_moves_no_cursor_there(here, box):
+    first = composer.start(box)
+    second = composer.start(box, box.tmux("split-window", "-hP", "-F", "#{pane_id}", "-t", first))
+    terminal = here.attach(160, 41)
+    hosts.wait_agent(here, "box:fake-2", "idle")
+    for count, name in enumerate(("box:fake-2", "box:fake-1"), 1):
+        here.request("go", {"target": name})
+        wait_for(lambda: len(box.tmux("list-clients").splitlines()) == count)  # noqa: B023
+    assert box.format("#{pane_active}", second) == "1"
+
+    terminal.text("one")
+    box.wait_text(first, "> one")
+    box.tmux("select-pane", "-t", first)
+    terminal.keys("C-b", "p")
+    terminal.text("two")
+    box.wait_text(second, "> two")
+
+    # tmux takes the first pane for this client's, but its keys hold a message for the second.
+    terminal.keys("C-u")
+    assert here.json("send", "box:fake-2", "later")["message"]["reason"] in ("typing", "draft")
+    wait_for(lambda: "typing" in box.log())
+
+
+@pytest.mark.slow
+def test_prompt_and_board_start_on_the_agent_whose_window_shows(here, box):
+    near, asker = stand_in.start(here, "blocked"), Asker(box)
+    asker.ask("touch x")
+    terminal = here.attach(100, 41)
+    hosts.wait_agent(here, "box:codex-1", "blocked")
+    here.cli("send", near, "the last message")
+    here.request("go", {"target": "box:codex-1"})
+    terminal.wait_text("$ touch x", 20)
+
+    terminal.keys("C-b", "S")
+    terminal.wait_text("Enter", 20)
+    terminal.text("for the one I see")
+    terminal.wait_text("for the one I see")
+    terminal.keys("Enter")
+
+    wait_for(
+        lambda: [m["to"] for m in here.json("outbox")["messages"]] == ["codex-1", "box:codex-1"]
+    )
+    board.wait_gone(terminal, "for the one I see")
+    terminal.keys("C-b", "B")
+    wait_for(lambda: ">box:codex-1 blocked" in board.rows(terminal), 20, terminal.screen)
+
+
+@pytest.mark.slow
+def test_dialog_is_told_of_once_whenever_the_link_breaks(here, box):
+    told = here.home / "told"
+    told.touch()
+    here.tmux("set-option", "-g", "@agents-notify-command", 'cat >>"$HOME/told"')
+
+    def names():
+        lines = map(json.loads, told.read_text().splitlines())
+        return [(e["agent"]["name"], e["agent"]["state"]) for line in lines for e in line["events"]]
+
+    hosts.cut(here, box)
+    Asker(box).ask("touch x")
+    hosts.restore(here, box)
+    wait_for(names)
+    second = Asker(box)
+    [bridge] = hosts.bridges(box)
+    second.order(ask=["touch y"])
+    hosts.wait_agent(here, "box:codex-2", "blocked")
+    # This is within the second for which news is collected.
+    bridge.kill()
+
+    wait_for(lambda: names()[1:])
+    hosts.wait_agent(here, "box:codex-2", "blocked")
+    time.sleep(2)
+    assert names() == [("box:codex-1", "blocked"), ("box:codex-2", "blocked")]

@@ -12,7 +12,7 @@ AGENT_FIELDS = """id name kind state reason detail resets_at source since unseen
 will_continue attention pane
     window session pid cwd branch task started conversation_id resumed_from model effort permissions
     version queued subagents context_percent tokens subagents_running warning remote
-    takes_messages repository worktree forked_from"""
+    takes_messages repository worktree forked_from host"""
 
 
 def test_list_shows_directory_and_branch_as_text(server):

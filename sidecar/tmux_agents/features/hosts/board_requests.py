@@ -17,12 +17,13 @@ from tmux_agents.watcher.watcher import Watcher
 # How long details, and the totals of `board --json`, are waited for.
 _FOR_DETAILS, _FOR_TOTALS = 0.1, 2.0
 _LOOK_AGAIN = 5.0
+_KEPT = 8
 
 
 class BoardRequests:
     def __init__(self, watcher: Watcher, hosts: Hosts) -> None:
         self._watcher, self._hosts = watcher, hosts
-        # The details that each host last gave, and the requests for them that are still open.
+        # By agent: the details that were fetched last, and the requests that are still open.
         self._details: dict[str, Answer] = {}
         self._fetching: dict[str, asyncio.Task[None]] = {}
 
@@ -34,8 +35,8 @@ class BoardRequests:
             )
         if job := self._fetching.get(agent_id):
             await asyncio.wait([job], timeout=_FOR_DETAILS)
-        info, last = self._watcher.host_agents.find(agent_id), self._details.get(host.name)
-        if info is None or last is None or last["agent"]["id"] != agent_id:
+        info, last = self._watcher.host_agents.find(agent_id), self._details.get(agent_id)
+        if info is None or last is None:
             raise Failure("not_found", f"{host.name} has not described that agent yet")
         return last if host.is_reachable else {**last, "agent": info.as_json(), "now": None}
 
@@ -43,9 +44,9 @@ class BoardRequests:
         try:
             with contextlib.suppress(Failure):
                 found = await forward(host, request)
-                if found != self._details.get(host.name):
-                    self._details[host.name] = found
+                if found != self._details.pop(agent_id, None):
                     self._watcher.events.host_heard.announce()
+                self._details = dict([*self._details.items(), (agent_id, found)][-_KEPT:])
         finally:
             del self._fetching[agent_id]
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.host_names import host_of, without_host
+from tmux_agents.core.host_names import host_of, on_host, without_host
 from tmux_agents.core.protocol import Answer, UnparsedRequest
 from tmux_agents.core.states import State
 from tmux_agents.features.hosts.host import Host
@@ -55,7 +55,17 @@ async def forward(host: Host, request: UnparsedRequest, **more: object) -> Answe
     for key in ("deadline", "asked_at"):
         if isinstance(moment := given.get(key), int | float):
             arguments[key] = host.clock.time_there(moment)
-    arguments["here"] = _directory_of(host, without_host(subject_of(given) or ""))
+    subject = without_host(subject_of(given) or "")
+    agent = _agent_meant(host, subject)
+    # A branch is looked for in the repository of this directory.
+    arguments["here"] = agent and (agent.repository or agent.cwd)
+    if (
+        request.op == "worktree_undo"
+        and agent
+        and agent.worktree
+        and agent.worktree.branch != subject
+    ):
+        arguments["agent"] = without_host(agent.id)
     answer = await host.ask(
         request.op,
         {**arguments, **more},
@@ -63,6 +73,8 @@ async def forward(host: Host, request: UnparsedRequest, **more: object) -> Answe
         on_item=request.peer.stream,
         request_id=request.peer.request_id,
     )
+    if request.op == "interrupt":
+        host.outbox.mark_withdrawn_told(answer["agent"]["id"])
     return {**answer, "host": host.name}
 
 
@@ -116,10 +128,15 @@ def _started(answer: Answer) -> list[Answer]:
     return list(answer.get("agents") or [answer["agent"]])
 
 
-def _directory_of(host: Host, subject: str) -> str:
-    """A branch is looked for in the repository of the agent that works on it, or last did."""
-    for info in host.mirror.known:
-        names = (without_host(info.id), without_host(info.name).casefold())
-        if subject.casefold() in names or (info.worktree and subject == info.worktree.branch):
-            return info.repository or info.cwd or "/"
-    return "/"
+def _agent_meant(host: Host, subject: str) -> AgentInfo | None:
+    """Find the agent of this name or id, or else one that works on this branch or last did."""
+    known, wanted = host.mirror.known, on_host(host.name, subject).casefold()
+    if named := next((each for each in known if wanted in (each.id, each.name.casefold())), None):
+        return named
+    on_branch = {
+        e.repository: e for e in reversed(known) if e.worktree and e.worktree.branch == subject
+    }
+    if len(on_branch) > 1:
+        which = ", or ".join(f"{each.id} for {each.place}" for each in on_branch.values())
+        raise Failure("usage", f"several repositories on {host.name} have that branch; say {which}")
+    return next(iter(on_branch.values()), None)

@@ -80,7 +80,7 @@ class Host:
         self.went_up_or_down: Subscribers[[]] = Subscribers()
         self._link: Link | None = None
         self._is_greeted = False
-        self._hurry, self._changed = asyncio.Event(), asyncio.Event()
+        self._hurry, self._afresh, self._changed = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
     @property
     def is_linked(self) -> bool:
@@ -117,6 +117,10 @@ class Host:
     def retire(self) -> None:
         self.is_retired, self.trouble = True, troubles.RECONFIGURED
         self._wake()
+
+    def follow_afresh(self) -> None:
+        """Have the host list its agents and our messages again, on the same link."""
+        self._afresh.set()
 
     def try_again_now(self) -> None:
         if self.trouble:
@@ -187,13 +191,17 @@ class Host:
             link.close(troubles.of_refusal(failure))
         except UNREADABLE as error:
             link.close(troubles.unreadable(error))
+        except Exception as error:
+            log.exception("the link to %s failed", self.name)
+            link.close(Trouble("lost", repr(error), "`tmux-agents sidecar status` names the log"))
         finally:
             link.close(troubles.SILENT)
         return link.trouble or troubles.SILENT
 
     async def _follow(self, link: Link) -> None:
-        """Take the host's events and pass it our messages, until one of the clocks is set."""
-        shift, listed = self.clock.shift, asyncio.Event()
+        """Take the host's events and pass it our messages, until `follow_afresh`."""
+        listed = asyncio.Event()
+        self._afresh.clear()
 
         def on_item(item: Answer) -> None:
             if "agent" in item:
@@ -207,9 +215,12 @@ class Host:
                 listed.set()
 
         async def keep_pinging() -> None:
+            shift = self.clock.shift
             while self.clock.shift == shift:
                 await asyncio.sleep(PING)
                 await self._ping(link)
+            # One of the two clocks has been set, so every time must be converted again.
+            self.follow_afresh()
 
         async def pass_messages() -> None:
             await listed.wait()
@@ -217,7 +228,8 @@ class Host:
 
         self.mirror.begin_listing()
         events = link.ask("mirror", {"messages": self.outbox.passed_ids()}, on_item)
-        jobs = list(map(asyncio.ensure_future, (events, keep_pinging(), pass_messages())))
+        work = (events, keep_pinging(), pass_messages(), self._afresh.wait())
+        jobs: list[asyncio.Future[Any]] = list(map(asyncio.ensure_future, work))
         try:
             done, _ = await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -226,7 +238,7 @@ class Host:
             await asyncio.gather(*jobs, return_exceptions=True)
         for job in done:
             job.result()
-        if self.clock.shift == shift:
+        if not self._afresh.is_set():
             raise LinkLost
 
     async def _offer(self, arguments: Mapping[str, Any]) -> None:

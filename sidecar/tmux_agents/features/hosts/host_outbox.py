@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import Any
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.host_names import HOST_DOWN, host_of, without_host
+from tmux_agents.core.host_names import HOST_DOWN, host_of, on_host, without_host
 from tmux_agents.core.message import TROUBLED, WAITING, Message, MessageStatus, Predecessor
 from tmux_agents.core.subscribers import Subscribers
 from tmux_agents.core.text import error_line
@@ -46,6 +46,12 @@ class HostOutbox:
         """List the messages whose status the host may have changed since we last heard."""
         return [message.id for message in self._open() if message.passed_at]
 
+    def mark_withdrawn_told(self, agent_id: str) -> None:
+        """The answer to `interrupt` has named the messages that came back."""
+        for message in self._open():
+            if (message.agent, message.reason) == (agent_id, "withdrawn"):
+                self._outbox.mark_told(message.id)
+
     def post(self, message: Message, text: str, *, is_reachable: bool) -> Message:
         try:
             self._outbox.keep_unsent(message if is_reachable else self._held(message), text)
@@ -57,7 +63,16 @@ class HostOutbox:
 
     def hold_all(self) -> None:
         for message in filter(_is_here, self._open()):
-            self._save(self._held(message))
+            if (held := self._held(message)) != message:
+                self._save(held)
+
+    def give_to(self, twin: str, agent_ids: Collection[str]) -> bool:
+        """Move the messages for these agents of `twin`, which is this host by another name."""
+        moved = [(m, on_host(twin, without_host(m.agent))) for m in self._open()]
+        moved = [(message, agent_id) for message, agent_id in moved if agent_id in agent_ids]
+        for message, agent_id in moved:
+            self._outbox.readdress(message, agent_id, on_host(twin, without_host(message.to)))
+        return bool(moved)
 
     def take(self, state: MessageState, *, only_if_new: bool = False) -> None:
         """Note what the host says of a message, if that is one of ours.
@@ -69,6 +84,8 @@ class HostOutbox:
             return
         if message.passed_at is None or (only_if_new and message.is_taken):
             return
+        if state.to_id != message.agent:
+            message = self._outbox.readdress(message, state.to_id, state.to)
         shown = {
             key: getattr(state, key) for key in ("status", "reason", "detail", "until", "preview")
         }

@@ -58,7 +58,7 @@ class Hosts:
                 host = Host(
                     wanted[name], self._watcher, self._outbox, self._folder, self._find_twin
                 )
-                host.went_up_or_down.subscribe(self._drop_twins_agents)
+                host.went_up_or_down.subscribe(self._join_twins)
                 host.went_up_or_down.subscribe(self.changed.announce)
                 self._hosts[name], self._jobs[name] = host, self._watcher.in_background(host.run())
         self.changed.announce()
@@ -82,11 +82,13 @@ class Hosts:
         twin = next((o for o in linked if o.greeting and o.greeting.identity == identity), None)
         return troubles.same_server(twin.name) if twin else None
 
-    def _drop_twins_agents(self) -> None:
+    def _join_twins(self) -> None:
         """A machine with two names may have gone down under one, and come up under the other."""
-        for down in (host for host in self if host.trouble and host.mirror.count):
-            for up in (host for host in self if not host.trouble):
+        for up in (host for host in self if not host.trouble):
+            for down in (host for host in self if host.trouble):
                 down.mirror.forget(like=up.mirror)
+                if down.outbox.give_to(up.name, {each.id for each in up.mirror.known}):
+                    up.follow_afresh()
 
     def _show_notice(self) -> None:
         notice = None

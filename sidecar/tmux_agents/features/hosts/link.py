@@ -33,7 +33,7 @@ _LAST_WORDS, _KEPT_OF_STDERR = 0.1, 4096
 _NOTICEABLE, _PAUSE = 0.002, 3
 _STDIN, _STDOUT = 0, 1
 # What a line can raise that does not have the shape that we expect.
-UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
 
 class LinkLost(Failure):

@@ -92,7 +92,7 @@ class Mirror:
             self._end(info.id)
             if info.id in self._shown.exited:
                 self._shown.forget(info.id)
-        self._save()
+            self._save()
 
     def recount(self, agent_id: str) -> None:
         if agent := self._live.get(agent_id):

@@ -5,20 +5,19 @@ Once a message has been passed on, only its host can cancel, edit or resend it.
 
 from __future__ import annotations
 
-import contextlib
 import math
 from dataclasses import replace
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.host_names import host_of
-from tmux_agents.core.message import Message, checked
+from tmux_agents.core.message import Message
 from tmux_agents.core.protocol import Answer, Locally, UnparsedRequest
 from tmux_agents.features.hosts.forwarding import find_live, forward
 from tmux_agents.features.hosts.host import Host
 from tmux_agents.features.hosts.hosts import Hosts
 from tmux_agents.features.hosts.sending import HostMessenger, Sending
 from tmux_agents.features.messages.messenger import check_lost
-from tmux_agents.features.messages.outbox import Outbox
+from tmux_agents.features.messages.outbox import Outbox, passed_on
 from tmux_agents.watcher.watcher import Watcher
 
 _OLD_MESSAGES = 1000
@@ -58,15 +57,11 @@ class HostOutboxRequests:
         if message is None:
             return await forward(host, request)
         request = replace(request, arguments={**request.arguments, "id": message.id})
-        if request.op == "message_text" or not message.is_taken:
-            answer = await locally(request)
-            host.mirror.recount(message.agent)
-            return answer
-        answer = await forward(host, request)
-        if request.op == "edit" and (edited := self._rows.get(message.id)):
-            with contextlib.suppress(Failure):
-                text = checked(request.arguments["text"], command=edited.command)
-                self._rows.replace_text(edited, text)
+        # Its text may have been edited there, so ours will do only while the host is down.
+        if message.is_taken and host.is_reachable:
+            return await forward(host, request)
+        answer = await locally(request)
+        host.mirror.recount(message.agent)
         return answer
 
     async def resend(self, request: UnparsedRequest, locally: Locally) -> Answer:
@@ -82,7 +77,7 @@ class HostOutboxRequests:
             answer = await self._put_back(goal, old, request)
         else:
             answer = await self._move(old, source, goal, request, locally)
-        return {"message": answer["message"], "messages": [answer["message"]]}
+        return {**answer, "messages": [answer["message"]]}
 
     async def _put_back(self, host: Host, old: Message, request: UnparsedRequest) -> Answer:
         """Resend a message that its host never had."""
@@ -92,9 +87,8 @@ class HostOutboxRequests:
             live = self._agents.live
             target = request.arguments.get("to") or (old.agent if old.agent in live else old.to)
             after = tuple(each.id for each in old.after if each.id in live)
-            what = replace(
-                self._sending(old), after=after, with_reply=old.with_reply and bool(after)
-            )
+            text, with_reply = self._rows.text(old.id), old.with_reply and bool(after)
+            what = Sending(text, old.now, old.command, after, with_reply)
             self._messenger.store(host, await find_live(host, self._agents, target), what, old.id)
         return await self._messenger.follow(host, old.id)
 
@@ -108,16 +102,21 @@ class HostOutboxRequests:
     ) -> Answer:
         """Cancel it on one machine, and send it on another under a new id."""
         check_lost(old)
-        what, target = self._sending(old), request.arguments["to"]
+        target = request.arguments["to"]
         # Its old place keeps it if there is no such agent.
         await (find_live(goal, self._agents, target) if goal else self._watcher.find(target))
-        cancel = UnparsedRequest("cancel", {"id": old.id}, request.peer)
-        await (self.change(source, cancel, locally) if source else locally(cancel))
-        send = UnparsedRequest("send", {**vars(what), "after": [], "target": target}, request.peer)
-        return await (self._messenger.send(goal, send) if goal else locally(send))
 
-    def _sending(self, old: Message) -> Sending:
-        return Sending(self._rows.text(old.id), old.now, old.command)
+        async def at_its_old_place(op: str) -> Answer:
+            asked = UnparsedRequest(op, {"id": old.id}, request.peer)
+            return await (self.change(source, asked, locally) if source else locally(asked))
+
+        text = (await at_its_old_place("message_text"))["text"]
+        await at_its_old_place("cancel")
+        arguments = {"target": target, "text": text, "now": old.now, "command": old.command}
+        send = UnparsedRequest("send", arguments, request.peer)
+        answer = await (self._messenger.send(goal, send) if goal else locally(send))
+        unchained = ["it no longer waits for other agents, as a chain stays on one machine"]
+        return {**answer, "warnings": unchained if old.after else []}
 
     async def _settled(self, host: Host, request: UnparsedRequest) -> Message | None:
         """Return our copy of the message, once it is certain whether the host has it."""
@@ -126,10 +125,7 @@ class HostOutboxRequests:
         await host.first_attempt()
         while (message := self.message_of(request)) and message.passed_at:
             if not host.is_reachable:
-                cause = f"message {message.id} has been passed to {host.name}"
-                raise Failure(
-                    "host_down", f"{cause}, which alone can change it, and cannot be reached"
-                )
+                raise passed_on(message)
             if message.is_taken:
                 break
             await host.next_change(1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tmux_agents.core.agent_info import AgentInfo
@@ -72,4 +73,6 @@ class HostRequests:
             self._router.hosts.configure(config.hosts)
         for message in self._outbox.for_hosts():
             if message.host not in config.hosts and message.status in WAITING:
-                self._outbox.abandon(message, "host_removed")
+                doubt = f"{message.host} has it, and may still deliver it"
+                noted = replace(message, reason=None, detail=doubt if message.passed_at else None)
+                self._outbox.abandon(noted, "host_removed")

@@ -36,7 +36,7 @@ class Router:
         self._watcher, self._agents = watcher, watcher.host_agents
         self.hosts = hosts = Hosts(watcher, outbox, folder)
         self.views = Views(watcher, hosts)
-        self._messenger = messenger = HostMessenger(watcher, outbox)
+        self._messenger = messenger = HostMessenger(watcher, outbox, hosts)
         self._outbox = HostOutboxRequests(watcher, outbox, hosts, messenger)
         self._several = SeveralTargets(watcher, hosts, messenger)
         self._board = BoardRequests(watcher, hosts)
@@ -54,7 +54,7 @@ class Router:
                     request, locally
                 )
         try:
-            return await locally(request)
+            return self._with_troubles(request, await locally(request))
         except Failure as failure:
             unknown = host_of(subject_of(request.arguments) or "")
             if failure.code == "not_found" and unknown and not self.hosts.of(f"{unknown}:"):
@@ -64,12 +64,23 @@ class Router:
                 ) from None
             raise
 
+    def _with_troubles(self, request: UnparsedRequest, answer: Answer) -> Answer:
+        """A host that has never been reached has no agent in `list` to say so."""
+        if request.op != "list" or not (troubled := self.hosts.troubled):
+            return answer
+        down = [f"{host.name} is down: {host.trouble}" for host in troubled]
+        return {**answer, "warnings": [*answer.get("warnings", ()), *down]}
+
     def _job_for(self, request: UnparsedRequest, locally: Locally) -> _Job | None:
         """Return None for a request that concerns no other host."""
         op, arguments = request.op, request.arguments
         if op == "spawn_on_host":
             host = self.hosts.of(f"{arguments.get('host')}:")
             return partial(forwarding.spawn, host, request) if host else None
+        if op == "find_targets":
+            names = f"{arguments.get('target')},{arguments.get('after')}".split(",")
+            is_away = any(map(self.hosts.of, names))
+            return partial(self._several.find_targets, request, locally) if is_away else None
         if op in _ON_A_MESSAGE:
             message = self._outbox.message_of(request)
             host = self.hosts.of(message.agent if message else arguments.get("id"))

@@ -14,6 +14,7 @@ from tmux_agents.core.protocol import Answer, UnparsedRequest
 from tmux_agents.core.states import State
 from tmux_agents.features.hosts.forwarding import find_live, forward, time_left
 from tmux_agents.features.hosts.host import Host
+from tmux_agents.features.hosts.hosts import Hosts
 from tmux_agents.features.hosts.translation import parsed
 from tmux_agents.features.messages.messenger import message_ids
 from tmux_agents.features.messages.outbox import Outbox
@@ -46,7 +47,8 @@ class Sending:
 
 
 class HostMessenger:
-    def __init__(self, watcher: Watcher, outbox: Outbox) -> None:
+    def __init__(self, watcher: Watcher, outbox: Outbox, hosts: Hosts) -> None:
+        self._hosts = hosts
         self._agents, self._outbox, self._rows = watcher.host_agents, outbox, outbox.rows
 
     async def send(self, host: Host, request: UnparsedRequest) -> Answer:
@@ -103,7 +105,7 @@ class HostMessenger:
             assert found is not None
             return found
 
-        def without_host(outcome: str) -> Answer:
+        def answer_here(outcome: str) -> Answer:
             if not wait:
                 return {"message": message().as_json()}
             agent = self._described(message().agent, message().to)
@@ -111,17 +113,21 @@ class HostMessenger:
             return {"message": message().as_json(), **waited}
 
         async def attempt() -> Answer | None:
-            if message().is_taken and host.is_reachable:
-                there = deadline and host.clock.time_there(deadline)
+            # Its machine may have come back under another name.
+            now = self._hosts.of(message().agent) or host
+            if message().is_taken and now.is_reachable:
+                there = deadline and now.clock.time_there(deadline)
                 request = {"id": message_id, "wait": wait, "deadline": there}
-                return await host.ask("follow_message", request)
+                return await now.ask("follow_message", request)
             if not message().is_taken and message().status not in WAITING:
-                return without_host("exited" if message().reason == "agent_exited" else "error")
-            is_held = not host.is_reachable or message().reason == "storage"
-            return without_host("") if is_held and not wait else None
+                return answer_here("exited" if message().reason == "agent_exited" else "error")
+            if not now.is_reachable and message().agent in self._agents.exited:
+                return answer_here("exited")
+            is_held = not now.is_reachable or message().reason == "storage"
+            return answer_here("") if is_held and not wait else None
 
         await host.first_attempt()
-        answer = await _across_outages(host, attempt, deadline) or without_host("timeout")
+        answer = await _across_outages(host, attempt, deadline) or answer_here("timeout")
         self._outbox.mark_told(message_id)
         return answer
 
@@ -130,7 +136,7 @@ class HostMessenger:
         agent_id, deadline = request.arguments["target"], request.arguments.get("deadline")
         states = str(request.arguments.get("until") or "").lower().replace(",", " ").split()
 
-        def without_host(outcome: str) -> Answer:
+        def answer_here(outcome: str) -> Answer:
             return {
                 "agent": self._described(agent_id, agent_id),
                 "outcome": outcome,
@@ -145,11 +151,11 @@ class HostMessenger:
                     else await forward(host, request)
                 )
             if agent_id not in self._agents.live:
-                return without_host("done" if State.EXITED in states else "exited")
-            return without_host("done") if host.trouble and State.UNKNOWN in states else None
+                return answer_here("done" if State.EXITED in states else "exited")
+            return answer_here("done") if host.trouble and State.UNKNOWN in states else None
 
         await host.first_attempt()
-        return await _across_outages(host, attempt, deadline) or without_host("timeout")
+        return await _across_outages(host, attempt, deadline) or answer_here("timeout")
 
     def _name_of(self, agent_id: str) -> str:
         info = self._agents.find(agent_id)

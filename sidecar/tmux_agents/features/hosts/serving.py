@@ -13,6 +13,7 @@ from tmux_agents import __version__
 from tmux_agents.core.agent_activity import AgentActivity
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
+from tmux_agents.core.host_names import host_of
 from tmux_agents.core.message import Message
 from tmux_agents.core.protocol import Answer, Handlers, Request, TargetRequest
 from tmux_agents.core.states import State
@@ -25,6 +26,7 @@ from tmux_agents.features.reports.attention import lower_flag
 from tmux_agents.features.teamwork.callers import caller_of
 from tmux_agents.host.clock import uptime
 from tmux_agents.host.installation import launcher
+from tmux_agents.host.panes import uncover
 from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.watcher.watcher import Watcher
 
@@ -156,8 +158,7 @@ class LinkRequests:
 
     async def _mark_seen(self, request: TargetRequest) -> Answer:
         agent = self._roster.live(request.target)
-        agent.mark_seen()
-        self._roster.update(agent)
+        self._roster.mark_seen(agent)
         await lower_flag(self._watcher, agent.pane.id)
         return {}
 
@@ -168,7 +169,7 @@ class LinkRequests:
         session = watcher.session(request.session).id
         is_shown = session in pane.sessions and any(c.session == session for c in watcher.clients)
         if is_shown:
-            commands = [f"select-window -t '{session}:{pane.window}'", f"select-pane -t {pane.id}"]
+            commands = [f"select-window -t '{session}:{pane.window}'", uncover(pane.id)]
             await asyncio.to_thread(watcher.tmux.batch, commands)
         return {"is_shown": is_shown}
 
@@ -177,11 +178,18 @@ class LinkRequests:
         return {"path": await in_own_thread(next, filter(os.path.isdir, paths), None)}
 
     async def _diff(self, request: HostDiffRequest) -> Answer:
+        self._refuse_other_hosts(request.target)
         return await self._run("for-host", "diff", request.form, request.here, request.target)
 
     async def _usage(self, request: HostUsageRequest) -> Answer:
+        self._refuse_other_hosts(request.target)
         flags = {"agent": request.target, "by": request.by, "since": request.since}
         return await self._run("usage", *(f"--{k}={v}" for k, v in flags.items() if v is not None))
+
+    def _refuse_other_hosts(self, target: str) -> None:
+        """The front end would pass such a request on, as if a person here had made it."""
+        if host_of(target) in self._watcher.config.hosts:
+            raise Failure("not_found", f"{target} is on a host of this host; ask it directly")
 
     async def _run(self, *words: str) -> Answer:
         """Have a front end do what would cost the sidecar too much memory."""

@@ -31,6 +31,17 @@ class SeveralTargets:
         self._watcher, self._agents = watcher, watcher.host_agents
         self._hosts, self._messenger = hosts, messenger
 
+    async def find_targets(self, request: UnparsedRequest, locally: Locally) -> Answer:
+        """Ask the hosts about the entries that are none of their agents' known names or ids."""
+        arguments = dict(request.arguments)
+        for key in ("target", "after"):
+            entries = targets_in(arguments[key]) if arguments.get(key) else []
+            for at, entry in enumerate(entries):
+                if (host := self._hosts.of(entry)) and not self._agents.find(entry):
+                    entries[at] = (await find_live(host, self._agents, entry)).id
+                    arguments[key] = ",".join(entries)
+        return await locally(replace(request, arguments=arguments))
+
     async def for_each(
         self, request: UnparsedRequest, locally: Locally, answer_one: AnswerOne
     ) -> Answer:

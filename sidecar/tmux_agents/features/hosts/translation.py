@@ -42,6 +42,7 @@ class MessageState:
     """What a host says has become of a message."""
 
     id: str
+    to: str
     to_id: str
     status: MessageStatus
     reason: str | None = None
@@ -127,7 +128,9 @@ class Translation:
             return f"`{command} {on_host(self.host, last)}`" if is_there else found[0]
 
         suggestion = r"`((?:tmux-agents |attach)[a-z ]*?) ([\w./-]+)`"
-        return f"on {self.host}: {re.sub(suggestion, with_host, printable(text[:_LONGEST_NOTE]))}"
+        said = re.sub(suggestion, with_host, printable(text[:_LONGEST_NOTE]))
+        said = re.sub(r"`tmux-agents [a-z]+ %[^`]*`", r"\g<0> there", said)
+        return f"on {self.host}: {said}"
 
     def _object(self, found: dict[str, Any]) -> dict[str, Any]:
         if {"id", "kind", "state", "since"} <= found.keys():

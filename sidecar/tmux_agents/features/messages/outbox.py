@@ -113,6 +113,7 @@ class Outbox:
         without letting anything else run in between.
         """
         assert message.status in EDITABLE
+        _check_is_here(message)
         waits = agent is not None and message.status in WAITING
         by_file = agent is not None and waits and _needs_file(agent, message, text)
         try:
@@ -139,6 +140,7 @@ class Outbox:
 
     def cancel(self, message: Message, reason: str | None = None) -> None:
         """Cancel a waiting message, or dismiss one that has failed."""
+        _check_is_here(message)
         if message.status in (MessageStatus.SENDING, MessageStatus.DELIVERED):
             raise Failure("not_permitted", f"message {message.id} has already been typed")
         detail = None if message.is_chained or message.retry else message.detail
@@ -187,6 +189,12 @@ class Outbox:
         if before and message.status not in WAITING:
             self.left.announce(message)
 
+    def readdress(self, message: Message, agent_id: str, name: str) -> Message:
+        """Note that a message for a host is now for another agent, or for another name of one."""
+        self._lines.get(message.agent, {}).pop(message.id, None)
+        self.save(moved := replace(message, agent=agent_id, to=name))
+        return moved
+
     def abandon(self, message: Message, reason: str = "agent_exited") -> None:
         """Give up on a waiting message. One that was pasted may still have arrived."""
         if message.status is MessageStatus.SENDING or message.passed_at:
@@ -226,6 +234,16 @@ class Outbox:
                     line[other.id] = line.pop(other.id)
         self.entered.announce(agent)
         self.changed.announce(message)
+
+
+def _check_is_here(message: Message) -> None:
+    if message.passed_at and message.status in WAITING:
+        raise passed_on(message)
+
+
+def passed_on(message: Message) -> Failure:
+    cause = f"message {message.id} has been passed to {message.host}"
+    return Failure("host_down", f"{cause}, which alone can change it, and cannot be reached")
 
 
 def _shown(message: Message) -> object:

@@ -36,8 +36,9 @@ class OutboxStatus:
             self._watcher.set_awaited(agent, is_awaited=is_awaited)
         self._due.clear()
         troubled = [message for message in self._outbox.troubled.values() if not message.told]
-        stalled = [message for message in self._outbox.chained.values() if message.is_stalled]
-        held = [message for message in self._outbox.held() if not message.is_stalled]
+        held_up = self._outbox.held()
+        stalled = [message for message in held_up if message.is_stalled]
+        held = [message for message in held_up if not message.is_stalled]
         counts = Counter(held=len(held), stalled=len(stalled))
         counts.update("gave up" if m.reason == GAVE_UP else str(m.status) for m in troubled)
         notice = None

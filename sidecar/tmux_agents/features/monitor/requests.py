@@ -57,6 +57,8 @@ class MonitorRequests:
                 agents[-1]["dialog"] = about.dialog and about.dialog.as_json()
             if request.dialogs and request.live_only and about.dialog:
                 agents[-1]["earlier_dialogs"] = about.earlier_dialogs
+            if request.live_only and info.id in others.views:
+                agents[-1]["view"] = others.views[info.id]
         revision = self._roster.exited.revision + others.history
         return {"agents": agents, **({"history": revision} if request.live_only else {})}
 

@@ -11,6 +11,7 @@ from tmux_agents.core.layout import Client
 from tmux_agents.core.protocol import Answer, Handlers, Request, TargetRequest
 from tmux_agents.core.rollup import needs_user
 from tmux_agents.features.navigation.visit_history import VisitHistory
+from tmux_agents.features.teamwork.callers import is_an_agent
 from tmux_agents.host.panes import go_to
 from tmux_agents.watcher.description import describe
 from tmux_agents.watcher.watcher import Watcher
@@ -40,9 +41,14 @@ class NavigationRequests:
         watcher = self._watcher
         await watcher.observe(rescan=True)
         client = watcher.client(request.client)
-        pane = self._history.next_stop(client, self._panes_in_need(client))
+        is_local = not watcher.host_agents.live or await is_an_agent(watcher, request.peer)
+        pane = self._history.next_stop(client, self._panes_in_need(client, is_local=is_local))
         viewed = {view: agent for agent, view in watcher.host_agents.views.items()}
-        if pane and (agent := watcher.host_agents.live.get(viewed.get(pane, pane))):
+        if (
+            pane
+            and not is_local
+            and (agent := watcher.host_agents.live.get(viewed.get(pane, pane)))
+        ):
             pane = await self._open_view(agent.info, client.name)
             self._history.arrive_at(client, pane)
             await asyncio.to_thread(go_to, watcher.tmux, client.name, pane)
@@ -59,12 +65,16 @@ class NavigationRequests:
         await asyncio.to_thread(go_to, self._watcher.tmux, client.name, agent.pane.id)
         return {"agent": describe(agent).as_json()}
 
-    def _panes_in_need(self, client: Client) -> list[str]:
+    def _panes_in_need(self, client: Client, *, is_local: bool) -> list[str]:
         """Another host's agent goes by its id, until a pane is attached to it."""
         flagged = self._watcher.reports.flagged - {client.session}
         views, needy = self._watcher.host_agents.views, filter(needs_user, self._watcher.everyone())
         return [
-            *(agent.pane or views.get(agent.id, agent.id) for agent in needy),
+            *(
+                agent.pane or views.get(agent.id, agent.id)
+                for agent in needy
+                if not (agent.host and is_local)
+            ),
             *(
                 pane.id
                 for pane in self._watcher.panes.values()

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.host_names import HOST_DOWN
 from tmux_agents.core.states import State
 from tmux_agents.features.notifications.settings import KINDS, NotifySettings
 
@@ -95,6 +96,7 @@ class NewsTracker:
         # When more urgent news last kept the clashes and the quotas out of the summary.
         self._hidden_at = 0.0
         self._watched: set[str] = set()
+        self._began: float | None = None
 
     @property
     def waiting(self) -> list[News]:
@@ -114,6 +116,7 @@ class NewsTracker:
     ) -> list[News]:
         """Take in every live agent, and return what has just become news."""
         live = {each.agent.id: each for each in updates}
+        self._began = self._began or now
         self._known = {key: known for key, known in self._known.items() if key in live}
         self.warned &= live.keys()
         self._watched = {each.agent.id for each in updates if each.watched}
@@ -129,7 +132,7 @@ class NewsTracker:
             self._hidden_at = now
         self._news |= {news.key: news for news in fresh}
         self._news = {
-            key: replace(news, agent=live[news.agent.id].agent) if news.agent.id in live else news
+            key: _brought_up_to_date(news, live.get(news.agent.id))
             for key, news in self._news.items()
             if self._stands(news, live.get(news.agent.id), now)
         }
@@ -157,6 +160,9 @@ class NewsTracker:
         agent = each.agent
         standing, blocked = (agent.state, each.turn), agent.state is State.BLOCKED
         known = self._known.get(agent.id)
+        if known is None and agent.host and agent.since >= int(self._began or now):
+            # It may have started, and come to this, while its host could not be reached.
+            known = self._known[agent.id] = _Known(self._began or now, (State.UNKNOWN, ""))
         if known is None:
             # A reminder that is overdue was an earlier sidecar's to give.
             owed = blocked and now < agent.since + (settings.reminder or 0)
@@ -202,6 +208,9 @@ class NewsTracker:
         if news.is_warning:
             is_true = news.told is not None or agent.id in self.warned
             return is_true and not (self._is_watched(news) and now >= self._read_by(news))
+        if agent.reason == HOST_DOWN:
+            # It will not be news again when the link is back, so it must go out now.
+            return not news.sent
         seen = each.watched or (agent.state is State.COMPLETE and not agent.unseen)
         return agent.state == news.kind and not seen
 
@@ -210,6 +219,11 @@ def in_sight(waiting: Sequence[News]) -> list[News]:
     """Pick the news for the summary, where no clash or quota may push aside what is urgent."""
     is_hidden = _is_urgent(waiting)
     return [news for news in waiting if not (is_hidden and news.told)]
+
+
+def _brought_up_to_date(news: News, each: AgentUpdate | None) -> News:
+    is_known = each is not None and each.agent.reason != HOST_DOWN
+    return replace(news, agent=each.agent) if each and is_known else news
 
 
 def _news_of(told: Clash | QuotaWarning, agent: AgentInfo, now: float) -> News:

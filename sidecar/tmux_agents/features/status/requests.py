@@ -21,6 +21,8 @@ class ListRequest(Request):
     sessions: bool = False
     # Whether to say which of the agents is the caller.
     whoami: bool = False
+    # Whether to say which panes are attached to other hosts' agents.
+    views: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +55,8 @@ class StatusRequests:
         if request.whoami:
             caller = await caller_of(self._watcher, request.peer)
             answer["you"] = caller.id if caller else None
+        if request.views:
+            answer["views"] = self._watcher.host_agents.views
         if request.sessions:
             answer["sessions"] = [self._roll_up(session, agents) for session in sessions]
         warnings = [*self._watcher.config.problems, *self._roster.store.warnings]

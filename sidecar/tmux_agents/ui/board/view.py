@@ -139,7 +139,7 @@ class BoardView(MonitorView):
     def choose_blocked_in(self, pane: str) -> None:
         """Choose the agent in this pane, if it is blocked."""
         for row in self._snapshot.live:
-            if row.agent.pane == pane and row.agent.state is State.BLOCKED:
+            if pane in (row.agent.pane, row.view) and row.agent.state is State.BLOCKED:
                 self.choose(row.agent.id)
 
     def scroll_body(self, lines: int = 0, pages: int = 0) -> None:

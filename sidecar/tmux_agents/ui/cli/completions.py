@@ -68,10 +68,13 @@ def complete(words: Sequence[str]) -> int:
 
 
 def _rejoined(words: Sequence[str]) -> list[str]:
-    """bash makes three words of `api,@all`, and replaces only what starts at the `@`."""
+    """bash makes three words of `api,@all`, and replaces only what starts at the `@`.
+
+    It does the same with `box:api`, whose parts belong together.
+    """
     joined: list[str] = []
     for word in words:
-        if joined and joined[-1] == "@":
+        if joined and (joined[-1] == "@" or word == ":" or (word and joined[-1].endswith(":"))):
             joined[-1] += word
         elif joined and joined[-1].endswith(",") and word == "@":
             joined[-1] = word

@@ -10,6 +10,7 @@ import json
 import os
 import select
 import shlex
+import signal
 import socket
 import sys
 import time
@@ -25,6 +26,11 @@ from tmux_agents.ui.call import Call
 _STDIN, _CHUNK = 0, 1 << 20
 # A sidecar that has died or been updated is replaced within this many seconds.
 _REPLACED = 1.5
+# The other side pings every few seconds. After this many without a byte, SIGALRM ends this process,
+# even in a write that is stuck, and so ends the requests that were open.
+_ABANDONED = 20
+# Pings are not read during a long write, which gets a second more for so many bytes.
+_SLOWEST = 16 << 10
 _TOO_LONG = {"failure": ["internal", "the answer is over 4 MiB; run the command on that machine"]}
 
 
@@ -50,6 +56,7 @@ class _Bridge:
         self._unread: dict[int, bytes] = {}
 
     def run(self) -> None:
+        signal.alarm(_ABANDONED)
         while True:
             waiting = select.poll()
             for each in (_STDIN, *(each.fileno() for each in self._sockets.values())):
@@ -64,6 +71,7 @@ class _Bridge:
     def _pass_requests(self) -> bool:
         """Return False when the link has ended. A request that it cut short is dropped."""
         data = os.read(_STDIN, _CHUNK)
+        signal.alarm(_ABANDONED)
         lines = self._lines(wire.CONTROL, data)
         if data and not lines:
             # The pings wait behind a long request, so show that the link is alive.
@@ -100,6 +108,8 @@ class _Bridge:
 
 
 def _send(channel: int, line: bytes = b"") -> None:
+    if len(line) > 4 * _SLOWEST:
+        signal.alarm(signal.alarm(0) + len(line) // _SLOWEST)
     sys.stdout.buffer.write(wire.framed(channel, line))
     sys.stdout.buffer.flush()
 

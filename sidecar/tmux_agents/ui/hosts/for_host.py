@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import signal
 from dataclasses import asdict, replace
 from typing import NoReturn
 
@@ -12,18 +13,23 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import VIEW_SESSION
 from tmux_agents.core.tmux_options import assign
 from tmux_agents.features.hosts.wire import LONGEST_LINE
-from tmux_agents.host.panes import open_session
+from tmux_agents.host.panes import open_session, uncover
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.own_server import choose_server
 
 # The view looks like a pane of the other machine's tmux, and closes with the agent's window.
 _VIEW_OPTIONS = {"status": "off", "detach-on-destroy": "on"}
-# Without -k, tmux refuses to unlink a window that is in no other session, so nothing can be lost.
-_ATTACH = (
-    'trap : HUP; session=$1 window=$2; shift 2; "$@" attach-session -E -t "$session"; '
-    '"$@" unlink-window -t "$session:$window" </dev/null >/dev/null 2>&1; exit 0'
-)
+# With `active-pane`, the client's cursor is its own. tmux notes its pane only when that changes,
+# hence two selections. Without -k, tmux refuses to unlink a window that is in no other session.
+_ATTACH = """
+session=$1 window=$2 pane=$3
+shift 3
+"$@" attach-session -E -f active-pane -t "$session" ';' \
+  select-pane -Z -t "$session:$window.+" ';' select-pane -Z -t "$pane"
+"$@" unlink-window -t "$session:$window" </dev/null >/dev/null 2>&1
+exit 0
+"""
 
 
 def run_for_host(call: Call, words: list[str]) -> int:
@@ -49,18 +55,21 @@ def _view(call: Call, agent_id: str, word: str) -> NoReturn:
     """Attach to a session that has only the agent's window, so that no other client is moved."""
     agent = call.sidecar.ask("find", {"target": agent_id})["agent"]
     tmux, window = Tmux(call.paths.tmux_socket), agent["window"]
+    # A hang-up must not skip the unlinking. tmux's client handles that signal itself.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     columns, lines = shutil.get_terminal_size()
     session, first = open_session(tmux, VIEW_SESSION + word, None, None, "/", (columns, lines))
     commands = [
         *(assign(session, name, value) for name, value in _VIEW_OPTIONS.items()),
         f"link-window -s {window} -t '{session}:'",
         f"kill-pane -t {first}",
-        f"select-pane -t {agent['pane']}",
+        uncover(agent["pane"]),
     ]
     if errors := tmux.batch(commands):
         raise Failure("not_found", f"cannot show {agent['name']}: {errors[0]}")
     environment = {k: v for k, v in os.environ.items() if k != "TMUX"}
-    os.execve("/bin/sh", ["sh", "-c", _ATTACH, "sh", session, window, *tmux.argv], environment)
+    words = [session, window, agent["pane"], *tmux.argv]
+    os.execve("/bin/sh", ["sh", "-c", _ATTACH, "sh", *words], environment)
 
 
 def _diff(call: Call, form: str, here: str, target: str) -> int:
