@@ -38,6 +38,8 @@ def _host(name: str, table: SettingsTable) -> HostSettings:
     ssh = ssh[1:] if ssh[:1] == ("ssh",) else ssh
     if not (ssh or command):
         raise BadSetting(table.where, f'needs a destination, as in ssh = "{name}", or a `command`')
+    # No shell reads these words.
+    ssh = tuple(os.path.expanduser(word) if word.startswith("~/") else word for word in ssh)
     if not ssh:
         command = (os.path.expanduser(command[0]), *command[1:])
     return HostSettings(name, ssh, command)

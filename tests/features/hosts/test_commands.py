@@ -21,6 +21,7 @@ def test_agent_is_read_renamed_interrupted_retried_and_stopped(here, box):
     pane, near = composer.start(box), composer.start(here)
     assert here.json("rename", f"box:{pane}", "box:api")["agent"]["name"] == "box:api"
 
+    assert "did you mean box:api?" in here.cli("send", "api", "x", check=False).stderr
     here.cli("send", "box:api", "slow")
     hosts.wait_agent(here, "box:api", "running")
     assert "> slow" in here.cli("read", "box:api", "--screen").stdout
@@ -38,6 +39,7 @@ def test_agent_is_read_renamed_interrupted_retried_and_stopped(here, box):
         ("box:api", "exited"),
     ]
     assert code_of(here, "send", "box:api", "x") == "not_found"
+    assert code_of(here, "resume", "box:api", "--split") == "usage"
     assert (
         "no host is called 'bax'; use one of box" in here.cli("read", "bax:api", check=False).stderr
     )

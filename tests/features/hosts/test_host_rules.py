@@ -123,4 +123,4 @@ def test_slow_answer_moves_no_timer_and_makes_no_request_last_longer():
     ],
 )
 def test_command_that_a_host_suggests_names_that_host(there, here):
-    assert Translation("box", 0, lambda _: False).note(there, {"api"}) == f"on box: {here}"
+    assert Translation("box", 0, lambda _: False, "api".__eq__).note(there) == f"on box: {here}"

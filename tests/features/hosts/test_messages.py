@@ -76,6 +76,7 @@ def test_only_the_host_can_change_a_message_that_was_passed_on(here, box, pane):
     message = send(here, "old")
     assert outcome(message) == ("held", "draft")
     hosts.cut(here, box)
+    assert hosts.listed(here, "box:fake-1")["queued"] == 1
 
     for words in (["cancel", message["id"]], ["edit", message["id"], "lost"]):
         assert code_of(here, "outbox", *words) == "host_down"
@@ -102,6 +103,7 @@ def test_messages_that_were_sent_on_the_host_are_listed_and_named_with_it(here, 
         (f"box:{theirs['id']}", "box:fake-1"),
         (ours["id"], "box:fake-1"),
     ]
+    assert "box holds 1 more message for box:fake-1" in here.cli("outbox").stderr
     here.cli("outbox", "cancel", found[0]["id"])
     assert outcome(listed(box, theirs)) == ("cancelled", None)
 
@@ -296,6 +298,10 @@ def test_stalled_chain_on_a_host_shows_in_the_summary(here, box, pane):
     send(here, "next", "--after", f"box:{pane}", to=f"box:{second}")
 
     wait_for(lambda: "1 stalled" in here.format("#{E:@agents-summary}"), 30)
+    circle = here.json("send", "box:fake-1", "x", "--after", "box:fake-2", check=False)["message"]
+    assert outcome(circle) == ("failed", "deadlock")
+    assert "`tmux-agents outbox box:fake-2`" in circle["detail"]
+    assert "Cancelled for box:fake-1: on box" in here.cli("outbox", "cancel", circle["id"]).stdout
 
 
 @pytest.mark.slow

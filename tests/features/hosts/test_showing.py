@@ -96,12 +96,18 @@ def test_window_whose_connection_ended_is_attached_again(here, box):
     terminal.wait_text("No route to host")
     (box.folder / "cut").unlink()
 
-    def goes_and_sees():
-        assert here.request("go", {"target": "box:codex-1"})["answer"]["pane"] == pane
-        time.sleep(0.5)
-        return "Codex" in terminal.screen()
+    terminal.wait_text("Not connected")
 
-    wait_for(goes_and_sees, 20, terminal.screen)
+    assert here.request("go", {"target": "box:codex-1"})["answer"]["pane"] == pane
+    terminal.wait_text("Codex", 20)
+
+    hosts.cut(here, box)
+    [attached] = [p for p in box.processes() if p.info["cmdline"][:2] == ["sh", "-c"]]
+    attached.kill()
+    terminal.wait_text("Not connected")
+    hosts.restore(here, box)
+    wait_for(lambda: "Not connected" not in terminal.screen(), 20, terminal.screen)
+    terminal.wait_text("Codex", 20)
 
 
 @pytest.mark.slow
@@ -193,6 +199,8 @@ def test_board_shows_the_screen_answers_types_and_outlasts_a_stall(here, box):
         stand_in.show(here, near, "blocked")
         wait_for(lambda: "codex-1 blocked" in board.rows(terminal), explain=terminal.screen)
         assert hosts.listed(here, "box:codex-1")["state"] == "running"
+    hosts.cut(here, box)
+    terminal.wait_text("box cannot be reached: ")
 
 
 @pytest.mark.slow

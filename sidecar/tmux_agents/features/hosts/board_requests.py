@@ -12,6 +12,7 @@ from tmux_agents.core.protocol import Answer, Locally, UnparsedRequest
 from tmux_agents.features.hosts.forwarding import forward
 from tmux_agents.features.hosts.host import Host
 from tmux_agents.features.hosts.hosts import Hosts
+from tmux_agents.features.hosts.troubles import SILENT
 from tmux_agents.watcher.watcher import Watcher
 
 # How long details, and the totals of `board --json`, are waited for.
@@ -49,6 +50,16 @@ class BoardRequests:
                 self._details = dict([*self._details.items(), (agent_id, found)][-_KEPT:])
         finally:
             del self._fetching[agent_id]
+
+    async def follow_screen(self, host: Host, request: UnparsedRequest) -> Answer:
+        """An old screen would look current, so say in its place why there is none."""
+        try:
+            return await forward(host, request)
+        except Failure as failure:
+            if failure.code == "host_down":
+                why = f"{host.name} cannot be reached: {host.trouble or SILENT}"
+                request.peer.stream({"screen": "\n".join(why.split("; ")), "cursor": None})
+            raise
 
     async def checkouts(self, request: UnparsedRequest, locally: Locally) -> Answer:
         """Add the totals of the hosts that answer soon. Their paths are named with their host."""

@@ -23,6 +23,8 @@ _ALWAYS = (
     # A master that is running is used. One that we began would end, or outlive us, with the link.
     "ControlMaster=no",
 )
+# ssh would end with "Connection closed".
+_ATTENDED = ("LogLevel=ERROR",)
 _UNATTENDED = ("BatchMode=yes", "ForwardAgent=no", "ForwardX11=no")
 # ssh runs a command without the user's profile, which is where these get on PATH.
 _FOLDERS = "$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin:/home/linuxbrew/.linuxbrew/bin"
@@ -49,7 +51,7 @@ def command_for(host: HostSettings, words: Sequence[str], *, terminal: bool = Fa
         # The login starts in the home folder, and a quoted `~` would not be expanded.
         program = f".{program[1:]}" if program.startswith("~/") else program
         there = [*(_with_terminal([program, *rest]) if terminal else [program, *rest]), *words]
-    options = (*_ALWAYS, *(() if terminal else _UNATTENDED))
+    options = (*_ALWAYS, *(_ATTENDED if terminal else _UNATTENDED))
     flags = [word for option in options for word in ("-o", option)]
     return ["ssh", *flags, *host.ssh, "-t" if terminal else "-T", shlex.join(there)]
 

@@ -48,6 +48,10 @@ _LOCAL = (
 async def forward(host: Host, request: UnparsedRequest, **more: object) -> Answer:
     """`more` adds arguments, which are passed as they are."""
     given = request.arguments
+    if given.get("split"):
+        raise Failure(
+            "usage", f"--split opens a pane beside this one, so it cannot go to {host.name}"
+        )
     arguments = {key: value for key, value in given.items() if key not in _LOCAL}
     for key in (*SUBJECTS, "to", "name"):
         if isinstance(value := given.get(key), str) and host_of(value) == host.name:

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.host_names import without_host
 from tmux_agents.core.protocol import Answer
 from tmux_agents.core.subscribers import Subscribers
 from tmux_agents.features.hosts import troubles, wire
@@ -68,7 +67,7 @@ class Host:
         self.settings, self.name = settings, settings.name
         self._tmux, self._find_twin = watcher.tmux, find_twin
         self.outbox = HostOutbox(self.name, outbox)
-        self.mirror = Mirror(self.name, watcher.host_agents, folder, self.outbox.count_waiting_here)
+        self.mirror = Mirror(self.name, watcher.host_agents, folder, self.outbox.waiting)
         self.outbox.changed.subscribe(self._message_changed)
         # This is None while the host is up.
         self.trouble: Trouble | None = troubles.CONNECTING
@@ -93,7 +92,7 @@ class Host:
 
     @property
     def translation(self) -> Translation:
-        return Translation(self.name, self.clock.shift, self.outbox.has)
+        return Translation(self.name, self.clock.shift, self.outbox.has, self.mirror.has_name)
 
     @property
     def down(self) -> Failure:
@@ -149,7 +148,6 @@ class Host:
         if self._link is None or not self.is_reachable:
             raise self.down
         sent = {**arguments, "expires": self._in(LIFETIME) if acts else None}
-        names = {without_host(each.name) for each in self.mirror.known}
 
         def pass_item(item: Answer) -> None:
             if on_item:
@@ -164,9 +162,9 @@ class Host:
         except Failure as failure:
             if failure.code == "version_mismatch" and "sidecar restart" in str(failure):
                 raise Failure(failure.code, f"{self.name}: {troubles.TOO_OLD}") from None
-            raise self.translation.failure(failure, names) from None
+            raise self.translation.failure(failure) from None
         try:
-            warnings = [self.translation.note(each, names) for each in found.get("warnings", ())]
+            warnings = [self.translation.note(each) for each in found.get("warnings", ())]
             answer = dict(self.translation.answer(found))
         except UNREADABLE as error:
             raise Failure("internal", f"{self.name}: {troubles.unreadable(error)}") from None
@@ -243,9 +241,13 @@ class Host:
 
     async def _offer(self, arguments: Mapping[str, Any]) -> None:
         assert self._link is not None
-        found = await self._link.ask(
-            "take_message", {**arguments, "expires": self._in(_MESSAGE_LIFETIME)}
-        )
+        sent = {**arguments, "expires": self._in(_MESSAGE_LIFETIME)}
+        try:
+            found = await self._link.ask("take_message", sent)
+        except LinkLost:
+            raise
+        except Failure as failure:
+            raise self.translation.failure(failure) from None
         self.outbox.take(self.translation.message(found["message"]), only_if_new=True)
 
     async def _ping(self, link: Link) -> Greeting:

@@ -16,7 +16,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.host_names import HOST_DOWN, host_of, on_host, without_host
 from tmux_agents.core.message import TROUBLED, WAITING, Message, MessageStatus, Predecessor
 from tmux_agents.core.subscribers import Subscribers
-from tmux_agents.core.text import error_line
+from tmux_agents.core.text import excerpt
 from tmux_agents.features.hosts.link import LinkLost
 from tmux_agents.features.hosts.translation import MessageState
 from tmux_agents.features.messages.outbox import Outbox
@@ -39,8 +39,8 @@ class HostOutbox:
         message = self._rows.get(message_id)
         return message is not None and message.host == self._host
 
-    def count_waiting_here(self, agent_id: str) -> int:
-        return sum(not message.is_taken for message in self._outbox.waiting(agent_id))
+    def waiting(self, agent_id: str) -> list[Message]:
+        return self._outbox.waiting(agent_id)
 
     def passed_ids(self) -> list[str]:
         """List the messages whose status the host may have changed since we last heard."""
@@ -156,7 +156,7 @@ class HostOutbox:
                 # It came too late, and is offered again.
                 await asyncio.sleep(_TRY_AGAIN)
             elif (now := self._rows.get(message.id)) and not now.is_taken:
-                detail = f"on {self._host}: {error_line(str(failure))}"
+                detail = excerpt(str(failure))
                 failed = replace(
                     message, status=MessageStatus.FAILED, reason=failure.code, detail=detail
                 )

@@ -13,6 +13,7 @@ from tmux_agents.core.agent_activity import AgentActivity
 from tmux_agents.core.agent_info import AgentInfo, agent_info_of
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.host_names import HOST_DOWN, without_host
+from tmux_agents.core.message import Message
 from tmux_agents.core.states import State
 from tmux_agents.features.hosts.link import UNREADABLE
 from tmux_agents.features.hosts.serving import EXITED_SENT
@@ -25,12 +26,12 @@ _MOST_CHARACTERS = 4 << 20
 
 
 class Mirror:
-    """`waiting_here` counts an agent's messages that its host does not have yet."""
+    """`waiting` lists the messages in our own outbox that wait for an agent."""
 
     def __init__(
-        self, host: str, shown: HostAgents, folder: str, waiting_here: Callable[[str], int]
+        self, host: str, shown: HostAgents, folder: str, waiting: Callable[[str], list[Message]]
     ) -> None:
-        self._host, self._shown, self._waiting_here = host, shown, waiting_here
+        self._host, self._shown, self._waiting = host, shown, waiting
         self._file = os.path.join(folder, "hosts", f"{host}.json")
         # The live agents as the host described them, and how large each description was.
         self._live: dict[str, AgentActivity] = {}
@@ -48,6 +49,9 @@ class Mirror:
         """List the live agents, and then the latest that have exited."""
         exited = (each for each in self._shown.exited.values() if each.host == self._host)
         return [*(each.info for each in self._live.values()), *latest_first(exited)]
+
+    def has_name(self, name: str) -> bool:
+        return any(without_host(each.name) == name for each in self.known)
 
     def load(self) -> None:
         """Show the agents that an earlier sidecar knew, so that they can be sent messages."""
@@ -107,7 +111,8 @@ class Mirror:
         info = agent.info
         if info.state is not State.EXITED:
             self._live[info.id] = agent
-            here = self._waiting_here(info.id)
+            # While it can be reached, the host counts those that it has taken.
+            here = sum(info.reason == HOST_DOWN or not m.is_taken for m in self._waiting(info.id))
             counted = (
                 replace(agent, info=replace(info, queued=info.queued + here)) if here else agent
             )

@@ -9,10 +9,10 @@ from dataclasses import asdict
 from functools import partial
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.host_names import host_of, without_host
+from tmux_agents.core.host_names import without_host
 from tmux_agents.core.protocol import Answer, Locally, UnparsedRequest
 from tmux_agents.features.actions.requests import action_named
-from tmux_agents.features.hosts import forwarding
+from tmux_agents.features.hosts import forwarding, hints
 from tmux_agents.features.hosts.board_requests import BoardRequests
 from tmux_agents.features.hosts.commands import command_for
 from tmux_agents.features.hosts.forwarding import ACTS, READS, find_live, forward, subject_of
@@ -54,22 +54,14 @@ class Router:
                     request, locally
                 )
         try:
-            return self._with_troubles(request, await locally(request))
+            answer = await locally(request)
         except Failure as failure:
-            unknown = host_of(subject_of(request.arguments) or "")
-            if failure.code == "not_found" and unknown and not self.hosts.of(f"{unknown}:"):
-                names = ", ".join(host.name for host in self.hosts)
-                raise Failure(
-                    "not_found", f"no host is called {unknown!r}; use one of {names}"
-                ) from None
-            raise
-
-    def _with_troubles(self, request: UnparsedRequest, answer: Answer) -> Answer:
-        """A host that has never been reached has no agent in `list` to say so."""
-        if request.op != "list" or not (troubled := self.hosts.troubled):
-            return answer
-        down = [f"{host.name} is down: {host.trouble}" for host in troubled]
-        return {**answer, "warnings": [*answer.get("warnings", ()), *down]}
+            if await is_an_agent(self._watcher, request.peer):
+                raise
+            raise hints.with_hosts(failure, request, self.hosts) from None
+        if more := hints.warnings_for(request, self.hosts, self._agents):
+            return {**answer, "warnings": [*answer.get("warnings", ()), *more]}
+        return answer
 
     def _job_for(self, request: UnparsedRequest, locally: Locally) -> _Job | None:
         """Return None for a request that concerns no other host."""
@@ -116,6 +108,8 @@ class Router:
                 return partial(self._outbox.list, host, request, subject)
             case "details" if request.arguments.get("at_once"):
                 return partial(self._board.details, host, request, subject)
+            case "follow_screen":
+                return partial(self._board.follow_screen, host, request)
             case "prepare_action":
                 return partial(self._prepare_action, host, request, subject)
         return partial(forward, host, request) if request.op in READS | ACTS else None

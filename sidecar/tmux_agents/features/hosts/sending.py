@@ -145,11 +145,8 @@ class HostMessenger:
 
         async def attempt() -> Answer | None:
             if host.is_reachable:
-                return (
-                    None
-                    if host.outbox.count_waiting_here(agent_id)
-                    else await forward(host, request)
-                )
+                is_all_there = all(each.is_taken for each in host.outbox.waiting(agent_id))
+                return await forward(host, request) if is_all_there else None
             if agent_id not in self._agents.live:
                 return answer_here("done" if State.EXITED in states else "exited")
             return answer_here("done") if host.trouble and State.UNKNOWN in states else None

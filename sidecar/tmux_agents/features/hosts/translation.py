@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -59,6 +59,8 @@ class Translation:
     shift: int
     # Whether this outbox has the message of that id. Any other is named with its host.
     is_ours: Callable[[str], bool]
+    # Whether one of the host's agents has that name.
+    is_agent: Callable[[str], bool]
 
     def agent(self, found: Mapping[str, Any]) -> AgentInfo:
         fields = _plain(found)
@@ -111,11 +113,11 @@ class Translation:
             return on_host(self.host, one_line(text)) if key in _NAMES else text
         return self._time(value) if key in _TIMES and value else value
 
-    def failure(self, failure: Failure, names: Collection[str]) -> Failure:
-        return Failure(failure.code, self.note(str(failure), names), self.answer(failure.detail))
+    def failure(self, failure: Failure) -> Failure:
+        return Failure(failure.code, self.note(str(failure)), self.answer(failure.detail))
 
-    def note(self, text: str, names: Collection[str]) -> str:
-        """Say where an error or a warning is from. `names` are those of the host's agents.
+    def note(self, text: str) -> str:
+        """Say where an error or a warning is from.
 
         A command that it suggests must not reach an agent of the same name on this machine.
         """
@@ -124,7 +126,7 @@ class Translation:
             command, last = found[1], found[2]
             is_id = re.fullmatch(r"[0-9a-f][0-9a-f-]{11,}", last)
             is_branch = command.endswith(("diff", "merge", "discard", "undo"))
-            is_there = last in names or is_id or is_branch
+            is_there = self.is_agent(last) or is_id or is_branch
             return f"`{command} {on_host(self.host, last)}`" if is_there else found[0]
 
         suggestion = r"`((?:tmux-agents |attach)[a-z ]*?) ([\w./-]+)`"

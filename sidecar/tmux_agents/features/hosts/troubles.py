@@ -60,7 +60,7 @@ def of_refusal(failure: Failure) -> Trouble:
     if failure.code == "version_mismatch":
         return TOO_OLD
     if failure.code == "no_server":
-        return Trouble("no_server", _short(failure))
+        return Trouble("no_server", "tmux is not running there", "start it there")
     if failure.code == "host_down":
         return Trouble("lost", "its sidecar has ended")
     return Trouble("no_sidecar", _short(failure))
@@ -77,7 +77,8 @@ def of_exit(host: HostSettings, status: int | None, errors: str, *, was_up: bool
         return TOO_OLD
     if status == _NOT_FOUND:
         remedy = "install the plugin there, or name it with `command`"
-        return Trouble("no_plugin", "tmux-agents was not found there", remedy)
+        missing = _short(f"`{shlex.join(host.command)}`") if host.command else "tmux-agents"
+        return Trouble("no_plugin", f"{missing} was not found there", remedy)
     if "IDENTIFICATION HAS CHANGED" in errors:
         return Trouble("host_key", "its host key has changed", f"run {login} to see ssh's warning")
     if "Host key verification failed" in errors:

@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import os
 import time
+from dataclasses import dataclass
 
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
@@ -20,26 +21,43 @@ from tmux_agents.features.launch.surroundings import Surroundings, target_near
 from tmux_agents.host.panes import open_pane
 from tmux_agents.watcher.watcher import Watcher
 
-# A pane's option. It holds the agent's id, and a random word that names the session on its host.
-_VIEW = "@agent-view"
+# A pane's option. It holds the agent's id, and then a random word that names the session on its
+# host, or `_ENDED` once its connection has failed.
+_VIEW, _ENDED = "@agent-view", "ended"
 _LISTING = command("list-panes", "-aF", f"#{{?{_VIEW},#{{pane_id}} #{{{_VIEW}}},}}")
-# A window that closed at once would take ssh's error with it.
-_KEEP_ERROR = ("/bin/sh", "-c", '"$@" || { echo "Press Enter to close this."; read -r _; }', "sh")
+# A window that closed at once would take ssh's error with it. This asks for no key, since one that
+# came just as the window was attached again would reach the agent.
+_KEEP_OPEN = rf"""
+tmux=$1 agent=$2
+shift 2
+"$@" && exit
+printf '\033[?1049l\033[?1000l\033[?1002l\033[?1006l\033[m\n'
+echo "Not connected. This tries again when the link is back, or you go to its agent."
+"$tmux" set-option -p -t "$TMUX_PANE" {_VIEW} "$agent {_ENDED}"
+while read -r _; do :; done
+"""
 # A view that is younger than this many seconds may still be logging in.
 _LOGGING_IN = 5.0
+
+
+@dataclass(frozen=True)
+class _Start:
+    at: float
+    # The host's `attempts` then, which grow when its link is made anew.
+    link: int
 
 
 class Views:
     def __init__(self, watcher: Watcher, hosts: Hosts) -> None:
         self._watcher, self._hosts, self._agents = watcher, hosts, watcher.host_agents
-        # By pane: the word that names its session, and when we last started its command.
+        # By pane: the word in its option, and when we last started its command.
         self._words: dict[str, str] = {}
-        self._started: dict[str, float] = {}
+        self._started: dict[str, _Start] = {}
         self._opening = asyncio.Lock()
         self._being_marked: set[str] = set()
         watcher.ask_with_each_listing([_LISTING]).subscribe(self._listed)
         watcher.events.looked.subscribe(self._mark_seen)
-        watcher.schedule.rescan()
+        hosts.changed.subscribe(watcher.schedule.rescan)
 
     async def open(self, agent: AgentInfo, client: str | None) -> str:
         """Return the pane that is attached to an agent. This never waits for its host."""
@@ -47,49 +65,57 @@ class Views:
         assert host is not None
         async with self._opening:
             await watcher.observe(rescan=True)
-            if pane := self._agents.views.get(agent.id):
-                watcher.in_background(self._mend(host, agent, pane))
+            pane = self._agents.views.get(agent.id)
+            if pane and self._words[pane] != _ENDED:
+                watcher.in_background(self._bring_forward(host, agent.id, pane))
                 return pane
-            session = target_near(watcher, Surroundings(client=client), split=False).beside
-            home = os.path.expanduser("~")
-            pane = await asyncio.to_thread(
-                open_pane, watcher.tmux, session, agent.name, home, split=False
-            )
-            await self._start(host, agent, pane)
+            if pane is None:
+                session = target_near(watcher, Surroundings(client=client), split=False).beside
+                home = os.path.expanduser("~")
+                pane = await asyncio.to_thread(
+                    open_pane, watcher.tmux, session, agent.name, home, split=False
+                )
+            await self._start(host, agent.id, pane)
             return pane
 
-    async def _start(self, host: Host, agent: AgentInfo, pane: str) -> None:
-        word = os.urandom(4).hex()
-        argv = command_for(host.settings, ["view", without_host(agent.id), word], terminal=True)
-        self._started = {p: at for p, at in self._started.items() if p in self._watcher.panes}
-        self._started[pane] = time.monotonic()
+    async def _start(self, host: Host, agent_id: str, pane: str) -> None:
+        tmux, word = self._watcher.tmux, os.urandom(4).hex()
+        argv = command_for(host.settings, ["view", without_host(agent_id), word], terminal=True)
+        kept_open = ["/bin/sh", "-c", _KEEP_OPEN, "sh", tmux.argv[0], agent_id, *argv]
         commands = [
             # Its screen would otherwise be recognised, as a second agent behind ssh.
             assign(pane, "@agent-ignore", "on"),
-            assign(pane, _VIEW, f"{agent.id} {word}"),
-            command("respawn-pane", "-k", "-t", pane, "--", *_KEEP_ERROR, *argv),
+            assign(pane, _VIEW, f"{agent_id} {word}"),
+            command("respawn-pane", "-k", "-t", pane, "--", *kept_open),
         ]
-        if errors := await asyncio.to_thread(self._watcher.tmux.batch, commands):
+        self._started[pane] = _Start(time.monotonic(), host.attempts)
+        if errors := await asyncio.to_thread(tmux.batch, commands):
             raise Failure("spawn_failed", errors[0])
         await self._watcher.observe(rescan=True)
 
-    async def _mend(self, host: Host, agent: AgentInfo, pane: str) -> None:
-        """Attach again if the connection has ended, or the user has wandered off in it."""
-        if time.monotonic() < self._started.get(pane, -_LOGGING_IN) + _LOGGING_IN:
+    async def _bring_forward(self, host: Host, agent_id: str, pane: str) -> None:
+        """The user may have gone to another window or session of the host's tmux in this pane."""
+        started, word = self._started.get(pane), self._words.get(pane, "")
+        if started and time.monotonic() < started.at + _LOGGING_IN:
             return
-        word = self._words[pane]
-        request = {"target": without_host(agent.id), "session": VIEW_SESSION + word}
+        request = {"target": without_host(agent_id), "session": VIEW_SESSION + word}
         try:
             is_shown = (await host.ask("show_in_view", request, acts=True))["is_shown"]
         except Failure as failure:
             is_shown = failure.code != "not_found"
         if not is_shown and self._words.get(pane) == word:
-            await self._start(host, agent, pane)
+            await self._start(host, agent_id, pane)
 
     def _listed(self, answers: list[str]) -> None:
         rows = [row for row in map(str.split, answers[0].splitlines()) if len(row) == 3]
         self._words = {pane: word for pane, _, word in rows}
+        self._started = {p: each for p, each in self._started.items() if p in self._watcher.panes}
         self._agents.set_views({agent_id: pane for pane, agent_id, _ in rows})
+        for pane, agent_id, word in rows:
+            host, started = self._hosts.of(agent_id), self._started.get(pane)
+            is_back = host and host.is_reachable and not (started and started.link == host.attempts)
+            if host and is_back and word == _ENDED and agent_id in self._agents.live:
+                self._watcher.in_background(self._start(host, agent_id, pane))
 
     def _mark_seen(self) -> None:
         """The host cannot tell whether its view is the window that the user is looking at."""

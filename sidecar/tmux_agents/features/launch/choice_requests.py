@@ -47,6 +47,7 @@ class ChoiceRequests:
         return {
             "choices": [asdict(choice) for choice in choices],
             "directories": self._choices.recent_directories(),
+            "hosts": list(self._watcher.config.hosts),
             "warnings": self._watcher.config.problems,
         }
 

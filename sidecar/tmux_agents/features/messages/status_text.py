@@ -46,7 +46,8 @@ def describe_status(message: Mapping[str, Any]) -> str:
     if status == "delivered":
         return f"Delivered to {to}"
     words = why_of(message)
-    why = f" ({reason}): {words}" if words else ""
+    named = f" ({reason})" if message["reason"] else ""
+    why = f"{named}: {words}" if words else ""
     behind = ", behind another message" if status == "queued" else ""
     return f"{str(status).capitalize()} for {to}{why}{behind}"
 

@@ -120,7 +120,9 @@ def _sidecar_socket(call: Call) -> str:
     while not (path := call.sidecar.running_socket()):
         tmux.run("display-message", "-p", "")
         if os.path.exists(call.paths.unloaded):
-            raise Failure("no_sidecar", "the plugin is unloaded there; `tmux-agents load` loads it")
+            raise Failure(
+                "no_sidecar", "the plugin is unloaded there; run `tmux-agents load` there"
+            )
         if time.monotonic() > began + PATIENCE:
             raise Failure(
                 "no_sidecar", "its sidecar does not start; run `tmux-agents doctor` there"

@@ -27,8 +27,9 @@ session=$1 window=$2 pane=$3
 shift 3
 "$@" attach-session -E -f active-pane -t "$session" ';' \
   select-pane -Z -t "$session:$window.+" ';' select-pane -Z -t "$pane"
+status=$?
 "$@" unlink-window -t "$session:$window" </dev/null >/dev/null 2>&1
-exit 0
+exit $status
 """
 
 
@@ -61,6 +62,8 @@ def _view(call: Call, agent_id: str, word: str) -> NoReturn:
     session, first = open_session(tmux, VIEW_SESSION + word, None, None, "/", (columns, lines))
     commands = [
         *(assign(session, name, value) for name, value in _VIEW_OPTIONS.items()),
+        # A window that the user opens in it must not stay hidden.
+        f"set-hook -t '{session}' after-new-window 'set-option -u status'",
         f"link-window -s {window} -t '{session}:'",
         f"kill-pane -t {first}",
         uncover(agent["pane"]),

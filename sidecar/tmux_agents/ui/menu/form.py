@@ -40,6 +40,8 @@ class Form:
         if not choices:
             hint = "install one, such as claude or codex, or give it a `command` in config.toml"
             cause = f"no agent is on your shell's PATH; {hint}"
+            if found.get("hosts"):
+                cause += f"\n`tmux-agents spawn KIND --host {found['hosts'][0]}` starts one there"
             raise Failure("not_installed", "\n".join((cause, *found["warnings"])))
         self._presets = {choice["name"] for choice in choices if choice["preset"]}
         recent = [directory(path) for path in found["directories"] if os.path.isdir(path)]

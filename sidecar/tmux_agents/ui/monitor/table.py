@@ -10,6 +10,7 @@ from rich.text import Text
 
 from tmux_agents.client.observer import OverviewRow
 from tmux_agents.core.agent_info import AgentInfo
+from tmux_agents.core.host_names import host_of, without_host
 from tmux_agents.core.states import State
 from tmux_agents.core.text import duration, one_line, shorten
 from tmux_agents.ui.tables import directory, prospects, tokens_of
@@ -52,7 +53,7 @@ def cells_of(update: OverviewRow) -> Cells:
         tokens_of(agent.as_json()),
         _subagents(agent),
     )
-    now = f"{agent.id[:8]} {lifespan(agent)}" if exited else update.now
+    now = f"{without_host(agent.id)[:8]} {lifespan(agent)}" if exited else update.now
     ahead = prospects(agent.resets_at, will_continue=agent.will_continue)
     now = ", ".join(filter(None, (*ahead, now)))
     return (*(one_line(cell or "") or _UNAVAILABLE for cell in known), one_line(now or ""))
@@ -76,7 +77,7 @@ def matches(update: OverviewRow, wanted: str) -> bool:
     text = " ".join(filter(None, (*facts, *more))).casefold()
     # Short words would turn up in ids by chance.
     return all(
-        word in text or (len(word) >= 4 and agent.id.startswith(word))
+        word in text or (len(word) >= 4 and without_host(agent.id).startswith(word))
         for word in wanted.casefold().split()
     )
 
@@ -119,9 +120,14 @@ class Columns:
 
     def _fitted(self, cells: Cells) -> list[str]:
         return [
-            set_cell_size(shorten(cell, width, keep_end=name == "CWD"), width)
+            set_cell_size(shorten(cell, width, keep_end=_differs_at_end(name, cell)), width)
             for name, cell, width in zip(self._head, cells, self._widths, strict=True)
         ]
+
+
+def _differs_at_end(column: str, cell: str) -> bool:
+    """The agents of one host all start with its name."""
+    return column == "CWD" or (column == "NAME" and host_of(cell) is not None)
 
 
 def _subagents(agent: AgentInfo) -> str | None:
