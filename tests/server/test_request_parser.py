@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from harness import composer
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.protocol import Request
+from tmux_agents.features.hosts.serving import LinkRequests
 from tmux_agents.features.restore.resurrect import SavedPane
 from tmux_agents.server import wiring
 from tmux_agents.server.request_parser import bind_handler, read_request
@@ -23,6 +24,7 @@ with mock.patch.multiple(
     wiring, MessageRows=mock.DEFAULT, Outbox=mock.DEFAULT, Planner=mock.DEFAULT
 ):
     HANDLERS = wiring.Features(mock.Mock(), mock.Mock(), mock.Mock(state="/nowhere")).handlers
+HANDLERS |= LinkRequests(mock.Mock(), mock.Mock(), mock.Mock()).handlers
 TYPES = {op: get_type_hints(handler)["request"] for op, handler in HANDLERS.items()}
 ARGUMENTS = [
     (op, field.name)

@@ -10,7 +10,8 @@ from typing import Any
 Answer = dict[str, Any]
 # Each operation's name, and the method that answers it. The annotation of that method's `request`
 # parameter says which subclass of `Request` the arguments are parsed into.
-Handlers = Mapping[str, Callable[[Any], Awaitable[Answer]]]
+Handler = Callable[[Any], Awaitable[Answer]]
+Handlers = Mapping[str, Handler]
 
 
 @dataclass(frozen=True)

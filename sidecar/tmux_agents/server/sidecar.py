@@ -9,6 +9,7 @@ import os
 import signal
 import subprocess
 import time
+from collections import ChainMap
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -52,7 +53,8 @@ class Sidecar:
         self._hooks = HookReceiver(self._watcher, paths)
         self._features = Features(self._watcher, store, paths)
         self._config_reload = self._features.config_reload
-        handlers = {**self._features.handlers, "status": self._status, "load": self._load}
+        usual = {**self._features.handlers, "status": self._status, "load": self._load}
+        handlers = ChainMap(self._features.link_handlers, usual)
         self._socket = RequestSocket(paths.socket, handlers, self._features.route, self._is_serving)
         self._ending: asyncio.Future[int] = asyncio.Future()
         self._check_update = asyncio.Event()

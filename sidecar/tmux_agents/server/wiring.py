@@ -10,7 +10,6 @@ from tmux_agents.features.adopt.requests import AdoptRequests
 from tmux_agents.features.dialogs.requests import DialogRequests
 from tmux_agents.features.fork.requests import ForkRequests
 from tmux_agents.features.hosts.requests import HostRequests
-from tmux_agents.features.hosts.serving import LinkRequests
 from tmux_agents.features.launch.choice_requests import ChoiceRequests
 from tmux_agents.features.launch.choices import LaunchChoices
 from tmux_agents.features.launch.launcher import Launcher
@@ -102,8 +101,8 @@ class Features:
         self._seen_folders = SeenFolders(watcher)
         worktrees = WorktreeRequests(watcher, shell.for_caller)
         worktrees.changed.subscribe(tracker.on_worktrees_changed)
-        self._hosts = hosts = HostRequests(watcher, outbox, paths)
-        self.route = hosts.route
+        self._hosts = hosts = HostRequests(watcher, outbox, messenger, paths)
+        self.route, self.link_handlers = hosts.route, hosts.link_handlers
 
         self.handlers: Handlers = {
             **ActionRequests(watcher, shell).handlers,
@@ -114,7 +113,6 @@ class Features:
             **DiffRequests(watcher).handlers,
             **ForkRequests(watcher, planner, choices, launches, messenger).handlers,
             **LaunchRequests(watcher, launches, messenger).handlers,
-            **LinkRequests(watcher, outbox, messenger).handlers,
             **MenuRequests(watcher, choices, offer).handlers,
             **MessageRequests(watcher, messenger, rows).handlers,
             **MonitorRequests(watcher, outbox).handlers,

@@ -256,7 +256,7 @@ def test_sidecar_without_hosts_loads_none_of_the_links_code():
         "print(*sorted(m.rpartition('.')[2] for m in sys.modules if '.features.hosts.' in m))"
     )
     found = run([sys.executable, "-c", code], {"PYTHONPATH": str(ROOT / "sidecar")})
-    assert found.stdout.split() == ["requests", "serving", "wire"]
+    assert found.stdout.split() == ["requests"]
 
 
 def test_hosts_end_of_a_link_that_has_gone_silent_ends_by_itself(box):

@@ -129,6 +129,7 @@ def test_message_in_doubt_cannot_be_cancelled_here_and_arrives_once(here, box, p
 @pytest.mark.slow
 def test_host_takes_an_id_only_once(box):
     offer = {"id": "0123456789ab", "target": box.agent(composer.start(box))["id"], "text": "once"}
+    offer["via"] = "link"
     box.request("take_message", offer)
     wait_outcome(box, offer, "delivered", None)
 

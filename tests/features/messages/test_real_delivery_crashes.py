@@ -237,6 +237,17 @@ def test_screen_is_the_receipt_for_a_paste_that_the_next_sidecar_submits(server)
     assert rig.screen().count("> hello") == 1
 
 
+def test_paste_with_no_receipt_is_repeated_only_if_tmux_never_made_it(server):
+    rig = Rig(server, "stand-in")
+
+    rig.send_until("before", PASTE, "first").kill()
+    rig.wait_answered()
+    rig.send_until("after", PASTE, "second").kill()
+
+    rig.wait("unconfirmed", "no_receipt")
+    assert (rig.screen().count("> first"), rig.screen().count("> second")) == (1, 1)
+
+
 def test_paste_waits_out_a_turn_that_began_before_its_submit(server):
     rig = Rig(server, "stand-in", at_once=False)
     sidecar = rig.send_until("after", PASTE, "hello")

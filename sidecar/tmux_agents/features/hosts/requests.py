@@ -1,4 +1,4 @@
-"""The way into this feature. The rest of it is imported only once a host is configured."""
+"""The way into this feature. The rest is imported only by a sidecar that has a host, or is one."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from tmux_agents.core.agent_info import AgentInfo
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import WAITING
-from tmux_agents.core.protocol import Answer, Handlers, Locally, Request, UnparsedRequest
+from tmux_agents.core.protocol import Answer, Handler, Handlers, Locally, Request, UnparsedRequest
+from tmux_agents.features.messages.messenger import Messenger
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.host.clock import uptime
 from tmux_agents.host.paths import ServerPaths
@@ -19,15 +20,21 @@ if TYPE_CHECKING:
 
 
 class HostRequests:
-    def __init__(self, watcher: Watcher, outbox: Outbox, paths: ServerPaths) -> None:
+    def __init__(
+        self, watcher: Watcher, outbox: Outbox, messenger: Messenger, paths: ServerPaths
+    ) -> None:
         self._watcher, self._outbox, self._paths = watcher, outbox, paths
+        self._messenger = messenger
         self._router: Router | None = None
+        # This is filled when another machine first connects. It takes precedence over `handlers`.
+        self.link_handlers: dict[str, Handler] = {}
         self.handlers: Handlers = {
             "hosts": self._list,
             # An earlier sidecar would ignore `host` and spawn here, but it refuses this name.
             "spawn_on_host": self._no_host,
             # `go`, for a caller that has no client yet.
             "open_view": self._no_host,
+            "host_usage": self._no_host,
         }
 
     def start(self) -> None:
@@ -39,6 +46,7 @@ class HostRequests:
         if peer.expires is not None and uptime() > peer.expires:
             raise Failure("host_down", "the request arrived too late, so nothing was done")
         if peer.via == "link":
+            self._serve_links()
             # What one host asks of another goes no further.
             return await locally(request)
         if arguments.get("host") or ":" in str(arguments.get("target")):
@@ -59,6 +67,14 @@ class HostRequests:
         hint = "; ".join(config.problems) or "add [hosts.NAME] to config.toml"
         hint = f"use one of {', '.join(config.hosts)}" if config.hosts else hint
         raise Failure("not_found", f"there is no such host; {hint}")
+
+    def _serve_links(self) -> None:
+        if not self.link_handlers:
+            from tmux_agents.features.hosts.serving import LinkRequests
+
+            self.link_handlers |= LinkRequests(
+                self._watcher, self._outbox, self._messenger
+            ).handlers
 
     def _follow_config(self) -> None:
         config = self._watcher.config
