@@ -32,17 +32,7 @@ ACTS = frozenset(
 # The arguments that can name an agent, a branch or a message, in the order in which they count.
 SUBJECTS = ("target", "id", "agent", "branch")
 # The caller's panes, programs, accounts and git identity belong to this machine.
-_LOCAL = (
-    "here",
-    "path",
-    "variables",
-    "git_variables",
-    "pane",
-    "own_pane",
-    "client",
-    "go",
-    "thread",
-)
+_LOCAL = ("here", "path", "variables", "git_variables", "pane", "own_pane", "client", "go")
 
 
 async def forward(host: Host, request: UnparsedRequest, **more: object) -> Answer:
@@ -63,12 +53,8 @@ async def forward(host: Host, request: UnparsedRequest, **more: object) -> Answe
     agent = _agent_meant(host, subject)
     # A branch is looked for in the repository of this directory.
     arguments["here"] = agent and (agent.repository or agent.cwd)
-    if (
-        request.op == "worktree_undo"
-        and agent
-        and agent.worktree
-        and agent.worktree.branch != subject
-    ):
+    is_by_name = agent and agent.worktree and agent.worktree.branch != subject
+    if request.op == "worktree_undo" and agent and is_by_name:
         arguments["agent"] = without_host(agent.id)
     answer = await host.ask(
         request.op,

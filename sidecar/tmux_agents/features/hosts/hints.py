@@ -14,9 +14,7 @@ from tmux_agents.watcher.host_agents import HostAgents
 
 
 def with_hosts(failure: Failure, request: UnparsedRequest, hosts: Hosts) -> Failure:
-    """Say if a name has a misspelt host, or is that of an agent on a host."""
-    if failure.code != "not_found":
-        return failure
+    """Add to a `not_found` if the name has a misspelt host, or is that of a host's agent."""
     entries = [each.strip() for each in (subject_of(request.arguments) or "").split(",")]
     names = ", ".join(host.name for host in hosts)
     if names and (wrong := next((e for e in entries if host_of(e) and not hosts.of(e)), None)):

@@ -39,7 +39,9 @@ class Router:
         self._messenger = messenger = HostMessenger(watcher, outbox, hosts)
         self._outbox = HostOutboxRequests(watcher, outbox, hosts, messenger)
         self._several = SeveralTargets(watcher, hosts, messenger)
-        self._board = BoardRequests(watcher, hosts)
+        self._board = board = BoardRequests(watcher, hosts)
+        # The answers to these have a part from each machine.
+        self._joined = {"checkouts": board.checkouts, "follow_checkouts": board.follow_checkouts}
 
     async def route(self, request: UnparsedRequest, locally: Locally) -> Answer:
         if job := self._job_for(request, locally):
@@ -47,16 +49,13 @@ class Router:
                 cause = "only a person's requests go to another machine"
                 raise Failure("not_permitted", f"{cause}; ask the user")
             return await job()
-        if request.op in ("checkouts", "follow_checkouts") and not request.arguments.get("id"):
-            follows = request.op == "follow_checkouts"
-            if not await is_an_agent(self._watcher, request.peer):
-                return await (self._board.follow_checkouts if follows else self._board.checkouts)(
-                    request, locally
-                )
+        joined = None if request.arguments.get("id") else self._joined.get(request.op)
+        if joined and not await is_an_agent(self._watcher, request.peer):
+            return await joined(request, locally)
         try:
             answer = await locally(request)
         except Failure as failure:
-            if await is_an_agent(self._watcher, request.peer):
+            if failure.code != "not_found" or await is_an_agent(self._watcher, request.peer):
                 raise
             raise hints.with_hosts(failure, request, self.hosts) from None
         if more := hints.warnings_for(request, self.hosts, self._agents):
@@ -125,9 +124,8 @@ class Router:
     async def _go(self, host: Host, request: UnparsedRequest, target: str) -> Answer:
         watcher, agent = self._watcher, await find_live(host, self._agents, target)
         await watcher.observe(rescan=True)
-        client = (
-            watcher.client(request.arguments.get("client")).name if request.op == "go" else None
-        )
+        named = request.arguments.get("client")
+        client = watcher.client(named).name if request.op == "go" else None
         pane = await self.views.open(agent, client)
         if client:
             await asyncio.to_thread(go_to, watcher.tmux, client, pane)
@@ -140,10 +138,7 @@ class Router:
         if not host.is_reachable:
             raise host.down
         # In hex, it passes through any login shell unchanged.
-        words = [
-            "action",
-            without_host(agent.id),
-            *(os.fsencode(each).hex() for each in (action.name, action.command)),
-        ]
+        encoded = [os.fsencode(each).hex() for each in (action.name, action.command)]
+        words = ["action", without_host(agent.id), *encoded]
         argv = command_for(host.settings, words, terminal=bool(request.arguments.get("terminal")))
         return {"action": asdict(action), "agent": agent.as_json(), "argv": argv}

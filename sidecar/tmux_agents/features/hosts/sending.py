@@ -114,16 +114,16 @@ class HostMessenger:
 
         async def attempt() -> Answer | None:
             # Its machine may have come back under another name.
-            now = self._hosts.of(message().agent) or host
-            if message().is_taken and now.is_reachable:
-                there = deadline and now.clock.time_there(deadline)
+            current = self._hosts.of(message().agent) or host
+            if message().is_taken and current.is_reachable:
+                there = deadline and current.clock.time_there(deadline)
                 request = {"id": message_id, "wait": wait, "deadline": there}
-                return await now.ask("follow_message", request)
+                return await current.ask("follow_message", request)
             if not message().is_taken and message().status not in WAITING:
                 return answer_here("exited" if message().reason == "agent_exited" else "error")
-            if not now.is_reachable and message().agent in self._agents.exited:
+            if not current.is_reachable and message().agent in self._agents.exited:
                 return answer_here("exited")
-            is_held = not now.is_reachable or message().reason == "storage"
+            is_held = not current.is_reachable or message().reason == "storage"
             return answer_here("") if is_held and not wait else None
 
         await host.first_attempt()
