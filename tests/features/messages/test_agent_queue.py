@@ -15,6 +15,7 @@ from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.agents.records import RecordFacts
 from tmux_agents.core.conversation import Prompt
 from tmux_agents.core.evidence import Verdict
+from tmux_agents.core.layout import Client
 from tmux_agents.core.message import Message
 from tmux_agents.core.states import Source, State
 from tmux_agents.features.messages import take_out
@@ -230,7 +231,10 @@ def test_chip_that_comes_back_after_a_persons_key_is_refused_left_and_flagged(wo
 
     def take(_text, _key):
         world.agent.composer = "[Pasted text #1 +4 lines]"
-        world.sidecar.clients = [SimpleNamespace(pane="%1", activity=world.clock.now + 1)]
+        typed_at = world.clock.now + 1
+        world.sidecar.clients = [
+            Client("c", "$0", "@0", "%1", False, True, typed_at, 80, 24, "root")
+        ]
 
     world.agent.take = take
     world.say("1\n2\n3\n4\n5", 15)
