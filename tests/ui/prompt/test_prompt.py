@@ -158,7 +158,8 @@ def test_editor_changes_the_text_and_its_failure_is_shown(server, terminal):
     server.tmux("set-environment", "-g", "VISUAL", "sed -i.old s/before/after/")
     open_on(terminal, "before")
     terminal.keys("C-g")
-    terminal.wait_text("after")
+    # The footer has this word too, and an Enter before the editor has ended would be its own.
+    terminal.wait_text("│after")
     terminal.keys("Enter")
     wait_sent(server, terminal, ("fake-1", "after"))
 
