@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from dataclasses import dataclass
 
 from tmux_agents.agents.settings_file import SettingsTable
 from tmux_agents.core.errors import BadSetting
+from tmux_agents.core.names import is_name
 
 
 @dataclass(frozen=True)
@@ -20,18 +20,15 @@ class HostSettings:
 
 
 def hosts_in(top: SettingsTable) -> dict[str, HostSettings]:
-    for name, table in top.table("hosts", None).values.items():
-        # TOML takes `[hosts.box.example.com]` for a table inside a table.
-        inner = table.items() if isinstance(table, dict) else ()
-        if rest := next((key for key, value in inner if isinstance(value, dict)), None):
-            hint = f"choose a name without dots, such as [hosts.{name}], and put the rest in `ssh`"
-            raise BadSetting(("hosts", name, rest), f"is not read as one host; {hint}")
+    if dotted := top.dotted_name("hosts"):
+        hint = f"choose a name without dots, such as [hosts.{dotted[0]}], and put the rest in `ssh`"
+        raise BadSetting(("hosts", *dotted), f"is not read as one host; {hint}")
     tables = top.named_tables("hosts", ("ssh", "command"))
     return {name: _host(name, table) for name, table in tables.items()}
 
 
 def _host(name: str, table: SettingsTable) -> HostSettings:
-    if not re.fullmatch(r"\w[\w.-]{0,31}", name, re.ASCII):
+    if not (is_name(name) and name.isascii()):
         raise BadSetting(table.where, "must be named with a plain word")
     ssh, command = table.command("ssh"), table.command("command")
     # People paste the whole command that they log in with.

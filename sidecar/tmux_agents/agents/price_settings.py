@@ -22,12 +22,10 @@ class Price:
 
 
 def prices_in(top: SettingsTable) -> dict[str, Price]:
-    for name, table in top.table("prices", None).values.items():
-        # TOML takes `[prices.gpt-5.5]` for a table `5` inside a table `gpt-5`.
-        inner = table.items() if isinstance(table, dict) else ()
-        if rest := next((key for key, value in inner if isinstance(value, dict)), None):
-            hint = f'put a name that has a dot in quotes, as in [prices."{name}.{rest}"]'
-            raise BadSetting(("prices", name, rest), f"is not read as one model; {hint}")
+    if dotted := top.dotted_name("prices"):
+        name, rest = dotted
+        hint = f'put a name that has a dot in quotes, as in [prices."{name}.{rest}"]'
+        raise BadSetting(("prices", name, rest), f"is not read as one model; {hint}")
     tables = top.named_tables("prices", [each.name for each in fields(Price)])
     return {
         model.strip(): Price(**{key: _dollars(table, key) for key in table.values})

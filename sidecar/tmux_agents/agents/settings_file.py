@@ -172,6 +172,14 @@ class SettingsTable:
                 raise BadSetting(table.where, "is there twice, in another letter case; keep one")
         return found
 
+    def dotted_name(self, key: str) -> tuple[str, str] | None:
+        """Find a `[key.NAME.REST]`. TOML takes a name with a dot for a table inside a table."""
+        for name, table in self.table(key, None).values.items():
+            inner = table.items() if isinstance(table, dict) else ()
+            if rest := next((each for each, value in inner if isinstance(value, dict)), None):
+                return name, rest
+        return None
+
     def _checked(self, key: str, value: object, choices: Collection[str]) -> str:
         if not isinstance(value, str) or not value:
             raise self.wrong(key, "must be a string in quotes, and not empty")

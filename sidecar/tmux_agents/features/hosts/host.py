@@ -130,8 +130,11 @@ class Host:
         await within(seconds, self._changed.wait())
 
     async def first_attempt(self) -> None:
-        deadline = time.monotonic() + _FIRST_ATTEMPT
-        while not self.attempts and (left := deadline - time.monotonic()) > 0:
+        await self.attempt_after(0, time.monotonic() + _FIRST_ATTEMPT)
+
+    async def attempt_after(self, attempts: int, deadline: float) -> None:
+        """Wait until more than this many attempts have ended, or until the deadline."""
+        while self.attempts == attempts and (left := deadline - time.monotonic()) > 0:
             await self.next_change(left)
 
     async def ask(

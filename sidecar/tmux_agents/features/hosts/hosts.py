@@ -70,8 +70,7 @@ class Hosts:
         for host in down:
             host.try_again_now()
         for host, attempts in down.items():
-            while host.attempts == attempts and (left := deadline - time.monotonic()) > 0:
-                await host.next_change(left)
+            await host.attempt_after(attempts, deadline)
         return list(map(_as_json, self))
 
     def _find_twin(self, host: Host) -> Trouble | None:

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import os
-import subprocess
 import time
 from dataclasses import dataclass, replace
 
@@ -25,7 +23,7 @@ from tmux_agents.features.monitor.requests import with_activity
 from tmux_agents.features.reports.attention import lower_flag
 from tmux_agents.features.teamwork.callers import caller_of
 from tmux_agents.host.clock import uptime
-from tmux_agents.host.installation import launcher
+from tmux_agents.host.own_command import run_own_command
 from tmux_agents.host.panes import uncover
 from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.watcher.watcher import Watcher
@@ -193,14 +191,7 @@ class LinkRequests:
 
     async def _run(self, *words: str) -> Answer:
         """Have a front end do what would cost the sidecar too much memory."""
-        argv = [*launcher(), "-S", self._watcher.tmux.socket, "--json", *words]
-        done = await in_own_thread(
-            lambda: subprocess.run(argv, input=b"", capture_output=True, cwd="/", check=False)
-        )
-        answer: Answer = json.loads(done.stdout)
-        if done.returncode:
-            raise Failure(answer["error_detail"]["code"], answer["error"])
-        return answer
+        return await in_own_thread(lambda: run_own_command("-S", self._watcher.tmux.socket, *words))
 
 
 def _as_item(agent: AgentActivity) -> Answer:

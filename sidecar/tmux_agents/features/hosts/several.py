@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import uuid
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
@@ -16,10 +15,9 @@ from tmux_agents.core.states import State
 from tmux_agents.features.hosts.forwarding import find_live
 from tmux_agents.features.hosts.hosts import Hosts
 from tmux_agents.features.hosts.sending import HostMessenger, Sending
-from tmux_agents.features.messages.messenger import message_ids
-from tmux_agents.features.messages.status_text import describe_status
+from tmux_agents.features.messages.messenger import message_ids, show_statuses
 from tmux_agents.features.teamwork.target_lists import ALL, targets_in
-from tmux_agents.host.display_message import display_message
+from tmux_agents.features.teamwork.target_results import answer_for_several
 from tmux_agents.watcher.watcher import Watcher
 
 # Answers a request about one agent, wherever that is.
@@ -55,7 +53,7 @@ class SeveralTargets:
         if op == "retry" and ALL in targets_in(request.arguments["target"]):
             away = [each for each in away if self._state_of(each) is State.ERROR]
 
-        async def on_host(target: str) -> list[Answer]:
+        async def on_its_host(target: str) -> list[Answer]:
             before = self._agents.find(target)
             try:
                 answer = await answer_one(_for_one(request, op, target))
@@ -75,15 +73,13 @@ class SeveralTargets:
                     return []
                 raise
 
-        jobs = [*map(on_host, away), *([on_this_machine()] if here or not away else [])]
+        jobs = [*map(on_its_host, away), *([on_this_machine()] if here or not away else [])]
         results = [each for group in await asyncio.gather(*jobs) for each in group]
         results.sort(key=lambda each: targets.index(each["agent"]["id"]))
         messages = [each["message"] for each in results if "message" in each]
         return {
             **({"messages": messages} if op in ("send", "retry") else {}),
-            "agents": [each["agent"] for each in results],
-            "results": results,
-            "warnings": [f"{r['agent']['name']}: {w}" for r in results for w in r["warnings"]],
+            **answer_for_several(results),
         }
 
     async def compose(self, request: UnparsedRequest, locally: Locally) -> Answer:
@@ -108,10 +104,7 @@ class SeveralTargets:
 
     async def _tell_result(self, posted: Sequence[Awaitable[Answer]], client: str | None) -> None:
         messages = [answer["message"] for answer in await asyncio.gather(*posted)]
-        seconds = 1 if all(each["status"] == "delivered" for each in messages) else 3
-        said = "; ".join(map(describe_status, messages))
-        with contextlib.suppress(Failure):
-            await asyncio.to_thread(display_message, self._watcher.tmux, said, client, seconds)
+        await show_statuses(self._watcher.tmux, messages, client)
 
     def _split(self, targets: Sequence[str]) -> tuple[list[str], list[str]]:
         away = [each for each in targets if self._hosts.of(each)]

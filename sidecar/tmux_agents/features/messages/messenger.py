@@ -33,6 +33,7 @@ from tmux_agents.features.teamwork.agent_policy import Caller
 from tmux_agents.features.teamwork.deadlocks import AgentWaits
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
 from tmux_agents.host.display_message import display_message
+from tmux_agents.host.tmux import Tmux
 from tmux_agents.watcher.live_agent import LiveAgent
 from tmux_agents.watcher.watcher import Watcher
 
@@ -281,13 +282,16 @@ class Messenger:
     ) -> None:
         for agent, message in zip(agents, posted, strict=True):
             await waiting.for_delivery(agent, self._outbox, message.id)
-        messages = [self.message(message.id) for message in posted]
-        said = "; ".join(describe_status(message.as_json()) for message in messages)
-        all_in = all(message.status is MessageStatus.DELIVERED for message in messages)
-        with contextlib.suppress(Failure):
-            await asyncio.to_thread(
-                display_message, self._watcher.tmux, said, client, 1 if all_in else 3
-            )
+        messages = [self.message(message.id).as_json() for message in posted]
+        await show_statuses(self._watcher.tmux, messages, client)
+
+
+async def show_statuses(tmux: Tmux, messages: Sequence[Answer], client: str | None) -> None:
+    """Tell whoever sent these from the prompt what has become of them."""
+    said = "; ".join(map(describe_status, messages))
+    seconds = 1 if all(each["status"] == "delivered" for each in messages) else 3
+    with contextlib.suppress(Failure):
+        await asyncio.to_thread(display_message, tmux, said, client, seconds)
 
 
 def check_lost(old: Message) -> None:

@@ -38,6 +38,10 @@ async def result_for_each(
     finally:
         for job in jobs:
             job.cancel()
+    return answer_for_several(results)
+
+
+def answer_for_several(results: list[Answer]) -> Answer:
     warnings = [f"{each['agent']['name']}: {w}" for each in results for w in each["warnings"]]
     return {"agents": [each["agent"] for each in results], "results": results, "warnings": warnings}
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import subprocess
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.limits import LONGEST_WAIT, check_size
 from tmux_agents.features.messages.status_text import describe_status
-from tmux_agents.host.installation import launcher
+from tmux_agents.host.own_command import run_own_command
 from tmux_agents.host.paths import agents_folders
 from tmux_agents.ui.mcp.long_replies import LongReplies
 from tmux_agents.ui.targets import Ask, ask_for_targets
@@ -243,17 +242,7 @@ def _launch(arguments: Json) -> Json:
 
 def _read_diff(arguments: Json, ask: Ask) -> Json:
     located = ask("locate_diff", {"target": arguments["target"], "here": _here()})
-    ran = subprocess.run(
-        [*launcher(), "--json", "mcp", "read-diff"],
-        input=json.dumps({**arguments, **located}).encode(),
-        capture_output=True,
-        cwd="/",
-        check=False,
-    )
-    result: Json = json.loads(ran.stdout)
-    if ran.returncode:
-        raise Failure(result["error_detail"]["code"], result["error"])
-    return result
+    return run_own_command("mcp", "read-diff", stdin=json.dumps({**arguments, **located}).encode())
 
 
 def _here() -> str:
