@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# Cline. Its settings name the model, since OPENAI_* variables would reach the other agents too.
+export CLINE_NO_AUTO_UPDATE=1 CLINE_TELEMETRY_DISABLED=1
+mkdir -p "$HOME/.cline/data/settings"
+[[ -f $HOME/.cline/data/settings/providers.json ]] || cat >"$HOME/.cline/data/settings/providers.json" <<JSON
+{
+  "version": 1,
+  "lastUsedProvider": "openai-compatible",
+  "providers": {
+    "openai-compatible": {
+      "settings": {"provider": "openai-compatible", "apiKey": "lab", "model": "lab-model", "baseUrl": "$LAB_URL/cline/v1"},
+      "updatedAt": "2026-01-01T00:00:00.000Z",
+      "tokenSource": "manual"
+    }
+  }
+}
+JSON
