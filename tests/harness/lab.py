@@ -113,6 +113,7 @@ class Lab(Server):
     def boot(self, config: str | None = None, env: Mapping[str, str] | None = None) -> None:
         self.env.update(
             PATH=f"{os.environ['LAB_AGENTS']}/bin:{self.env['PATH']}",
+            LAB_AGENTS=os.environ["LAB_AGENTS"],
             LAB_DIR=str(self.folder),
             LAB_WORK=str(self.work),
             LAB_URL=self.model.url,
