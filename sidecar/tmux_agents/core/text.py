@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 _SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?")
 _MARKUP = re.compile(r"[\s!-/:-@\[-`{-~•│]+")
@@ -73,6 +73,14 @@ def spelled_out(text: str) -> str:
 def redact(text: str) -> str:
     text = _CREDENTIAL.sub(lambda m: f"{m['url'] or m['bearer'] or m['name'] or ''}***", text)
     return _LOGIN.sub(r"\1***", text)
+
+
+def credential_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and the end of each part of the text that `redact` would remove."""
+    for found in _CREDENTIAL.finditer(text):
+        yield max(found.start(), *map(found.end, ("url", "bearer", "name"))), found.end()
+    for found in _LOGIN.finditer(text):
+        yield found.end(1), found.end()
 
 
 def as_drawn(text: str) -> str:
