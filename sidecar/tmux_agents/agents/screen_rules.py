@@ -107,6 +107,8 @@ def _answer(table: SettingsTable, base: AnswerRules) -> AnswerRules:
     for key in table.values.keys() & _keys(AnswerRules):
         if key == "keys":
             given[key] = Choosing(table.word(key, [each.value for each in Choosing]))
+        elif key == "types_text":
+            given[key] = table.flag(key)
         elif key.endswith("_key"):
             table.text(key)
             [given[key]] = table.key_names(key)

@@ -39,11 +39,20 @@ def test_escapes_and_links_leave_only_their_text():
         ("\x1b[33m", Style.RED, False),
         ("\x1b[38;5;244m", Style.GREY, True),
         ("\x1b[38;5;231m", Style.GREY, False),
+        ("\x1b[38;5;239m", Style.DARK, True),
+        ("\x1b[90m", Style.DARK, False),
+        ("", Style.DARK, False),
     ],
 )
 def test_a_character_has_the_style_left_by_all_before_it(before, style, holds):
     screen = Screen(before + "x")
     assert screen.has_style(len(screen.text) - 1, len(screen.text), style) is holds
+
+
+def test_a_scrollbar_is_no_part_of_a_reply():
+    turn = {"reply": r"^\* (?P<text>.*(?:\n+  .*)*)"}
+    rules = parse({"composer": COMPOSER, "turn": turn, "sidebar": {"scrollbar": "█$"}})
+    assert last_reply(rules, View("* a █ b  █\n         █\n  c\n> ")) == "a █ b\n\nc"
 
 
 def test_no_capture_is_too_garbled_to_read():

@@ -97,6 +97,7 @@ class AnswerRules:
     keys: Choosing = Choosing.UP_DOWN
     deny_key: str | None = None
     text_key: str | None = None
+    types_text: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ class SidebarRules:
     match: Patterns = ()
     focused: Patterns = ()
     edge: Patterns = ()
+    scrollbar: Patterns = ()
 
 
 @dataclass(frozen=True)

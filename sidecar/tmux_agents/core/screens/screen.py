@@ -36,6 +36,7 @@ class Style(IntFlag):
     COLOURED = 64
     RED = 128
     PLAIN = 256  # neither grey, coloured nor reversed
+    DARK = 512  # darker than bright black, as grey text is behind a dialog's backdrop
 
 
 class _Pen(NamedTuple):
@@ -117,6 +118,7 @@ def _style(pen: _Pen) -> int:
         Style.COLOURED: coloured,
         Style.RED: red - max(green, blue) > 56 and green - blue < 40,
         Style.PLAIN: not (grey or coloured or reverse),
+        Style.DARK: pen.colour is not None and max(colour) < 100,
     }
     return sum(style for style, held in holds.items() if held)
 

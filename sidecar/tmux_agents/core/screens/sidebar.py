@@ -6,7 +6,7 @@ import unicodedata
 from bisect import bisect_right
 from functools import lru_cache
 
-from tmux_agents.core.screens.excerpt import Excerpt
+from tmux_agents.core.screens.excerpt import TIMEOUT_SECONDS, Excerpt
 from tmux_agents.core.screens.reading import View
 from tmux_agents.core.screens.rules import SidebarRules
 from tmux_agents.core.screens.screen import Screen
@@ -17,7 +17,7 @@ _SLACK = 4
 
 def main_area(rules: SidebarRules, view: View) -> tuple[Screen, tuple[int, int] | None]:
     """Return the screen and the cursor without the sidebar, unless the sidebar has the focus."""
-    screen, cursor = _up_to_edge(rules, Screen(view.screen)), view.cursor
+    screen, cursor = _up_to_edge(rules, _without_scrollbar(rules, Screen(view.screen))), view.cursor
     whole = screen, cursor
     found = Excerpt(screen, 0, screen.text.find("\n") + 1).first_of(rules.match)
     if found is None or not found.end:
@@ -39,6 +39,16 @@ def main_area(rules: SidebarRules, view: View) -> tuple[Screen, tuple[int, int] 
 
 def has_right_panel(rules: SidebarRules, screen: Screen) -> bool:
     return Excerpt.whole(screen).first_of(rules.edge) is not None
+
+
+def _without_scrollbar(rules: SidebarRules, screen: Screen) -> Screen:
+    for pattern in rules.scrollbar:
+        lengths = [len(line) for line in screen.text.split("\n")]
+        for found in pattern.expression.finditer(screen.text, timeout=TIMEOUT_SECONDS):
+            row, column = screen.place(found.start())
+            lengths[row] = min(lengths[row], column)
+        screen = screen.trimmed(lengths)
+    return screen
 
 
 def _up_to_edge(rules: SidebarRules, screen: Screen) -> Screen:

@@ -99,6 +99,9 @@ class Answering:
     async def _write(self, option: Option, text: str) -> None:
         """Open the option's text field, paste the text, and submit it once it shows."""
         rules = self._first.rules
+        if rules.types_text and re.search(r"[\n\t]", text):
+            cause = "takes its answer as keys, where a line break or a tab would act"
+            raise Failure("usage", f"{self._agent.name} {cause}; give the text on one line")
         if rules.text_key:
             await self._move_to(option)
             await self._keys.send(Input(key=rules.text_key), lambda: self._check_highlight(option))
@@ -115,7 +118,8 @@ class Answering:
 
         # Without a space, Enter would complete the last word, or turn a backslash into a new line.
         pasted = text + " " if re.search(r"[@$]\S*\Z|\\\Z", text) else text
-        await self._keys.send(Input(pasted=pasted), check_field)
+        entered = Input(typed=text) if rules.types_text else Input(pasted=pasted)
+        await self._keys.send(entered, check_field)
         empty = self._agent.capture.view.screen
         try:
             await self._await(lambda: self._shows(text, empty) or not self._is_same_request())
