@@ -56,7 +56,10 @@ def parse(table: Mapping[str, object]) -> ScreenRules:
         composer=_composer(screen.table("composer", _keys(ComposerRules))),
         dialog=DialogRules(_patterns(dialog, "match"), _patterns(dialog, "top")),
         turn=TurnRules(**{key: _patterns(turn, key) for key in _keys(TurnRules)}),
-        sidebar=SidebarRules(**{key: _patterns(sidebar, key) for key in _keys(SidebarRules)}),
+        sidebar=SidebarRules(
+            **{key: _patterns(sidebar, key) for key in _keys(SidebarRules) if key != "gap"},
+            gap=sidebar.count("gap", default=1),
+        ),
         signature=SignatureRules(_patterns(signature, "title"), _patterns(signature, "match")),
         permissions=_permissions(screen.table("permissions", _keys(PermissionRules))),
         answers=_answers(screen.table("answer", (*_keys(AnswerRules), *_BLOCKED_REASONS))),

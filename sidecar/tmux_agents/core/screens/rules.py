@@ -106,6 +106,8 @@ class SidebarRules:
     focused: Patterns = ()
     edge: Patterns = ()
     scrollbar: Patterns = ()
+    # The number of columns between the border of a panel on the left and the conversation.
+    gap: int = 1
 
 
 @dataclass(frozen=True)

@@ -32,9 +32,8 @@ def main_area(rules: SidebarRules, view: View) -> tuple[Screen, tuple[int, int] 
         index = _border_index(line, border, column)
         if index is None:
             return whole
-        # Cut off the border and the space after it.
-        cuts.append(index + 2)
-    return screen.cropped(cuts), cursor and (cursor[0] - column - 2, cursor[1])
+        cuts.append(index + 1 + rules.gap)
+    return screen.cropped(cuts), cursor and (cursor[0] - column - 1 - rules.gap, cursor[1])
 
 
 def has_right_panel(rules: SidebarRules, screen: Screen) -> bool:
