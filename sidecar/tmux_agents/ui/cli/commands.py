@@ -337,6 +337,16 @@ COMMANDS = {
     "explain": Command(
         DIAGNOSING, "cli.status_commands.explain", "say why an agent is in its state", _TARGET
     ),
+    "record": Command(
+        DIAGNOSING,
+        "record.command.record",
+        "capture an agent's screens, and say which its profile misreads",
+        Argument("KIND", "the kind of agent; it needs no profile yet"),
+        Argument("--pane", "the pane id of the agent (default: find it, or choose)", "P"),
+        Argument("--only", "only these steps, such as permission,question", "STEP,…"),
+        Argument("--dir", "the screens' folder (default: a new one; --check: the latest)", "D"),
+        Argument("--check", "judge the saved screens again, without tmux"),
+    ),
     "classify": Command(
         DIAGNOSING,
         "cli.classify_command.classify_screens",

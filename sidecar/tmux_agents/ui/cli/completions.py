@@ -85,7 +85,9 @@ def _rejoined(words: Sequence[str]) -> list[str]:
 
 def _takes_list(line: _Line, argument: Argument) -> bool:
     name = argument.name.strip("[]")
-    return name in ("--until", "--after") or (name == "TARGET" and line.given[0] in FOR_SEVERAL)
+    return name in ("--until", "--after", "--only") or (
+        name == "TARGET" and line.given[0] in FOR_SEVERAL
+    )
 
 
 def _split(word: str) -> list[str]:
@@ -148,7 +150,7 @@ def _values(line: _Line, argument: Argument) -> Offers:
     match command, argument.name.strip("[.]"):
         case _, "COMMAND":
             return {name: each.summary for name, each in COMMANDS.items()}
-        case _, "-S" | "--cwd" as flag:
+        case _, "-S" | "--cwd" | "--dir" as flag:
             return {_FILES if flag == "-S" else _DIRECTORIES: ""}
         case _, "--until":
             return dict.fromkeys(State, "")
@@ -160,11 +162,10 @@ def _values(line: _Line, argument: Argument) -> Offers:
             return {name: each.command for name, each in load_config().actions.items()}
         case "worktree", "TARGET":
             return _worktrees(line, line.given[1].lower())
-        case "fork", "TARGET":
-            agents = line.ask("list", "agents", all=True)
-            return {a["name"]: a["state"] for a in reversed(agents)}
         case "fork", "--kind":
             return _configured(line, "KIND_OR_PRESET")
+        case "record", "KIND" | "--only" as name:
+            return _for_record(line, name)
         case "hooks", "KIND":
             from tmux_agents.features.integrations.catalog import INTEGRATIONS
 
@@ -208,6 +209,14 @@ def _configured(line: _Line, name: str) -> Offers:
     return kinds if name == "--kind" else kinds | presets
 
 
+def _for_record(line: _Line, name: str) -> Offers:
+    from tmux_agents.ui.record.steps import STEPS
+
+    if name == "--only":
+        return {step.name: step.label for step in STEPS}
+    return _configured(line, "--kind")
+
+
 def _worktrees(line: _Line, action: str) -> Offers:
     from tmux_agents.features.worktrees.removing.trash import Trash
     from tmux_agents.features.worktrees.repository import repository_of
@@ -225,6 +234,9 @@ def _worktrees(line: _Line, action: str) -> Offers:
 
 def _live(line: _Line, command: str, name: str) -> Offers:
     match name:
+        case "TARGET" if command == "fork":
+            agents = line.ask("list", "agents", all=True)
+            return {a["name"]: a["state"] for a in reversed(agents)}
         case "TARGET" | "--to" | "--after" | "--agent":
             offers = {a["name"]: a["state"] for a in line.ask("list", "agents")}
             if offers and command in FOR_SEVERAL:
