@@ -8,8 +8,12 @@ from harness import wait_for
 from harness.recording import Recording
 
 STEPS = "fresh,one-line,working,after-turn,permission,interrupted,menu,failed,quit"
-# With no dialog and a composer that matches anywhere, the last row looks like an empty composer.
-BROKEN = "[screen.composer]\nmatch = '(?P<text>)\\Z'\nshows_cursor = false\n"
+# This takes the end of any screen for an empty composer.
+BROKEN = r"""
+[screen]
+composer = { match = '(?P<text>)\Z', shows_cursor = false, gap = 200 }
+rule = [{ name = "always", state = "idle", region = "composer" }]
+"""
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex-embedded"])

@@ -91,7 +91,7 @@ def _record(call: Call, config: Config, kind: str, path: Path | None) -> int:
     judged = _show_verdict(call, config, kind, folder, warnings)
     say()
     say_wrapped(_BEFORE_SHARING)
-    return status or judged
+    return status or judged or int(bool(recorder.distorted))
 
 
 def _introduce(config: Config, kind: str, candidate: Candidate) -> None:

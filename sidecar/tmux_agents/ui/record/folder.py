@@ -36,8 +36,9 @@ def new_folder(kind: str) -> Path:
 
 
 def latest_folder(kind: str) -> Path:
-    if found := sorted(Path(state_folder(), "screens", kind).glob("*/index.tsv")):
-        return found[-1].parent
+    parent = Path(state_folder(), "screens", kind)
+    if runs := {file.relative_to(parent).parts[0] for file in parent.glob("*/*/*/*.ansi")}:
+        return parent / max(runs)
     advice = f"run `tmux-agents record {kind}`, or name a folder with --dir"
     raise Failure("not_found", f"no screens of {kind} have been recorded; {advice}")
 

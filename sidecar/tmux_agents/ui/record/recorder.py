@@ -24,6 +24,8 @@ class Recorder:
         self._has_commands = False
         # By the path of each screen that this run has saved, what its redaction left to say.
         self.saved: dict[str, list[str]] = {}
+        # The paths of those whose verdict may not be that of the original.
+        self.distorted: set[str] = set()
 
     def capture(self, step: Step) -> Shot:
         return capture(self._tmux, self._pane, step)
@@ -46,6 +48,7 @@ class Recorder:
             for name in redacted.kept
         ]
         if not redacted.is_faithful:
+            self.distorted.add(path)
             self.saved[path].append(
                 f"the profile reads {path} differently now that it is redacted; "
                 "take it again with nothing private on the screen"
@@ -57,6 +60,7 @@ class Recorder:
     def discard(self, path: str) -> None:
         self._folder.remove(path)
         del self.saved[path]
+        self.distorted.discard(path)
 
     def _save_commands(self) -> None:
         """The agent need not have run before its first screen, so its process is read only now."""

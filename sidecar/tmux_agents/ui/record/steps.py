@@ -81,7 +81,12 @@ STEPS = (
         "going offline. Wait for the error, and leave the input box empty.",
         endings=(Ending.FAILED,),
     ),
-    Step("quit", "exited", "Quit the agent, so that the shell's prompt shows under what it left."),
+    Step(
+        "quit",
+        "exited",
+        "Quit the agent, so that the shell's prompt shows under what it left. "
+        "Skip this if the pane would close with it.",
+    ),
     Step(
         "trust",
         "blocked",

@@ -115,11 +115,8 @@ def _detail_faults(step: Step, reading: Reading) -> Iterator[Fault]:
         yield Fault("reason", f"the reason is {reading.reason}, not {step.reason}", "screen.rule")
     if step.endings and reading.ending not in step.endings:
         wanted = step.endings[0]
-        seen = (
-            f"the turn is read as {reading.ending}" if reading.ending else "no ended turn is seen"
-        )
-        truth = f"though one has ended as {wanted}" if wanted else "though there is none yet"
-        truth = f"not as {wanted}" if wanted and reading.ending else truth
+        seen = f"a turn is read as {reading.ending}" if reading.ending else "no ended turn is seen"
+        truth = f"but the last one is {wanted}" if wanted else "but there is none yet"
         yield Fault("ending", f"{seen}, {truth}", f"screen.turn.{wanted or 'fresh'}")
 
 
