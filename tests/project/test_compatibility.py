@@ -167,6 +167,17 @@ def test_saved_receipt_gives_back_the_users_file(tmp_path, changed):
     assert settings.read_bytes() == (SAVED / "hooks-1/original.json").read_bytes()
 
 
+def test_saved_screens_are_still_judged(tmp_path):
+    words = ["record", "codex", "--check", "--dir", SAVED / "screens-1", "--json"]
+    done = run([LAUNCHER, *words], {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}, check=False)
+
+    verdict = json.loads(done.stdout)
+    # The last screen is an idle one, which was captured for the wrong step.
+    steps = [(each["step"], each["ok"]) for each in verdict["screens"]]
+    assert steps == [("after-turn", True), ("permission", True), ("question", False)]
+    assert verdict["process"]["recognised"]
+
+
 def test_stored_hook_command_is_unchanged_and_still_heard(tmp_path):
     settings = json.loads((SAVED / "hooks-1/settings.json").read_text())
     command = settings["hooks"]["Stop"][0]["hooks"][0]["command"]

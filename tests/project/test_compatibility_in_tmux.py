@@ -155,6 +155,7 @@ def _commands(server):
     refusal = claude_call("two", stamp(time.time()), "<synthetic>") | refused
     write_lines(server.home / ".claude/projects/-work/spent.jsonl", spent, refusal)
     yield ask("usage --since 7d", "usage")
+    yield ask(f"record codex --check --dir {shlex.quote(str(SAVED / 'screens-1'))}", "record")
     yield ask("action")
     yield ask("action hello two", "action NAME")
     yield ask("up crew", "up TEAM")

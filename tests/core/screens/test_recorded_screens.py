@@ -12,6 +12,7 @@ from tmux_agents.agents.screen_rules import parse
 from tmux_agents.core.screens.classify import classify, last_reply
 from tmux_agents.core.screens.reading import View
 from tmux_agents.core.text import width
+from tmux_agents.ui.record.labels import LABELS
 
 SCREENS = ROOT / "tests/recordings/screens"
 RULES = {
@@ -28,13 +29,6 @@ ROWS = {
 }
 CLAUDE, OLD_CODEX, CODEX = "claude/2.1.358/", "codex/0.144.6/", "codex/0.177.3/"
 DRAFT_AFTER_AN_ERROR = "pi/1.10.0/draft--one-line--120x40.ansi"
-STATES = {
-    "idle": {"idle", "paused"},
-    "draft": {"idle"},
-    "starting": {"starting", "unknown"},
-    "overlay": {"unknown"},
-    "exited": {"unknown"},
-}
 
 
 def view(path):
@@ -68,8 +62,10 @@ def misread(paths, reader):
     wrong = {}
     for path in paths:
         label, reading = ROWS[path]["label"], reader(path)
-        ready = label in ("idle", "error") and "daemon-killed" not in path
-        states = {"error"} if path == DRAFT_AFTER_AN_ERROR else STATES.get(label, {label})
+        ready = LABELS[label].ready and "daemon-killed" not in path
+        states = LABELS[label].states
+        if label == "draft":
+            states = ("error",) if path == DRAFT_AFTER_AN_ERROR else ("idle",)
         if reading.state not in states or reading.ready != ready:
             wrong[path] = reading
     return wrong

@@ -131,4 +131,7 @@ def test_every_command_flag_and_choice_is_offered(capsys):
             assert words(name, *flags & {each.name}, "") == set(each.choices)
     assert words("run", "claude", "-") == words("spawn", "claude", "--", "-") == set()
     assert "high" in words("spawn", "codex", "--effort", "")
+    assert words("record", "kir") == {"kiro"}
+    assert words("record", "kiro", "--only", "fresh,f") == {"fresh,failed"}
+    assert words("record", "kiro", "--dir", "") == {"<directories>"}
     assert words("hooks", "install", "claude", "cod") == {"codex"}

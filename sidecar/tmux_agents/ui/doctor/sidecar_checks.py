@@ -158,6 +158,6 @@ def _unrecognised(agent: Running) -> Finding:
     summary = f"no rule recognises the screen of {agent.name} in {agent.pane}, so messages wait"
     remedy = (
         f"close any view that is open there; else update the plugin, or add a rule to "
-        f"agents/{agent.kind}.toml with the help of `tmux-agents explain {agent.name}`"
+        f"agents/{agent.kind}.toml with the help of `tmux-agents record {agent.kind}`"
     )
     return Finding("screen", Level.PROBLEM, summary, remedy)
