@@ -14,7 +14,7 @@ from tmux_agents.core.screens.reading import View
 from tmux_agents.host.paths import ServerPaths
 from tmux_agents.ui.call import Call
 from tmux_agents.ui.cli.parser import parse
-from tmux_agents.ui.record.command import record
+from tmux_agents.ui.cli.record_command import record
 from tmux_agents.ui.record.folder import Folder, latest_folder, new_folder
 from tmux_agents.ui.record.process_verdict import judge_process
 from tmux_agents.ui.record.steps import steps_named

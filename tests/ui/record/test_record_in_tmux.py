@@ -119,3 +119,19 @@ def test_a_wrong_pane_or_folder_is_refused_before_the_first_step(server, words, 
 
     assert recording.status() == status
     assert said in recording.said()
+
+
+@pytest.mark.slow
+def test_a_redaction_that_changes_the_reading_is_reported(server):
+    rule = "name = 'any', state = 'running', region = 'screen', match = 'hunter2|xxxxxxx'"
+    secret = "name = 'secret', state = 'running', region = 'screen', match = 'hunter2'"
+    server.add_profile("tail", f"screen.rule = [{{ {secret} }}, {{ {rule} }}]")
+    server.wait_text(server.window("echo token=hunter2; exec tail -f /dev/null"), "hunter2")
+    recording = Recording(server, "tail", "--only", "working", "--json")
+
+    for prompt in ("Which version", "] working:", "last step"):
+        recording.answer(prompt)
+
+    verdict = recording.json()
+    assert (recording.status(), verdict["screens"][0]["read"]["rule"]) == (1, "any")
+    assert "differently now that it is redacted" in verdict["warnings"][0]

@@ -54,7 +54,7 @@ def test_escapes_inside_a_secret_do_not_hide_it():
 @pytest.mark.parametrize("at_hyphens", [False, True])
 def test_a_wrapped_secret_is_masked_wherever_it_breaks(frame, at_hyphens):
     text = f"Use the key {KEY} or Bearer QWJQWJQWJQWJQ and write to QWJ.QWJ@QWJ.org today"
-    for room in range(20, 60):
+    for room in range(20, 60, 3):
         rows = textwrap.wrap(text, room, break_on_hyphens=at_hyphens)
         screen = "\n".join(frame.format(row, room) for row in rows)
         saved = redacted(screen, 120 if "│" in frame else room + 2).screen

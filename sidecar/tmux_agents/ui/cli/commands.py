@@ -339,7 +339,7 @@ COMMANDS = {
     ),
     "record": Command(
         DIAGNOSING,
-        "record.command.record",
+        "cli.record_command.record",
         "capture an agent's screens, and say which its profile misreads",
         Argument("KIND", "the kind of agent; it needs no profile yet"),
         Argument("--pane", "the pane id of the agent (default: find it, or choose)", "P"),

@@ -1,1 +1,1 @@
-"""The `record` command, which captures an agent's screens and checks its profile against them."""
+"""The parts of `record`, which captures an agent's screens and checks its profile against them."""
