@@ -26,6 +26,14 @@ def test_agent_is_recognised_however_it_is_packaged():
         assert Chain(command).agents() == [], command
 
 
+def test_copilot_is_the_program_behind_its_loader_unless_it_runs_headless():
+    loader, program = "node|/usr/lib/node_modules/@github/copilot/npm-loader.js", "/x64/copilot"
+    assert Chain(loader, program).agents() == [("copilot", 2)]
+    assert Chain("copilot|-i|update").agents() == [("copilot", 1)]
+    for arguments in ("-p|hi", "--acp", "login", "--model|x|mcp|list", "svc|deploy"):
+        assert Chain(f"copilot|{arguments}").agents() == [], arguments
+
+
 def test_agent_is_recognised_however_it_is_installed_on_a_mac():
     python = "/opt/homebrew/Frameworks/{0}.framework/Resources/Python.app/Contents/MacOS/{0}".format
     for command, kind in (

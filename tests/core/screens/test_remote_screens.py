@@ -15,7 +15,10 @@ from tmux_agents.core.screens.screen import Screen
 SCREENS = RECORDINGS / "screens"
 KINDS = {kind: each.screen for kind, each in load_profiles(SCREENS)[0].items()}
 ROWS = list(csv.DictReader((SCREENS / "index.tsv").read_text().splitlines(), delimiter="\t"))
-RECORDED = ("claude", "codex", "gemini", "opencode", "pi")
+RECORDED = ("claude", "codex", "copilot", "gemini", "opencode", "pi")
+
+# The cursor stands after a prompt sign, in the text field of a question.
+LIKE_A_SHELL = "copilot/1.0.102/blocked--question-other--80x24.ansi"
 
 
 def views(kind, *labels):
@@ -34,7 +37,9 @@ def test_recorded_screens_are_their_own_agents_or_nobodys(kind):
         found.append(recognised(KINDS, view))
         assert found[-1] in (kind, None), path
         local = classify(KINDS[kind], view)
-        if local.source != "title" or local.composer != "absent":
+        if path == LIKE_A_SHELL:
+            assert read_remote(KINDS[kind], view).state == "unknown"
+        elif local.source != "title" or local.composer != "absent":
             assert read_remote(KINDS[kind], view) == local, path
     assert found.count(kind) > 0.6 * len(found)
 

@@ -144,7 +144,9 @@ class Screen:
             for index in range(0, len(pieces), 2):
                 pieces[index], left = pieces[index][left:], max(left - len(pieces[index]), 0)
             rows.append("".join(pieces))
-        return Screen("\n".join(rows))
+        # What `trimmed` has removed is still in the capture.
+        lengths = [max(len(line) - cut, 0) for line, cut in zip(self._lines, cuts, strict=False)]
+        return Screen("\n".join(rows)).trimmed(lengths)
 
     def trimmed(self, lengths: Sequence[int]) -> Screen:
         """Return a screen that keeps only the first `lengths[n]` characters of row n."""
