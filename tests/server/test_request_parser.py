@@ -20,10 +20,12 @@ from tmux_agents.server import wiring
 from tmux_agents.server.request_parser import bind_handler, read_request
 from tmux_agents.ui.cli.commands import COMMANDS
 
-with mock.patch.multiple(
-    wiring, MessageRows=mock.DEFAULT, Outbox=mock.DEFAULT, Planner=mock.DEFAULT
-):
-    HANDLERS = wiring.Features(mock.Mock(), mock.Mock(), mock.Mock(state="/nowhere")).handlers
+with mock.patch.multiple(wiring, MessageRows=mock.DEFAULT, Outbox=mock.DEFAULT):
+    _watcher = mock.Mock(**{"roster.pending_launches.held": {}})
+    _features = wiring.Features(_watcher, mock.Mock(), mock.Mock(state="/nowhere"))
+    # Looking for a request that no feature has makes all of them.
+    _features.handler_for("no such request")
+HANDLERS = _features._handlers
 HANDLERS |= LinkRequests(mock.Mock(), mock.Mock(), mock.Mock()).handlers
 TYPES = {op: get_type_hints(handler)["request"] for op, handler in HANDLERS.items()}
 ARGUMENTS = [
@@ -57,7 +59,7 @@ def line_for(op, arguments, **envelope):
 
 
 def handler_for(line, pid=None):
-    return bind_handler(read_request(line, pid, print), HANDLERS)
+    return bind_handler(read_request(line, pid, print), HANDLERS.get)
 
 
 def parsed(op, **arguments):

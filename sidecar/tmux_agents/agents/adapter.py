@@ -78,8 +78,6 @@ class Adapter(ABC):
     thread_variable: str | None = None
     # What a conversation's id looks like.
     id_form = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-    # False if we write the records ourselves, so the agent may have conversations that they lack.
-    reads_own_files = True
     # The class that reads a record, given its path, an offset and needles.
     lines: type[JsonLines] = JsonLines
     # How many seconds a running agent takes to follow a change to its `control_files`. None if

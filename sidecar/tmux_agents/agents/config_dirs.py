@@ -32,7 +32,7 @@ class ConfigDir:
     @property
     def is_complete(self) -> bool:
         """Whether every conversation of this kind can be found in this folder."""
-        return self.profile.adapter is not None and self.profile.adapter.reads_own_files
+        return self.profile.records is not None and not self.profile.records.is_ours
 
 
 def find_config_dirs(

@@ -108,7 +108,7 @@ def _remote_profile(profile: Profile) -> Profile:
     Its screen lags, so the submit key waits until the paste shows.
     """
     send = replace(profile.send, at_once=False, queue=profile.send.queue and "screen")
-    return replace(profile, adapter=None, send=send)
+    return replace(profile, records=None, send=send)
 
 
 def _behind_launcher(table: ProcessTable, found: FoundAgent) -> FoundAgent:

@@ -11,12 +11,7 @@ from typing import Any
 
 from tmux_agents.agents import screen_rules
 from tmux_agents.agents.adapter import Adapter
-from tmux_agents.agents.claude.adapter import ClaudeCode
-from tmux_agents.agents.codex.adapter import Codex
-from tmux_agents.agents.gemini.adapter import GeminiCli
-from tmux_agents.agents.nfx.adapter import Nfx
-from tmux_agents.agents.opencode.adapter import OpenCode
-from tmux_agents.agents.pi.adapter import Pi
+from tmux_agents.agents.record_formats import RECORD_FORMATS, RecordFormat
 from tmux_agents.agents.settings_file import SettingsTable, read_settings
 from tmux_agents.core.action_rules import SUBMIT_KEYS, Controls, LaunchRules, SendRules, StopRules
 from tmux_agents.core.conversation import RunDetails
@@ -27,15 +22,6 @@ from tmux_agents.core.names import is_name
 from tmux_agents.core.recipe import value_in
 from tmux_agents.core.screens.rules import Pattern, ScreenRules
 from tmux_agents.host.installation import CONF
-
-_ADAPTERS: dict[str, Adapter] = {
-    "claude": ClaudeCode(),
-    "codex": Codex(),
-    "gemini": GeminiCli(),
-    "nfx": Nfx(),
-    "opencode": OpenCode(),
-    "pi": Pi(),
-}
 
 
 @dataclass(frozen=True)
@@ -48,7 +34,7 @@ class Profile:
     launch: LaunchRules
     stop: StopRules
     hooks: HookRules
-    adapter: Adapter | None
+    records: RecordFormat | None
     # The version prefixes that the profile was tested with, such as `2.1`.
     tested: tuple[str, ...] = ()
     # Context window sizes by a part of the model's name, for agents whose records do not say.
@@ -60,6 +46,10 @@ class Profile:
     def screen(self) -> ScreenRules:
         """Compiling the patterns of every kind would be a fifth of the sidecar's start."""
         return self.read_screen()
+
+    @property
+    def adapter(self) -> Adapter | None:
+        return self.records.adapter if self.records else None
 
     @property
     def controls(self) -> Controls:
@@ -161,7 +151,7 @@ def _profile(kind: str, base: Mapping[str, Any], own: Mapping[str, Any]) -> Prof
         tested=top.words("tested"),
         verified=top.flag("verified", default=True),
         windows={part: windows.count(part, default=0) for part in windows.values},
-        adapter=_ADAPTERS.get(top.text("records", _ADAPTERS) or ""),
+        records=RECORD_FORMATS.get(top.text("records", RECORD_FORMATS) or ""),
     )
 
 

@@ -7,6 +7,7 @@ import stat
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 
@@ -83,7 +84,7 @@ class ProcTable:
 
     def environment(self, pid: int) -> dict[str, str]:
         entries = os.fsdecode(_read(f"/proc/{pid}/environ")).split("\0")
-        return {name: value for name, _, value in (entry.partition("=") for entry in entries)}
+        return dict(map(_variable, entries))
 
     def cwd(self, pid: int) -> str | None:
         return _link(f"/proc/{pid}/cwd")
@@ -102,6 +103,17 @@ class ProcTable:
 
     async def read_foregrounds(self, panes: Iterable[int], *, afresh: bool = False) -> bool:
         return True
+
+
+def _variable(entry: str) -> tuple[str, str]:
+    """Agents' environments are much alike, so they share their strings."""
+    name, _, value = entry.partition("=")
+    return _shared(name), _shared(value)
+
+
+@lru_cache(maxsize=512)
+def _shared(text: str) -> str:
+    return text
 
 
 def _read(path: str) -> bytes:

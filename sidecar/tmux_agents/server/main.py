@@ -21,6 +21,7 @@ from tmux_agents.host.lock import take_lock
 from tmux_agents.host.paths import ServerPaths, make_folders
 from tmux_agents.host.private_files import touch_private, write_private
 from tmux_agents.host.tmux import Tmux
+from tmux_agents.server.kept_code import import_everything, keep_code
 from tmux_agents.server.sidecar import DONE, Sidecar
 from tmux_agents.store.store import Store
 
@@ -42,6 +43,12 @@ def run_sidecar(paths: ServerPaths) -> int:
     with contextlib.suppress(Failure):
         _leave(paths)
     return DONE
+
+
+def check_sidecar() -> int:
+    """Fail, with Python's traceback, if this copy of the code cannot be imported."""
+    import_everything()
+    return 0
 
 
 def _leave(paths: ServerPaths) -> None:
@@ -86,6 +93,7 @@ def _run_alone(paths: ServerPaths) -> int:
 
 
 async def _serve(paths: ServerPaths, store: Store) -> int:
+    keep_code()
     # What has been imported never becomes garbage, so no later collection need walk through it.
     gc.collect()
     gc.freeze()

@@ -11,10 +11,11 @@ from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.protocol import Answer, Handlers, Peer, UnparsedRequest
+from tmux_agents.core.protocol import Answer, Handler, Peer, UnparsedRequest
 
 _T = TypeVar("_T")
 _CALLED = {str: "text", bool: "true or false", int: "a whole number", float: "a finite number"}
+FindHandler = Callable[[str], Handler | None]
 _hints_of = functools.cache(get_type_hints)
 
 
@@ -37,9 +38,9 @@ def read_request(line: bytes, pid: int | None, stream: Callable[[Answer], None])
     return UnparsedRequest(envelope.op, arguments, peer)
 
 
-def bind_handler(request: UnparsedRequest, handlers: Handlers) -> Callable[[], Awaitable[Answer]]:
+def bind_handler(request: UnparsedRequest, find: FindHandler) -> Callable[[], Awaitable[Answer]]:
     """Return the request's handler, bound to the parsed arguments."""
-    handler = handlers.get(request.op)
+    handler = find(request.op)
     if handler is None:
         raise Failure("version_mismatch", "run `tmux-agents sidecar restart`, then retry")
     parsed = _filled(_hints_of(handler)["request"], request.arguments, peer=request.peer)

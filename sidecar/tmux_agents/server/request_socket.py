@@ -12,8 +12,8 @@ import sys
 from collections.abc import Awaitable, Callable
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.protocol import Answer, Handlers, Locally, UnparsedRequest
-from tmux_agents.server.request_parser import bind_handler, read_request
+from tmux_agents.core.protocol import Answer, Locally, UnparsedRequest
+from tmux_agents.server.request_parser import FindHandler, bind_handler, read_request
 
 log = logging.getLogger(__name__)
 
@@ -40,8 +40,8 @@ def _peer_pid(writer: asyncio.StreamWriter) -> int | None:
 
 
 class RequestSocket:
-    def __init__(self, path: str, handlers: Handlers, route: Route, ready: Callable[[], bool]):
-        self._path, self._handlers, self._route, self._ready = path, handlers, route, ready
+    def __init__(self, path: str, find: FindHandler, route: Route, ready: Callable[[], bool]):
+        self._path, self._find, self._route, self._ready = path, find, route, ready
         self._server: asyncio.Server | None = None
 
     async def listen(self) -> None:
@@ -79,7 +79,7 @@ class RequestSocket:
                 hung_up.exception()
 
     async def _locally(self, request: UnparsedRequest) -> Answer:
-        return await bind_handler(request, self._handlers)()
+        return await bind_handler(request, self._find)()
 
     async def _answer(self, line: bytes, pid: int | None, send: Callable[[Answer], None]) -> None:
         try:

@@ -9,13 +9,12 @@ import os
 import signal
 import subprocess
 import time
-from collections import ChainMap
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from tmux_agents import __version__
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.protocol import Answer, Request
+from tmux_agents.core.protocol import Answer, Handlers, Request
 from tmux_agents.core.tmux_options import GLOBAL, HEARTBEAT, assign, assign_hidden
 from tmux_agents.host import installation
 from tmux_agents.host.capabilities import process_table
@@ -53,9 +52,13 @@ class Sidecar:
         self._hooks = HookReceiver(self._watcher, paths)
         self._features = Features(self._watcher, store, paths)
         self._config_reload = self._features.config_reload
-        usual = {**self._features.handlers, "status": self._status, "load": self._load}
-        handlers = ChainMap(self._features.link_handlers, usual)
-        self._socket = RequestSocket(paths.socket, handlers, self._features.route, self._is_serving)
+        own: Handlers = {"status": self._status, "load": self._load}
+        self._socket = RequestSocket(
+            paths.socket,
+            lambda op: own.get(op) or self._features.handler_for(op),
+            self._features.route,
+            self._is_serving,
+        )
         self._ending: asyncio.Future[int] = asyncio.Future()
         self._check_update = asyncio.Event()
         self._watcher.events.server_ended.subscribe(lambda: self._end(DONE))
@@ -140,8 +143,9 @@ class Sidecar:
         while True:
             self._features.forget_messages(prune(self._store, time.time()))
             for profile in list(self._watcher.config.profiles.values()):
-                if profile.adapter and (home := profile.home(os.environ, "/")):
-                    profile.adapter.prune(home, self._watcher.table, time.time())
+                if profile.records and profile.records.is_ours:
+                    home = profile.home(os.environ, "/") or ""
+                    profile.records.adapter.prune(home, self._watcher.table, time.time())
             await asyncio.sleep(_PRUNING)
 
     async def _follow_updates(self) -> None:

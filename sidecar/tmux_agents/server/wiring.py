@@ -2,24 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from tmux_agents.core.protocol import Handlers
-from tmux_agents.features.actions.requests import ActionRequests
+from tmux_agents.core.protocol import Handler, Handlers
 from tmux_agents.features.adopt.requests import AdoptRequests
 from tmux_agents.features.dialogs.requests import DialogRequests
-from tmux_agents.features.fork.requests import ForkRequests
 from tmux_agents.features.hosts.requests import HostRequests
-from tmux_agents.features.launch.choice_requests import ChoiceRequests
-from tmux_agents.features.launch.choices import LaunchChoices
-from tmux_agents.features.launch.launcher import Launcher
-from tmux_agents.features.launch.launches import Launches
-from tmux_agents.features.launch.planner import Planner
-from tmux_agents.features.launch.requests import LaunchRequests
-from tmux_agents.features.launch.shell_environment import ShellEnvironment
 from tmux_agents.features.launch.window_names import WindowNames
 from tmux_agents.features.menu.lost_notice import LostNotice
-from tmux_agents.features.menu.requests import MenuRequests
 from tmux_agents.features.messages.chains import Chains
 from tmux_agents.features.messages.dispatcher import Dispatcher
 from tmux_agents.features.messages.held_flags import HeldFlags
@@ -33,8 +23,6 @@ from tmux_agents.features.messages.retry_request import RetryRequests
 from tmux_agents.features.messages.send_requests import SendRequests
 from tmux_agents.features.messages.usage_limits import UsageLimits
 from tmux_agents.features.messages.wait_requests import WaitRequests
-from tmux_agents.features.monitor.requests import MonitorRequests
-from tmux_agents.features.monitor.streams import MonitorStreams
 from tmux_agents.features.navigation.requests import NavigationRequests
 from tmux_agents.features.notifications.notifier import Notifier
 from tmux_agents.features.plugin.config_reload import ConfigReload
@@ -42,19 +30,13 @@ from tmux_agents.features.quotas.quota_news import QuotaNews
 from tmux_agents.features.quotas.quota_tracker import QuotaTracker
 from tmux_agents.features.reports.requests import ReportRequests
 from tmux_agents.features.restore.offer import RestoreOffer
-from tmux_agents.features.restore.requests import RestoreRequests
-from tmux_agents.features.restore.restorer import Restorer
 from tmux_agents.features.status.requests import StatusRequests
 from tmux_agents.features.status.watch_stream import WatchStream
-from tmux_agents.features.stop.requests import StopRequests
-from tmux_agents.features.teams.requests import TeamRequests
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
 from tmux_agents.features.teamwork.target_requests import TargetRequests
 from tmux_agents.features.teamwork.tool_readiness import ToolReadiness
 from tmux_agents.features.usage.requests import UsageRequests
 from tmux_agents.features.usage.seen_folders import SeenFolders
-from tmux_agents.features.worktrees.diff_request import DiffRequests
-from tmux_agents.features.worktrees.requests import WorktreeRequests
 from tmux_agents.features.worktrees.tracking.change_requests import ChangeRequests
 from tmux_agents.features.worktrees.tracking.change_tracker import ChangeTracker
 from tmux_agents.features.worktrees.tracking.clash_news import ClashNews
@@ -68,15 +50,17 @@ _LAST_DELIVERIES = 5.0
 
 class Features:
     def __init__(self, watcher: Watcher, store: Store, paths: ServerPaths) -> None:
-        self._watcher = watcher
+        self._watcher, self._paths = watcher, paths
         self.config_reload = ConfigReload(watcher, paths)
         # A feature that only reacts to events subscribes to them when it is made.
         notifier = Notifier(watcher)
-        tracker = ChangeTracker(watcher, ClashNews(watcher.roster, notifier, paths.state))
+        clash_news = ClashNews(watcher.roster, notifier, paths.state)
+        self._tracker = tracker = ChangeTracker(watcher, clash_news)
         self._quotas = QuotaTracker(watcher, QuotaNews(notifier, paths.state))
 
         rows = MessageRows(store)
-        policy, tools = PolicyChecks(watcher, rows), ToolReadiness(watcher)
+        self._policy = policy = PolicyChecks(watcher, rows)
+        tools = ToolReadiness(watcher)
         self._outbox = outbox = Outbox(rows, MessageFiles(paths.state))
         self._limits = limits = UsageLimits(watcher, outbox)
         self._dispatcher = dispatcher = Dispatcher(watcher, outbox, limits, tools.awaits_tools)
@@ -87,51 +71,104 @@ class Features:
         # These subscribe last, since they answer a change to a message with further changes.
         self._retries = retries = Retries(watcher, outbox, policy)
         self._chains = chains = Chains(watcher, outbox, limits)
-        messenger = Messenger(watcher, outbox, policy, limits, chains)
+        self._messenger = messenger = Messenger(watcher, outbox, policy, limits, chains)
 
-        shell = ShellEnvironment(watcher.tmux, paths.state)
-        planner = Planner(watcher.tmux, shell)
-        self._launcher = launcher = Launcher(watcher)
-        choices = LaunchChoices(watcher, planner, shell)
-        launches = Launches(watcher, planner, launcher, choices, messenger, policy)
-        restorer = Restorer(watcher, planner, choices, launcher)
         self._restore_offer = offer = RestoreOffer(watcher)
         LostNotice(watcher, offer)
         WindowNames(watcher)
         self._seen_folders = SeenFolders(watcher)
-        worktrees = WorktreeRequests(watcher, shell.for_caller)
-        worktrees.changed.subscribe(tracker.on_worktrees_changed)
         self._hosts = hosts = HostRequests(watcher, outbox, messenger, paths)
-        self.route, self.link_handlers = hosts.route, hosts.link_handlers
+        self.route = hosts.route
 
-        self.handlers: Handlers = {
-            **ActionRequests(watcher, shell).handlers,
+        self._handlers: dict[str, Handler] = {
             **AdoptRequests(watcher).handlers,
             **ChangeRequests(watcher, tracker).handlers,
-            **ChoiceRequests(watcher, choices, planner, shell).handlers,
             **DialogRequests(watcher, messenger).handlers,
-            **DiffRequests(watcher).handlers,
-            **ForkRequests(watcher, planner, choices, launches, messenger).handlers,
-            **LaunchRequests(watcher, launches, messenger).handlers,
-            **MenuRequests(watcher, choices, offer).handlers,
             **MessageRequests(watcher, messenger, rows).handlers,
-            **MonitorRequests(watcher, outbox).handlers,
-            **MonitorStreams(watcher, outbox).handlers,
             **NavigationRequests(watcher, hosts.open_view).handlers,
             **ReportRequests(watcher).handlers,
-            **RestoreRequests(watcher, restorer, offer).handlers,
             **SendRequests(watcher, messenger, rows).handlers,
             **RetryRequests(watcher, retries, messenger, rows).handlers,
             **StatusRequests(watcher).handlers,
-            **StopRequests(watcher, policy, outbox, dispatcher).handlers,
             **TargetRequests(watcher).handlers,
-            **TeamRequests(watcher, launches, messenger).handlers,
             **UsageRequests(watcher).handlers,
             **WaitRequests(watcher, messenger).handlers,
             **hosts.handlers,
             **tools.handlers,
             **watch.handlers,
-            **worktrees.handlers,
+        }
+        self._unmade = self._make_on_demand()
+
+    def handler_for(self, op: str) -> Handler | None:
+        """Find the handler of a request, making more features until one of them has it."""
+        if op in self._hosts.link_handlers:
+            return self._hosts.link_handlers[op]
+        while op not in self._handlers and (more := next(self._unmade, None)):
+            self._handlers |= more
+        return self._handlers.get(op)
+
+    def _make_on_demand(self) -> Iterator[Handlers]:
+        """Make the features that do nothing until they are asked, the lightest first.
+
+        Their code is a tenth of the sidecar's memory, and a third of the time it takes to start.
+        """
+        watcher, outbox = self._watcher, self._outbox
+        messenger, policy = self._messenger, self._policy
+        from tmux_agents.features.monitor.requests import MonitorRequests
+        from tmux_agents.features.monitor.streams import MonitorStreams
+        from tmux_agents.features.stop.requests import StopRequests
+
+        yield {
+            **MonitorRequests(watcher, outbox).handlers,
+            **MonitorStreams(watcher, outbox).handlers,
+            **StopRequests(watcher, policy, outbox, self._dispatcher).handlers,
+        }
+
+        from tmux_agents.features.actions.requests import ActionRequests
+        from tmux_agents.features.launch.choices import LaunchChoices
+        from tmux_agents.features.launch.planner import Planner
+        from tmux_agents.features.launch.shell_environment import ShellEnvironment
+        from tmux_agents.features.menu.requests import MenuRequests
+        from tmux_agents.features.worktrees.diff_request import DiffRequests
+
+        shell = ShellEnvironment(watcher.tmux, self._paths.state)
+        planner = Planner(watcher.tmux, shell)
+        choices = LaunchChoices(watcher, planner, shell)
+        yield {
+            **ActionRequests(watcher, shell).handlers,
+            **DiffRequests(watcher).handlers,
+            **MenuRequests(watcher, choices, self._restore_offer).handlers,
+        }
+
+        from tmux_agents.features.launch.choice_requests import ChoiceRequests
+        from tmux_agents.features.launch.launcher import Launcher
+        from tmux_agents.features.launch.launches import Launches
+        from tmux_agents.features.launch.requests import LaunchRequests
+
+        launcher = Launcher(watcher)
+        launcher.recover()
+        launches = Launches(watcher, planner, launcher, choices, messenger, policy)
+        yield {
+            **ChoiceRequests(watcher, choices, planner, shell).handlers,
+            **LaunchRequests(watcher, launches, messenger).handlers,
+        }
+
+        from tmux_agents.features.worktrees.requests import WorktreeRequests
+
+        worktrees = WorktreeRequests(watcher, shell.for_caller)
+        worktrees.changed.subscribe(self._tracker.on_worktrees_changed)
+        yield worktrees.handlers
+
+        from tmux_agents.features.fork.requests import ForkRequests
+        from tmux_agents.features.restore.requests import RestoreRequests
+        from tmux_agents.features.restore.restorer import Restorer
+        from tmux_agents.features.teams.requests import TeamRequests
+
+        restorer = Restorer(watcher, planner, choices, launcher)
+        yield {
+            **ForkRequests(watcher, planner, choices, launches, messenger).handlers,
+            **RestoreRequests(watcher, restorer, self._restore_offer).handlers,
+            **TeamRequests(watcher, launches, messenger).handlers,
         }
 
     def recover(self) -> None:
@@ -141,7 +178,9 @@ class Features:
         self._retries.recover()
         self._chains.review()
         self._outbox_status.show()
-        self._launcher.recover()
+        if self._watcher.roster.pending_launches.held:
+            # The launcher finishes these as soon as it is made.
+            self.handler_for("spawn")
         self._restore_offer.start()
         self._seen_folders.recover()
         self._quotas.recover()

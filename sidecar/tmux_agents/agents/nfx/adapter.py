@@ -71,7 +71,6 @@ class NfxRecords:
 class Nfx(Adapter):
     home_variable, default_home = "XDG_STATE_HOME", ".local/state"
     id_form = r"sess_[\w.:-]+"
-    reads_own_files = False
 
     def program(self, command: Sequence[str]) -> list[str]:
         return [sys.executable, "-I", _RUNNER, str(len(command)), *command]

@@ -6,6 +6,7 @@ import asyncio
 import os
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tmux_agents.agents.adapter import Adapter
 from tmux_agents.agents.config_dirs import find_config_dirs
@@ -39,7 +40,11 @@ class QuotaTracker:
 
     def recover(self) -> None:
         """Find the quotas of the accounts that have no live agent."""
-        for account, adapter in accounts_in(find_config_dirs(self._watcher.config, os.environ)):
+        config = self._watcher.config
+        # Finding the other kinds' folders would import their adapters.
+        profiles = {k: p for k, p in config.profiles.items() if p.records and p.records.has_quotas}
+        config_dirs = find_config_dirs(replace(config, profiles=profiles), os.environ)
+        for account, adapter in accounts_in(config_dirs):
             if os.path.isdir(account.account):
                 self._account(account.kind, adapter, account.account)
 

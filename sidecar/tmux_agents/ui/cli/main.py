@@ -60,14 +60,18 @@ def _run(words: list[str], *, as_json: bool) -> int:
             from tmux_agents.ui.cli.key_actions import on_key
 
             return on_key(call, action, client, pane, rest)
-        case ["sidecar", "run" | "check" as action]:
+        case ["sidecar", "check"]:
+            from tmux_agents.server.main import check_sidecar
+
+            return check_sidecar()
+        case ["sidecar", "run"]:
             # The standard library loads these if it can. The sidecar uses none of them, and they
             # would take a sixth of its memory.
             for unused in ("ssl", "bz2", "lzma", "_pickle"):
                 sys.modules[unused] = None  # type: ignore[assignment]
             from tmux_agents.server.main import run_sidecar
 
-            return run_sidecar(paths) if action == "run" else 0
+            return run_sidecar(paths)
         case ["resurrect", "saved" | "restored" | "changed" as event, argument]:
             from tmux_agents.ui.cli.resurrect_hooks import on_hook
 
