@@ -7,7 +7,7 @@ import pytest
 
 from harness.readings import PROFILES
 from tmux_agents.agents.adapter import Setup
-from tmux_agents.watcher.live_controls import LiveControls
+from tmux_agents.watcher.live_controls import LiveControls, file_stamp
 
 CLAUDE, CODEX = PROFILES["claude"], PROFILES["codex"]
 YOLO = 'approval_policy = "never"\nsandbox_mode = "danger-full-access"\n'
@@ -136,10 +136,10 @@ def test_config_of_an_untrusted_project_does_not_count(tmp_path):
 def test_claude_gets_no_key_until_it_has_reloaded_its_bindings(tmp_path):
     live = LiveControls(setup_with(tmp_path, {}))
     live.follow(CLAUDE, time.time())
-    assert (live.is_outdated(), live.recheck(awaited=True)) == (False, None)
+    assert (live.is_outdated(file_stamp), live.recheck(awaited=True)) == (False, None)
 
     (tmp_path / "keybindings.json").write_text(bindings(META_ENTER))
-    assert live.is_outdated()
+    assert live.is_outdated(file_stamp)
     live.follow(CLAUDE, time.time())
     assert live.current.problem
     assert live.recheck(awaited=False)

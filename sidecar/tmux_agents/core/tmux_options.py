@@ -26,6 +26,8 @@ JMUX_ATTENTION = "@jmux-attention"
 HEARTBEAT = "TMUX_AGENTS_BEAT"
 SIDECAR_SOCKET = "TMUX_AGENTS_SOCKET"
 
+_BADGES_HOLD = 50
+
 GLOBAL = "global"
 _SCOPES = {"%": ("-p",), "@": ("-w",), "$": ()}
 
@@ -51,3 +53,8 @@ def assign_hidden(name: str, value: str) -> str:
 
 def is_on(value: str) -> bool:
     return value.strip().lower() not in ("", "off", "no", "false", "0", "none")
+
+
+def heartbeat(now: float) -> str:
+    """Make the command that vouches for the badges for a while. After that they show `?`."""
+    return assign_hidden(HEARTBEAT, str(int(now) + _BADGES_HOLD))

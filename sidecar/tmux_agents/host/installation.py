@@ -25,17 +25,25 @@ def executable() -> str:
     return os.path.join(folder, "tmux-agents")
 
 
+def code_folders() -> list[str]:
+    """List the folders whose files an update may change."""
+    found = []
+    for top in [os.path.join(ROOT, "sidecar"), CONF] if _IN_CHECKOUT else [PACKAGE]:
+        for folder, subfolders, _ in os.walk(top):
+            subfolders[:] = [each for each in subfolders if each != "__pycache__"]
+            found.append(folder)
+    return found
+
+
 def fingerprint() -> int | None:
     """Return a number that changes with every update, or None if the plugin was removed."""
-    stamps = []
-    folders = [os.path.join(ROOT, "sidecar"), CONF] if _IN_CHECKOUT else [PACKAGE]
     try:
-        for folder in folders:
-            for entry in list(os.scandir(folder)):
-                if entry.is_dir():
-                    folders += [] if entry.name == "__pycache__" else [entry.path]
-                elif entry.name.endswith((".py", ".txt", ".toml", ".conf")):
-                    stamps.append((entry.path, entry.stat().st_mtime_ns))
+        stamps = frozenset(
+            (entry.path, entry.stat().st_mtime_ns)
+            for folder in code_folders()
+            for entry in list(os.scandir(folder))
+            if entry.name.endswith((".py", ".txt", ".toml", ".conf"))
+        )
     except FileNotFoundError:
-        return 0 if os.path.isdir(PACKAGE) else None
-    return hash(frozenset(stamps))
+        stamps = frozenset()
+    return hash(stamps) if os.path.isdir(PACKAGE) else None

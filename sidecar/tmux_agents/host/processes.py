@@ -58,7 +58,15 @@ def lineage(table: ProcessTable, pid: int) -> Iterator[Process]:
 
 class ProcTable:
     def get(self, pid: int) -> Process | None:
-        fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+        # Every sweep reads this for every agent, and a file object would double the system calls.
+        try:
+            descriptor = os.open(f"/proc/{pid}/stat", os.O_RDONLY)
+            try:
+                fields = os.read(descriptor, 1024).rpartition(b")")[2].split(maxsplit=20)
+            finally:
+                os.close(descriptor)
+        except OSError:
+            return None
         if not fields or fields[0] in b"ZX":
             return None
         foreground = int(fields[5])

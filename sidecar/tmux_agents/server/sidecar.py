@@ -7,7 +7,6 @@ import contextlib
 import logging
 import os
 import signal
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -16,15 +15,15 @@ from tmux_agents import __version__
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.protocol import Answer, Handlers, Request
 from tmux_agents.core.tmux_options import GLOBAL, HEARTBEAT, assign, assign_hidden
-from tmux_agents.host import installation
 from tmux_agents.host.capabilities import process_table
+from tmux_agents.host.heap import release_free_memory
 from tmux_agents.host.hook_events import close_to_hooks
 from tmux_agents.host.paths import ServerPaths
-from tmux_agents.host.slow_work import in_own_thread
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.server.periodic import run_periodic_checks
 from tmux_agents.server.request_socket import RequestSocket
 from tmux_agents.server.store_health import StoreHealth
+from tmux_agents.server.updates import Updates
 from tmux_agents.server.wiring import Features
 from tmux_agents.store.history import prune
 from tmux_agents.store.store import Store
@@ -37,14 +36,12 @@ log = logging.getLogger(__name__)
 # Exit statuses that scripts/supervise knows.
 DONE, _REPLACE_ME = 0, 75
 _PRUNING = 3600.0
-# pip's upgrade, or a fresh clone, takes all the files away for a moment.
-_REINSTALLING = 5.0
 
 
 class Sidecar:
     def __init__(self, paths: ServerPaths, store: Store) -> None:
         self._paths, self._store = paths, store
-        self._code = installation.fingerprint()
+        self._updates = Updates(lambda: self._end(_REPLACE_ME))
         self._tmux = Tmux(paths.tmux_socket)
         table = process_table()
         server = identify_server(self._tmux, table)
@@ -60,7 +57,6 @@ class Sidecar:
             self._is_serving,
         )
         self._ending: asyncio.Future[int] = asyncio.Future()
-        self._check_update = asyncio.Event()
         self._watcher.events.server_ended.subscribe(lambda: self._end(DONE))
         # Every time that is kept in memory then lies in the future. A successor has none.
         self._watcher.events.clock_set_back.subscribe(lambda: self._end(_REPLACE_ME))
@@ -84,7 +80,7 @@ class Sidecar:
             self._config_reload.run,
             lambda: run_periodic_checks(self._watcher, self._each_round, self._each_sweep),
             StoreHealth(self._watcher, self._store).run,
-            self._follow_updates,
+            self._updates.run,
             self._prune,
         )
         tasks: list[asyncio.Future[Any]] = [asyncio.ensure_future(job()) for job in jobs]
@@ -131,7 +127,8 @@ class Sidecar:
     def _each_sweep(self) -> None:
         self._watcher.check_config()
         self._store.mend()
-        self._check_update.set()
+        self._updates.glance()
+        release_free_memory()
 
     def _next_server_waits(self) -> bool:
         """Whether a new server loaded the plugin while we held the lock, and so has no sidecar."""
@@ -148,23 +145,6 @@ class Sidecar:
                     profile.records.adapter.prune(home, self._watcher.table, time.time())
             await asyncio.sleep(_PRUNING)
 
-    async def _follow_updates(self) -> None:
-        while True:
-            await self._check_update.wait()
-            self._check_update.clear()
-            code = installation.fingerprint()
-            if code is None:
-                log.info("the plugin's files have gone")
-                await asyncio.sleep(_REINSTALLING)
-                code = installation.fingerprint()
-            if code is None:
-                # They may yet be back when this process ends, which looks once more.
-                self._end(_REPLACE_ME)
-            elif code != self._code:
-                self._code = code
-                if await in_own_thread(_new_code_runs):
-                    self._end(_REPLACE_ME)
-
     async def _status(self, request: Request) -> Answer:
         polling = self._watcher.watches.polling
         return {
@@ -179,18 +159,5 @@ class Sidecar:
 
     async def _load(self, request: Request) -> Answer:
         self._config_reload.reload()
-        self._check_update.set()
+        self._updates.check()
         return {"warnings": self._watcher.config.problems}
-
-
-def _new_code_runs() -> bool:
-    """Try the updated code. This also builds its environment, if the pins have changed."""
-    try:
-        check = [*installation.launcher(), "sidecar", "check"]
-        done = subprocess.run(check, capture_output=True, timeout=600, check=False)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        log.warning("keeping the old code: %s", error)
-        return False
-    if done.returncode:
-        log.warning("keeping the old code: %s", done.stderr[-2000:].decode(errors="replace"))
-    return done.returncode == 0

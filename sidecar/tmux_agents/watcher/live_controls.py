@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tmux_agents.agents.adapter import Adapter, Setup
@@ -61,14 +61,14 @@ class LiveControls:
             return 0.5
         return _WHILE_HELD if awaited and self.current.problem else None
 
-    def is_outdated(self) -> bool:
+    def is_outdated(self, stamp_of: Callable[[str], _Stamp]) -> bool:
         """Return whether one of the files has changed since the last look."""
-        return self._stamps != list(map(_stamp, self._files))
+        return self._stamps != list(map(stamp_of, self._files))
 
     def _read(self, profile: Profile, adapter: Adapter, setup: Setup, now: float) -> None:
         if profile is not self._profile:
             self._files = adapter.control_files(setup)
-        stamps = list(map(_stamp, self._files))
+        stamps = list(map(file_stamp, self._files))
         if profile is self._profile and stamps == self._stamps:
             return
         # A file that was deleted has left no time behind.
@@ -82,7 +82,7 @@ class LiveControls:
             self._changed_at = min(max(times, default=now), now)
 
 
-def _stamp(path: str) -> _Stamp:
+def file_stamp(path: str) -> _Stamp:
     try:
         status = os.stat(path)
     except (OSError, ValueError):

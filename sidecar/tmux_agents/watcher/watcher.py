@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
 import itertools
 import logging
 import time
@@ -17,7 +18,7 @@ from tmux_agents.core.errors import Failure
 from tmux_agents.core.layout import Client, Pane, Session
 from tmux_agents.core.rollup import by_need
 from tmux_agents.core.subscribers import Subscribers
-from tmux_agents.core.tmux_options import HEARTBEAT, assign_hidden
+from tmux_agents.core.tmux_options import heartbeat
 from tmux_agents.host.clock import Clock
 from tmux_agents.host.processes import ProcessTable
 from tmux_agents.host.tmux import Tmux
@@ -31,6 +32,7 @@ from tmux_agents.watcher.events import Events
 from tmux_agents.watcher.external_reports import ExternalReports
 from tmux_agents.watcher.host_agents import HostAgents, latest_first
 from tmux_agents.watcher.live_agent import LiveAgent
+from tmux_agents.watcher.live_controls import file_stamp
 from tmux_agents.watcher.publisher import Publisher
 from tmux_agents.watcher.reconcile_agents import Reconciler
 from tmux_agents.watcher.roster import Roster
@@ -281,10 +283,9 @@ class Watcher:
     async def _list(self) -> set[str]:
         """Read the layout from tmux, and return the panes that need a look because of it."""
         now = time.time()
-        beat = assign_hidden(HEARTBEAT, str(int(now)))
         questions = list(self._questions)
         asked = [command for commands, _ in questions for command in commands]
-        extra = [APPEARANCE, *asked, beat]
+        extra = [APPEARANCE, *asked, heartbeat(now)]
         found = await asyncio.to_thread(take_snapshot, self.tmux, layout=True, extra=extra)
         answers = iter(found.extra)
         self._appearance = next(answers)
@@ -301,14 +302,16 @@ class Watcher:
         due.update(pane.id for pane in self.panes.values() if self._moved(pane, before))
         # Copy mode can end, or the user leave, without a byte to the pane's terminal.
         due.update(agent.pane.id for agent in self.roster if agent.is_awaited)
-        due.update(agent.pane.id for agent in self.roster if agent.live_controls.is_outdated())
+        # Most agents of a kind have the same files.
+        stamp_of = functools.cache(file_stamp)
+        due.update(each.pane.id for each in self.roster if each.live_controls.is_outdated(stamp_of))
         for commands, subscribers in questions:
             subscribers.announce(list(itertools.islice(answers, len(commands))))
         return due
 
     def _moved(self, pane: Pane, before: dict[str, Pane]) -> bool:
         old = before.get(pane.id)
-        if old is None or pane.standing != old.standing:
+        if old is None or (pane is not old and pane.standing != old.standing):
             return True
         return self._has_written(pane, or_may_have=pane.id in self.schedule.unwatched)
 

@@ -6,7 +6,7 @@ from harness import ROOT
 from tmux_agents.features.plugin.own_settings import is_our_option
 from tmux_agents.watcher import badges
 
-NEVER_SET = {"@agent-ignore", "@agent-placed", "@agent-placeholder"}
+NEVER_SET = {"@agent-ignore", "@agent-placeholder"}
 
 
 def test_every_option_that_the_code_names_is_removed():

@@ -8,7 +8,7 @@ import shlex
 import time
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.tmux_options import GLOBAL, HEARTBEAT, SIDECAR_SOCKET, assign, assign_hidden
+from tmux_agents.core.tmux_options import GLOBAL, SIDECAR_SOCKET, assign, assign_hidden, heartbeat
 from tmux_agents.features.plugin import badge_placement, summary_click
 from tmux_agents.features.plugin.setup import SETTINGS, arrange, ask_exactly, definitions
 from tmux_agents.features.plugin.welcome import Welcome
@@ -34,7 +34,7 @@ class ConfigReload:
         self._untold = False
         self._key_notices: list[str] = []
         self._welcome = Welcome(watcher)
-        watcher.ask_with_each_listing(SETTINGS).subscribe(self._listed)
+        watcher.ask_with_each_listing([" ; ".join(SETTINGS)]).subscribe(self._listed)
         watcher.events.config_changed.subscribe(self._changed.set)
 
     @property
@@ -47,7 +47,7 @@ class ConfigReload:
         commands = [
             assign(GLOBAL, "@agent-poke", poke),
             assign_hidden(SIDECAR_SOCKET, self._paths.socket),
-            assign_hidden(HEARTBEAT, str(int(time.time()))),
+            heartbeat(time.time()),
             *definitions(self._tmux),
         ]
         await asyncio.to_thread(self._tmux.batch, commands)

@@ -22,7 +22,7 @@ _OUR_OPTION = r"""(?x) @tmux-agents
         | report(-kind)? | quota-text
         | counts | unvisited | undelivered | redraw | poke | told | message | was
         | right-length | border-status | users-own | piped | keys-sent | summary-end | team | member
-        | view
+        | view | placed
     )"""
 _OUR_HOOK = rf"(?m)^(\S+\[\d+\]) .*#\{{(?:@agent-poke|T:@agent-f-now|{LAUNCHER})\}}"
 _OUR_INDEXES = ("[77]", "[78]")

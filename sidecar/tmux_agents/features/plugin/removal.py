@@ -70,8 +70,9 @@ def _users_options(tmux: Tmux) -> list[str]:
 def _our_options(tmux: Tmux) -> list[str]:
     ids = tmux.run("list-panes", "-aF", "#{session_id} #{window_id} #{pane_id}").split()
     targets = [GLOBAL, *sorted(set(ids))]
-    listings = tmux.ask([command("show-options", *scope(target)) for target in targets])
-    return [
+    questions = [command("show-options", *scope(target)) for target in targets]
+    parts, *listings = tmux.ask(["show-options -s", *questions])
+    return [command("set-option", "-su", name) for name in own_settings.options_in(parts)] + [
         assign(target, name, None)
         for target, listing in zip(targets, listings, strict=True)
         for name in own_settings.options_in(listing)
