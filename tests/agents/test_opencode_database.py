@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tmux_agents.agents.opencode.database import query
+from tmux_agents.host.databases import query
 
 WRITER = """
 import sqlite3, sys

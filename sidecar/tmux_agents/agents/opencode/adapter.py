@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from tmux_agents.agents.adapter import LaunchExtras, Setup
 from tmux_agents.agents.opencode.config_layers import CONTENT_VARIABLE, config_folder, tui_files
-from tmux_agents.agents.opencode.database import Messages, query, session_of
+from tmux_agents.agents.opencode.database import Messages, session_of
 from tmux_agents.agents.opencode.grey_theme import RecordsWithThemeWarning
 from tmux_agents.agents.opencode.keybinds import rebound_controls
 from tmux_agents.agents.opencode.message_format import translate
@@ -21,6 +21,7 @@ from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import Entry, RunDetails
 from tmux_agents.core.identify import last_value, options
 from tmux_agents.core.recipe import McpServer
+from tmux_agents.host.databases import query
 from tmux_agents.host.installation import CONF
 from tmux_agents.host.json_lines import Record, parse
 from tmux_agents.host.processes import ProcessTable

@@ -19,10 +19,11 @@ from tmux_agents.agents.metering import (
     Subagent,
     files_under,
 )
-from tmux_agents.agents.opencode.database import each_row, query, session_of
+from tmux_agents.agents.opencode.database import session_of
 from tmux_agents.agents.opencode.message_format import ending_of
 from tmux_agents.agents.records import moment_at, table_at, text_at
 from tmux_agents.core.text import headline
+from tmux_agents.host.databases import each_row, query
 from tmux_agents.host.json_lines import Record, parse
 
 # About this many bytes of a file take as long to read as one message.

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
-from tmux_agents.agents.opencode.database import each_row, session_of
+from tmux_agents.agents.opencode.database import session_of
 from tmux_agents.agents.records import moment_at, table_at, text_at
 from tmux_agents.agents.speech import Labels, Opening, Said, Speech, spoken
 from tmux_agents.core.text import as_path
+from tmux_agents.host.databases import each_row
 from tmux_agents.host.json_lines import LONGEST_LINE, Record
 from tmux_agents.host.line_scan import Damage
 
