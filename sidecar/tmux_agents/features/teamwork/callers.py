@@ -89,8 +89,8 @@ def _nearest(watcher: Watcher, peer: Peer) -> tuple[LiveAgent | None, str | None
             return agents[process.pid], None
         argv = watcher.table.argv(process.pid)
         for profile in watcher.config.profiles.values():
-            variable = profile.adapter.thread_variable if profile.adapter else None
-            if variable and profile.is_shared_daemon(argv):
-                own = watcher.table.environment(peer.pid).get(variable)
+            if profile.is_shared_daemon(argv):
+                variable = profile.adapter.thread_variable if profile.adapter else None
+                own = watcher.table.environment(peer.pid).get(variable) if variable else None
                 return None, peer.thread or own or ""
     return None, None
