@@ -31,6 +31,7 @@ RECORD_FORMATS = {
     each.folder: each
     for each in (
         RecordFormat("claude", "ClaudeCode", has_quotas=True),
+        RecordFormat("cline", "Cline"),
         RecordFormat("codex", "Codex", has_quotas=True),
         RecordFormat("gemini", "GeminiCli"),
         RecordFormat("nfx", "Nfx", is_ours=True),

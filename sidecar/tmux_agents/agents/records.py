@@ -75,6 +75,8 @@ class RecordFacts:
     relatives: tuple[str, ...] = ()
     # A change to one of these may change the facts.
     watched: tuple[str, ...] = ()
+    # The record gets a prompt only once the model has answered, so the screen is the receipt.
+    prompts_late: bool = False
     # More is on disk than was read.
     behind: bool = False
     # The agent may have a conversation, but nothing says which one.

@@ -102,7 +102,8 @@ class Receipt:
             return False
         if message.command:
             return True
-        if self.trace.is_traced or self._in_a_turn or reading.refusal:
+        awaits_record = self.trace.is_traced and not agent.facts.prompts_late
+        if awaits_record or self._in_a_turn or reading.refusal:
             return False
         may_check = self._profile.send.checking and agent.verdict.state is State.RUNNING
         record_first = _HOOK_SHOWS if may_check else _RECORD_FIRST
