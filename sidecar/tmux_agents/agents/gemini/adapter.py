@@ -12,13 +12,14 @@ from tmux_agents.agents.adapter import Setup
 from tmux_agents.agents.gemini.keybindings import bindings_file, rebound_controls
 from tmux_agents.agents.gemini.permissions import configured_permissions
 from tmux_agents.agents.gemini.session import project_root, translate
-from tmux_agents.agents.gemini.settings_layers import settings_files, settings_of
+from tmux_agents.agents.gemini.settings_layers import SETTINGS
 from tmux_agents.agents.gemini.trust import RecordsAfterTrust
-from tmux_agents.agents.records import ProcessStart, table_at, text_at
+from tmux_agents.agents.gemini_family import approval_flags
+from tmux_agents.agents.records import ProcessStart, text_at
 from tmux_agents.agents.tied import TiedAdapter, TiedRecords
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import Entry, RunDetails
-from tmux_agents.core.identify import last_value, options
+from tmux_agents.core.identify import last_value
 from tmux_agents.host.json_lines import JsonLines, Record, first_record
 from tmux_agents.host.processes import ProcessTable
 
@@ -87,19 +88,15 @@ class GeminiCli(TiedAdapter):
                 yield path
 
     def flagged(self, arguments: Sequence[str]) -> RunDetails:
-        skips = not {"-y", "--yolo"}.isdisjoint(options(arguments))
-        mode = "yolo" if skips else last_value(arguments, "--approval-mode")
-        model = last_value(arguments, "-m", "--model")
-        return RunDetails(model=model, permissions=_PERMISSIONS.get(mode or ""))
+        return approval_flags(arguments, _PERMISSIONS)
 
     def configured(self, setup: Setup) -> RunDetails:
         return RunDetails(permissions=configured_permissions(setup))
 
     def control_files(self, setup: Setup) -> Sequence[str]:
-        return [bindings_file(setup), *settings_files(setup)]
+        return [bindings_file(setup), *SETTINGS.files(setup)]
 
     def controls(self, setup: Setup, usual: Controls) -> Controls:
-        accessibility = table_at(settings_of(setup), "ui", "accessibility")
-        if "--screen-reader" in options(setup.arguments) or accessibility.get("screenReader"):
+        if SETTINGS.has_screen_reader(setup):
             return usual.without_keys(_SCREEN_READER)
         return rebound_controls(setup, usual)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tmux_agents.agents.adapter import Setup
-from tmux_agents.agents.gemini.settings_layers import settings_of
+from tmux_agents.agents.gemini.settings_layers import SETTINGS
 from tmux_agents.agents.records import table_at, tables_at
 from tmux_agents.agents.settings_file import read_settings
 from tmux_agents.core.errors import Failure
@@ -23,7 +23,7 @@ _NARROWING = {"commandPrefix", "commandRegex", "argsPattern", "mcpName", "subage
 
 def configured_permissions(setup: Setup) -> str | None:
     """Return `skip`, or None. An extension's policies may allow more, so `ask` is never sure."""
-    settings = settings_of(setup)
+    settings = SETTINGS.merged(setup)
     allowed = _words(table_at(settings, "tools").get("allowed")) + _flagged(
         setup, "--allowed-tools"
     )

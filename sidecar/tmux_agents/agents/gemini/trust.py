@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tmux_agents.agents.adapter import Setup
-from tmux_agents.agents.gemini.settings_layers import settings_of
+from tmux_agents.agents.gemini.settings_layers import SETTINGS
 from tmux_agents.agents.jsonc import merged, read_jsonc
 from tmux_agents.agents.records import PaneObservation, ProcessStart, RecordFacts, table_at
 from tmux_agents.agents.system_paths import comparable
@@ -33,7 +33,7 @@ def will_ask_for_trust(setup: Setup) -> bool:
     ):
         return False
     # A project's own settings cannot make it trusted.
-    settings = settings_of(replace(setup, cwd=None))
+    settings = SETTINGS.merged(replace(setup, cwd=None))
     if table_at(settings, "security", "folderTrust").get("enabled") is False:
         return False
     usual = os.path.join(setup.home, ".gemini", "trustedFolders.json")
