@@ -12,6 +12,8 @@ _INTERPRETER = re.compile(r"node(js)?|bun|deno|python[\d.]*t?|PythonT?|(ba|da|z|
 _DRESSING = re.compile(r"^\.+|(-(un)?wrapped_*|-(x86_64|aarch64).*|\.(exe|[cm]?js|py|sh))+$")
 _VERSION = re.compile(r"\d+\.\d")
 _TAKES_A_VALUE = frozenset({"-r", "--require", "--import", "-X", "-W"})
+# Only the first word counts. A later one could be the value of a flag that the profile lacks.
+_ANY_WORD = "*"
 _INLINE_CODE = re.compile(r"-[a-z]*c|-e|--eval")
 
 
@@ -55,6 +57,8 @@ class Invocation:
         # An interpreter that runs under the agent's name has the script among its arguments.
         words = [word for word in options(self.arguments) if not _is_own_code(word, rules)]
         if any(word in rules.headless_flags for word in words):
+            return True
+        if _ANY_WORD in rules.headless_commands and words and not words[0].startswith("-"):
             return True
         for before, word in zip(("", *words), words, strict=False):
             if not word.startswith("-") and before not in rules.value_flags:

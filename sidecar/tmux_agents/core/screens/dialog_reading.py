@@ -67,7 +67,9 @@ def _read(rules: ScreenRules, own: AnswerRules, view: View, width: int) -> Dialo
     notes = (line for line in question.split("\n") if sign and sign.content.text.strip() in line)
     # With no menu and no top, `question` is the whole screen, and its start says nothing.
     fallback = question if menu or top else ""
-    if own.types_text:
+    if own.typing:
+        typing = bool(menu and Excerpt.whole(screen).since(menu.start).first_of(own.typing))
+    elif own.types_text:
         typing = bool(menu and any(o.needs_text for o in menu.options if o.number == menu.selected))
     elif rules.composer.shows_cursor:
         typing = bool(view.cursor_visible)

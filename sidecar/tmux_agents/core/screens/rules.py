@@ -98,6 +98,7 @@ class AnswerRules:
     deny_key: str | None = None
     text_key: str | None = None
     types_text: bool = False
+    typing: Patterns = ()
 
 
 @dataclass(frozen=True)
