@@ -113,6 +113,10 @@ class Metering(ABC):
     def files(self, home: str) -> Iterable[RecordFile]:
         """List every record in a config folder that may hold a call, subagents' included."""
 
+    def identity(self, path: str) -> str:
+        """Return what tells a record from all others, and stays the same when it moves."""
+        return os.path.basename(path)
+
     def stored_records(self, path: str) -> Iterable[Record] | None:
         """Return all the records of a conversation that is in a database, or None for a file."""
         return None

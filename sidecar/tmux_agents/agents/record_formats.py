@@ -33,6 +33,7 @@ RECORD_FORMATS = {
         RecordFormat("claude", "ClaudeCode", has_quotas=True),
         RecordFormat("cline", "Cline"),
         RecordFormat("codex", "Codex", has_quotas=True),
+        RecordFormat("copilot", "CopilotCli"),
         RecordFormat("gemini", "GeminiCli"),
         RecordFormat("nfx", "Nfx", is_ours=True),
         RecordFormat("opencode", "OpenCode"),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -31,7 +30,7 @@ class TokenCounter:
         self._metering, self._home, self._launched = metering, home, launched
         self._lines = lines
         self._seen: dict[int, Usage] = {}
-        # A file keeps its name when it moves to another folder, so these go by name.
+        # A file can move to another folder, so these go by its identity.
         self._files: dict[str, _File] = {}
         self._unread: dict[str, None] = {}
         self._roots: set[str] = set()
@@ -46,7 +45,7 @@ class TokenCounter:
 
         Of the paths that one conversation's file has had, the last is used.
         """
-        records = {os.path.basename(record): record for record in conversations}.values()
+        records = {self._metering.identity(record): record for record in conversations}.values()
         for record in records:
             search = self._metering.relatives(self._home, record, again=record in self._roots)
             self._searches.setdefault(record, search)
@@ -88,7 +87,7 @@ class TokenCounter:
         return [(each, used) for each, used in found if each and each.active_at >= self._launched]
 
     def _open(self, path: str) -> None:
-        name = os.path.basename(path)
+        name = self._metering.identity(path)
         if name not in self._files:
             meter = self._metering.meter(path)
             tally = Tally(self._launched, self._seen)

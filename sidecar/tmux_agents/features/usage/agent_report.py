@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -34,8 +33,7 @@ def report_on_agent(
     if not (profile and profile.adapter and (metering := profile.adapter.metering)):
         raise Failure("not_found", f"{agent.name} keeps no token counts that we can read")
     home = agent.home or profile.usual_home or ""
-    # A file that has moved keeps its name.
-    roots = {os.path.basename(path): path for path in agent.paths}.values()
+    roots = {metering.identity(path): path for path in agent.paths}.values()
     related = (metering.relatives(home, path, again=False) for path in roots)
     batches: list[tuple[str, Batch]] = []
     unread, unopened = {}, []
