@@ -34,6 +34,13 @@ def test_copilot_is_the_program_behind_its_loader_unless_it_runs_headless():
         assert Chain(f"copilot|{arguments}").agents() == [], arguments
 
 
+def test_cline_is_the_program_behind_its_script_and_never_its_hub():
+    script, program = "node|/usr/lib/node_modules/cline/bin/cline", "/cline/bin/.cline"
+    assert Chain(script, program, f"{program}|--cline-hub-daemon").agents() == [("cline", 2)]
+    for arguments in ("--json|hi", "--acp", "-y|hi", "-m|x|hub|stop"):
+        assert Chain(f"{program}|{arguments}").agents() == [], arguments
+
+
 def test_agent_is_recognised_however_it_is_installed_on_a_mac():
     python = "/opt/homebrew/Frameworks/{0}.framework/Resources/Python.app/Contents/MacOS/{0}".format
     for command, kind in (

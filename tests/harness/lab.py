@@ -30,6 +30,7 @@ AGENTS = {
     "pi": "pi",
     "pi-1.10": "pi-1.10",
     "opencode": "opencode",
+    "cline": "cline",
 }
 CLAUDE_AND_CODEX = list(AGENTS)[:4]
 CODEXES = [agent for agent in AGENTS if agent.startswith("codex")]
@@ -37,7 +38,7 @@ CODEXES = [agent for agent in AGENTS if agent.startswith("codex")]
 TIED = ["gemini", "pi", "pi-1.10", "opencode"]
 # pi runs every command unasked.
 ASKING = [agent for agent in AGENTS if not agent.startswith("pi")]
-_FIRST_PROMPT = {"gemini": ["-i"], "opencode": ["--prompt"]}
+_FIRST_PROMPT = {"cline": ["-i"], "gemini": ["-i"], "opencode": ["--prompt"]}
 
 
 def kind_of(agent: str) -> str:

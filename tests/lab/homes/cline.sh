@@ -1,11 +1,9 @@
 # shellcheck shell=bash
 # Cline. Its settings name the model, since OPENAI_* variables would reach the other agents too.
-export CLINE_NO_AUTO_UPDATE=1 CLINE_TELEMETRY_DISABLED=1
+export CLINE_NO_AUTO_UPDATE=1 CLINE_TELEMETRY_DISABLED=1 CLINE_DISABLE_CLINE_PASS_NOTICE=1
 # Its shared daemon listens on a fixed port, so each scripted model gets one of its own.
 export CLINE_HUB_PORT=$((10000 + ${LAB_URL##*:} % 20000))
 mkdir -p "$HOME/.cline/data/settings"
-[[ -f $HOME/.cline/data/settings/cli-notices.json ]] ||
-  echo '{"shown": {"cline-cli-cline-pass-intro": true}}' >"$HOME/.cline/data/settings/cli-notices.json"
 # It runs every tool unasked by default; here it asks, so that RUN blocks.
 [[ -f $HOME/.cline/data/settings/global-settings.json ]] ||
   echo '{"toolAutoApprove": false}' >"$HOME/.cline/data/settings/global-settings.json"
