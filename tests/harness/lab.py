@@ -194,7 +194,14 @@ class Lab(Server):
             # On a busy machine only the answer to later keys shows that it has.
             self._move_cursor(pane, "Left")
             self._move_cursor(pane, "Right")
+        elif self.option(pane, "@agent-kind") == "cline":
+            # It drops an Enter that comes before it has drawn the text.
+            wait_for(lambda: f"\u276f {text}" in self._cursor_row(pane))
         self.keys(pane, "Enter")
+
+    def _cursor_row(self, pane: str) -> str:
+        row = self.format("#{cursor_y}", pane)
+        return self.tmux("capture-pane", "-pt", pane, "-S", row, "-E", row)
 
     def _move_cursor(self, pane: str, key: str) -> None:
         before = self.format("#{cursor_x}", pane)
