@@ -38,6 +38,8 @@ CODEXES = [agent for agent in AGENTS if agent.startswith("codex")]
 TIED = ["gemini", "pi", "pi-1.10", "opencode"]
 # pi runs every command unasked.
 ASKING = [agent for agent in AGENTS if not agent.startswith("pi")]
+# Ctrl-Z is undo in Gemini CLI, and does nothing in Cline.
+NEVER_SUSPENDED = ["gemini", "cline"]
 _FIRST_PROMPT = {"cline": ["-i"], "gemini": ["-i"], "opencode": ["--prompt"]}
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from harness import AGENTS, wait_for
 from harness.codex_update import offer_update
-from harness.lab import ASKING, CLAUDE_AND_CODEX, CODEXES, clearing
+from harness.lab import ASKING, CLAUDE_AND_CODEX, CODEXES, NEVER_SUSPENDED, clearing
 from tmux_agents.core.decide import START_UP
 
 every_agent = pytest.mark.parametrize("agent", AGENTS)
@@ -79,7 +79,8 @@ def test_badge_follows_refusal_approval_and_escape(lab, agent):
 
     take_turn(lab, pane, "RUN touch refused", "blocked", reason="permission")
     lab.keys(pane, "Escape")
-    lab.wait_state(pane, "idle")
+    # Cline tells its model of the refusal, and the turn goes on.
+    lab.wait_state(pane, "complete" if agent == "cline" else "idle")
 
     (lab.work / "linger").write_text("until [ -e seen ]; do sleep 0.1; done\n")
     take_turn(lab, pane, "RUN touch approved; sh linger", "blocked", reason="permission")
@@ -115,8 +116,8 @@ def test_badge_follows_error_suspension_and_a_new_conversation(lab, agent):
     second = take_turn(lab, pane, "SAY again", source="file")
     assert second["conversation_id"] not in (None, first["conversation_id"])
 
-    if agent == "gemini":
-        return  # There, Ctrl-Z is undo.
+    if agent in NEVER_SUSPENDED:
+        return
     lab.keys(pane, "C-z")
     lab.wait_state(pane, "paused", reason="suspended")
     lab.type(pane, "fg")

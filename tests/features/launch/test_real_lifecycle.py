@@ -9,7 +9,7 @@ import pytest
 
 from harness import AGENTS, wait_for
 from harness.codex_update import offer_update
-from harness.lab import ASKING, CLAUDE_AND_CODEX, CODEXES
+from harness.lab import ASKING, CLAUDE_AND_CODEX, CODEXES, NEVER_SUSPENDED
 from harness.tmux import run
 
 VERSIONS = ["claude", "codex-0.144", "codex"]
@@ -17,6 +17,7 @@ MODELS = {
     "claude": "claude-sonnet-5-6",
     "codex-0.144": "gpt-5.5",
     "codex": "gpt-6.2-sol",
+    "cline": "lab-other",
     "gemini": "gemini-2.5-pro",
     **dict.fromkeys(("pi", "pi-1.10", "opencode"), "lab/lab-other"),
 }
@@ -247,7 +248,8 @@ def test_interrupt_ends_a_turn_and_nothing_else(lab, agent):
         (case, agent)
         for case in ("command", "dialog", "draft", "suspended", "force")
         for agent in AGENTS
-        if (agent in ASKING or case != "dialog") and (agent, case) != ("gemini", "suspended")
+        if (agent in ASKING or case != "dialog")
+        and (agent not in NEVER_SUSPENDED or case != "suspended")
     ],
 )
 def test_stop_ends_the_agent_and_its_command_and_spares_the_rest(lab, agent, case):

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import AGENTS, wait_for
-from harness.lab import ASKING, CLAUDE_AND_CODEX
+from harness.lab import ASKING, CLAUDE_AND_CODEX, NEVER_SUSPENDED
 from harness.messages import outcome, send, wait_status
 
 every_agent = pytest.mark.parametrize("agent", AGENTS)
@@ -35,8 +35,9 @@ def test_message_is_always_a_prompt_and_gets_its_own_reply(lab, agent):
     assert not (lab.work / "ran").exists()
 
 
+# In Cline, a refusal does not end the turn.
 @pytest.mark.main_flow
-@pytest.mark.parametrize("agent", ASKING)
+@pytest.mark.parametrize("agent", [agent for agent in ASKING if agent != "cline"])
 def test_message_waits_for_a_turn_a_dialog_and_the_person_who_refused(lab, agent):
     pane = lab.ready(agent)
     with lab.model.holding():
@@ -68,8 +69,8 @@ def test_message_waits_for_drafts_modes_and_suspension(lab, agent):
         ("blocked", lambda: lab.prompt(pane, "/model"), ["Escape"]),
         ("paused", lambda: lab.keys(pane, "C-z"), ["fg", "Enter"]),
     ]
-    if agent == "gemini":
-        obstacles.pop()  # There, Ctrl-Z is undo.
+    if agent in NEVER_SUSPENDED:
+        obstacles.pop()
     for number, (reason, raise_it, keys) in enumerate(obstacles):
         raise_it()
         if reason == "draft":
@@ -81,6 +82,11 @@ def test_message_waits_for_drafts_modes_and_suspension(lab, agent):
         message = send(lab, pane, f"SAY {number}", "--now")["message"]
         assert (message["status"], message["reason"]) == ("held", reason)
         lab.keys(pane, *keys)
+        if (agent, reason) == ("cline", "blocked"):
+            # Its composer gets the keyboard back only with a click.
+            wait_status(lab, pane, message, "held", "unknown_screen")
+            row = int(lab.format("#{pane_height}", pane)) - 4
+            lab.keys(pane, "-l", f"\x1b[<0;10;{row}M\x1b[<0;10;{row}m")
         wait_status(lab, pane, message, "delivered")
         lab.cli("wait", pane)
 
