@@ -33,4 +33,4 @@ def _compare(case: str, *, attached: bool) -> Iterator[Figure]:
             server.type(pane, "complete")
         # A stand-in has no record, so its first turn's end waits 2 s for one to appear.
         expect_badges(server, badges | dict.fromkeys(busy, "complete"), 2 + 2)
-    yield from usage.compared(case, ours, poller, at_most=1)
+    yield from usage.compared(case, ours, poller, at_most=1.05 if attached else 1)

@@ -11,7 +11,7 @@ from benchmarks.servers import SETTLE, Server, booted, crowd, expect_badges
 def measure() -> Iterator[Figure]:
     with booted(Server()) as server:
         ours, poller = beside_poller(server, 100)
-    yield from usage.compared("100 idle", ours, poller, at_most=0.1)
+    yield from usage.compared("100 idle", ours, poller, at_most=0.04)
     yield Figure("100 idle: forks", ours.forks, "a minute", 12)
     yield Figure("100 idle: memory", ours.memory_mib, "MiB", 35)
 

@@ -33,6 +33,6 @@ def measure() -> Iterator[Figure]:
 
         menus = [opening("A", "New agent", "q") for _ in range(_OPENINGS)]
         prompts = [opening("S", "To: ", "C-c") for _ in range(_OPENINGS)]
-    yield Figure("`prefix + A` to a drawn menu, 100 agents: median", median(menus), "ms", 100)
+    yield Figure("`prefix + A` to a drawn menu, 100 agents: median", median(menus), "ms", 80)
     yield Figure("`prefix + A` to a drawn menu, the first time", menus[0], "ms")
     yield Figure("`prefix + S` to a drawn prompt, 100 agents: median", median(prompts), "ms", 400)

@@ -12,8 +12,8 @@ _SERVERS = 9
 
 def measure() -> Iterator[Figure]:
     first, again = zip(*(_load_twice() for _ in range(_SERVERS)), strict=True)
-    yield Figure("`agents.tmux`, first load: median", median(first), "ms", 100)
-    yield Figure("`agents.tmux`, reload: median", median(again), "ms", 100)
+    yield Figure("`agents.tmux`, first load: median", median(first), "ms", 80)
+    yield Figure("`agents.tmux`, reload: median", median(again), "ms", 80)
 
 
 def _load_twice() -> tuple[float, float]:

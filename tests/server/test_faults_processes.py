@@ -35,7 +35,7 @@ def test_stopped_sidecar_and_stalled_tmux_catch_up(server):
     with stopped(pid):
         server.type(scenario.witness, "blocked")
         # The stamp as it would be a minute later.
-        server.tmux("set-environment", "-gh", "TMUX_AGENTS_BEAT", int(server.format("%s")) - 60)
+        server.tmux("set-environment", "-gh", "TMUX_AGENTS_BEAT", int(server.format("%s")) - 10)
         assert summary(server) == "agents ? "
     wait_badge(server, scenario.witness, "blocked")
     wait_for(lambda: "?" not in summary(server))

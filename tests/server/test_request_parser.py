@@ -25,7 +25,7 @@ with mock.patch.multiple(wiring, MessageRows=mock.DEFAULT, Outbox=mock.DEFAULT):
     _features = wiring.Features(_watcher, mock.Mock(), mock.Mock(state="/nowhere"))
     # Looking for a request that no feature has makes all of them.
     _features.handler_for("no such request")
-HANDLERS = _features._handlers
+HANDLERS = {**_features._handlers, **_features._on_demand._handlers}
 HANDLERS |= LinkRequests(mock.Mock(), mock.Mock(), mock.Mock()).handlers
 TYPES = {op: get_type_hints(handler)["request"] for op, handler in HANDLERS.items()}
 ARGUMENTS = [

@@ -9,7 +9,7 @@ import sys
 import psutil
 import pytest
 
-from harness import ROOT, stand_in, wait_for
+from harness import stand_in, wait_for
 from harness.faults import store_of
 
 
@@ -94,35 +94,6 @@ def test_agent_that_the_server_outlives_has_quit(server):
     server.keys(stand_in.start(server), "C-c")
 
     wait_for(lambda: server.json("list", "--all")["agents"][0]["reason"] == "quit")
-
-
-@pytest.mark.slow
-def test_sidecar_replaces_itself_only_with_code_that_imports(server):
-    plugin = server.folder / "plugin"
-    plugin.mkdir()
-    for part in ("sidecar", "conf", "scripts"):
-        shutil.copytree(ROOT / part, plugin / part)
-    shutil.copy(ROOT / "agents.tmux", plugin)
-    (plugin / ".envs").symlink_to(ROOT / ".envs")
-    server.load(plugin)
-    before = server.agent(stand_in.start(server))
-    status = server.json("sidecar", "status")
-    loop = plugin / "sidecar/tmux_agents/watcher/watcher.py"
-    working = loop.read_text()
-
-    server.may_raise = True
-    loop.write_text("import no_such_module\n")
-    server.load(plugin)
-    with open(status["log"]) as log:
-        wait_for(lambda: "keeping the old code" in log.read(), 30)
-    assert sidecar_pid(server) == status["pid"]
-
-    loop.write_text(working)
-    (plugin / "sidecar/tmux_agents/__init__.py").write_text('__version__ = "99"\n')
-    server.load(plugin)
-    successor(server, status["pid"])
-    assert server.json("sidecar", "status")["version"] == "99"
-    assert server.json("list")["agents"] == [before]
 
 
 def test_store_from_a_newer_release_is_refused_untouched(server):

@@ -1,8 +1,8 @@
-"""Every feature is made here, and given the watcher and the other features that it uses."""
+"""The features are made here, and given the watcher and the other features that they use."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from tmux_agents.core.protocol import Handler, Handlers
 from tmux_agents.features.adopt.requests import AdoptRequests
@@ -41,6 +41,7 @@ from tmux_agents.features.worktrees.tracking.change_requests import ChangeReques
 from tmux_agents.features.worktrees.tracking.change_tracker import ChangeTracker
 from tmux_agents.features.worktrees.tracking.clash_news import ClashNews
 from tmux_agents.host.paths import ServerPaths
+from tmux_agents.server.on_demand import OnDemand
 from tmux_agents.store.message_rows import MessageRows
 from tmux_agents.store.store import Store
 from tmux_agents.watcher.watcher import Watcher
@@ -50,17 +51,15 @@ _LAST_DELIVERIES = 5.0
 
 class Features:
     def __init__(self, watcher: Watcher, store: Store, paths: ServerPaths) -> None:
-        self._watcher, self._paths = watcher, paths
+        self._watcher = watcher
         self.config_reload = ConfigReload(watcher, paths)
         # A feature that only reacts to events subscribes to them when it is made.
         notifier = Notifier(watcher)
-        clash_news = ClashNews(watcher.roster, notifier, paths.state)
-        self._tracker = tracker = ChangeTracker(watcher, clash_news)
+        tracker = ChangeTracker(watcher, ClashNews(watcher.roster, notifier, paths.state))
         self._quotas = QuotaTracker(watcher, QuotaNews(notifier, paths.state))
 
         rows = MessageRows(store)
-        self._policy = policy = PolicyChecks(watcher, rows)
-        tools = ToolReadiness(watcher)
+        policy, tools = PolicyChecks(watcher, rows), ToolReadiness(watcher)
         self._outbox = outbox = Outbox(rows, MessageFiles(paths.state))
         self._limits = limits = UsageLimits(watcher, outbox)
         self._dispatcher = dispatcher = Dispatcher(watcher, outbox, limits, tools.awaits_tools)
@@ -71,7 +70,7 @@ class Features:
         # These subscribe last, since they answer a change to a message with further changes.
         self._retries = retries = Retries(watcher, outbox, policy)
         self._chains = chains = Chains(watcher, outbox, limits)
-        self._messenger = messenger = Messenger(watcher, outbox, policy, limits, chains)
+        messenger = Messenger(watcher, outbox, policy, limits, chains)
 
         self._restore_offer = offer = RestoreOffer(watcher)
         LostNotice(watcher, offer)
@@ -80,7 +79,7 @@ class Features:
         self._hosts = hosts = HostRequests(watcher, outbox, messenger, paths)
         self.route = hosts.route
 
-        self._handlers: dict[str, Handler] = {
+        self._handlers: Handlers = {
             **AdoptRequests(watcher).handlers,
             **ChangeRequests(watcher, tracker).handlers,
             **DialogRequests(watcher, messenger).handlers,
@@ -97,79 +96,13 @@ class Features:
             **tools.handlers,
             **watch.handlers,
         }
-        self._unmade = self._make_on_demand()
+        self._on_demand = OnDemand(
+            watcher, paths, outbox, dispatcher, messenger, policy, tracker, offer
+        )
 
     def handler_for(self, op: str) -> Handler | None:
-        """Find the handler of a request, making more features until one of them has it."""
-        if op in self._hosts.link_handlers:
-            return self._hosts.link_handlers[op]
-        while op not in self._handlers and (more := next(self._unmade, None)):
-            self._handlers |= more
-        return self._handlers.get(op)
-
-    def _make_on_demand(self) -> Iterator[Handlers]:
-        """Make the features that do nothing until they are asked, the lightest first.
-
-        Their code is a tenth of the sidecar's memory, and a third of the time it takes to start.
-        """
-        watcher, outbox = self._watcher, self._outbox
-        messenger, policy = self._messenger, self._policy
-        from tmux_agents.features.monitor.requests import MonitorRequests
-        from tmux_agents.features.monitor.streams import MonitorStreams
-        from tmux_agents.features.stop.requests import StopRequests
-
-        yield {
-            **MonitorRequests(watcher, outbox).handlers,
-            **MonitorStreams(watcher, outbox).handlers,
-            **StopRequests(watcher, policy, outbox, self._dispatcher).handlers,
-        }
-
-        from tmux_agents.features.actions.requests import ActionRequests
-        from tmux_agents.features.launch.choices import LaunchChoices
-        from tmux_agents.features.launch.planner import Planner
-        from tmux_agents.features.launch.shell_environment import ShellEnvironment
-        from tmux_agents.features.menu.requests import MenuRequests
-        from tmux_agents.features.worktrees.diff_request import DiffRequests
-
-        shell = ShellEnvironment(watcher.tmux, self._paths.state)
-        planner = Planner(watcher.tmux, shell)
-        choices = LaunchChoices(watcher, planner, shell)
-        yield {
-            **ActionRequests(watcher, shell).handlers,
-            **DiffRequests(watcher).handlers,
-            **MenuRequests(watcher, choices, self._restore_offer).handlers,
-        }
-
-        from tmux_agents.features.launch.choice_requests import ChoiceRequests
-        from tmux_agents.features.launch.launcher import Launcher
-        from tmux_agents.features.launch.launches import Launches
-        from tmux_agents.features.launch.requests import LaunchRequests
-
-        launcher = Launcher(watcher)
-        launcher.recover()
-        launches = Launches(watcher, planner, launcher, choices, messenger, policy)
-        yield {
-            **ChoiceRequests(watcher, choices, planner, shell).handlers,
-            **LaunchRequests(watcher, launches, messenger).handlers,
-        }
-
-        from tmux_agents.features.worktrees.requests import WorktreeRequests
-
-        worktrees = WorktreeRequests(watcher, shell.for_caller)
-        worktrees.changed.subscribe(self._tracker.on_worktrees_changed)
-        yield worktrees.handlers
-
-        from tmux_agents.features.fork.requests import ForkRequests
-        from tmux_agents.features.restore.requests import RestoreRequests
-        from tmux_agents.features.restore.restorer import Restorer
-        from tmux_agents.features.teams.requests import TeamRequests
-
-        restorer = Restorer(watcher, planner, choices, launcher)
-        yield {
-            **ForkRequests(watcher, planner, choices, launches, messenger).handlers,
-            **RestoreRequests(watcher, restorer, self._restore_offer).handlers,
-            **TeamRequests(watcher, launches, messenger).handlers,
-        }
+        made = self._hosts.link_handlers.get(op) or self._handlers.get(op)
+        return made or self._on_demand.handler_for(op)
 
     def recover(self) -> None:
         """Take up the work that an earlier sidecar left. The watcher has had its first look."""
