@@ -35,6 +35,11 @@ class HubClient:
         self.is_used = False
         self.conversation: str | None = None
 
+    @property
+    def journal(self) -> str:
+        """The file that changes with each of the hub's events."""
+        return f"{self._database}-wal"
+
     def read(self) -> None:
         newest = next((row[0] for row in query(self._database, _NEWEST)), None)
         if not isinstance(newest, int) or newest == self._read_up_to:
@@ -51,8 +56,7 @@ class HubClient:
             if event == "hub.client.registered":
                 self._ids |= {client} if client and pid == self._launch.pid else set()
             elif event == "session.detached":
-                # This names whoever is still there, and not who has left.
-                if conversation == self.conversation and client is None:
+                if conversation == self.conversation and client in self._ids:
                     self.conversation = None
             elif client in self._ids and isinstance(conversation, str):
                 self.is_used, self.conversation = True, conversation

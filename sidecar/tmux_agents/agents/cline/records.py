@@ -82,6 +82,10 @@ class ClineRecords:
             return RecordFacts(shared=shared, untied=bool(sight.reading.last_turn))
         status, conversation = _believed(opened.status, sight), opened.file.since(self._since)
         origin = table_at(opened.manifest, "metadata", "sessionHistoryOrigin")
+        watched = [opened.manifest_path, opened.file.lines.path]
+        if shared and conversation.turn and sight.reading.ready and not sight.reading.last_turn:
+            # `/clear` can empty the screen before the hub has heard of it.
+            watched.append(self._hub.journal)
         facts = RecordFacts(
             status=status,
             conversation=conversation,
@@ -89,7 +93,7 @@ class ClineRecords:
             record=opened.file.record,
             version=text_at(origin, "version"),
             shared=shared,
-            watched=(opened.manifest_path, opened.file.lines.path),
+            watched=tuple(watched),
             resumed=bool(opened.file.conversation.turn and not conversation.turn),
             prompts_late=True,
         )
