@@ -200,6 +200,7 @@ def _send(table: SettingsTable) -> SendRules:
         chip=pattern("chip", "lines", "chars"),
         picture=pattern("picture"),
         checking=pattern("checking"),
+        scrolls=table.flag("scrolls"),
         hands_back=table.flag("hands_back", default=True),
         clear=table.key_names("clear"),
     )

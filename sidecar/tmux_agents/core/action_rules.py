@@ -79,6 +79,8 @@ class SendRules:
     queue: str | None = None
     # What the composer shows in place of a long paste.
     chip: Pattern | None = None
+    # Whether the composer has a greatest height, and shows only the end of a longer text.
+    scrolls: bool = False
     # What the composer and the record show in place of a line that names a picture's file.
     picture: Pattern | None = None
     # What the screen shows while a hook may still refuse the prompt.

@@ -191,7 +191,8 @@ class Delivery:
         if is_text_of(self._rules, draft, self.typed):
             return True
         # A chip does not show whose paste it is, so nobody else may have had the keyboard.
-        scrolled = bool(self._agent.remote) and is_end_of(draft, self.typed)
+        may_scroll = self._rules.scrolls or bool(self._agent.remote)
+        scrolled = may_scroll and is_end_of(draft, self.typed)
         return not self.touched and (scrolled or self._shows_chip())
 
     def _shows_chip(self) -> bool:
