@@ -12,6 +12,7 @@ EVERY_REASON = {401: "sign_in", 429: "rate_limit", 529: "overloaded", 403: "sign
 NOT_RETRIED = {401: "sign_in", 400: "api_error"}
 REASONS = {
     **dict.fromkeys(CODEXES, EVERY_REASON),
+    "cline": NOT_RETRIED,
     "pi": EVERY_REASON,
     "pi-1.10": NOT_RETRIED,
     "gemini": NOT_RETRIED,
@@ -53,7 +54,8 @@ def test_error_shows_its_text_and_is_not_shown_again_after_a_resume(lab, agent):
     lab.wait_state(again, "error", timeout=40)
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+# Cline shows nothing while it tries again.
+@pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent != "cline"])
 def test_retry_shows_its_attempt(lab, agent):
     config = lab.home / ".codex/config.toml"
     config.write_text(

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from harness import AGENTS, wait_for
-from harness.lab import TIED, clearing
+from harness.lab import TIED, clearing, free_subagents
 
 
 def billed(lab):
@@ -24,7 +24,7 @@ def expect(lab, target, calls, lifetime):
 @pytest.mark.parametrize("agent", AGENTS)
 def test_tokens_equal_the_models_log_through_subagents_clear_restart_and_resume(lab, agent):
     lab.configure(f'[agents.{agent.partition("-")[0]}]\ncommand = "{AGENTS[agent].split()[0]}"')
-    pane = lab.ready(agent)
+    pane = lab.ready(agent, *free_subagents(agent))
     assert not lab.agent(pane)["tokens"]["total"]
     lab.cli("send", pane, "SAY one", "--wait")
     expect(lab, pane, 1, 1)
@@ -42,7 +42,7 @@ def test_tokens_equal_the_models_log_through_subagents_clear_restart_and_resume(
     first = billed(lab)
     os.kill(lab.json("sidecar", "status")["pid"], signal.SIGKILL)
     expect(lab, pane, first, first)
-    assert lab.agent(pane)["context_percent"] == (None if agent in TIED[1:] else 0)
+    assert lab.agent(pane)["context_percent"] == (None if agent in (*TIED[1:], "cline") else 0)
 
     stopped = lab.json("stop", pane)["agent"]
     assert stopped["tokens"]["total"] == 1050 * first

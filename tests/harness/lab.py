@@ -57,6 +57,11 @@ def first_prompt(agent: str, text: str) -> list[str]:
     return [*_FIRST_PROMPT.get(agent, ()), text]
 
 
+def free_subagents(agent: str) -> list[str]:
+    """The flags with which the agent starts a subagent without asking."""
+    return ["--auto-approve", "true"] if agent == "cline" else []
+
+
 def clearing(agent: str) -> str:
     return "/new" if kind_of(agent) in ("pi", "opencode") else "/clear"
 

@@ -17,6 +17,7 @@ def clear_draft(lab, pane, draft):
 # The command, and each later key with the text that shows that it has had its effect.
 _REWINDS = {
     "claude": ("/rewind", "(current)", ("Up", "\u276f {}"), ("Enter", "Restore conversation")),
+    "cline": ("/undo", "Restore to Checkpoint", ("Enter", "Restore chat only")),
     "gemini": ("/rewind", "Stay at current", ("Up", "● {}"), ("Enter", "Rewind conversation")),
     "pi": ("/tree", "Session Tree", ("Up", "\u203a • user: {}"), ("Enter", "No summary")),
     "opencode": ("/undo", "message reverted"),

@@ -42,7 +42,7 @@ def test_permission_is_allowed_once_or_denied(lab, agent):
     first = asks(lab, pane, "RUN touch a", "touch a")
     assert (first["reason"], first["summary"], first["cut"]) == ("permission", "touch a", False)
     assert (effects(first)[0], effects(first)[-1]) == ("allow", "deny")
-    assert set(effects(first)[1:-1]) == {"allow_always"}
+    assert set(effects(first)[1:-1]) == (set() if agent == "cline" else {"allow_always"})
 
     assert outcome(answer(lab, pane, first, "allow")) == "allow"
     at_rest(lab, pane)
@@ -134,6 +134,9 @@ def test_question_takes_a_number_or_a_text(lab, agent):
     assert answer(lab, pane, dialog, "2")["answered"]["label"] == "Blue"
     heard(lab, "Blue")
     texts = ("1 green\r\n/or teal \\", "! see @", "a long answer\n" * 60 + "marigold")
+    if agent == "cline":
+        # Its field takes only keys, so a line break would submit the answer.
+        texts = tuple(" ".join(text.split()) for text in texts)
     for text, expected in zip(texts, ("/or teal", "! see @", "marigold"), strict=True):
         at_rest(lab, pane)
         given = answer(lab, pane, asks(lab, pane, "ASK", "Which colour"), "3", "--text", text)

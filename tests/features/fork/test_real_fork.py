@@ -49,7 +49,8 @@ def past_trust(lab, agent):
     return pane
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+# No flag makes Cline fork, so it gets a hand-over.
+@pytest.mark.parametrize("agent", [each for each in AGENTS if each != "cline"])
 def test_a_fork_has_the_history_and_then_goes_its_own_way(lab, agent):
     source = start(lab, agent)
 
@@ -100,7 +101,7 @@ def test_a_fork_in_a_worktree_runs_its_commands_there(lab, shop, agent):
     assert ((there / "made").read_text(), fork["cwd"]) == ("edited\n", str(there))
     assert shop("status", "--porcelain") == " M api/cart.py"
     assert marks(lab) == ["MARK-first"]
-    assert ("hand-over" in "".join(answer["warnings"])) == (agent == "opencode")
+    assert ("hand-over" in "".join(answer["warnings"])) == (agent in ("opencode", "cline"))
 
     lab.cli("stop", pane)
     # Its record alone must lead back to the worktree, once the store has forgotten the agent.

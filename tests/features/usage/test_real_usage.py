@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from harness import AGENTS, RECORDINGS, wait_for
-from harness.lab import ASKING, CLAUDE_AND_CODEX, TIED, clearing, kind_of
+from harness.lab import ASKING, CLAUDE_AND_CODEX, TIED, clearing, free_subagents, kind_of
 from harness.rewinding import rewind
 from harness.spending import OPUS, SONNET, claude_call, write_lines
 from harness.tmux import run
@@ -54,7 +54,7 @@ def ccusage(lab, agent):
 def test_totals_equal_the_models_log_through_subagents_clears_resumes_and_forks(lab, agent):
     kind = kind_of(agent)
     lab.configure(f'{LAB_PRICE}[agents.{kind}]\ncommand = "{AGENTS[agent]}"')
-    pane = lab.ready(agent)
+    pane = lab.ready(agent, *free_subagents(agent))
     say(lab, pane, "SAY one")
     lab.cli("send", pane, clearing(agent), "--command")
     lab.wait_state(pane, "idle")
@@ -85,6 +85,10 @@ def test_totals_equal_the_models_log_through_subagents_clears_resumes_and_forks(
 @pytest.mark.parametrize("agent", [each for each in AGENTS if each != "codex-0.144"])
 def test_calls_that_a_rewind_takes_back_were_still_paid_for(lab, agent):
     lab.configure(LAB_PRICE)
+    if agent == "cline":
+        # It has checkpoints only in a repository that has a commit.
+        author = ["-c", "user.name=Lab", "-c", "user.email=lab@example.org"]
+        run(["git", *author, "commit", "--allow-empty", "-m", "Start"], lab.env, cwd=lab.work)
     pane = lab.ready(agent)
     say(lab, pane, "SAY one")
     say(lab, pane, "SAY two")
