@@ -1,5 +1,6 @@
 """A real tmux client, with an outer tmux as its terminal."""
 
+import re
 from pathlib import Path
 
 from harness.tmux import Tmux
@@ -53,6 +54,10 @@ class Terminal:
     def wait_text(self, text: str, timeout: float = 10) -> None:
         __tracebackhide__ = True
         wait_for(lambda: text in self.screen(), timeout, self.screen)
+
+    def wait_status(self, pattern: str) -> str:
+        __tracebackhide__ = True
+        return wait_for(lambda: re.search(pattern, self.status()), 20, self.status).string
 
     def resize(self, width: int, height: int) -> None:
         self._outer("resize-window", "-t", PANE, "-x", width, "-y", height)

@@ -24,7 +24,7 @@ class Tmux:
         # tmux-continuum stops saving if it sees a stray command that starts with `tmux`, hence
         # the absolute path. Without -u, tabs and non-ASCII print as `_` under LANG=C.
         self.argv = [os.path.abspath(program), "-u", "-S", socket]
-        self._environment = {k: v for k, v in os.environ.items() if k not in ("TMUX", "TMUX_PANE")}
+        self.environment = {k: v for k, v in os.environ.items() if k not in ("TMUX", "TMUX_PANE")}
 
     def run(self, *words: str) -> str:
         """Run one command and return its output. Raise `Failure` if tmux reports an error."""
@@ -73,7 +73,7 @@ class Tmux:
                 input=data,
                 capture_output=True,
                 timeout=timeout,
-                env=self._environment,
+                env=self.environment,
                 check=False,
             )
         except subprocess.TimeoutExpired as error:

@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 import time
 from collections import Counter
 
@@ -41,25 +40,20 @@ def dialog_of(here, name):
     return wait_for(drawn)
 
 
-def wait_status(terminal, pattern):
-    __tracebackhide__ = True
-    wait_for(lambda: re.search(pattern, terminal.status()), 30, terminal.status)
-
-
 @pytest.mark.main_flow
 @pytest.mark.parametrize("kind", KINDS)
 def test_agent_is_spawned_shown_answered_and_visited(linked, lab, kind):
     here, _ = linked
     terminal = here.attach(120, 41)
     name = spawn(here, lab, kind, "--permissions", "ask")
-    wait_status(terminal, "○1")
+    terminal.wait_status("○1")
 
     with lab.model.holding():
         here.cli("send", name, "SLOW 1")
-        wait_status(terminal, "●1")
-    wait_status(terminal, f"✓ {name} ")
+        terminal.wait_status("●1")
+    terminal.wait_status(f"✓ {name} ")
     here.cli("send", name, f"RUN touch {lab.home}/made")
-    wait_status(terminal, f"▲ {name} ")
+    terminal.wait_status(f"▲ {name} ")
     dialog = dialog_of(here, name)
     assert "made" in dialog["text"]
     assert not (lab.home / "made").exists()
@@ -69,7 +63,7 @@ def test_agent_is_spawned_shown_answered_and_visited(linked, lab, kind):
 
     terminal.keys("C-b", "N")
     terminal.wait_text("SAY from afar", 30)
-    wait_status(terminal, r"(?<!\d)○1 ")
+    terminal.wait_status(r"(?<!\d)○1 ")
     assert [each["name"] for each in here.json("list")["agents"]] == [name]
     assert here.json("stop", name)["agent"]["state"] == "exited"
     wait_for(lambda: here.tmux("list-windows").count("\n") == 0)

@@ -1,18 +1,12 @@
 """Another host's agents show wherever this server's own do."""
 
 import json
-import re
 import time
 
 import pytest
 
 from harness import board, composer, hosts, stand_in, wait_for
 from harness.asker import Asker
-
-
-def wait_status(terminal, pattern):
-    __tracebackhide__ = True
-    wait_for(lambda: re.search(pattern, terminal.status()), 20, terminal.status)
 
 
 def windows(server):
@@ -31,7 +25,7 @@ def test_blocked_agent_is_counted_told_of_visited_and_answered(here, box):
 
     dialog = asker.ask("touch x")
 
-    wait_status(terminal, r"▲ box:codex-1 <1m +▲1 ")
+    terminal.wait_status(r"▲ box:codex-1 <1m +▲1 ")
     [event] = json.loads(wait_for(told.read_text))["events"]
     assert (event["event"], event["agent"]["name"]) == ("blocked", "box:codex-1")
     assert event["dialog"] == dialog
@@ -42,7 +36,7 @@ def test_blocked_agent_is_counted_told_of_visited_and_answered(here, box):
     hosts.wait_agent(here, "box:codex-1", "blocked")
     terminal.keys("C-b", "N")
     terminal.wait_text("$ touch y", 20)
-    wait_status(terminal, r"1:box.codex-1▲\*.* ▲1 ")
+    terminal.wait_status(r"1:box.codex-1▲\*.* ▲1 ")
     terminal.keys("3")
     wait_for(lambda: asker.answers()[1:] == [("deny", "touch y")])
     assert [each["name"] for each in here.json("list")["agents"]] == ["box:codex-1"]
@@ -125,7 +119,7 @@ def test_turn_is_unseen_until_the_user_looks_at_its_window_here(here, box):
     here.cli("attention", "box:codex-1")
 
     hosts.wait_agent(here, "box:codex-1", "complete", unseen=True, attention=True)
-    wait_status(terminal, r"✓1 !1")
+    terminal.wait_status(r"✓1 !1")
     terminal.keys("C-b", "1")
     hosts.wait_agent(here, "box:codex-1", "complete", unseen=False, attention=False)
 

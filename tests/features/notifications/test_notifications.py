@@ -22,11 +22,6 @@ def report(server, pane, state):
     wait_for(lambda: server.option(pane, "@agent-state") == state)
 
 
-def wait_status(terminal, pattern):
-    __tracebackhide__ = True
-    wait_for(lambda: re.search(pattern, terminal.status()), explain=terminal.status)
-
-
 @pytest.fixture
 def told(server):
     """Loads the plugin. Waits for so many notifications, and gives the events of each."""
@@ -50,13 +45,13 @@ def test_notice_leaves_room_for_the_windows_and_goes_when_seen(server, told):
     terminal = server.attach(80, 24)
     first, second = job(server), job(server)
     report(server, first, "blocked")
-    wait_status(terminal, r"▲ agent-1 <1m +▲1 ●1 \d\d:\d\d$")
+    terminal.wait_status(r"▲ agent-1 <1m +▲1 ●1 \d\d:\d\d$")
     report(server, second, "error")
-    wait_status(terminal, r"0:sh\* 1:w▲ +2:w✗ .*▲1 ✗1 agent-2 failed \d\d:\d\d$")
+    terminal.wait_status(r"0:sh\* 1:w▲ +2:w✗ .*▲1 ✗1 agent-2 failed \d\d:\d\d$")
     terminal.resize(170, 24)
-    wait_status(terminal, "agent-2 failed work ")
+    terminal.wait_status("agent-2 failed work ")
     terminal.keys("C-b", "2")
-    wait_status(terminal, r"^(?!.*failed).*2:w✗\*")
+    terminal.wait_status(r"^(?!.*failed).*2:w✗\*")
 
 
 def test_command_hears_a_burst_once_and_nothing_again_after_a_restart(server, told):
@@ -84,7 +79,7 @@ def test_pane_that_the_user_watches_is_not_announced(server, told):
     terminal = server.attach()
     watched, other = job(server), job(server)
     terminal.keys("C-b", "1")
-    wait_status(terminal, r"1:w●\*")
+    terminal.wait_status(r"1:w●\*")
     report(server, watched, "blocked")
     report(server, other, "error")
     assert told(1) == [["agent-2 error"]]
@@ -101,9 +96,9 @@ def test_attaching_says_what_happened_meanwhile(server, told):
     report(server, job(server), "complete")
     report(server, job(server), "error")
     terminal = server.attach(170, 24)
-    wait_status(terminal, "while away: agent-2 failed, agent-1 done ")
+    terminal.wait_status("while away: agent-2 failed, agent-1 done ")
     terminal.resize(80, 24)
-    wait_status(terminal, r"2:w✗.* away: 1 failed \+1 ")
+    terminal.wait_status(r"2:w✗.* away: 1 failed \+1 ")
 
 
 def test_every_way_carries_a_directorys_name_as_text(server, told):
@@ -121,7 +116,7 @@ def test_every_way_carries_a_directorys_name_as_text(server, told):
     report(server, job(server), "blocked")
     told(1)
     report(server, job(server, cwd), "error")
-    wait_status(terminal, re.escape(f"agent-2 failed plain@{name} "))
+    terminal.wait_status(re.escape(f"agent-2 failed plain@{name} "))
     codes = (
         f"\a\x1b]9;tmux-agents: agent-2 failed - plain@{name}\a"
         f"\x1b]777;notify;agent-2 failed;plain@{name.replace(';', ',')}\a"
@@ -135,7 +130,7 @@ def test_command_that_fails_is_named_in_the_summary(server, told):
     server.tmux("set-option", "-g", "@agents-notify-command", "exit 3")
     terminal = server.attach(170, 24)
     report(server, job(server), "error")
-    wait_status(terminal, re.escape("notify failed (command: exit status 3)"))
+    terminal.wait_status(re.escape("notify failed (command: exit status 3)"))
 
 
 @pytest.mark.slow
@@ -156,15 +151,15 @@ def test_full_context_is_marked_and_announced_once_until_it_drops(server, told):
     server.wait_state(pane, "idle")
     terminal = server.attach()
     use(85)
-    wait_status(terminal, "1:w○◕.*codex-1 /compact ")
+    terminal.wait_status("1:w○◕.*codex-1 /compact ")
     assert "◕" in server.format("#{E:@agents-pane-badge}", pane)
     told(1)
     server.cli("sidecar", "restart")
     use(90)
     report(server, job(server), "error")
     assert told(2) == [["codex-1 context"], ["agent-1 error"]]
-    wait_status(terminal, "1:w○◕")
+    terminal.wait_status("1:w○◕")
     use(10)
-    wait_status(terminal, "1:w○ ")
+    terminal.wait_status("1:w○ ")
     use(80)
     assert told(3)[2] == ["codex-1 context"]

@@ -32,11 +32,6 @@ def set_report(server: Server, pane: str, state: str) -> None:
     wait_for(lambda: server.option(pane, "@agent-state") == state)
 
 
-def wait_status(terminal: Terminal, pattern: str) -> str:
-    __tracebackhide__ = True
-    return wait_for(lambda: re.search(pattern, terminal.status()), explain=terminal.status).string
-
-
 def settings(server: Server) -> list[str]:
     return [server.tmux("show-options", "-gv", name) for name in (*FORMATS, "status-right-length")]
 
@@ -51,33 +46,33 @@ def terminal(server: Server) -> Terminal:
 def test_summary_counts_states_and_names_the_most_urgent(server, terminal):
     report(server, "running", "a")
     report(server, "running", "b")
-    wait_status(terminal, r"2:b● +●2 \d\d:\d\d$")
+    terminal.wait_status(r"2:b● +●2 \d\d:\d\d$")
     report(server, "error", "c")
-    wait_status(terminal, r"✗ agent-3 <1m +✗1 ●2 ")
+    terminal.wait_status(r"✗ agent-3 <1m +✗1 ●2 ")
     report(server, "blocked", "d")
-    wait_status(terminal, r"0:sh\* 1:a● +2:b● +3:c✗ +4:d▲ .*▲ agent-4 <1m +▲1 ✗1 ●2 \d\d:\d\d$")
+    terminal.wait_status(r"0:sh\* 1:a● +2:b● +3:c✗ +4:d▲ .*▲ agent-4 <1m +▲1 ✗1 ●2 \d\d:\d\d$")
 
 
 def test_finished_turn_is_marked_until_the_user_looks(server, terminal):
     pane = report(server, "running")
     set_report(server, pane, "complete")
-    wait_status(terminal, r"work✓.*✓1")
+    terminal.wait_status(r"work✓.*✓1")
     terminal.keys("C-b", "1")
-    wait_status(terminal, r"work○\* +○1 ")
+    terminal.wait_status(r"work○\* +○1 ")
 
 
 def test_timer_shows_seconds_only_on_a_fast_status_line(server, terminal):
     report(server, "blocked")
     for interval, timer in ((5, r"\d+s"), (6, "<1m"), (1, r"\d+s"), (0, "<1m")):
         server.tmux("set-option", "-g", "status-interval", interval)
-        wait_status(terminal, f"agent-1 {timer} ")
+        terminal.wait_status(f"agent-1 {timer} ")
 
 
 def test_timer_goes_on_to_minutes_and_hours(server, terminal):
     report(server, "blocked")
     for age, timer in ((61, "1m"), (3541, "59m"), (3901, "1h05"), (91801, "25h30")):
         server.tmux("set-option", "-g", "@agent-top-since", int(time.time()) - age)
-        wait_status(terminal, f"agent-1 {timer} ")
+        terminal.wait_status(f"agent-1 {timer} ")
 
 
 def test_each_agent_of_a_window_has_its_own_mark(server, terminal):
@@ -86,16 +81,16 @@ def test_each_agent_of_a_window_has_its_own_mark(server, terminal):
         pane = server.tmux("split-window", "-dP", "-F", "#{pane_id}", "-t", first, "exec cat")
         if state:
             set_report(server, pane, state)
-    wait_status(terminal, "1:work●●▲ |1:work●▲● ")
+    terminal.wait_status("1:work●●▲ |1:work●▲● ")
 
 
 def test_attention_shows_until_the_user_goes_there(server, terminal):
     report(server, "running", "a")
     pane = report(server, "running")
     server.tmux("set-option", "-p", "-t", pane, "@agent-attention", "1")
-    wait_status(terminal, "work●!.*● agent-2 <1m +●2 !1")
+    terminal.wait_status("work●!.*● agent-2 <1m +●2 !1")
     terminal.keys("C-b", "2")
-    wait_status(terminal, r"^[^!]*work●\* +●2 [^!]*$")
+    terminal.wait_status(r"^[^!]*work●\* +●2 [^!]*$")
 
 
 @pytest.mark.parametrize(
@@ -114,7 +109,7 @@ def test_badges_that_the_user_placed_are_not_doubled(new_server, summary, window
     )
     terminal = server.attach()
     report(server, "blocked")
-    wait_status(terminal, r"^\( ▲ agent-1 <1m +▲1 \)[^▲]*▲<work> +END$")
+    terminal.wait_status(r"^\( ▲ agent-1 <1m +▲1 \)[^▲]*▲<work> +END$")
     terminal.keys("C-b", "1")
     terminal.wait_text("─[ ▲ agent-1 blocked <1m ]─")
 
@@ -124,9 +119,9 @@ def test_auto_status_off_gives_the_users_formats_back(server):
     server.load()
     terminal = server.attach()
     report(server, "blocked")
-    wait_status(terminal, "work▲")
+    terminal.wait_status("work▲")
     server.tmux("set-option", "-g", "@agents-auto-status", "off")
-    wait_status(terminal, "^[^▲]*work[^▲]*$")
+    terminal.wait_status("^[^▲]*work[^▲]*$")
     assert settings(server) == before
 
 
@@ -144,11 +139,11 @@ def test_badges_survive_a_theme_at_start_and_on_reload(new_server, theme, theme_
     report(server, "blocked")
     end = "THEME" if RIGHT in theme else r"\d\d:\d\d"
     themed = rf"<1 work>▲ +▲ agent-1 <1m +▲1 {end}$"
-    wait_status(terminal, themed)
+    terminal.wait_status(themed)
     placed = settings(server)
     server.tmux("source-file", server.home / ".tmux.conf")
     wait_for(lambda: settings(server) == placed, explain=lambda: settings(server))
-    wait_status(terminal, themed)
+    terminal.wait_status(themed)
 
 
 @pytest.mark.slow
@@ -181,7 +176,7 @@ def test_loading_three_times_changes_nothing_more(server, terminal):
     server.load()
     server.load()
     assert settings(server) == once
-    wait_status(terminal, r"^[^▲]*work▲ +▲ agent-1 <1m +▲1 [^▲]*$")
+    terminal.wait_status(r"^[^▲]*work▲ +▲ agent-1 <1m +▲1 [^▲]*$")
 
 
 def test_users_own_status_text_is_kept_exactly(server):
@@ -201,7 +196,7 @@ def test_one_windows_own_format_does_not_keep_marks_from_the_others(server):
     server.load()
     terminal = server.attach()
     report(server, "blocked")
-    wait_status(terminal, "work▲")
+    terminal.wait_status("work▲")
 
 
 def test_pane_border_badge_goes_on_and_off_again(server, terminal):
@@ -238,13 +233,13 @@ def test_icons_and_colours_follow_their_options(server, terminal):
     server.tmux("set-option", "-g", "@agents-icon-blocked", "W")
     server.tmux("set-option", "-g", "@agents-color-blocked", "colour99")
     server.load()
-    wait_status(terminal, "workW +W agent-1 <1m +W1 ")
+    terminal.wait_status("workW +W agent-1 <1m +W1 ")
     assert re.search(r"48;5;99m(\x1b\[[\d;]*m)*W1", terminal.screen(ansi=True))
 
 
 def test_no_job_is_added_and_the_interval_is_untouched(server, terminal):
     report(server, "running")
-    wait_status(terminal, "work●")
+    terminal.wait_status("work●")
     assert "#(" not in server.tmux("show-options", "-g") + server.tmux("show-options", "-gw")
     assert server.tmux("show-options", "-gv", "status-interval") == "15"
 
@@ -252,11 +247,11 @@ def test_no_job_is_added_and_the_interval_is_untouched(server, terminal):
 def test_badges_are_question_marks_while_the_sidecar_is_down(server, terminal):
     # An automatic rename would redraw the status line for us.
     server.tmux("rename-window", "-t", stand_in.start(server, "running"), "work")
-    wait_status(terminal, "work●.*●1")
+    terminal.wait_status("work●.*●1")
     server.cli("sidecar", "stop")
-    assert "●" not in wait_status(terminal, r"work\? .*agents \? ")
+    assert "●" not in terminal.wait_status(r"work\? .*agents \? ")
     server.cli("sidecar", "restart")
-    wait_status(terminal, "●1")
+    terminal.wait_status("●1")
 
 
 def start_claude_titled(server: Server, cwd: Path, task: str) -> str:
@@ -298,7 +293,7 @@ def test_directory_branch_task_and_window_name_stay_text(server, text):
     server.load()
     terminal = server.attach(160, 24)
     server.tmux("set-option", "-p", "-t", pane, "@agent-attention", "1")
-    wait_status(terminal, re.escape(f" claude-1 {text}@{text} <1m "))
+    terminal.wait_status(re.escape(f" claude-1 {text}@{text} <1m "))
     terminal.keys("C-b", "w")
     terminal.wait_text(f" {text}@{text} do {text}")
     terminal.wait_text(f"1: w{text} ")

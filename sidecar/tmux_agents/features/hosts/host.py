@@ -295,9 +295,8 @@ class Host:
 
 def _environment(tmux: Tmux) -> dict[str, str]:
     """The sidecar outlives logins, so take the key agent from the session that was used last."""
-    environment = {k: v for k, v in os.environ.items() if k not in ("TMUX", "TMUX_PANE")}
     # ssh does not hand BatchMode on to a jump host's ssh, which would open a window to ask.
-    environment["SSH_ASKPASS_REQUIRE"] = "never"
+    environment = {**tmux.environment, "SSH_ASKPASS_REQUIRE": "never"}
     with contextlib.suppress(Failure):
         found = tmux.ask([f"show-environment {scope} SSH_AUTH_SOCK" for scope in ("", "-g")])
         sockets = (each.strip().partition("=")[2] for each in found)
