@@ -11,9 +11,13 @@ from benchmarks.servers import SETTLE, Server, booted, crowd, expect_badges
 def measure() -> Iterator[Figure]:
     with booted(Server()) as server:
         ours, poller = beside_poller(server, 100)
+        # Restoring is among the last features to be made, so this makes them all.
+        server.cli("restore", "--dry-run")
+        loaded = usage.of_plugin(server, 1)
     yield from usage.compared("100 idle", ours, poller, at_most=0.04)
     yield Figure("100 idle: forks", ours.forks, "a minute", 12)
     yield Figure("100 idle: memory", ours.memory_mib, "MiB", 35)
+    yield Figure("100 idle: memory with every feature loaded", loaded.memory_mib, "MiB")
 
 
 def beside_poller(server: Server, size: int) -> tuple[usage.Usage, usage.Usage]:
