@@ -19,10 +19,12 @@ from tmux_agents.agents.metering import (
     Subagent,
     files_under,
 )
-from tmux_agents.agents.records import moment_at, text_at
-from tmux_agents.core.conversation import Began, Ended, Prompt
+from tmux_agents.agents.records import content_text, moment_at, text_at
+from tmux_agents.core.conversation import Began, Ended
 from tmux_agents.core.text import headline
 from tmux_agents.host.json_lines import Record
+
+_UNNAMED = "subagent"
 
 
 class ClineMetering(Metering):
@@ -73,7 +75,7 @@ class _Meter(Meter[_Line]):
 
     def __init__(self, path: str) -> None:
         self._cwd = text_at(session.manifest_of(path), "cwd")
-        self.subagent = Subagent("subagent") if session.is_subagents(path) else None
+        self.subagent = Subagent(_UNNAMED) if session.is_subagents(path) else None
 
     def read(self, line: _Line) -> Calls:
         if line.role != "assistant" or (line.metadata and line.metadata.display_only):
@@ -89,10 +91,11 @@ class _Meter(Meter[_Line]):
 
     def follow(self, subagent: Subagent, record: Record) -> None:
         subagent.active_at = moment_at(record, "ts", 1000)
+        # Its task is not wrapped as a person's prompt is.
+        if record.get("role") == "user" and subagent.name == _UNNAMED:
+            subagent.name = headline(content_text(record.get("content"))) or _UNNAMED
         for entry in session.translate(record):
             match entry:
-                case Prompt(text):
-                    subagent.name = headline(text) or subagent.name
                 case Began():
                     subagent.state = "running"
                 case Ended(ending=ending):
