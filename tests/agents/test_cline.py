@@ -53,8 +53,8 @@ def describe(record, **changes):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | changes))
 
 
-def following(home, pid, launched=LAUNCHED):
-    records = Cline().records(ProcessStart(pid, 1, launched, (), None), None, str(home))
+def following(home, pid, launched=LAUNCHED, arguments=()):
+    records = Cline().records(ProcessStart(pid, 1, launched, arguments, None), None, str(home))
     return lambda reading=AT_REST: records.read(
         PaneObservation(View("", "> SAY next"), reading, (), launched + 100)
     )
@@ -128,6 +128,13 @@ def test_conversation_in_the_hub_belongs_to_its_client_until_that_leaves(
     assert following(tmp_path, CLIENT, LAUNCHED + 60)().conversation_id is None
     hub_says(detached)
     assert read().conversation_id is None
+
+
+def test_directory_comes_from_the_record_only_if_a_flag_chose_it(tmp_path, record):
+    describe(record, pid=7)
+
+    assert following(tmp_path, 7, arguments=("-c", "work"))().cwd == "/home/user/work"
+    assert following(tmp_path, 7)().cwd is None
 
 
 def test_status_is_believed_unless_the_screen_disproves_it(tmp_path, record):

@@ -20,7 +20,9 @@ from tmux_agents.agents.records import (
 )
 from tmux_agents.core.conversation import Entry, Prompt
 from tmux_agents.core.evidence import Status, Turn
+from tmux_agents.core.identify import options
 from tmux_agents.core.states import State
+from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record
 
 _STATES = {"idle": State.IDLE, "running": State.RUNNING, "pending": State.RUNNING}
@@ -67,6 +69,9 @@ class ClineRecords:
         self._launch, self._folder = launch, session.sessions_folder(home)
         self._hub = HubClient(home, launch)
         self._resumed = resumed
+        # With these flags it works elsewhere, but its process stays where it was started.
+        flags = {word.partition("=")[0] for word in options(launch.arguments)}
+        self._works_elsewhere = not flags.isdisjoint(("-c", "--cwd", "--worktree"))
         self._others: set[str] = set()
         self._open: _OpenConversation | None = None
         self._since, self._grew_at = launch.started, 0.0
@@ -91,6 +96,7 @@ class ClineRecords:
             conversation=conversation,
             conversation_id=opened.name,
             record=opened.file.record,
+            cwd=as_path(opened.manifest.get("cwd")) if self._works_elsewhere else None,
             version=text_at(origin, "version"),
             shared=shared,
             watched=tuple(watched),
