@@ -19,6 +19,8 @@ from tmux_agents.watcher.live_agent import LiveAgent
 
 # A record that lacks a delivered message for this long after the turn is another thread's.
 _TRACE = 2.0
+# A record that has the message gets this long to catch up with a reply that the screen shows.
+_LATE_REPLY = 10.0
 # Front ends give up on an answer after a minute, and a long paste can take more than that.
 _LONGEST_DELIVERY = 45.0
 
@@ -136,7 +138,8 @@ async def for_reply(
             return _ended(Ending.FAILED if doubted else trace.ended.ending, trace.ended.reply)
         if agent.gone or not is_at_rest(agent.verdict) or agent.verdict.turn == message.turn_before:
             return None
-        if trace.is_traced and (left := agent.verdict.since + _TRACE - time.time()) > 0:
+        patience = _LATE_REPLY if trace.taken and agent.verdict.state is State.COMPLETE else _TRACE
+        if trace.is_traced and (left := agent.verdict.since + patience - time.time()) > 0:
             return left
         ending = {State.COMPLETE: Ending.FINISHED, State.ERROR: Ending.FAILED}
         reply = None if trace.is_traced else agent.last_reply()
