@@ -139,7 +139,10 @@ class Answering:
         shown = comparable(without_margins(self._first.rules, screen.text))
         chips = (agent.profile.send.chip,) if agent.profile and agent.profile.send.chip else ()
         is_there = comparable(text)[-_COMPARED:] in shown or Excerpt.whole(screen).first_of(chips)
-        return bool(is_there) and screen.text != Screen(empty).text
+        field = Excerpt.whole(screen).first_of(self._first.rules.typing)
+        row = comparable(field.content.text) if field else ""
+        ends_it = row and comparable(text).endswith(row)
+        return bool(is_there or ends_it) and screen.text != Screen(empty).text
 
     async def _confirm(self, dialog_id: str) -> None:
         """Wait for the dialog to go. Its key is never pressed again, whatever happens."""
