@@ -24,6 +24,7 @@ from tmux_agents.agents.nfx.stream import Stream
 from tmux_agents.agents.opencode import message_format as opencode
 from tmux_agents.agents.pi import session as pi
 from tmux_agents.agents.profiles import load_profiles
+from tmux_agents.agents.qwen import session as qwen
 from tmux_agents.agents.records import ConversationFile, PaneObservation, ProcessStart
 from tmux_agents.agents.token_counter import TokenCounter
 from tmux_agents.core.hook_reports import read_hook
@@ -42,6 +43,7 @@ TRANSLATORS = {
     "nfx": nfx.translate,
     "opencode": opencode.translate,
     "pi": pi.translate,
+    "qwen": qwen.translate,
 }
 NFX_RECORD = [
     {"t": "prompt", "at": 1.5, "text": "go", "model": "m", "permissions": "ask"},

@@ -17,6 +17,7 @@ REASONS = {
     "pi-1.10": NOT_RETRIED,
     "gemini": NOT_RETRIED,
     "opencode": NOT_RETRIED,
+    "qwen": NOT_RETRIED,
 }
 
 
@@ -54,8 +55,8 @@ def test_error_shows_its_text_and_is_not_shown_again_after_a_resume(lab, agent):
     lab.wait_state(again, "error", timeout=40)
 
 
-# Cline shows nothing while it tries again.
-@pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent != "cline"])
+# Cline and Qwen Code show nothing while they try again.
+@pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent not in ("cline", "qwen")])
 def test_retry_shows_its_attempt(lab, agent):
     config = lab.home / ".codex/config.toml"
     config.write_text(

@@ -42,7 +42,9 @@ def test_tokens_equal_the_models_log_through_subagents_clear_restart_and_resume(
     first = billed(lab)
     os.kill(lab.json("sidecar", "status")["pid"], signal.SIGKILL)
     expect(lab, pane, first, first)
-    assert lab.agent(pane)["context_percent"] == (None if agent in (*TIED[1:], "cline") else 0)
+    assert lab.agent(pane)["context_percent"] == (
+        None if agent in (*TIED[1:], "cline", "qwen") else 0
+    )
 
     stopped = lab.json("stop", pane)["agent"]
     assert stopped["tokens"]["total"] == 1050 * first

@@ -41,6 +41,13 @@ def test_cline_is_the_program_behind_its_script_and_never_its_hub():
         assert Chain(f"{program}|{arguments}").agents() == [], arguments
 
 
+def test_qwen_is_no_agent_with_a_bare_prompt_or_a_subcommand():
+    for arguments in ("-i|fix it", "--model|x", "--resume|abc"):
+        assert Chain(f"node|/usr/bin/qwen|{arguments}").agents() == [("qwen", 1)], arguments
+    for arguments in ("fix it", "mcp|list", "--model|x|-p|hi", "--acp"):
+        assert Chain(f"node|/usr/bin/qwen|{arguments}").agents() == [], arguments
+
+
 def test_agent_is_recognised_however_it_is_installed_on_a_mac():
     python = "/opt/homebrew/Frameworks/{0}.framework/Resources/Python.app/Contents/MacOS/{0}".format
     for command, kind in (

@@ -31,6 +31,7 @@ AGENTS = {
     "pi-1.10": "pi-1.10",
     "opencode": "opencode",
     "cline": "cline",
+    "qwen": "qwen",
 }
 CLAUDE_AND_CODEX = list(AGENTS)[:4]
 CODEXES = [agent for agent in AGENTS if agent.startswith("codex")]
@@ -38,9 +39,9 @@ CODEXES = [agent for agent in AGENTS if agent.startswith("codex")]
 TIED = ["gemini", "pi", "pi-1.10", "opencode"]
 # pi runs every command unasked.
 ASKING = [agent for agent in AGENTS if not agent.startswith("pi")]
-# Ctrl-Z is undo in Gemini CLI, and does nothing in Cline.
-NEVER_SUSPENDED = ["gemini", "cline"]
-_FIRST_PROMPT = {"cline": ["-i"], "gemini": ["-i"], "opencode": ["--prompt"]}
+# Ctrl-Z is undo in Gemini CLI and Qwen Code, and does nothing in Cline.
+NEVER_SUSPENDED = ["gemini", "cline", "qwen"]
+_FIRST_PROMPT = {"cline": ["-i"], "gemini": ["-i"], "opencode": ["--prompt"], "qwen": ["-i"]}
 
 
 def kind_of(agent: str) -> str:

@@ -15,6 +15,8 @@ from tmux_agents.features.integrations.catalog import INTEGRATIONS
 from tmux_agents.features.integrations.pieces import InstallSpec, Part
 
 PROFILES = load_profiles(Path("/nonexistent"))[0]
+# Each of their processes says which conversation it has open.
+SELF_TIED = ["qwen"]
 BASICS = "Badge, send, spawn, interrupt, stop"
 # For each column, the tests that must run on every real program for which it is not `no`.
 PROOFS = {
@@ -57,7 +59,7 @@ def row_of(profile):
         "Key": launch.key,
         BASICS: "yes" if can_work else "no",
         "Read": "tied record"
-        if isinstance(adapter, TiedAdapter)
+        if isinstance(adapter, TiedAdapter) and profile.kind not in SELF_TIED
         else "record"
         if adapter
         else "screen",

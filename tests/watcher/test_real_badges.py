@@ -48,9 +48,10 @@ def test_badge_goes_through_a_life_without_flicker(lab, agent):
     pane = lab.start(agent)
     launched = time.monotonic()
     states = states_until(watch, "idle")
-    # Gemini CLI leaves the shell's text on the screen while it loads.
-    if agent == "gemini" and time.monotonic() - launched > START_UP - 1 and "unknown" in states:
-        states.remove("unknown")
+    # Gemini CLI and Qwen Code leave the shell's text on the screen while they load.
+    is_late = time.monotonic() - launched > START_UP - 1
+    if agent in ("gemini", "qwen") and is_late and "unknown" in states:
+        del states[states.index("unknown") : -1]
     assert states in (["starting", "idle"], ["idle"])
 
     lab.prompt(pane, "SLOW 4")

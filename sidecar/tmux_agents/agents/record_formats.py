@@ -38,5 +38,6 @@ RECORD_FORMATS = {
         RecordFormat("nfx", "Nfx", is_ours=True),
         RecordFormat("opencode", "OpenCode"),
         RecordFormat("pi", "Pi"),
+        RecordFormat("qwen", "QwenCode"),
     )
 }

@@ -67,6 +67,10 @@ def effects(reading):
         ("opencode/1.19.5/shell-permission", "touch a.txt", [ONCE, LASTS, DENY]),
         ("opencode/1.19.5/question", "Which colour?", [None] * 3),
         ("pi/0.73.1/extension-dialog", "⚠️ Dangerous command", [None] * 2),
+        ("qwen/0.24.4/permission-shell", "touch made", [ONCE, LASTS, LASTS, DENY]),
+        ("qwen/0.24.4/permission-edit", "WriteFile", [ONCE, LASTS, DENY]),
+        ("qwen/0.24.4/question", "Which colour?", [None] * 3),
+        ("qwen/0.24.4/trust", "Do you trust", [LASTS, LASTS, DENY]),
     ],
 )
 def test_recorded_dialog_has_its_options(name, size, summary, expected):

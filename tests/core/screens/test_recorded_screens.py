@@ -17,7 +17,7 @@ from tmux_agents.ui.record.labels import LABELS
 SCREENS = ROOT / "tests/recordings/screens"
 RULES = {
     kind: parse(tomli.loads((ROOT / f"conf/agents/{kind}.toml").read_text("utf-8"))["screen"])
-    for kind in ("claude", "cline", "codex", "copilot", "gemini", "opencode", "pi")
+    for kind in ("claude", "cline", "codex", "copilot", "gemini", "opencode", "pi", "qwen")
 }
 ROWS = {
     row["path"]: row

@@ -15,7 +15,7 @@ from tmux_agents.core.screens.screen import Screen
 SCREENS = RECORDINGS / "screens"
 KINDS = {kind: each.screen for kind, each in load_profiles(SCREENS)[0].items()}
 ROWS = list(csv.DictReader((SCREENS / "index.tsv").read_text().splitlines(), delimiter="\t"))
-RECORDED = ("claude", "cline", "codex", "copilot", "gemini", "opencode", "pi")
+RECORDED = ("claude", "cline", "codex", "copilot", "gemini", "opencode", "pi", "qwen")
 
 # The cursor stands after a prompt sign, in the text field of a question.
 LIKE_A_SHELL = "copilot/1.0.102/blocked--question-other--80x24.ansi"

@@ -10,7 +10,7 @@ from tmux_agents.agents.config import load_config
 from tmux_agents.agents.config_dirs import find_config_dirs
 from tmux_agents.features.launch import conversations
 
-KINDS = ["claude", "codex", "gemini", "pi", "opencode"]
+KINDS = ["claude", "codex", "gemini", "pi", "opencode", "qwen"]
 
 
 @pytest.fixture
@@ -101,7 +101,7 @@ def test_a_fork_in_a_worktree_runs_its_commands_there(lab, shop, agent):
     assert ((there / "made").read_text(), fork["cwd"]) == ("edited\n", str(there))
     assert shop("status", "--porcelain") == " M api/cart.py"
     assert marks(lab) == ["MARK-first"]
-    assert ("hand-over" in "".join(answer["warnings"])) == (agent in ("opencode", "cline"))
+    assert ("hand-over" in "".join(answer["warnings"])) == (agent in ("opencode", "qwen", "cline"))
 
     lab.cli("stop", pane)
     # Its record alone must lead back to the worktree, once the store has forgotten the agent.

@@ -20,8 +20,14 @@ MODELS = {
     "cline": "lab-other",
     "gemini": "gemini-2.5-pro",
     **dict.fromkeys(("pi", "pi-1.10", "opencode"), "lab/lab-other"),
+    "qwen": "lab-other",
 }
-SETTINGS = {"gemini": {"permissions": "skip"}, "opencode": {"permissions": "skip"}, "pi": {}}
+SETTINGS = {
+    "gemini": {"permissions": "skip"},
+    "opencode": {"permissions": "skip"},
+    "pi": {},
+    "qwen": {"permissions": "skip"},
+}
 each_version = pytest.mark.parametrize("program", VERSIONS)
 each_codex = pytest.mark.parametrize("program", VERSIONS[1:])
 every_agent = pytest.mark.parametrize("agent", AGENTS)

@@ -62,9 +62,10 @@ def test_message_waits_for_a_turn_a_dialog_and_the_person_who_refused(lab, agent
 @pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent != "codex-daemon"])
 def test_message_waits_for_drafts_modes_and_suspension(lab, agent):
     pane = lab.ready(agent)
+    escapes = agent in ("gemini", "qwen")
     obstacles = [
         ("draft", lambda: lab.tmux.paste(pane, "half a thought"), ["C-u"]),
-        ("draft", lambda: lab.keys(pane, "!"), ["Escape" if agent == "gemini" else "BSpace"]),
+        ("draft", lambda: lab.keys(pane, "!"), ["Escape" if escapes else "BSpace"]),
         ("copy_mode", lambda: lab.tmux("copy-mode", "-t", pane), ["-X", "cancel"]),
         ("blocked", lambda: lab.prompt(pane, "/model"), ["Escape"]),
         ("paused", lambda: lab.keys(pane, "C-z"), ["fg", "Enter"]),

@@ -21,6 +21,7 @@ FORKS = {
     "codex": ["fork"],
     "pi": ["--fork"],
     "opencode": ["--fork", "--session"],
+    "qwen": ["--fork-session", "--resume"],
 }
 
 
