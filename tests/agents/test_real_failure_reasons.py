@@ -12,7 +12,8 @@ EVERY_REASON = {401: "sign_in", 429: "rate_limit", 529: "overloaded", 403: "sign
 NOT_RETRIED = {401: "sign_in", 400: "api_error"}
 REASONS = {
     **dict.fromkeys(CODEXES, EVERY_REASON),
-    "cline": NOT_RETRIED,
+    # It records an error's words, and not its status.
+    "cline": {401: "api_error"},
     "pi": EVERY_REASON,
     "pi-1.10": NOT_RETRIED,
     "gemini": NOT_RETRIED,

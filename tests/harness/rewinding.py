@@ -38,6 +38,10 @@ def rewind(lab, pane, prompt):
         lab.keys(pane, "Enter")
         wait_for(lambda: steps[-1][1] not in lab.screen(pane))
     lab.wait_text(pane, prompt)
+    if kind == "cline":
+        # It hands the prompt back with the cursor at its start.
+        lab.wait_text(pane, f"\n\u276f {prompt}")
+        lab.keys(pane, "End")
     return clear_draft(lab, pane, prompt)
 
 
