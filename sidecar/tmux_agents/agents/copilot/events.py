@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
+import re
 from collections.abc import Iterator
 
 from tmux_agents.agents.api_errors import failure_reason
 from tmux_agents.agents.records import number_at, table_at, tables_at, text_at, time_of, tool_call
 from tmux_agents.core.conversation import Began, Ended, Entry, Prompt, RunDetails, ToolResult
 from tmux_agents.core.states import USAGE_LIMIT, Ending
-from tmux_agents.host.json_lines import Record, first_record
+from tmux_agents.host.json_lines import LONGEST_LINE, Record, first_record
 
+# It saves a paste of more than 20 kB, and gives the model only the file's name.
+_SAVED_PASTE = re.compile(r'<pasted_content file="(/[^"\0]*/files/paste-\d+\.txt)"[^>]*/>')
 _REASONS = {"authentication": "sign_in", "quota": USAGE_LIMIT, "rate_limit": "rate_limit"}
 
 
@@ -28,12 +33,26 @@ def is_typed(data: Record) -> bool:
     return data.get("source") in (None, "user") and not data.get("isAutopilotContinuation")
 
 
+def prompt_of(data: Record) -> str:
+    """Return a user message's text as it was pasted."""
+    return _SAVED_PASTE.sub(_saved_text, text_at(data, "content") or "")
+
+
+def _saved_text(mention: re.Match[str]) -> str:
+    with contextlib.suppress(OSError, ValueError):
+        # Opening a named pipe would wait for ever.
+        if os.path.isfile(mention[1]):
+            with open(mention[1], "rb") as file:
+                return file.read(LONGEST_LINE).decode(errors="replace")
+    return mention[0]
+
+
 def translate(record: Record) -> Iterator[Entry]:
     data, at = table_at(record, "data"), time_of(record)
     match own_type(record):
         case "user.message" if is_typed(data):
             yield Began(at, always=True)
-            yield Prompt(text_at(data, "content") or "", at)
+            yield Prompt(prompt_of(data), at)
         # What it calls a turn is one call to the model.
         case "assistant.turn_start":
             yield Began(at)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import os
+from collections.abc import Iterator, Sequence
 
-from tmux_agents.agents.copilot.events import is_typed, own_type, start_of
+from tmux_agents.agents.copilot.events import is_typed, own_type, prompt_of, start_of
 from tmux_agents.agents.records import table_at, text_at, time_of
 from tmux_agents.agents.speech import Labels, Opening, Said, Speech, spoken
 from tmux_agents.core.text import as_path
-from tmux_agents.host.json_lines import Record
-from tmux_agents.host.line_scan import Noise
+from tmux_agents.host.json_lines import Record, parse
+from tmux_agents.host.line_scan import Damage, Noise
 
 
 class CopilotSpeech(Speech):
@@ -37,4 +39,14 @@ class CopilotSpeech(Speech):
         return None
 
     def texts_of(self, line: bytes) -> bytes:
-        return line if line.startswith(b'{"type":"session.') else super().texts_of(line)
+        return line if b'"session.task_complete"' in line else super().texts_of(line)
+
+    def lines(self, paths: Sequence[str], damage: Damage) -> Iterator[bytes]:
+        """Put the text of a long paste into its line, where a search looks first."""
+        for line in super().lines(paths, damage):
+            if b"<pasted_content" in line and (record := parse(line)):
+                data = table_at(record, "data")
+                data["content"] = prompt_of(data)
+                yield json.dumps(record, ensure_ascii=False).encode(errors="replace")
+            else:
+                yield line
