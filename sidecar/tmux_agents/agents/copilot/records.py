@@ -9,6 +9,7 @@ from __future__ import annotations
 import glob
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from tmux_agents.agents.records import PaneObservation, ProcessStart, RecordFacts
@@ -28,25 +29,23 @@ class CopilotRecords(TiedRecords):
         super().__init__(adapter, launch, home)
         self._pid, self._table = launch.pid, table
         self._log: _Log | None = None
-        self._only_open: str | None = None
+        self._shown: Tie | None = None
 
     def read(self, sight: PaneObservation) -> RecordFacts:
-        is_behind = self._log is not None and self._log.read()
-        if not (self._log and self._log.shown):
-            files = self._table.written_files(self._pid)
-            logs = (path for path in files if path.endswith(f"-{self._pid}.log"))
-            if self._log is None and (path := next(logs, None)):
-                self._log = _Log(path)
-                is_behind = self._log.read()
-            held = {found[1] for found in map(_HOLD.search, files) if found}
-            if len(held) > 1 and not (self._log and self._log.shown):
-                return RecordFacts(untied=True, behind=is_behind)
-            # It closes its files as it exits, and what they said still holds then.
-            self._only_open = next(iter(held), self._only_open)
-        name = (self._log and self._log.shown) or self._only_open
-        facts = super().read(replace(sight, tie=Tie(name)) if name else sight)
-        logged = (self._log.path,) if self._log else ()
-        return replace(facts, watched=(*logged, *facts.watched), behind=facts.behind or is_behind)
+        is_known = self._log is not None and self._log.shown is not None
+        files = [] if is_known else self._table.written_files(self._pid)
+        logs = (_Log(path) for path in files if path.endswith(f"-{self._pid}.log"))
+        log = self._log = self._log or next(logs, None)
+        watched = (log.path,) if log else ()
+        if log and log.read():
+            return RecordFacts(watched=watched, untied=True, behind=True)
+        held = [log.shown] if log and log.shown else _held_conversations(files)
+        if len(held) > 1:
+            return RecordFacts(watched=watched, untied=True)
+        # It closes its files as it exits, and what they said still holds then.
+        self._shown = Tie(held[0]) if held else self._shown
+        facts = super().read(replace(sight, tie=self._shown or sight.tie))
+        return replace(facts, watched=(*watched, *facts.watched))
 
     def _picked_another(self, sight: PaneObservation) -> bool:
         """Its files tell of that at once, so the screen need not be compared."""
@@ -75,6 +74,10 @@ class _Log:
         for name in _SHOWN.findall(data):
             self.shown = name.decode()
         return is_full
+
+
+def _held_conversations(open_files: Iterable[str]) -> list[str]:
+    return list({found[1] for found in map(_HOLD.search, open_files) if found})
 
 
 def is_held(folder: str, table: ProcessTable) -> bool:
