@@ -88,6 +88,15 @@ class Answering:
             await self._keys.send(Input(key=key), self._check_showing)
             await self._await(partial(self._has_left, start))
             await asyncio.sleep(_BEFORE_ENTER)
+            if option.needs_text and self._is_at_empty_field(option):
+                return
+
+    def _is_at_empty_field(self, option: Option) -> bool:
+        """A field that opens under the highlight can redraw the dialog, which changes its id."""
+        reading = self._reading
+        is_same = self._is_same_request() and reading.question == self._first.question
+        is_there = reading.typing and self._highlighted() == option.number
+        return is_same and is_there and bool(reading.options)
 
     def _has_left(self, number: int) -> bool:
         return self._highlighted() != number
