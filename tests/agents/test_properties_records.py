@@ -17,6 +17,7 @@ from harness.damage import damaged, times
 from tmux_agents.agents.claude import transcript
 from tmux_agents.agents.claude.records import ClaudeRecords
 from tmux_agents.agents.codex import rollout
+from tmux_agents.agents.copilot import events as copilot
 from tmux_agents.agents.gemini import session as gemini
 from tmux_agents.agents.metering import calls_in
 from tmux_agents.agents.nfx import record as nfx
@@ -39,6 +40,7 @@ PROFILES = load_profiles(Path("/nonexistent"))[0]
 TRANSLATORS = {
     "claude": transcript.translate,
     "codex": rollout.translate,
+    "copilot": copilot.translate,
     "gemini": gemini.translate,
     "nfx": nfx.translate,
     "opencode": opencode.translate,

@@ -16,6 +16,7 @@ REASONS = {
     "cline": {401: "api_error"},
     "pi": EVERY_REASON,
     "pi-1.10": NOT_RETRIED,
+    "copilot": NOT_RETRIED,
     "gemini": NOT_RETRIED,
     "opencode": NOT_RETRIED,
     "qwen": NOT_RETRIED,
@@ -64,7 +65,9 @@ def test_retry_shows_its_attempt(lab, agent):
         config.read_text().replace("stream_max_retries = 0", "stream_max_retries = 8")
     )
     pane = lab.ready(agent)
-    expected = {"gemini": "retrying", "opencode": r"retrying \d"}.get(agent, r"retrying \d/\d+")
+    expected = {"copilot": "retrying", "gemini": "retrying", "opencode": r"retrying \d"}.get(
+        agent, r"retrying \d/\d+"
+    )
 
     lab.cli("send", pane, "FAIL 503" if agent == "gemini" else "FAIL 500")
 

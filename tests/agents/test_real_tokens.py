@@ -33,7 +33,10 @@ def test_tokens_equal_the_models_log_through_subagents_clear_restart_and_resume(
 
     subagents = 0 if agent in TIED else 2
     lab.cli("send", pane, "SUB " * subagents + "SAY deep", "--wait", "--timeout", "60")
-    lab.wait_state(pane, "complete", subagents=subagents, subagents_running=0)
+    # Copilot CLI's subagents have no records of their own. They are counted, but not listed.
+    lab.wait_state(
+        pane, "complete", subagents=0 if agent == "copilot" else subagents, subagents_running=0
+    )
     wait_for(
         lambda: lab.agent(pane)["tokens"]["total"] == 1050 * billed(lab),
         15,
@@ -42,9 +45,9 @@ def test_tokens_equal_the_models_log_through_subagents_clear_restart_and_resume(
     first = billed(lab)
     os.kill(lab.json("sidecar", "status")["pid"], signal.SIGKILL)
     expect(lab, pane, first, first)
-    assert lab.agent(pane)["context_percent"] == (
-        None if agent in (*TIED[1:], "cline", "qwen") else 0
-    )
+    # In the lab, Copilot CLI has the smallest context window.
+    percent = None if agent in (*TIED[1:], "cline", "qwen") else 1 if agent == "copilot" else 0
+    assert lab.agent(pane)["context_percent"] == percent
 
     stopped = lab.json("stop", pane)["agent"]
     assert stopped["tokens"]["total"] == 1050 * first

@@ -32,6 +32,7 @@ AGENTS = {
     "opencode": "opencode",
     "cline": "cline",
     "qwen": "qwen",
+    "copilot": "copilot",
 }
 CLAUDE_AND_CODEX = list(AGENTS)[:4]
 CODEXES = [agent for agent in AGENTS if agent.startswith("codex")]
@@ -41,7 +42,14 @@ TIED = ["gemini", "pi", "pi-1.10", "opencode"]
 ASKING = [agent for agent in AGENTS if not agent.startswith("pi")]
 # Ctrl-Z is undo in Gemini CLI and Qwen Code, and does nothing in Cline.
 NEVER_SUSPENDED = ["gemini", "cline", "qwen"]
-_FIRST_PROMPT = {"cline": ["-i"], "gemini": ["-i"], "opencode": ["--prompt"], "qwen": ["-i"]}
+_SAVED_PASTE = re.compile(r'<pasted_content file="([^"]*)"[^>]*/>')
+_FIRST_PROMPT = {
+    "cline": ["-i"],
+    "copilot": ["-i"],
+    "gemini": ["-i"],
+    "opencode": ["--prompt"],
+    "qwen": ["-i"],
+}
 
 
 def kind_of(agent: str) -> str:
@@ -191,8 +199,9 @@ class Lab(Server):
         return re.sub(r"\n\s*\n", "\n", "\n".join(map("{}\n{}".format, panes, shown)))
 
     def prompts(self) -> list[str]:
-        """What has reached the model."""
-        return [event["text"].rstrip() for event in self.model.events("prompt")]
+        """What has reached the model. Copilot CLI gives it a very long paste as a file."""
+        texts = (event["text"] for event in self.model.events("prompt"))
+        return [_SAVED_PASTE.sub(lambda m: Path(m[1]).read_text(), text).rstrip() for text in texts]
 
     def prompt(self, pane: str, text: str) -> None:
         self.tmux.paste(pane, text)

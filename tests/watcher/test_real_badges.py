@@ -93,8 +93,8 @@ def test_badge_follows_refusal_approval_and_escape(lab, agent):
     take_turn(lab, pane, "SLOW 60", "running")
     if agent == "claude":
         lab.wait_text(pane, "esc to interrupt")
-    # Codex 0.144 ignores Esc once the reply streams.
-    lab.keys(pane, "C-c" if agent == "codex-0.144" else "Escape")
+    # Codex 0.144 ignores Esc once the reply streams, and Copilot CLI wants it twice at once.
+    lab.keys(pane, "C-c" if agent in ("codex-0.144", "copilot") else "Escape")
     if agent == "opencode":
         lab.wait_text(pane, "again to interrupt")
         lab.keys(pane, "Escape")
@@ -153,7 +153,7 @@ def test_model_menu_and_question_are_blocked(lab, agent):
         take_turn(lab, pane, "ASK", "blocked", reason="question")
 
 
-@pytest.mark.parametrize("agent", [*CLAUDE_AND_CODEX, "gemini"])
+@pytest.mark.parametrize("agent", [*CLAUDE_AND_CODEX, "copilot", "gemini"])
 def test_trust_dialog_is_blocked(lab, agent):
     stranger = lab.folder / "stranger"
     pane = lab.window()

@@ -42,7 +42,9 @@ def test_permission_is_allowed_once_or_denied(lab, agent):
     first = asks(lab, pane, "RUN touch a", "touch a")
     assert (first["reason"], first["summary"], first["cut"]) == ("permission", "touch a", False)
     assert (effects(first)[0], effects(first)[-1]) == ("allow", "deny")
-    assert set(effects(first)[1:-1]) == (set() if agent == "cline" else {"allow_always"})
+    # Copilot CLI's own refusal is a text field, so Escape is offered after it.
+    between = {"cline": set(), "copilot": {"allow_always", "deny"}}.get(agent, {"allow_always"})
+    assert set(effects(first)[1:-1]) == between
 
     assert outcome(answer(lab, pane, first, "allow")) == "allow"
     at_rest(lab, pane)
@@ -53,7 +55,13 @@ def test_permission_is_allowed_once_or_denied(lab, agent):
     waiting = lab.json("send", pane, "SAY later")["message"]
     assert outcome(answer(lab, pane, again, "deny", "--text", "SAY use b")) == "deny"
     heard(lab, "SAY later")
-    assert (waiting["status"], lab.prompts()[-2:]) == ("held", ["SAY use b", "SAY later"])
+    assert waiting["status"] == "held"
+    if agent == "copilot":
+        # The text of that field reaches the model as the tool's result.
+        assert [event["event"] for event in heard(lab, "SAY use b")] == ["tool_result"]
+        assert lab.prompts()[-2:] == ["RUN touch a", "SAY later"]
+    else:
+        assert lab.prompts()[-2:] == ["SAY use b", "SAY later"]
     assert not (lab.work / "a").exists()
 
 

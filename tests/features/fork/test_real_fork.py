@@ -49,8 +49,8 @@ def past_trust(lab, agent):
     return pane
 
 
-# No flag makes Cline fork, so it gets a hand-over.
-@pytest.mark.parametrize("agent", [each for each in AGENTS if each != "cline"])
+# No flag makes Cline or Copilot CLI fork, so they get a hand-over.
+@pytest.mark.parametrize("agent", [each for each in AGENTS if each not in ("cline", "copilot")])
 def test_a_fork_has_the_history_and_then_goes_its_own_way(lab, agent):
     source = start(lab, agent)
 
@@ -101,7 +101,8 @@ def test_a_fork_in_a_worktree_runs_its_commands_there(lab, shop, agent):
     assert ((there / "made").read_text(), fork["cwd"]) == ("edited\n", str(there))
     assert shop("status", "--porcelain") == " M api/cart.py"
     assert marks(lab) == ["MARK-first"]
-    assert ("hand-over" in "".join(answer["warnings"])) == (agent in ("opencode", "qwen", "cline"))
+    is_handed_over = agent in ("opencode", "qwen", "cline", "copilot")
+    assert ("hand-over" in "".join(answer["warnings"])) == is_handed_over
 
     lab.cli("stop", pane)
     # Its record alone must lead back to the worktree, once the store has forgotten the agent.

@@ -18,11 +18,13 @@ MODELS = {
     "codex-0.144": "gpt-5.5",
     "codex": "gpt-6.2-sol",
     "cline": "lab-other",
+    "copilot": "lab-other",
     "gemini": "gemini-2.5-pro",
     **dict.fromkeys(("pi", "pi-1.10", "opencode"), "lab/lab-other"),
     "qwen": "lab-other",
 }
 SETTINGS = {
+    "copilot": {"effort": "high", "permissions": "skip"},
     "gemini": {"permissions": "skip"},
     "opencode": {"permissions": "skip"},
     "pi": {},
@@ -279,8 +281,9 @@ def test_stop_ends_the_agent_and_its_command_and_spares_the_rest(lab, agent, cas
 
     assert answer["agent"]["reason"] == "stopped"
     killed = ["it was suspended and could not finish exiting, so it was killed"]
-    # pi takes the terminal back on SIGCONT, which stops it again unless its exit comes first.
-    allowed = {"claude": [killed], "pi": [[], killed], "pi-1.10": [killed]}
+    # pi and Copilot CLI take the terminal back on SIGCONT, which stops them again unless their
+    # exit comes first.
+    allowed = {"claude": [killed], "copilot": [[], killed], "pi": [[], killed], "pi-1.10": [killed]}
     assert answer["warnings"] in (allowed.get(agent, [[]]) if case == "suspended" else [[]])
     wait_for(lambda: not psutil.pid_exists(pid))
     if command and not daemon:

@@ -6,7 +6,17 @@ from harness import board, wait_for
 from harness.menu import arrived, choose, open_menu, shown_pane
 from harness.tmux import run
 
-PROGRAMS = ["claude", "cline", "codex-0.144", "codex", "gemini", "pi", "opencode", "qwen"]
+PROGRAMS = [
+    "claude",
+    "cline",
+    "codex-0.144",
+    "codex",
+    "copilot",
+    "gemini",
+    "pi",
+    "opencode",
+    "qwen",
+]
 
 
 @pytest.mark.parametrize("program", PROGRAMS)

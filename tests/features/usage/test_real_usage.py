@@ -61,7 +61,10 @@ def test_totals_equal_the_models_log_through_subagents_clears_resumes_and_forks(
     lab.wait_state(pane, "idle")
     subagents = 0 if agent in TIED else 2
     say(lab, pane, "SUB " * subagents + "SAY deep")
-    lab.wait_state(pane, "complete", subagents=subagents, subagents_running=0)
+    # Copilot CLI's subagents have no records of their own. They are counted, but not listed.
+    lab.wait_state(
+        pane, "complete", subagents=0 if agent == "copilot" else subagents, subagents_running=0
+    )
     expect_the_log(lab, agent)
 
     again = lab.json("resume", lab.json("stop", pane)["agent"]["id"])["agent"]
@@ -83,7 +86,8 @@ def test_totals_equal_the_models_log_through_subagents_clears_resumes_and_forks(
         assert 0 < total["total"] - ccusage(lab, agent)["totalTokens"] <= 1050 * 4
 
 
-@pytest.mark.parametrize("agent", [each for each in AGENTS if each != "codex-0.144"])
+# Copilot CLI deletes those calls from its record.
+@pytest.mark.parametrize("agent", [a for a in AGENTS if a not in ("codex-0.144", "copilot")])
 def test_calls_that_a_rewind_takes_back_were_still_paid_for(lab, agent):
     lab.configure(LAB_PRICE)
     if agent == "cline":
