@@ -16,7 +16,7 @@ from tmux_agents.features.integrations.pieces import InstallSpec, Part
 
 PROFILES = load_profiles(Path("/nonexistent"))[0]
 # Each of their processes says which conversation it has open.
-SELF_TIED = ["qwen"]
+SELF_TIED = ["copilot", "qwen"]
 BASICS = "Badge, send, spawn, interrupt, stop"
 # For each column, the tests that must run on every real program for which it is not `no`.
 PROOFS = {

@@ -53,7 +53,7 @@ async def end_turn(watcher: Watcher, agent: LiveAgent) -> bool:
     keys = _interrupt_keys(agent, rules)
     for number, key in enumerate(keys, 1):
         may_press = partial(_may_press, agent, rules, key)
-        if key == "Escape" and agent.reading.inserting:
+        if key in ("Escape", "C-c") and agent.reading.inserting:
             await press_when(watcher, agent, key, may_press, has_left_insert_mode)
             # Two Escapes that an agent reads together count as another key.
             if not await until(watcher, agent, has_left_insert_mode, LAST_KEY):
