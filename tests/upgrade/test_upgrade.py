@@ -133,6 +133,22 @@ def test_old_release_refuses_a_migrated_store_and_leaves_it_untouched(server, ch
     assert not list(store.parent.glob("*damaged*"))
 
 
+def test_old_sidecar_keeps_its_badges_while_the_new_code_cannot_take_over(server, checkout):
+    checkout.load(server)
+    pane = stand_in.start(server, "running")
+    badges = "#{E:@agents-summary}#{E:@agents-window-badge}"
+    before = server.tmux("display-message", "-p", "-t", pane, badges)
+    server.may_raise = True
+
+    checkout.pull()
+    (checkout.root / "sidecar/tmux_agents/server/sidecar.py").write_text("import no_such_module\n")
+    server.load(checkout.root)
+
+    wait_for(lambda: "keeping the old code" in server.log_tail(), 30)
+    assert "●" in before
+    assert server.tmux("display-message", "-p", "-t", pane, badges) == before
+
+
 def test_sidecar_follows_the_update_without_a_reload(server, checkout):
     checkout.load(server)
     Puppet(server, "ann")

@@ -69,11 +69,11 @@ def test_a_countdown_and_a_film_catch_what_passes(server):
 
 @pytest.mark.slow
 def test_an_agent_with_no_profile_is_chosen_from_a_list_and_ctrl_c_keeps_its_screens(server):
-    pane = server.window(f"echo {server.home} token=hunter2; exec tail -f /dev/null")
+    pane = server.window(f"echo {server.home} token=hunter2; exec tail -F /dev/null '/my plan'")
     server.wait_text(pane, "hunter2")
     recording = Recording(server, "bot", "--json", "--dir", "new/screens")
 
-    recording.answer(f"{pane} (main:1.0): tail -f", "9")
+    recording.answer(f"{pane} (main:1.0): tail -F", "9")
     recording.answer("Type a number", "2")
     recording.answer('names = ["tail"]')
     recording.answer("] fresh:")
@@ -82,7 +82,7 @@ def test_an_agent_with_no_profile_is_chosen_from_a_list_and_ctrl_c_keeps_its_scr
 
     verdict = recording.json()
     assert (recording.status(), verdict["has_profile"]) == (130, False)
-    assert verdict["process"]["commands"] == [["tail", "-f", "/dev/null"]]
+    assert verdict["process"]["commands"] == [["tail", "-F", "/dev/null", "…"]]
     [file] = (server.work / "new/screens").rglob("*.ansi")
     assert "token=xxxxxxx" in file.read_text()
     assert str(server.home) not in file.read_text()

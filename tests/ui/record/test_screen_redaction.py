@@ -29,6 +29,7 @@ def redacted(screen, columns=80, title=""):
         ("key ghp_abcdefghijklmnopqrst here", "key xxxxxxxxxxxxxxxxxxxxxxxx here"),
         ("│ PASSWORD=h!2 │", "│ PASSWORD=xxx │"),
         ("curl -u me:pw https://you:pw@host", "curl -u me:xx https://you:xx@host"),
+        ("$ cline -k hunter --key=b-c", "$ cline -k xxxxxx --key=xxx"),
         ("in /srv/people/u17/shop", "in /xxx/xxxxxx/xxx/shop"),
         ("ann@lab-7:~$ ping lab-7.corp", "xxx@xxx-x:~$ ping xxx-x.xxxx"),
         ("Welcome, Ann ŻÓŁĆ 山田!", "Welcome, xxx xxxx ｘｘ!"),
@@ -50,16 +51,24 @@ def test_escapes_inside_a_secret_do_not_hide_it():
     assert Screen(redacted(screen, 200).screen).text == "x" * len(KEY) + " xxx"
 
 
-@pytest.mark.parametrize("frame", ["{}", "  {}", "\x1b[2m│\x1b[0m {:<{}} │"])
+@pytest.mark.parametrize("frame", ["{}", "  {}", " +{}", " - {}", "\x1b[2m│\x1b[0m {:<{}} │"])
 @pytest.mark.parametrize("at_hyphens", [False, True])
 def test_a_wrapped_secret_is_masked_wherever_it_breaks(frame, at_hyphens):
     text = f"Use the key {KEY} or Bearer QWJQWJQWJQWJQ and write to QWJ.QWJ@QWJ.org today"
     for room in range(20, 60, 3):
         rows = textwrap.wrap(text, room, break_on_hyphens=at_hyphens)
         screen = "\n".join(frame.format(row, room) for row in rows)
-        saved = redacted(screen, 120 if "│" in frame else room + 2).screen
+        saved = redacted(screen, 120 if "│" in frame else room + 3).screen
         assert not re.search("[QWJ]", saved), saved
         assert "Use the" in saved
+
+
+def test_a_private_key_is_masked_although_its_first_line_has_scrolled_off():
+    body = "".join(f"│ {row}\n" for row in ("QWJ" * 8 + "/Q+W/J", "Q/" * 15, "QW=="))
+    saved = redacted(f"{body}│ -----END RSA PRIVATE KEY-----\nDone.\n").screen
+    assert saved.startswith("│ xxx")
+    assert not re.search("[QWJ]", saved), saved
+    assert saved.endswith("KEY-----\nDone.\n")
 
 
 def test_a_row_that_ends_early_does_not_run_on():

@@ -5,10 +5,9 @@ from __future__ import annotations
 import asyncio
 import logging
 import shlex
-import time
 
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.tmux_options import GLOBAL, SIDECAR_SOCKET, assign, assign_hidden, heartbeat
+from tmux_agents.core.tmux_options import GLOBAL, SIDECAR_SOCKET, assign, assign_hidden
 from tmux_agents.features.plugin import badge_placement, summary_click
 from tmux_agents.features.plugin.setup import SETTINGS, arrange, ask_exactly, definitions
 from tmux_agents.features.plugin.welcome import Welcome
@@ -47,8 +46,7 @@ class ConfigReload:
         commands = [
             assign(GLOBAL, "@agent-poke", poke),
             assign_hidden(SIDECAR_SOCKET, self._paths.socket),
-            heartbeat(time.time()),
-            *definitions(self._tmux),
+            *definitions(self._tmux, as_sidecar=True),
         ]
         await asyncio.to_thread(self._tmux.batch, commands)
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import shlex
+import time
 
 from tmux_agents.core.quoting import command, quoted
-from tmux_agents.core.tmux_options import LAUNCHER
+from tmux_agents.core.tmux_options import HEARTBEAT, LAUNCHER, heartbeat
 from tmux_agents.features.plugin import badge_placement, early_keys, key_bindings, own_settings
 from tmux_agents.host.installation import CONF, launcher
 from tmux_agents.host.tmux import Tmux, as_stored, check_version, show
@@ -27,17 +28,23 @@ _FOLLOW_RESURRECT = (
 )
 
 
-def definitions(tmux: Tmux) -> list[str]:
+def definitions(tmux: Tmux, *, as_sidecar: bool = False) -> list[str]:
     """Make the commands that define our options and hooks. They change nothing that shows."""
     # The files end by setting this hook. Left on, it would fork for each option before that.
     commands = ["set-hook -gu after-set-option[77]", "set-hook -gu after-set-option[78]"]
     commands.append(command("set-option", "-g", LAUNCHER, _launcher(tmux)))
     commands += early_keys.table()
-    defaults, *others = map(conf_text, _FILES)
+    defaults, formats, hooks = map(conf_text, _FILES)
+    # With a first heartbeat, no `?` shows while the sidecar starts.
+    formats = f"{heartbeat(time.time())}\n{formats}"
+    if not as_sidecar:
+        # A sidecar that runs, perhaps of an earlier release, keeps the formats that it writes for.
+        # One that hangs keeps its old heartbeat.
+        formats = f"%if '#{{?{HEARTBEAT},0,1}}'\n{formats}%endif"
     commands.append(own_settings.note_users_own(own_settings.defaults_in(defaults)))
     for suffix, events in _EARLIER_EVENTS.items():
         commands += own_settings.drop_earlier_default("@agents-notify-on", events, suffix)
-    return [*commands, defaults, *others, _FOLLOW_RESURRECT]
+    return [*commands, defaults, formats, hooks, _FOLLOW_RESURRECT]
 
 
 def conf_text(name: str) -> str:

@@ -33,7 +33,9 @@ async def caller_of(watcher: Watcher, peer: Peer) -> Caller | None:
         return Caller(agent.id, agent.name, agent.noted.permissions == "skip")
     # It is an agent all the same, in another tmux server or in none.
     if thread is not None or peer.via == "mcp":
-        return Caller(f"outside-{thread or peer.pid}", "outside-agent")
+        # Each shell command has a new pid, so those under one daemon share its name and its limits.
+        unnamed = "daemon" if thread == "" and peer.via != "mcp" else peer.pid
+        return Caller(f"outside-{thread or unnamed}", "outside-agent")
     return None
 
 

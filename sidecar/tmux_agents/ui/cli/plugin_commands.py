@@ -8,7 +8,6 @@ from collections.abc import Mapping
 
 from tmux_agents.client.starting import launch
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.tmux_options import HEARTBEAT, heartbeat
 from tmux_agents.features.plugin.setup import arrange, definitions
 from tmux_agents.host import installation
 from tmux_agents.host.lock import lock_holder
@@ -21,10 +20,7 @@ LINK = "~/.local/bin/tmux-agents"
 
 def load(call: Call) -> int:
     tmux = Tmux(call.paths.tmux_socket)
-    # Set a first heartbeat, so that no `?` shows while the sidecar starts. A sidecar that hangs
-    # keeps its old one.
-    beat = heartbeat(time.time())
-    tmux.batch([f"if-shell -F '#{{?{HEARTBEAT},0,1}}' {{ {beat} }}", *definitions(tmux)])
+    tmux.batch(definitions(tmux))
     warnings = arrange(tmux)
     try:
         answer = call.sidecar.ask_if_running("load", timeout=1)

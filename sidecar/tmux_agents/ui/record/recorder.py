@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 
 from tmux_agents.core.screens.reading import View
@@ -73,4 +74,4 @@ class Recorder:
 
 def _without_prose(word: str) -> str:
     """An argument of several words is a prompt or a script, and says nothing about the program."""
-    return word if word.startswith("/") or len(word.split()) < 2 else "…"
+    return word if len(word.split()) < 2 or os.path.exists(word) else "…"

@@ -17,6 +17,14 @@ _EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%-]+@(?:[\w-]+\.)+[^\W\d_]{2,}")
 _KEY_LIKE = re.compile(
     r"(?<![\w-])[\w-]*?(?=[a-z]*[0-9])(?=[0-9]*[a-z])[a-z0-9]{16}[\w-]*", re.ASCII | re.IGNORECASE
 )
+# The body of a private key whose first line has scrolled off. Its rows may have a frame or numbers.
+_PRIVATE_KEY_TAIL = re.compile(
+    r"^(?:(?=.*[A-Za-z0-9+/]{20}).*\n)+(?:.*\n)??(?=.*-----END[ A-Z]*PRIVATE KEY)", re.MULTILINE
+)
+# The flags after which an agent's command line has a key, although their names do not say so.
+_KEY_FLAG = re.compile(r"(?:(?<= -k[ =])|(?<= --key[ =]))\S+")
+# What a diff draws before each row of a line that it has wrapped.
+_GUTTER = re.compile(r"[+-] ?")
 # The spaces, borders and scroll bars on either side of a row's text.
 _FRAME = " \xa0" + "".join(map(chr, range(0x2500, 0x25A0)))
 # An agent wraps its text at most this many columns before the edge of its pane or frame.
@@ -104,6 +112,7 @@ class _Text:
             passage = "".join(" " if place < 0 else self.plain[place] for place in places)
             for start, end in credential_spans(passage):
                 secrets.update(places[start:end])
+            secrets.update(*_matches([_PRIVATE_KEY_TAIL, _KEY_FLAG], passage, places))
             private.update(*_matches([_EMAIL, _KEY_LIKE, *homes], passage, places))
             names.update(_matches(words, passage, places))
         return frozenset(secrets), frozenset(private), names
@@ -127,11 +136,16 @@ class _Text:
         A row can have been broken inside a word or at a space. -1 stands for such a space.
         """
         yield list(range(len(self.plain)))
+        yield from self._joined(_inside_frame)
+        yield from self._joined(_after_gutter)
+
+    def _joined(self, text_of: Callable[[re.Match[str]], range]) -> Iterator[list[int]]:
         rows = list(re.finditer(r"^.*$", self.plain, re.MULTILINE))
         following: list[int] = []
         for row, below in zip(rows[-2::-1], rows[:0:-1], strict=True):
-            if self._runs_on(row[0], below[0]):
-                following = [*_inside_frame(below), *following]
+            continued = text_of(below)
+            if self._runs_on(row[0], self.plain[continued.start : continued.stop]):
+                following = [*continued, *following]
                 yield [*_inside_frame(row), *following]
                 yield [*_inside_frame(row), -1, *following]
             else:
@@ -139,7 +153,7 @@ class _Text:
 
     def _runs_on(self, row: str, below: str) -> bool:
         """Return whether the first word of the next row would not have fitted on this one."""
-        text, word = row.rstrip(_FRAME), below.strip(_FRAME).partition(" ")[0]
+        text, word = row.rstrip(_FRAME), below.partition(" ")[0]
         is_framed = row.rstrip(" \xa0") != text
         edge = width(row.rstrip(" ")) if is_framed else self._columns
         return bool(text and word) and width(text) + width(word) >= edge - _RIGHT_MARGIN
@@ -147,6 +161,12 @@ class _Text:
 
 def _inside_frame(row: re.Match[str]) -> range:
     return range(row.end() - len(row[0].lstrip(_FRAME)), row.start() + len(row[0].rstrip(_FRAME)))
+
+
+def _after_gutter(row: re.Match[str]) -> range:
+    inside = _inside_frame(row)
+    gutter = _GUTTER.match(row.string, inside.start, inside.stop)
+    return range(gutter.end(), inside.stop) if gutter else inside
 
 
 def _matches(
