@@ -1,14 +1,18 @@
 """Cline's records, and how a pane's conversation is found with and without its hub."""
 
 import json
+import os
 import shutil
 import sqlite3
+import time
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 
 from harness import RECORDINGS
 from harness.damage import damaged, times
+from tmux_agents.agents.adapter import Setup
 from tmux_agents.agents.cline import session
 from tmux_agents.agents.cline.adapter import Cline
 from tmux_agents.agents.records import PaneObservation, ProcessStart
@@ -143,6 +147,41 @@ def test_status_is_believed_unless_the_screen_disproves_it(tmp_path, record):
 
     assert (read().status.state, read().conversation.turn.ending) == (State.RUNNING, None)
     assert read(Reading(State.ERROR, rule="turn.failed", last_turn="a")).status is None
+
+
+@pytest.mark.parametrize("word", ["failed", "cancelled"])
+def test_running_is_not_believed_after_another_word_has_replaced_it(tmp_path, record, word):
+    describe(record, pid=7, status="running")
+    read = following(tmp_path, 7)
+    assert read().status.state is State.RUNNING
+
+    describe(record, status=word)
+    os.utime(record.with_name(f"{NAME}.json"), (time.time() + 1,) * 2)
+
+    assert read().status is None
+
+
+@pytest.mark.parametrize(
+    ("status", "argv", "holder"),
+    [
+        ("idle", ["cline"], "agent"),
+        ("completed", ["cline"], None),
+        ("idle", ["vim"], None),
+        ("idle", ["cline", "--cline-hub-daemon"], None),
+    ],
+)
+def test_conversation_is_held_by_the_cline_that_began_it(tmp_path, record, status, argv, holder):
+    describe(record, pid=7, status=status)
+    table = SimpleNamespace(pids=lambda: [7], argv=lambda pid: argv)
+
+    assert Cline().holder(str(tmp_path), Cline().past(str(tmp_path), str(record)), table) == holder
+
+
+@pytest.mark.parametrize(("flags", "level"), [((), "skip"), (("--auto-approve", "false"), "ask")])
+def test_it_skips_permissions_unless_a_flag_says_otherwise(tmp_path, flags, level):
+    configured = Cline().configured(Setup(str(tmp_path), None, flags, {}))
+
+    assert Cline().flagged(flags).over(configured).permissions == level
 
 
 @times(0.5)

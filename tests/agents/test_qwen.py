@@ -133,3 +133,12 @@ def test_settings_that_let_any_command_run_skip_permissions(tmp_path, settings, 
     setup = Setup(home=str(tmp_path), cwd=None, arguments=arguments, environment={})
 
     assert QWEN.configured(setup).permissions == level
+
+
+def test_flag_does_not_make_it_ask_for_what_a_rule_allows(tmp_path):
+    (tmp_path / "settings.json").write_text(json.dumps({"permissions": {"allow": ["Bash"]}}))
+    flags = ("--approval-mode", "default")
+
+    configured = QWEN.configured(Setup(str(tmp_path), None, flags, {}))
+
+    assert QWEN.flagged(flags).over(configured).permissions == "skip"

@@ -94,9 +94,12 @@ class RunDetails:
     # The number of tokens in the context, and the size of the context window.
     context: int | None = None
     window: int | None = None
+    # Any command runs unasked, whatever mode a flag or a key has chosen.
+    always_skips: bool = False
 
     def over(self, base: RunDetails) -> RunDetails:
-        return replace(base, **{name: value for name, value in vars(self).items() if value})
+        merged = replace(base, **{name: value for name, value in vars(self).items() if value})
+        return replace(merged, permissions="skip") if merged.always_skips else merged
 
 
 _Step = Began | Prompt | Refused | ToolCall | ToolResult | Ended

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 
 from tmux_agents.agents.adapter import Adapter, PastConversation, Setup
 from tmux_agents.agents.cline import session
-from tmux_agents.agents.cline.records import ClineRecords
+from tmux_agents.agents.cline.records import STATES, ClineRecords
 from tmux_agents.agents.records import ConversationFile, ProcessStart, text_at
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import RunDetails
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from tmux_agents.agents.metering import Metering
     from tmux_agents.agents.speech import Speech
 
+_HUB = "--cline-hub-daemon"
 _PERMISSIONS = {"true": "skip", "false": "ask"}
 
 
@@ -52,8 +53,15 @@ class Cline(Adapter):
     def holder(
         self, home: str, past: PastConversation, table: ProcessTable
     ) -> Literal["agent"] | None:
-        for called in filter(None, map(invocation, map(table.argv, table.pids()))):
-            if called.path.endswith("cline") and last_value(called.arguments, "--id") == past.id:
+        """Its manifest names the process that began it. One that resumed it has the flag."""
+        manifest = session.manifest_of(past.path)
+        began = manifest.get("pid") if manifest.get("status") in STATES else None
+        for pid in table.pids():
+            called = invocation(table.argv(pid))
+            # The hub outlives the Clines whose turns it has run.
+            if not (called and called.path.endswith("cline")) or _HUB in called.arguments:
+                continue
+            if pid == began or last_value(called.arguments, "--id") == past.id:
                 return "agent"
         return None
 
@@ -74,6 +82,10 @@ class Cline(Adapter):
             effort=last_value(arguments, "--thinking"),
             permissions=_PERMISSIONS.get(last_value(arguments, "--auto-approve") or ""),
         )
+
+    def configured(self, setup: Setup) -> RunDetails:
+        """Without a flag, it runs every tool unasked."""
+        return RunDetails(permissions="skip")
 
     def controls(self, setup: Setup, usual: Controls) -> Controls:
         """A long reply takes its spinner off the screen while it is still being written."""

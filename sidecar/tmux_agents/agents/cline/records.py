@@ -25,7 +25,7 @@ from tmux_agents.core.states import State
 from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record
 
-_STATES = {"idle": State.IDLE, "running": State.RUNNING, "pending": State.RUNNING}
+STATES = {"idle": State.IDLE, "running": State.RUNNING, "pending": State.RUNNING}
 _LEFT = ("completed", "cancelled")
 
 
@@ -56,10 +56,11 @@ class _OpenConversation:
     def _note(self, word: str, at: float) -> None:
         self.is_left = word in _LEFT
         # A resumed conversation keeps its first pid, so the hub marks it `failed` now and then.
-        if state := _STATES.get(word):
-            if state is State.RUNNING and not (self.status and self.status.state is state):
-                self.running_since = at
-            self.status = Status(state, at)
+        # That may have overwritten the end of a turn, so the screen decides until the next word.
+        state = STATES.get(word)
+        if state is State.RUNNING and not (self.status and self.status.state is state):
+            self.running_since = at
+        self.status = Status(state, at) if state else None
 
 
 class ClineRecords:

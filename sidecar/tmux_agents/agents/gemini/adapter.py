@@ -91,7 +91,8 @@ class GeminiCli(TiedAdapter):
         return approval_flags(arguments, _PERMISSIONS)
 
     def configured(self, setup: Setup) -> RunDetails:
-        return RunDetails(permissions=configured_permissions(setup))
+        level = configured_permissions(setup)
+        return RunDetails(permissions=level, always_skips=level == "skip")
 
     def control_files(self, setup: Setup) -> Sequence[str]:
         return [bindings_file(setup), *SETTINGS.files(setup)]

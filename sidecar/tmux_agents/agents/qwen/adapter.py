@@ -89,7 +89,8 @@ class QwenCode(TiedAdapter):
         lists = (each for each in (flagged, tools.get("allowed"), *own) if isinstance(each, list))
         allows = any(_ANY_COMMAND.fullmatch(str(rule).strip()) for each in lists for rule in each)
         level = "skip" if allows else _MODES.get(text_at(tools, "approvalMode") or "")
-        details = RunDetails(model=text_at(table_at(settings, "model"), "name"))
+        model = text_at(table_at(settings, "model"), "name")
+        details = RunDetails(model=model, always_skips=allows)
         is_overruled = not allows and self.flagged(setup.arguments).permissions
         return details if level == "ask" or is_overruled else replace(details, permissions=level)
 

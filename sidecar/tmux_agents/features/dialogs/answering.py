@@ -138,7 +138,7 @@ class Answering:
                 lambda: self._expect(self._is_same_request() and self._shows(text, empty)),
             )
         except Failure as failure:
-            raise Failure(failure.code, f"{failure}; the text is pasted, but not sent") from None
+            raise Failure(failure.code, f"{failure}; the text is entered, but not sent") from None
         await self._confirm(self._agent.dialog.id if self._agent.dialog else "")
 
     def _shows(self, text: str, empty: str) -> bool:

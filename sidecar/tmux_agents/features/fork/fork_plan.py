@@ -115,7 +115,7 @@ def _keep_asking(plan: Plan, source: Source) -> None:
     if not is_looser(gets, had or "auto"):
         if gets is None and had == "ask" and rules.ask and not is_fixed:
             plan.recipe = replace(plan.recipe, permissions="ask")
-    elif not rules.ask:
+    elif not rules.ask or plan.expected.always_skips:
         plan.warnings.append(
             f"{label} cannot be made to ask for permission, as {source.name} may have"
         )
