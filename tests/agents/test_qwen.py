@@ -95,6 +95,12 @@ def test_search_gets_prompts_and_replies_but_no_output_of_tools(chat):
     ]
 
 
+def test_reminder_before_a_prompt_is_no_part_of_it():
+    line = LINES[0].replace("SAY", "<system-reminder>\\nrestored\\n</system-reminder>\\n\\nSAY")
+
+    assert list(QWEN.translate(json.loads(line)))[-1].text == "SAY hello there"
+
+
 def test_process_names_its_own_conversation(tmp_path, chat):
     facts = following(tmp_path, time.time())()
 

@@ -20,15 +20,15 @@ QWEN, SETTINGS = ["qwen"], ".qwen/settings.json"
 only_qwen = pytest.mark.parametrize("agent", QWEN)
 
 
-def in_project(name, **settings):
-    return Setting(name, QWEN, files={"{work}/" + SETTINGS: settings})
+def in_project(name, env=None, **settings):
+    return Setting(name, QWEN, env=env or {}, files={"{work}/" + SETTINGS: settings})
 
 
 @cases(
     in_project("vim", general={"vimMode": True}),
     in_project("inline", ui={"useTerminalBuffer": False, "hideWindowTitle": True}),
     in_project("light", ui={"theme": "GitHub"}),
-    Setting("no-colour", QWEN, env={"NO_COLOR": "1"}),
+    in_project("no-colour", {"NO_COLOR": "1"}, ui={"enableFollowupSuggestions": False}),
 )
 def test_setting_leaves_everything_working(lab, agent, setting):
     pane = start(lab, agent, setting)

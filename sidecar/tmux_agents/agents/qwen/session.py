@@ -21,6 +21,8 @@ from tmux_agents.host.json_lines import Record
 
 # The calls of subagents and of side requests are logged too, with a name between these marks.
 _OWN_PROMPT = re.compile(r"[^#]+#{8}\d+")
+# It puts these before a prompt, as when it has restored a subagent.
+_REMINDERS = re.compile(r"\A(?:<system-reminder>.*?</system-reminder>\s+)+(?=\S)", re.DOTALL)
 _NEVER_RETRIED = (400, 401, 402, 403, 404, 413, 422)
 
 
@@ -53,7 +55,8 @@ def text_of(record: Record) -> str:
     """Return what a message says, without the model's thoughts and without attached files."""
     parts = tables_at(table_at(record, "message"), "parts")
     typed = text_at(table_at(record, "systemPayload"), "displayText")
-    return typed or content_text([part for part in parts if not part.get("thought")])
+    text = typed or content_text([part for part in parts if not part.get("thought")])
+    return _REMINDERS.sub("", text) if record.get("type") == "user" else text
 
 
 def calls_in(record: Record) -> list[Record]:
