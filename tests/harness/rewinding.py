@@ -29,6 +29,8 @@ def rewind(lab, pane, prompt):
     kind = lab.option(pane, "@agent-kind")
     if kind == "codex":
         return rewind_codex(lab, pane, prompt)
+    if kind == "qwen":
+        return rewind_qwen(lab, pane, prompt)
     command, first, *steps = _REWINDS[kind]
     lab.cli("send", pane, command, "--command")
     lab.wait_text(pane, first)
@@ -43,6 +45,22 @@ def rewind(lab, pane, prompt):
         lab.wait_text(pane, f"\n\u276f {prompt}")
         lab.keys(pane, "End")
     return clear_draft(lab, pane, prompt)
+
+
+def rewind_qwen(lab, pane, prompt):
+    """Its `/rewind` opens nothing, and a second Escape counts only soon after the first."""
+    wait_for(lambda: "Rewind Conversation" in lab.screen(pane) or _escape_once(lab, pane), 30)
+    press_until(lab, pane, "Enter", "Restore conversation only")
+    lab.keys(pane, "Enter")
+    wait_for(lambda: "Rewind Conversation" not in lab.screen(pane), 10, lambda: lab.screen(pane))
+    wait_for(lambda: f"\n> {prompt}" in lab.screen(pane), 10, lambda: lab.screen(pane))
+    clear_draft(lab, pane, prompt)
+
+
+def _escape_once(lab, pane):
+    before = lab.screen(pane)
+    lab.keys(pane, "Escape")
+    wait_for(lambda: lab.screen(pane) != before, 10, lambda: before)
 
 
 def rewind_codex(lab, pane, prompt):
