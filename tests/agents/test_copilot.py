@@ -3,15 +3,20 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from harness import RECORDINGS
 from tmux_agents.agents.copilot.adapter import CopilotCli
+from tmux_agents.agents.profiles import load_profiles
 from tmux_agents.agents.records import PaneObservation, ProcessStart
 from tmux_agents.agents.token_counter import TokenCounter
 from tmux_agents.core.conversation import Ended, Prompt
+from tmux_agents.core.screens.classify import classify
+from tmux_agents.core.screens.dialog_reading import read_dialog
 from tmux_agents.core.screens.reading import Reading, View
+from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.states import State
 from tmux_agents.features.usage.file_calls import read_calls
 from tmux_agents.host.json_lines import SLICE, JsonLines
@@ -24,6 +29,7 @@ IDS = {
     "fork": "2767ee5c-13ff-4927-88d9-6b7c0241a035",
 }
 PID = 7
+RULES = load_profiles(Path("/nowhere"))[0]["copilot"].screen
 
 
 class OpenFiles(list):
@@ -207,3 +213,25 @@ def test_conversation_is_open_only_while_a_process_holds_its_marker(events, tmp_
     assert (past.id, past.cwd) == (IDS["session"], "/home/me/work")
     assert COPILOT.holder(str(tmp_path), past, OpenFiles([hold(events["session"])])) == "agent"
     assert COPILOT.holder(str(tmp_path), past, OpenFiles([hold(events["fork"])])) is None
+
+
+def screen_of(name, old, new):
+    text = Screen((RECORDINGS / f"screens/copilot/1.0.102/{name}.ansi").read_text()).text
+    assert old in text
+    return View(text.replace(old, new))
+
+
+def test_menu_may_have_an_empty_row_after_a_wrapped_option():
+    row = "│  3. No"
+    view = screen_of("blocked--permission-shell--40x15", row, f"│{' ' * 38}│\n{row}")
+
+    options = read_dialog(RULES, "permission", view, 40).options
+
+    assert [each.effect for each in options] == ["allow", "allow_always", "deny", "deny"]
+
+
+@pytest.mark.parametrize(("below", "is_ready"), [(" mine\n and more", True), ("mine", False)])
+def test_only_a_padded_status_line_may_follow_the_footer(below, is_ready):
+    view = screen_of("idle--fresh--120x40", "lab-model", f"lab-model\n{below}")
+
+    assert classify(RULES, view).ready == is_ready

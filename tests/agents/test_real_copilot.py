@@ -16,6 +16,7 @@ from harness.settings import (
 )
 
 COPILOT, SETTINGS = ["copilot"], ".copilot/settings.json"
+STATUS_LINE = {"command": "echo mine", "padding": 1}
 BARE = {"scrollbar": False, "tabs": {"enabled": False}, "updateTerminalTitle": False}
 
 
@@ -29,7 +30,7 @@ def say(lab, pane, text):
         "status-line",
         COPILOT,
         ["--log-dir", "{home}/logs", "--yolo"],
-        files={SETTINGS: {"statusLine": {"command": "echo mine"}, "compactPaste": False}},
+        files={SETTINGS: {"statusLine": STATUS_LINE, "compactPaste": False}},
         listed={"permissions": "skip"},
     ),
 )
@@ -44,7 +45,7 @@ def test_message_waits_for_insert_mode_after_an_interrupt(lab, agent, setting):
 
     message = lab.json("send", pane, "SAY later")["message"]
 
-    assert (message["status"], message["reason"]) == ("held", "draft")
+    assert (message["status"], message["reason"]) == ("held", "unknown_screen")
     lab.keys(pane, "i")
     wait_for(lambda: lab.prompts() == ["SLOW 90", "SAY later"], 20, lambda: lab.screen(pane))
     lab.wait_state(pane, "complete")
@@ -58,6 +59,17 @@ def test_nothing_is_typed_into_the_screen_reader_view(lab, agent, setting):
 
     check_held(lab, pane, "screenReader")
     check_stop(lab, pane)
+
+
+def test_small_pane_takes_a_long_message_and_shows_no_turn_before_it(lab):
+    pane = lab.ready("copilot")
+    lab.tmux.resize(pane, 40, 15)
+    texts = ["word " * 300 + "\nSAY one", "a line\n" * 8 + "SAY two"]
+
+    assert [say(lab, pane, text).get("reply") for text in texts] == ["one", "two"], lab.screen(pane)
+
+    assert lab.prompts() == texts
+    assert "complete" not in lab.log().partition(" running: ")[0]
 
 
 def test_conversation_is_followed_in_another_home_and_without_a_log(lab):
