@@ -22,7 +22,7 @@ from tmux_agents.agents.metering import (
     seconds,
 )
 from tmux_agents.agents.qwen.session import calls_in
-from tmux_agents.agents.records import text_at, time_of
+from tmux_agents.agents.records import table_at, text_at, time_of
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import Ending
 from tmux_agents.core.text import headline
@@ -88,6 +88,8 @@ class _Meter(Meter[_Line]):
 
 def _model_of_subagent(path: str) -> str | None:
     try:
-        return text_at(merged([read_jsonc(path.removesuffix(".jsonl") + ".meta.json")]), "model")
+        about = merged([read_jsonc(path.removesuffix(".jsonl") + ".meta.json")])
     except Failure:
         return None
+    # One that another subagent started has a model only among its flags.
+    return text_at(about, "model") or text_at(table_at(about, "persistedCliFlags"), "model")
