@@ -20,6 +20,7 @@ class Checkout:
     def __init__(self, folder: Path, *, like_darwin: bool = False) -> None:
         self.root = folder / "my plugins/tmux-agents"
         self.launcher = self.root / "scripts/tmux-agents"
+        self._sidecars: list[psutil.Process] = []
         self._environment = Path(run([ROOT / "scripts/build-env"], os.environ).stdout.strip())
         if like_darwin:
             self._environment = darwin.plugin() / ".envs/run.darwin"
@@ -39,12 +40,21 @@ class Checkout:
         server.load(self.root)
         wait_sidecar(server)
         assert not self.runs_new_code(server)
+        self._sidecars.append(psutil.Process(server.json("sidecar", "status")["pid"]))
 
     def pull(self) -> None:
         """As after `git pull`, old files are gone, but their compiled copies stay."""
         git(self.root, "fetch", str(self._upstream))
-        git(self.root, "reset", "--hard", "FETCH_HEAD")
-        self._lend_environment("run.new")
+        # A sweep in the middle would try half of the files, and log that they do not import.
+        running = [each for each in self._sidecars if each.is_running()]
+        for each in running:
+            each.suspend()
+        try:
+            git(self.root, "reset", "--hard", "FETCH_HEAD")
+            self._lend_environment("run.new")
+        finally:
+            for each in running:
+                each.resume()
 
     def reload(self, server: Server) -> None:
         server.load(self.root)

@@ -91,6 +91,11 @@ class WorktreeClient:
         request = self._about(agent, {"agent": agent.id})
         return list(SidecarClient(self._paths).ask_once("worktree_undo", request)["warnings"])
 
+    def undo_entry(self, repository: str, trash_id: str) -> None:
+        """Bring back a worktree on this machine, which need not be any agent's."""
+        request = {**self._surroundings, "here": repository, "branch": trash_id}
+        SidecarClient(self._paths).ask_once("worktree_undo", request)
+
     def _about_worktree(
         self, agent: AgentInfo, shown: WorktreeInfo, **arguments: object
     ) -> dict[str, Any]:

@@ -298,3 +298,17 @@ def test_directory_branch_task_and_window_name_stay_text(server, text):
     terminal.wait_text(f" {text}@{text} do {text}")
     terminal.wait_text(f"1: w{text} ")
     assert not list(server.folder.rglob("x"))
+
+
+def test_summary_with_a_held_message_leaves_the_windows_room_at_120_columns(server):
+    terminal = server.attach(120, 24)
+    server.load()
+    (folder := server.work / "a-long-name-for-a-folder").mkdir()
+    pane = stand_in.start(server, "blocked", cwd=folder)
+    server.tmux("rename-window", "-t", pane, "add-the-notes-file")
+
+    server.cli("send", pane, "later")
+
+    terminal.wait_status(r"0:\S+ 1:add-the-notes-file▲.* ▲ codex-1 a-long.* 1 held \d\d:\d\d$")
+    terminal.resize(200, 24)
+    terminal.wait_status(r"1 held \(codex-1 a-long")

@@ -8,6 +8,7 @@ import pytest
 from harness import board, stand_in, wait_for
 from harness.menu import arrived, choose, open_menu
 from harness.past_conversations import claude_conversation, codex_conversation
+from harness.repositories import new_repository
 from tmux_agents.host.paths import ServerPaths
 from tmux_agents.ui.live_search import LiveSearch
 
@@ -107,6 +108,26 @@ def test_board_resumes_the_chosen_match(server, threads):
 
     assert threads[1] in resumed(server)
     board.wait_rows(terminal, ">codex-1 idle")
+
+
+@pytest.mark.slow
+def test_board_offers_to_bring_back_the_worktree_of_a_match(server):
+    stand_in.install(server)
+    server.load()
+    new_repository(server.work, server.env)
+    agent = server.json("spawn", "codex", "--worktree", "cart")["agent"]
+    thread = codex_conversation(server.home, "a", "the zeppelin", "b", age=0, cwd=agent["cwd"])
+    server.cli("worktree", "discard", "cart")
+    terminal = board.open_popup(server)
+    terminal.text("/zeppelin")
+    terminal.wait_text("said: 1 conversation", 30)
+
+    board.press(terminal, "Enter resume")
+    terminal.wait_text("The worktree of codex is in the trash.", 30)
+    board.press(terminal, "y bring it back and resume")
+
+    assert thread in resumed(server)
+    assert [each["cwd"] for each in server.json("list")["agents"]] == [agent["cwd"]]
 
 
 @pytest.mark.slow

@@ -35,7 +35,7 @@ def test_uncommitted_work_is_committed_and_merged_and_the_worktree_comes_back(se
     board.press(terminal, "M merge")
     wait_words(terminal, "Merge cart into main (+2 −3 in 2 files)? That stops codex-1 and removes")
     board.press(terminal, "s squash")
-    wait_words(terminal, "cart has uncommitted changes in new new")
+    wait_words(terminal, "cart has uncommitted changes in new new c commits them as: cart")
     board.press(terminal, "c commit and merge")
 
     wait_words(terminal, "Merged cart into main. U brings the worktree back.")

@@ -73,7 +73,7 @@ def test_an_agent_with_no_profile_is_chosen_from_a_list_and_ctrl_c_keeps_its_scr
     server.wait_text(pane, "hunter2")
     recording = Recording(server, "bot", "--json", "--dir", "new/screens")
 
-    recording.answer(f"{pane} (main:1.0): tail -F", "9")
+    recording.answer(f"{pane} (main:1.0) in work: tail -F", "9")
     recording.answer("Type a number", "2")
     recording.answer('names = ["tail"]')
     recording.answer("] fresh:")

@@ -69,6 +69,5 @@ def _refuse_if_in_trash(path: str, found: Resumable) -> None:
             is_only = sum(each.name == entry.name for each in trash.entries()) == 1
             undo = f"tmux-agents worktree undo {shlex.quote(entry.name if is_only else entry.id)}"
             hint = f"run `{undo}` in {owner.path}, and then resume it"
-            raise Failure(
-                "not_found", f"its worktree {path} is in the trash; {hint}", {"in_trash": True}
-            )
+            detail = {"in_trash": True, "repository": owner.path, "trash_id": entry.id}
+            raise Failure("not_found", f"its worktree {path} is in the trash; {hint}", detail)

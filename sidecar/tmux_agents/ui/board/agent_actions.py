@@ -12,6 +12,7 @@ from tmux_agents.core.text import counted
 from tmux_agents.features.messages.status_text import describe_retry
 from tmux_agents.ui.board.binding import key_name
 from tmux_agents.ui.board.board import Board
+from tmux_agents.ui.board.key_guard import Care
 from tmux_agents.ui.board.question import Choice, Question
 from tmux_agents.ui.board.worktree_actions import undo_key
 from tmux_agents.ui.tables import about
@@ -83,8 +84,26 @@ def open_conversation(board: Board, conversation: str, called: str) -> None:
             board.awaited = started.successors[conversation]
             board.on_update()
 
+    def failed(failure: Failure) -> None:
+        if not (failure.detail.get("trash_id") and board.has_own_keys):
+            board.warn(f"Cannot resume {called}: {failure}")
+            return
+
+        def undo_and_resume() -> Started:
+            detail = failure.detail
+            board.worktrees.undo_entry(str(detail["repository"]), str(detail["trash_id"]))
+            return board.controller.resume(conversation)
+
+        def accept() -> None:
+            board.say(f"Resuming {called}…")
+            board.in_background(undo_and_resume, done)
+
+        board.say("")
+        choice = Choice("y", "bring it back and resume", accept, Care.SETTLED)
+        board.open(Question(board, f"The worktree of {called} is in the trash.", choice))
+
     board.say(f"Resuming {called}…")
-    board.in_background(lambda: board.controller.resume(conversation), done)
+    board.in_background(lambda: board.controller.resume(conversation), done, failed)
 
 
 def go_to(board: Board, agent: AgentInfo) -> None:

@@ -92,6 +92,8 @@ class MergePage(Mode):
         files = detail.get("files")
         named = [f"  {one_line(each)}" for each in files] if isinstance(files, list) else []
         rest = printable(str(detail.get("output") or more)).split("\n")
+        if message := detail.get("commit_message"):
+            rest.append(f"c commits them as: {one_line(str(message))}")
         return one_line(cause), [*named, *rest]
 
     @property

@@ -10,6 +10,8 @@ from tmux_agents.core.text import one_line, redact, shorten
 from tmux_agents.ui.record.asking import ask, columns, say, say_wrapped
 from tmux_agents.ui.record.panes import Candidate
 
+_LONGEST_WORD = 24
+
 
 def choose_pane(
     candidates: Mapping[str, Candidate], kind: str, named: str | None, own: str | None
@@ -37,7 +39,10 @@ def described(candidate: Candidate) -> str:
     pane, place = candidate.pane.id, candidate.pane.place
     where = f" ({place.session}:{place.index}.{place.pane_index})" if place else ""
     words = candidate.commands[0] if candidate.commands else ["a shell"]
-    running = " ".join(os.path.basename(word) or word for word in words)
+    # The longer arguments are paths, prompts and settings.
+    short = [os.path.basename(word) or word if word.startswith("/") else word for word in words]
+    running = " ".join(word for word in short if len(word) <= _LONGEST_WORD)
+    where += f" in {candidate.folder}" if candidate.folder else ""
     return one_line(f"{pane}{where}: {redact(running)}")
 
 

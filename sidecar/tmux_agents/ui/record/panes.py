@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import itertools
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -30,6 +31,8 @@ class Candidate:
     kinds: frozenset[str]
     # The command lines of its foreground job. There are none at a shell's prompt.
     commands: list[list[str]]
+    # The name of the directory of the pane's first process.
+    folder: str = ""
 
 
 def list_candidates(tmux: Tmux, profiles: Iterable[Profile]) -> dict[str, Candidate]:
@@ -41,6 +44,7 @@ def list_candidates(tmux: Tmux, profiles: Iterable[Profile]) -> dict[str, Candid
             pane,
             frozenset(found.profile.kind for found in find_agents(table, profiles, pane.pid)),
             _foreground_commands(table, pane.pid),
+            os.path.basename(table.cwd(pane.pid) or ""),
         )
         for pane in panes
     }

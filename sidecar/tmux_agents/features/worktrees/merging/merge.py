@@ -66,7 +66,7 @@ class Merge:
         """Find whatever is in the way, commit if that was asked for, and return the tip."""
         tip, changed = self._tip_of(self.branch), uncommitted_paths(self._git)
         if changed and not self._options.commit:
-            raise merge_failures.uncommitted(self.branch, changed, can_commit=True)
+            raise merge_failures.uncommitted(self.branch, changed, self._message)
         self._check_other_commits(tip)
         if not changed:
             self._try(tip)
@@ -83,7 +83,7 @@ class Merge:
         self._git.text("add", "--all", "--sparse")
         if left := uncommitted_paths(self._git):
             # They are inside a submodule, or a hook has just made them.
-            raise merge_failures.uncommitted(self.branch, left, can_commit=False)
+            raise merge_failures.uncommitted(self.branch, left, None)
         return self._tip_of(self.branch)
 
     def finish(self, tip: str) -> Merged:
@@ -111,7 +111,7 @@ class Merge:
     def refuse_if_edited(self, command: str) -> None:
         """A check that edits files, as `eslint --fix` does, has not tested the commit."""
         if changed := uncommitted_paths(self._git, untracked=False):
-            raise merge_failures.edited_during_check(self.branch, command, changed)
+            raise merge_failures.edited_during_check(self.branch, command, changed, self._message)
 
     def _check_other_commits(self, tip: str) -> None:
         """The branch also carries the commits that it began from, which `into` may lack."""

@@ -44,11 +44,12 @@ def unfinished(branch: str, operation: str, files: Sequence[str]) -> Failure:
     )
 
 
-def uncommitted(branch: str, files: Sequence[str], *, can_commit: bool) -> Failure:
+def uncommitted(branch: str, files: Sequence[str], message: str | None) -> Failure:
+    """`message` is what `--commit` would commit them with, if it can."""
     cause = f"has uncommitted changes in {listed(files)}"
-    hint = "pass --commit to commit them" if can_commit else "commit them there first"
+    hint = "pass --commit to commit them" if message else "commit them there first"
     ask = f"Your worktree {cause}. Commit what belongs to your task, and remove the rest."
-    detail = {"files": [*files], "ask": _asking(ask), "can_commit": can_commit}
+    detail = {"files": [*files], "ask": _asking(ask), **_committing(message)}
     return Failure("uncommitted", f"{branch} {cause}; {hint}", detail)
 
 
@@ -61,12 +62,16 @@ def nested_repositories(branch: str, folders: Sequence[str]) -> Failure:
     )
 
 
-def edited_during_check(branch: str, command: str, files: Sequence[str]) -> Failure:
+def edited_during_check(branch: str, command: str, files: Sequence[str], message: str) -> Failure:
     cause = f"{listed(files)} changed while `{one_line(command)}` ran"
     ask = f"In your worktree, {cause}. Commit that if it is right, and undo it otherwise."
-    detail = {"files": [*files], "ask": _asking(ask), "can_commit": True}
+    detail = {"files": [*files], "ask": _asking(ask), **_committing(message)}
     hint = f"so the commit of {branch} is untested; pass --commit to commit that and try again"
     return Failure("uncommitted", f"{cause}, {hint}", detail)
+
+
+def _committing(message: str | None) -> dict[str, object]:
+    return {"can_commit": bool(message), "commit_message": message}
 
 
 def commit_refused(branch: str, words: str) -> Failure:
