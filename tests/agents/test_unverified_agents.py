@@ -17,6 +17,7 @@ def reply(server, target, text):
     return server.json("send", target, text, "--wait", "--timeout", 30)["reply"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "first", "skip", "resume"),
     [

@@ -48,6 +48,7 @@ def test_tmux_examples_are_sourced_and_draw_no_complaint(server):
     assert server.json("list").get("warnings", []) == []
 
 
+@pytest.mark.slow
 @needs("jq", "docs/scripting.md")
 def test_examples_of_messages_and_scripts_run(server, env):
     Puppet(server, "claude-1")
@@ -94,6 +95,7 @@ def test_examples_of_several_agents_and_of_worktrees_run(server, env):
     assert {"fix-cart-total", "fix-cart-total-codex", "fix/login", "review-me"} <= started
 
 
+@pytest.mark.slow
 def test_examples_of_starting_stopping_and_removing_run(server, env):
     server.attach()
     Puppet(server, "claude-1")

@@ -57,6 +57,7 @@ def test_killed_sidecar_comes_back_with_names_and_timers(server):
     assert any(json.loads(line)["agent"]["state"] == "blocked" for line in watch.stdout)
 
 
+@pytest.mark.slow
 def test_hung_sidecar_can_be_restarted(server):
     server.cli("list")
     pid = sidecar_pid(server)
@@ -74,6 +75,7 @@ def test_caller_with_other_xdg_variables_reaches_the_same_sidecar(server):
     assert status["pid"] == sidecar_pid(server)
 
 
+@pytest.mark.slow
 def test_agents_of_a_dead_server_are_lost_and_their_names_free(server):
     server.load()
     old = server.agent(stand_in.start(server))
@@ -89,6 +91,7 @@ def test_agents_of_a_dead_server_are_lost_and_their_names_free(server):
     assert (gone["id"], gone["state"], gone["reason"]) == (old["id"], "exited", "lost")
 
 
+@pytest.mark.slow
 def test_agent_that_the_server_outlives_has_quit(server):
     server.load()
     server.keys(stand_in.start(server), "C-c")
@@ -133,6 +136,7 @@ def test_sidecar_sleeps_while_nothing_happens(server):
     wait_for(stays_asleep, 30)
 
 
+@pytest.mark.slow
 def test_broken_profile_is_named_and_the_default_goes_on_working(server):
     profile = server.home / ".config/tmux-agents/agents/codex.toml"
     profile.parent.mkdir(parents=True)
@@ -146,6 +150,7 @@ def test_broken_profile_is_named_and_the_default_goes_on_working(server):
     assert server.cli("list").stderr == ""
 
 
+@pytest.mark.slow
 def test_sidecar_is_replaced_when_its_runtime_folder_goes(server):
     server.load()
     pane = stand_in.start(server)

@@ -37,6 +37,7 @@ def test_locked_and_damaged_stores_lose_nothing_and_are_kept(server):
     assert [str(file) in findings for file in aside] == [True, True]
 
 
+@pytest.mark.slow
 def test_message_whose_text_is_beyond_saving_fails_and_is_never_typed(server):
     scenario = FaultScenario(server)
     server.cli("sidecar", "stop")

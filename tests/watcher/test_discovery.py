@@ -104,6 +104,7 @@ def test_agents_from_before_the_load_are_found_in_every_session(server):
     assert all(server.wait_state(pane, "idle") for pane in panes)
 
 
+@pytest.mark.slow
 def test_a_name_is_the_lowest_free_one_and_can_be_changed(server):
     server.load()
     first, second = stand_in.start(server), stand_in.start(server)
@@ -142,6 +143,7 @@ def test_dead_and_respawned_panes_lose_and_gain_their_badges(server):
     wait_for(lambda: not server.option(pane, "@agent-state"))
 
 
+@pytest.mark.slow
 def test_roll_ups_rank_by_need_and_follow_a_moved_pane(server):
     server.load()
     running, blocked = stand_in.start(server, "running"), stand_in.start(server, "blocked")
@@ -155,6 +157,7 @@ def test_roll_ups_rank_by_need_and_follow_a_moved_pane(server):
     wait_for(lambda: server.format("#{@agent-window-state}#{@agent-state}", shell) == "")
 
 
+@pytest.mark.slow
 def test_ignored_panes_have_no_badge(server):
     server.load()
     pane = stand_in.start(server)

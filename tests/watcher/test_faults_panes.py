@@ -8,6 +8,7 @@ from harness.faults import FaultScenario, wait_badge
 pytestmark = pytest.mark.every_tmux
 
 
+@pytest.mark.slow
 def test_message_follows_its_pane_and_never_reaches_what_replaces_its_agent(server):
     scenario = FaultScenario(server)
     pane, other = scenario.pane, scenario.witness

@@ -88,6 +88,7 @@ def test_event_is_filed_under_the_nearest_ancestor_that_is_no_shell(tmp_path, wa
     assert (event.name.split(".")[0], event.read_text()) == (str(os.getpid()), "{}")
 
 
+@pytest.mark.slow
 def test_turn_is_noticed_after_the_hooks_have_fallen_silent(server):
     pane = composer.start(server)
     with (server.home / ".config/tmux-agents/agents/fake.toml").open("a") as profile:

@@ -24,6 +24,7 @@ def wrap_tmux(server):
     link.chmod(0o755)
 
 
+@pytest.mark.slow
 def test_agent_outlasts_odd_fields_and_a_failed_listing_in_the_c_locale(new_server):
     server = new_server(env={"LC_ALL": "C"})
     wrap_tmux(server)

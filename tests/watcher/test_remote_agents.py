@@ -101,6 +101,7 @@ def test_printed_screen_and_agent_lost_with_its_server_come_to_nothing(server):
     assert "resume it there" in server.json("resume", "codex-1", check=False)["error"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", [["ssh", "-t"], ["env", "A=1", "podman", "exec"]])
 def test_spawn_hands_each_argument_on_whole(server, way):
     gateways.install(server, "ssh", "podman")

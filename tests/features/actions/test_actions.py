@@ -29,6 +29,7 @@ def agents_menu(server):
     return terminal
 
 
+@pytest.mark.slow
 def test_actions_are_listed_and_completed_as_soon_as_they_are_saved(server):
     assert "No actions" in server.cli("action").stdout
     define(server, pr=("P", "gh pr create"), Test=("t", "make test"))
@@ -130,6 +131,7 @@ def test_menu_runs_an_action_in_a_popup_that_stays_until_a_key(server):
     assert server.screen("main:0").strip() == "$"
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_the_command_and_keeps_its_output(server):
     define(server, long=("L", "echo begun; exec cat"))
     server.load()
@@ -142,6 +144,7 @@ def test_ctrl_c_ends_the_command_and_keeps_its_output(server):
     assert "begun" in terminal.screen()
 
 
+@pytest.mark.slow
 def test_menu_says_why_an_action_cannot_run(server):
     define(server, pr=("P", "true"))
     server.load()

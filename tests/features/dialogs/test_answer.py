@@ -77,6 +77,7 @@ def test_bad_choices_name_the_options_and_press_nothing(server, asker):
     assert asker.keys() == []
 
 
+@pytest.mark.slow
 def test_on_a_terminal_it_shows_the_dialog_and_asks(server, asker):
     asker.ask("make one")
     shell = server.window()
@@ -224,6 +225,7 @@ def test_dialog_that_cannot_be_parsed_has_no_options(server):
     assert outcome(answer(server, pane, dialog, "1")) == "usage"
 
 
+@pytest.mark.slow
 def test_notification_carries_the_dialog(server):
     file = server.folder / "told"
     server.tmux("set-option", "-g", "@agents-notify-command", f"cat >>{file}")

@@ -43,6 +43,7 @@ def test_arguments_and_directories_reach_the_agent_unchanged(server):
     assert "remain-on-exit" not in server.tmux("show", "-p", "-t", agent["pane"])
 
 
+@pytest.mark.slow
 def test_concurrent_spawns_get_the_lowest_free_names(server):
     stand_in.install(server)
     server.cli("spawn", "codex", "--name", "codex-2")
@@ -53,6 +54,7 @@ def test_concurrent_spawns_get_the_lowest_free_names(server):
     assert names == ["codex-1", "codex-3", "codex-4", "codex-5"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shell", "file", "line"),
     [
@@ -80,6 +82,7 @@ def test_agent_is_found_on_the_path_of_the_users_shell_once_it_is_there(server, 
     assert psutil.Process(agent["pid"]).environ()["MINE"] == "1"
 
 
+@pytest.mark.slow
 def test_bad_input_leaves_nothing_behind(server):
     git = repository(server)
     stand_in.install(server)
@@ -121,6 +124,7 @@ def test_conversation_without_a_usable_directory_is_not_resumed(server, cwd):
     assert panes(server) == ["%0"]
 
 
+@pytest.mark.slow
 def test_last_output_is_kept_though_tmux_hears_of_the_exit_before_it_has_read_it(server):
     tmux = server.format("#{pid}")
     wake = f"(trap '' HUP; sleep 0.5; kill -CONT {tmux}) >/dev/null 2>&1 &"
@@ -149,6 +153,7 @@ def test_spawn_leaves_the_panes_pipe_to_the_user(server, logged):
         wait_for(lambda: log.exists() and log.read_bytes())
 
 
+@pytest.mark.slow
 def test_agent_that_dies_at_launch_fails_with_its_last_output(server):
     git = repository(server)
     (server.folder / "bin/codex").write_text("#!/bin/sh\necho no licence >&2\nsleep 0.2\nexit 3\n")
@@ -176,6 +181,7 @@ def test_model_is_refused_only_by_a_list_that_is_not_the_bundled_one(server):
     assert server.json("spawn", "codex", "--model", "m2")["warnings"] == []
 
 
+@pytest.mark.slow
 def test_worktree_is_made_set_up_reused_and_kept_when_it_has_work(server):
     repository(server)
     stand_in.install(server)
@@ -196,6 +202,7 @@ def test_worktree_is_made_set_up_reused_and_kept_when_it_has_work(server):
     assert (trees / "bad/log").exists()
 
 
+@pytest.mark.slow
 def test_flags_beat_a_preset_which_beats_options_which_beat_the_config(server):
     program = stand_in.install(server)
     server.configure(
@@ -234,6 +241,7 @@ def test_role_is_a_first_message_where_there_is_no_system_prompt(server):
     ] * 2
 
 
+@pytest.mark.slow
 def test_sidecar_that_dies_during_a_launch_starts_no_second_agent(server):
     program = stand_in.install(server)
     os.mkfifo(server.work / "gate")
@@ -250,6 +258,7 @@ def test_sidecar_that_dies_during_a_launch_starts_no_second_agent(server):
     assert len(panes(server)) == 2
 
 
+@pytest.mark.slow
 def test_run_outside_tmux_starts_a_server_of_its_own_and_the_agent_outlives_the_terminal(server):
     stand_in.install(server)
     (server.home / ".tmux.conf").write_text("set -g @users-config 1\n")

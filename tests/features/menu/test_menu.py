@@ -59,6 +59,7 @@ def test_effort_that_nothing_gives_is_asked(server, terminal, key, flag):
     assert flag in words if flag else "effort" not in words
 
 
+@pytest.mark.slow
 def test_no_two_entries_share_a_key(server, terminal):
     presets = {"one": 'key = "r"', "two": 'key = "r"', "new": ""}
     server.configure("".join(f'[presets.{n}]\nkind = "codex"\n{k}\n' for n, k in presets.items()))
@@ -81,6 +82,7 @@ def test_option_orders_entries_and_gives_keys_and_flags(server, terminal):
     assert (agent["name"], server.format("#{window_panes}")) == ("mine", "2")
 
 
+@pytest.mark.slow
 def test_agent_installed_on_a_new_path_appears(server):
     server.load()
     terminal = server.attach()
@@ -101,6 +103,7 @@ def test_agent_installed_on_a_new_path_appears(server):
     wait_for(offered, 30)
 
 
+@pytest.mark.slow
 def test_failed_start_shows_the_agents_last_lines(server, terminal):
     program = server.folder / "bin/claude"
     program.write_text("#!/bin/sh\necho '-first #[bold]#(touch ran)'\necho 'second %H'\nexit 3\n")
@@ -162,6 +165,7 @@ def test_send_entry_opens_the_prompt(server, terminal):
     choose(terminal, "s", "To: fake-1")
 
 
+@pytest.mark.slow
 def test_board_opens_from_the_menu_and_from_a_blocked_agents_menu(server, terminal):
     pane = stand_in.start(server)
     open_menu(terminal)
@@ -197,6 +201,7 @@ def test_resume_hands_over_to_the_agents_own_picker(server, terminal):
     assert " resume " in arguments(arrived(server, terminal))
 
 
+@pytest.mark.slow
 def test_resume_without_a_terminal_is_a_usage_error(server, terminal):
     server.tmux("run-shell", "-b", f"#{{@tmux-agents}} resume --json >{server.work}/out 2>&1; :")
     out = server.work / "out"

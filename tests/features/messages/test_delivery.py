@@ -58,6 +58,7 @@ def test_enter_and_its_retry_wait_for_a_dialog_that_follows_the_paste(server, di
     assert logged(server, "key") == ["\r"] * enters
 
 
+@pytest.mark.slow
 def test_messages_sent_together_are_each_submitted_once_though_an_enter_is_swallowed(server):
     pane = start_quirky(server, at_once=True)
     texts = ["swallowed", "one line", "two\nlines", "and\n\nthree"]

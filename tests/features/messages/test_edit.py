@@ -72,6 +72,7 @@ def test_of_edits_that_race_with_the_delivery_the_last_accepted_one_goes(server)
     assert set(re.findall(r"version-\d+", server.screen(pane))) == {f"version-{last.result()}"}
 
 
+@pytest.mark.slow
 def test_file_of_a_long_message_follows_its_text(server):
     profile = next(ROOT.glob("conf/demo/**/stand-in.toml")).read_text()
     profile += "" if "[send]" in profile else "\n[send]\n"

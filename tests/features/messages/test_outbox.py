@@ -28,6 +28,7 @@ def held(server, pane, text="hello"):
     return message["id"]
 
 
+@pytest.mark.slow
 def test_screen_is_the_receipt_and_holds_the_reply_where_there_is_no_record(server):
     pane = composer.start(server)
     watch = server.popen("watch")
@@ -42,6 +43,7 @@ def test_screen_is_the_receipt_and_holds_the_reply_where_there_is_no_record(serv
     assert [next(messages) for _ in range(3)] == ["queued", "sending", "delivered"]
 
 
+@pytest.mark.slow
 def test_messages_fail_with_their_agent_and_wait_for_a_resend(server):
     pane = composer.start(server)
     terminal = server.attach()
@@ -105,6 +107,7 @@ def test_synchronized_neighbour_gets_no_key(server):
     assert server.agent(neighbour)["state"] == "blocked"
 
 
+@pytest.mark.slow
 def test_wait_ends_when_the_agent_exits(server):
     pane = composer.start(server)
     assert server.json("wait", pane, "--until", "Idle,complete")["outcome"] == "done"
@@ -117,6 +120,7 @@ def test_wait_ends_when_the_agent_exits(server):
     assert waiter.returncode == 1
 
 
+@pytest.mark.slow
 def test_bad_input_is_refused_with_nothing_stored(server):
     pane = composer.start(server)
     server.cli("report", "idle", "--pane", "%0")
@@ -137,6 +141,7 @@ def test_bad_input_is_refused_with_nothing_stored(server):
     assert statuses(server) == []
 
 
+@pytest.mark.slow
 def test_a_thousand_messages_may_wait_and_no_more(server):
     pane = composer.start(server)
     held(server, pane)

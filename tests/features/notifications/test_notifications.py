@@ -54,6 +54,7 @@ def test_notice_leaves_room_for_the_windows_and_goes_when_seen(server, told):
     terminal.wait_status(r"^(?!.*failed).*2:w✗\*")
 
 
+@pytest.mark.slow
 def test_command_hears_a_burst_once_and_nothing_again_after_a_restart(server, told):
     first, second = job(server), job(server)
     option = ("set-option", "-p", "-t")
@@ -92,6 +93,7 @@ def test_agent_that_stays_blocked_brings_a_reminder(server, told):
     assert told(2) == [["agent-1 blocked"], ["agent-1 blocked!"]]
 
 
+@pytest.mark.slow
 def test_attaching_says_what_happened_meanwhile(server, told):
     report(server, job(server), "complete")
     report(server, job(server), "error")
@@ -126,6 +128,7 @@ def test_every_way_carries_a_directorys_name_as_text(server, told):
     wait_for(lambda: sent.exists() and sent.read_text().endswith(wanted))
 
 
+@pytest.mark.slow
 def test_command_that_fails_is_named_in_the_summary(server, told):
     server.tmux("set-option", "-g", "@agents-notify-command", "exit 3")
     terminal = server.attach(170, 24)

@@ -57,6 +57,7 @@ def test_users_own_binding_stays_until_the_option_names_the_key(new_server):
     assert bound(server, "B").endswith("clock-mode")
 
 
+@pytest.mark.slow
 def test_key_can_be_moved_or_turned_off(server):
     server.load()
     server.tmux("set-option", "-g", "@agents-board-key", "M-b")

@@ -50,6 +50,7 @@ def test_next_says_so_when_nobody_needs_the_user(server):
     assert server.format("#{window_index} #{pane_in_mode}") == "0 0"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("attached", [True, False], ids=["attached", "detached"])
 def test_bound_key_is_left_alone_with_one_notice(new_server, attached):
     server = new_server(OWN_BINDING)
@@ -79,6 +80,7 @@ def test_key_set_by_option_wins(new_server, key):
     assert messages(server) == []
 
 
+@pytest.mark.slow
 def test_changed_key_option_unbinds_the_old_key(server):
     server.load()
     terminal = server.attach()
@@ -95,6 +97,7 @@ def test_users_binding_that_calls_the_plugin_is_kept(new_server):
     assert "#{@tmux-agents} list" in server.tmux("list-keys", "-T", "prefix")
 
 
+@pytest.mark.slow
 def test_bad_key_name_gives_a_message_and_the_badges_still_work(new_server):
     server = new_server("set -g @agents-next-key Bogus\n")
     terminal = server.attach(120, 24)

@@ -199,6 +199,7 @@ def test_one_windows_own_format_does_not_keep_marks_from_the_others(server):
     terminal.wait_status("work▲")
 
 
+@pytest.mark.slow
 def test_pane_border_badge_goes_on_and_off_again(server, terminal):
     before = server.tmux("show-options", "-gv", "pane-border-format")
     report(server, "blocked")
@@ -212,6 +213,7 @@ def test_pane_border_badge_goes_on_and_off_again(server, terminal):
     assert server.tmux("show-options", "-gv", "pane-border-format") == before
 
 
+@pytest.mark.slow
 def test_tree_badges_go_on_and_off_again(server, terminal):
     def bindings() -> list[str]:
         listing = server.tmux("list-keys", "-T", "prefix") + server.tmux("list-keys", "-N")

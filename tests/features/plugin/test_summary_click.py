@@ -102,6 +102,7 @@ def test_binding_of_several_lines_and_nested_commands_is_kept(new_server):
         assert sum("-r" in words and "@clicks" in words for words in root_keys(server)) == 2
 
 
+@pytest.mark.slow
 def test_empty_summary_takes_no_click(new_server):
     line = StatusLine(new_server(MOUSE + "set -g status-right CLOCK\n"))
     line.server.tmux("kill-pane", "-t", line.pane)
@@ -155,6 +156,7 @@ def test_summary_that_the_user_placed_through_a_theme_takes_the_click(new_server
             line.expect_own(f"Status{side}", text, offset)
 
 
+@pytest.mark.slow
 def test_summary_on_a_status_line_of_its_own_takes_the_click_where_tmux_can_tell(new_server):
     own_line = "set -g status 2\nset -g status-format[1] 'start#{E:@agents-summary}rest'\n"
     line = StatusLine(new_server(MOUSE + OWN_BINDINGS + own_line))

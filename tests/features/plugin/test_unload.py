@@ -132,6 +132,7 @@ def test_moved_plugin_that_was_loaded_again_is_not_cleaned_away(server):
     assert "@agents-summary" in server.tmux("show-options", "-gv", "status-right")
 
 
+@pytest.mark.slow
 def test_unload_ends_a_supervisor_that_pauses_between_crashes(server):
     before = everything(server)
     plugin = copy_of_the_plugin(server.folder / "plugin")

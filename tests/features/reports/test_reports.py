@@ -32,6 +32,7 @@ def test_report_ends_with_the_job_that_it_is_about(server):
     wait_for(lambda: not server.tmux("show-options", "-p", "-t", pane))
 
 
+@pytest.mark.slow
 def test_report_whose_job_ended_while_the_sidecar_was_away_is_dropped(server):
     server.load()
     pane = server.window()
@@ -55,6 +56,7 @@ def test_agents_own_screen_overrules_an_older_report(server):
     assert len(server.json("list")["agents"]) == 1
 
 
+@pytest.mark.slow
 def test_jmux_options_are_read_from_panes_and_sessions(server):
     server.load()
     pane = server.window()
@@ -90,6 +92,7 @@ def test_attention_lasts_until_the_user_goes_there(server):
     wait_for(lambda: "attention" not in server.tmux("show", "-t", other))
 
 
+@pytest.mark.slow
 def test_wrong_reports_are_refused_and_mark_no_pane(server):
     server.load()
     for words, code in (

@@ -44,6 +44,7 @@ def test_notice_stays_beside_that_of_a_failed_message():
     assert "1 failed, 2 agents lost#" in wanted["global"]["@agent-notice-roomy"]
 
 
+@pytest.mark.slow
 @pytest.mark.every_tmux
 def test_notice_awaits_the_user_and_the_menu_restores(loaded):
     start(loaded, "a"), start(loaded, "b"), start(loaded, "stopped"), start(loaded, "mute", "mute")

@@ -108,6 +108,7 @@ def test_agent_whose_name_is_taken_returns_under_another(loaded):
     assert live(loaded)["A"]["id"] == usurper["id"]
 
 
+@pytest.mark.slow
 def test_permissions_return_no_wider_than_they_were(loaded):
     skip = "--dangerously-bypass-approvals-and-sandbox"
     start(loaded, "skips", skip)
@@ -199,6 +200,7 @@ def test_hooks_are_harmless_once_the_plugin_is_deleted(chained, new_server):
     resurrect.restore(bare)
 
 
+@pytest.mark.slow
 def test_agents_return_to_their_panes_twice_from_one_save(chained):
     start(chained, "by-hand", "my first\nprompt")
     chained.cli("spawn", "codex", "--name", "spawned")

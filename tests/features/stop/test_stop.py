@@ -57,6 +57,7 @@ def test_interrupt_refuses_a_key_that_would_clear_a_draft(server):
     assert "> mine" in server.screen(pane)
 
 
+@pytest.mark.slow
 def test_only_force_ends_an_agent_that_ignores_signals_and_it_takes_its_commands(server):
     program = stand_in.install(server)
     stubborn = "import signal, subprocess\nsignal.signal(15, signal.SIG_IGN)\n"
@@ -74,6 +75,7 @@ def test_only_force_ends_an_agent_that_ignores_signals_and_it_takes_its_commands
     server.wait_text(pane, "shell-2")
 
 
+@pytest.mark.slow
 def test_suspended_agent_that_redraws_as_it_ends_leaves_the_shell_its_terminal(server):
     program = stand_in.install(server)
     redraws = "import os, signal\n"
@@ -89,6 +91,7 @@ def test_suspended_agent_that_redraws_as_it_ends_leaves_the_shell_its_terminal(s
     wait_for(lambda: server.format("#{alternate_on}#{mouse_any_flag}", pane) == "00")
 
 
+@pytest.mark.slow
 def test_agent_that_draws_until_it_is_killed_leaves_the_shell_its_terminal(server):
     program = stand_in.install(server)
     draws = r"""import os, threading, time

@@ -82,6 +82,7 @@ def test_up_starts_what_is_missing_and_nothing_else(server):
     assert places(server) == ["shop:shop:api", "shop:shop:reviewer"]
 
 
+@pytest.mark.slow
 def test_every_mistake_is_named_at_once_before_anything_is_made(server):
     repo = new_repository(server.work, server.env)
     configure(

@@ -72,6 +72,7 @@ def past_conversation(server, approval, sandbox):
     return conversation
 
 
+@pytest.mark.slow
 def test_agent_sends_no_slash_command_and_nothing_to_itself(server):
     server.configure(f"{MAY_SPAWN}allow_escalation = true")
     ann, _ = Puppet(server, "ann", *SKIP), Puppet(server, "bob")
@@ -84,6 +85,7 @@ def test_agent_sends_no_slash_command_and_nothing_to_itself(server):
         assert ann.mcp.call("wait_for", target="bob")["reply"].endswith("[from ann] /clear")
 
 
+@pytest.mark.slow
 def test_only_an_agent_that_skips_permissions_writes_to_one_that_does(server):
     ann, bold = Puppet(server, "ann"), Puppet(server, "bold", *SKIP)
     Puppet(server, "rash", *SKIP)
@@ -102,6 +104,7 @@ def test_only_an_agent_that_skips_permissions_writes_to_one_that_does(server):
     assert ann.shell("outbox", "resend", own, "--to", "rash")["message"]["to"] == "rash"
 
 
+@pytest.mark.slow
 def test_setting_that_a_refusal_names_holds_from_the_next_call(server):
     ann, _ = Puppet(server, "ann"), Puppet(server, "bold", *SKIP)
     refused(sends(ann, "bold"), "mcp.allow_escalation")
@@ -122,6 +125,7 @@ def test_by_default_an_agent_starts_and_stops_none(server):
     assert names(server) == ["ann", "bob"]
 
 
+@pytest.mark.slow
 def test_agents_spawn_up_to_the_limit_and_stop_only_their_own(server):
     server.configure(f"{MAY_SPAWN}max_spawned = 2")
     ann, bob = Puppet(server, "ann"), Puppet(server, "bob")
@@ -158,6 +162,7 @@ def test_only_an_agent_that_skips_permissions_starts_one_that_does(server):
     assert ann.shell("resume", past)["agent"]["permissions"] == "skip"
 
 
+@pytest.mark.slow
 def test_agent_must_choose_an_effort_for_codex(server):
     stand_in.install(server)
     server.configure(MAY_SPAWN)
@@ -168,6 +173,7 @@ def test_agent_must_choose_an_effort_for_codex(server):
     assert ann.shell("spawn", "codex", "--effort", "low")["agent"]["effort"] == "low"
 
 
+@pytest.mark.slow
 def test_rate_limit_ends_an_exchange_and_tells_the_user_until_they_speak(server):
     server.configure("[mcp]\nmax_messages = 3")
     server.tmux("set", "-g", "status-right", "#{E:@agents-summary}")

@@ -51,12 +51,14 @@ def test_each_answer_moves_on_to_the_next_blocked_agent(loaded):
     board.wait_rows(terminal, "codex-2 idle", "codex-3 idle", ">codex-4 idle", "codex-1 idle")
 
 
+@pytest.mark.slow
 def test_json_has_the_dialog(loaded):
     dialog = Asker(loaded).ask("make")
 
     assert loaded.json("board")["agents"][0]["dialog"] == dialog
 
 
+@pytest.mark.slow
 def test_popup_over_the_agents_own_pane_answers_it_and_not_one_that_has_waited_longer(loaded):
     asking(loaded, "rm -r other")
     asker = asking(loaded, "make")
@@ -78,6 +80,7 @@ def test_key_typed_ahead_of_the_board_is_ignored(loaded):
     deny_and_expect_no_other_key(asker, terminal, "rm -r ahead")
 
 
+@pytest.mark.slow
 def test_key_that_waited_while_the_board_was_held_up_does_not_answer_the_next_dialog(loaded):
     asker = asking(loaded, "ls")
     terminal = loaded.attach()
@@ -136,6 +139,7 @@ def test_dialog_that_is_not_on_the_screen_is_not_answered(loaded):
     deny_and_expect_no_other_key(asker, terminal, "make")
 
 
+@pytest.mark.slow
 def test_long_command_scrolls_at_30_columns_and_a_click_answers(loaded):
     command = " ".join(f"step-{number}" for number in range(60))
     asker = Asker(loaded)
@@ -152,6 +156,7 @@ def test_long_command_scrolls_at_30_columns_and_a_click_answers(loaded):
     wait_answers(asker, terminal, ("deny", command))
 
 
+@pytest.mark.slow
 def test_denial_with_a_text_posts_that_text(loaded):
     asker = asking(loaded, "make")
     terminal = board.open_popup(loaded)
@@ -186,6 +191,7 @@ def test_text_for_a_dialog_that_has_gone_answers_no_other_and_is_not_lost(loaded
     assert asker.keys() == []
 
 
+@pytest.mark.slow
 def test_quitting_waits_for_an_answer_that_is_under_way(loaded):
     asker = asking(loaded, "make")
     terminal = board.open_popup(loaded)

@@ -17,6 +17,7 @@ def draw(server, pane, text):
         tty.write(f"\0337\033[36;1H{text}\0338")
 
 
+@pytest.mark.slow
 def test_without_a_terminal_it_refuses_and_json_adds_each_dialog_to_the_monitors(loaded):
     stand_in.start(loaded)
 
@@ -113,6 +114,7 @@ def test_stop_stays_with_the_agent_that_it_named(loaded):
     assert all(map(loaded.agent, panes))
 
 
+@pytest.mark.slow
 def test_send_opens_the_prompt_for_the_chosen_agent_and_comes_back(loaded):
     stand_in.start(loaded, "running")
     stand_in.start(loaded, "running")
@@ -170,6 +172,7 @@ def test_users_action_is_listed_and_runs_for_the_chosen_agent(loaded):
     assert (loaded.work / "made").read_text() == "codex-1\n"
 
 
+@pytest.mark.slow
 def test_help_has_no_character_that_a_users_action_may_take(loaded):
     stand_in.start(loaded)
     terminal = board.open_popup(loaded, 100, 40)
@@ -217,6 +220,7 @@ def test_filter_finds_an_old_agent_and_enter_shows_its_details(server):
     terminal.wait_text("old-233: details")
 
 
+@pytest.mark.slow
 def test_keys_that_do_not_apply_say_why(loaded):
     pane = loaded.window()
     loaded.tmux("set", "-p", "-t", pane, "@agent-report", "idle")
@@ -232,6 +236,7 @@ def test_keys_that_do_not_apply_say_why(loaded):
         terminal.wait_text(said)
 
 
+@pytest.mark.slow
 def test_it_ends_with_its_tmux_server(loaded, new_server):
     outside = new_server()
     pane = outside.window()

@@ -70,6 +70,7 @@ def test_keys_typed_ahead_reach_neither_the_agent_nor_the_board(loaded):
     assert wait_for(asker.keys) == ["z"]
 
 
+@pytest.mark.slow
 def test_failed_key_drops_those_behind_it(loaded):
     asker = Asker(loaded)
     terminal = typing_into(loaded, "codex-1")

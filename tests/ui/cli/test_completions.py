@@ -99,7 +99,7 @@ def test_completion_starts_no_sidecar_and_is_silent_without_a_server(server):
     server.configure("not TOML")
     server.tmux("kill-server")
     assert offered(server, "outbox", "") == ["cancel", "resend", "edit", "release"]
-    assert offered(server, "run", "cl") == ["claude"]
+    assert offered(server, "run", "cl") == ["claude", "cline"]
 
 
 @pytest.mark.slow

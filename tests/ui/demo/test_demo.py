@@ -196,6 +196,7 @@ def test_with_real_an_installed_agent_gets_a_window_and_the_users_environment(se
         assert environment[name] == server.env[name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keys", [("C-b", "d"), ("exit", "Enter")], ids=" ".join)
 def test_leaving_removes_everything(server, keys):
     (server.home / ".bashrc").write_text("unset HISTFILE\n")

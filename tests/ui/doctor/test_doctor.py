@@ -55,6 +55,7 @@ def test_it_works_with_no_sidecar_or_server_and_starts_none(server):
     assert findings(server, "sidecar") == []
 
 
+@pytest.mark.slow
 @needs_ps
 def test_polling_is_only_a_warning(new_server):
     server = new_server(env={"TMUX_AGENTS_POLL": "1"})
@@ -80,6 +81,7 @@ def test_taken_keys_and_hidden_badges_are_named(server):
     assert "took the summary out of status-right" in findings(server, "badges")[0]
 
 
+@pytest.mark.slow
 def test_versions_are_those_on_the_login_shells_path(server):
     folder = server.home / "tools"
     fake(folder, "claude", "echo '2.1.358 (Claude Code)'")
@@ -136,6 +138,7 @@ def test_hooks_are_untrusted_and_then_unheard_through_a_turn(server):
     assert "never heard from" in findings(server, "hooks")[0]
 
 
+@pytest.mark.slow
 def test_report_is_private_and_holds_nobodys_words(server):
     pane = composer.start(server)
     server.cli("send", pane, "zebra plans")

@@ -85,6 +85,7 @@ def test_bad_requests_get_protocol_errors_and_the_server_goes_on(server):
     assert mcp.call("list_instances") == {"agents": []}
 
 
+@pytest.mark.slow
 def test_batch_gets_one_list_of_responses_once_its_last_call_is_over(server):
     def batch(*messages):
         mcp.answers.clear()
@@ -156,6 +157,7 @@ def test_wrong_arguments_are_told_to_the_model(server):
         assert advice in mcp.call(tool, **arguments)["error"]
 
 
+@pytest.mark.slow
 def test_long_wait_blocks_no_other_call_and_ends_with_its_cancel(server):
     Puppet(server, "bob")
     mcp, process = outside(server)
@@ -188,6 +190,7 @@ def test_agent_whose_turn_ends_during_its_wait_is_complete_only_after_the_wait(s
     server.wait_state(ann.pane, "complete", unseen=True)
 
 
+@pytest.mark.slow
 def test_server_ends_with_its_client_though_a_wait_is_open(server):
     Puppet(server, "bob")
     wait = {"name": "wait_for", "arguments": {"target": "bob", "until": "exited"}}
@@ -254,6 +257,7 @@ def test_claimed_identities_are_ignored(server):
     assert json.loads(person.stdout)["message"]["from"] == "user"
 
 
+@pytest.mark.slow
 def test_spawn_agent_takes_a_home_path_and_the_callers_config_folder(server):
     stand_in.install(server)
     server.configure("[mcp]\nallow_spawn = true")

@@ -96,6 +96,7 @@ def test_failure_after_the_form_was_hidden_is_still_shown(server):
     wait_for(lambda: "setup:" not in summary(server))
 
 
+@pytest.mark.slow
 def test_only_what_the_users_shell_would_find_is_offered(server):
     (server.home / "tools").mkdir()
     stand_in.install(server).rename(server.home / "tools/codex")
@@ -134,6 +135,7 @@ def test_form_says_so_when_no_agent_is_installed(server):
     assert FORM not in terminal.screen()
 
 
+@pytest.mark.slow
 def test_escape_starts_nothing(server):
     stand_in.install(server)
     terminal = open_form(server)

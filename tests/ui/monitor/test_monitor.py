@@ -53,6 +53,7 @@ def stored(server):
         return list(connection.iterdump())
 
 
+@pytest.mark.slow
 def test_without_a_terminal_it_refuses_and_json_gives_the_overview(loaded):
     stand_in.start(loaded, "blocked")
 
@@ -204,6 +205,7 @@ def test_popup_takes_its_own_client_to_the_agent_and_closes(server, way):
     wait_for(lambda: "q quit" not in terminal.screen(), explain=terminal.screen)
 
 
+@pytest.mark.slow
 def test_every_other_key_leaves_agents_and_store_unchanged(loaded):
     pane = stand_in.start(loaded, "blocked")
     # The stand-in hides what is typed at it, so its terminal must show it.

@@ -77,6 +77,7 @@ def test_selection_starts_the_message_and_leaves_buffers_and_clipboard(server, t
     assert not list((server.folder / "tmp").glob("tmux-agents-*"))
 
 
+@pytest.mark.slow
 def test_selection_from_the_recipients_own_pane_is_not_held_by_copy_mode(server, pane, terminal):
     server.tmux("select-window", "-t", pane)
     select(server, pane, "history-top", "select-line")
@@ -214,6 +215,7 @@ def test_pane_whose_command_still_runs_gives_its_screen(server, terminal):
     wait_sent(server, terminal, ("fake-1", "$ echo before\nbefore\n$ cat"))
 
 
+@pytest.mark.slow
 def test_pane_that_has_closed_is_not_replaced_by_another(server, terminal):
     other = server.window()
     open_on(terminal)
@@ -293,6 +295,7 @@ input(f"second {state() == before}")
 """
 
 
+@pytest.mark.slow
 def test_prompt_runs_twice_in_another_program_with_no_client(server, pane):
     words = [sys.executable, "-c", CALLER, str(ROOT / "sidecar"), str(server.socket)]
     caller = server.window(shlex.join(words))

@@ -79,6 +79,7 @@ def test_several_or_all_can_be_chosen_but_not_a_reporter(server, pane, terminal)
     wait_sent(server, terminal, ("fake-2", "hi"), ("fake-3", "hi"))
 
 
+@pytest.mark.slow
 def test_state_is_refreshed_and_an_exit_does_not_redirect_the_message(server, pane, terminal):
     composer.start(server)
     open_on(terminal, "To: fake-1")
@@ -108,6 +109,7 @@ def test_large_paste_stays_whole(server, terminal, line):
     wait_sent(server, terminal, ("fake-1", "see " + text.replace("\r\n", "\n") + "end"))
 
 
+@pytest.mark.slow
 def test_refused_message_stays_with_the_reason(server, terminal):
     open_on(terminal)
     terminal.paste("x" * 300_000)
@@ -205,6 +207,7 @@ def test_paste_in_the_same_read_as_the_key_does_not_reach_the_pane(server, termi
     wait_for(lambda: server.screen("main:0").strip() == "$ z", 10, terminal.screen)
 
 
+@pytest.mark.slow
 def test_prompt_says_when_there_are_no_agents(server):
     server.load()
     open_on(server.attach(), "No agents. Start one")
@@ -225,6 +228,7 @@ def test_small_client_shows_the_agent_as_plain_text(server):
         terminal.wait_text(text)
 
 
+@pytest.mark.slow
 def test_send_key_can_be_moved(server, terminal):
     server.tmux("set-option", "-g", "@agents-send-key", "M-s")
     wait_for(lambda: not server.tmux("list-keys", "-T", "prefix", "S", check=False))
@@ -246,6 +250,7 @@ def test_picker_filters_while_stdin_is_the_message(server, terminal):
     wait_sent(server, terminal, ("fake-2", "piped"))
 
 
+@pytest.mark.slow
 def test_send_without_a_target_or_a_terminal_lists_the_agents(server, pane):
     done = subprocess.run(
         [LAUNCHER, "-S", server.socket, "send"],
