@@ -1,5 +1,7 @@
 """Forks and hand-overs of the real agents, judged by what reaches the model."""
 
+import re
+
 import pytest
 
 from harness import board, wait_for
@@ -175,9 +177,10 @@ def test_a_limited_claude_hands_over_to_codex_from_the_board(lab, shop):
     terminal.wait_text("f hands its work over")
     board.press(terminal, "f hand over")
     terminal.wait_text("claude-1 will continue by itself")
-    terminal.wait_text("1 codex")
+    # The numbers depend on which agents are installed.
+    digit = wait_for(lambda: re.search(r"(\d) codex", terminal.screen()), 10, terminal.screen)[1]
     board.press(terminal, "x then stop it")
-    board.press(terminal, "1-4 hand over", "1")
+    board.press(terminal, re.search(r"1(-\d)? hand over", terminal.screen())[0], digit)
 
     terminal.wait_text("Started codex-1 from claude-1; stopped claude-1", 60)
     lab.cli("wait", "codex-1")
