@@ -170,6 +170,22 @@ def test_highlight_in_the_text_field_takes_no_digit_and_a_draft_gets_no_key(lab,
     assert lab.json("dialog", pane)["dialog"]["options"] == []
 
 
+def test_option_is_chosen_while_the_highlight_is_in_the_text_field_of_copilot(lab):
+    pane = lab.ready("copilot")
+    asks(lab, pane, "ASK", "Which colour")
+    lab.keys(pane, "Down", "Down")
+    lab.wait_text(pane, "Type your answer...")
+    # The timer that appears above the dialog gives it another id.
+    wait_for(lambda: re.search(r"Waiting for response +\d+s", lab.screen(pane)), 20)
+    dialog = lab.json("dialog", pane)["dialog"]
+    assert dialog["options"][-1]["label"] == "Type your answer..."
+
+    given = answer(lab, pane, dialog, "1")
+
+    assert "answered" in given, (given, lab.screen(pane))
+    assert [event["event"] for event in heard(lab, "Red")] == ["tool_result"]
+
+
 def test_dialogs_of_gemini_above_its_composer_are_answered(lab):
     file = lab.home / ".gemini/settings.json"
     settings = json.loads(file.read_text())

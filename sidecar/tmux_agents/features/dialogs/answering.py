@@ -85,11 +85,24 @@ class Answering:
             if (start := self._highlighted()) == option.number:
                 return
             key = forward if start < option.number else back
+            leaves_field = self._reading.typing
             await self._keys.send(Input(key=key), self._check_showing)
             await self._await(partial(self._has_left, start))
             await asyncio.sleep(_BEFORE_ENTER)
+            if leaves_field:
+                await self._follow_closed_field()
             if option.needs_text and self._is_at_empty_field(option):
                 return
+
+    async def _follow_closed_field(self) -> None:
+        """A question's field can get another label when it closes, which changes the id."""
+        await self._watcher.look(self._agent)
+        showing, reading = self._agent.dialog_history.showing, self._reading
+        if showing is None or showing.dialog.reason != "question" or not self._is_same_request():
+            return
+        before, now = ([o for o in r.options if not o.needs_text] for r in (self._first, reading))
+        if (reading.question, now) == (self._first.question, before):
+            self._showing = showing
 
     def _is_at_empty_field(self, option: Option) -> bool:
         """A field that opens under the highlight can redraw the dialog, which changes its id."""
