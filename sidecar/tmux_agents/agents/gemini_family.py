@@ -13,7 +13,7 @@ from tmux_agents.agents.records import table_at
 from tmux_agents.agents.system_paths import managed_folder
 from tmux_agents.core.conversation import RunDetails
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.identify import last_value, options
+from tmux_agents.core.identify import flag_values, last_value, options
 from tmux_agents.host.json_lines import Record
 
 
@@ -51,6 +51,11 @@ class SettingsLayers:
     def has_screen_reader(self, setup: Setup) -> bool:
         is_set = table_at(self.merged(setup), "ui", "accessibility").get("screenReader")
         return "--screen-reader" in options(setup.arguments) or bool(is_set)
+
+
+def listed_values(arguments: Sequence[str], flag: str) -> list[str]:
+    """Return the values of a flag that may be repeated, and that takes a list with commas."""
+    return [word.strip() for value in flag_values(arguments, flag) for word in value.split(",")]
 
 
 def approval_flags(arguments: Sequence[str], levels: Mapping[str, str]) -> RunDetails:

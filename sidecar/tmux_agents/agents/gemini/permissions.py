@@ -10,10 +10,10 @@ from pathlib import Path
 
 from tmux_agents.agents.adapter import Setup
 from tmux_agents.agents.gemini.settings_layers import SETTINGS
+from tmux_agents.agents.gemini_family import listed_values
 from tmux_agents.agents.records import table_at, tables_at
 from tmux_agents.agents.settings_file import read_settings
 from tmux_agents.core.errors import Failure
-from tmux_agents.core.identify import flag_values
 from tmux_agents.host.json_lines import Record
 
 _SHELL = {"run_shell_command", "ShellTool", "*"}
@@ -24,16 +24,15 @@ _NARROWING = {"commandPrefix", "commandRegex", "argsPattern", "mcpName", "subage
 def configured_permissions(setup: Setup) -> str | None:
     """Return `skip`, or None. An extension's policies may allow more, so `ask` is never sure."""
     settings = SETTINGS.merged(setup)
-    allowed = _words(table_at(settings, "tools").get("allowed")) + _flagged(
-        setup, "--allowed-tools"
-    )
+    allowed = _words(table_at(settings, "tools").get("allowed"))
+    allowed += listed_values(setup.arguments, "--allowed-tools")
     if _SHELL.intersection(allowed) or any(map(_allows_shell, _rules(setup, settings))):
         return "skip"
     return None
 
 
 def _rules(setup: Setup, settings: Record) -> Iterator[Record]:
-    named = _flagged(setup, "--policy") or _words(settings.get("policyPaths"))
+    named = listed_values(setup.arguments, "--policy") or _words(settings.get("policyPaths"))
     for place in named or [os.path.join(setup.home, ".gemini", "policies")]:
         path = os.path.join(setup.cwd or "", place.replace("~/", f"{setup.home}/", 1))
         for file in glob.glob(os.path.join(glob.escape(path), "*.toml")) or [path]:
@@ -48,11 +47,6 @@ def _allows_shell(rule: Record) -> bool:
         and _NARROWING.isdisjoint(rule)
         and "default" in _words(rule.get("modes", "default"))
     )
-
-
-def _flagged(setup: Setup, flag: str) -> list[str]:
-    values = flag_values(setup.arguments, flag)
-    return [word.strip() for value in values for word in value.split(",")]
 
 
 def _words(value: object) -> list[str]:

@@ -10,14 +10,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from tmux_agents.agents.adapter import PastConversation, Setup
-from tmux_agents.agents.gemini_family import SettingsLayers, approval_flags
+from tmux_agents.agents.gemini_family import SettingsLayers, approval_flags, listed_values
 from tmux_agents.agents.qwen.records import QwenRecords, open_conversations
 from tmux_agents.agents.qwen.session import translate
 from tmux_agents.agents.records import ProcessStart, table_at, text_at
 from tmux_agents.agents.tied import TiedAdapter
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import Entry, RunDetails
-from tmux_agents.core.identify import flag_values, last_value, options
+from tmux_agents.core.identify import last_value, options
 from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record, first_record
 from tmux_agents.host.processes import ProcessTable
@@ -83,7 +83,7 @@ class QwenCode(TiedAdapter):
         """An extension may allow more than the settings do, so `ask` is never sure."""
         settings = _SETTINGS.merged(setup)
         tools = table_at(settings, "tools")
-        flagged = ",".join(flag_values(setup.arguments, "--allowed-tools")).split(",")
+        flagged = listed_values(setup.arguments, "--allowed-tools")
         # The rules of all files add up.
         own = [table_at(each, "permissions").get("allow") for each in _SETTINGS.each(setup)]
         lists = (each for each in (flagged, tools.get("allowed"), *own) if isinstance(each, list))
