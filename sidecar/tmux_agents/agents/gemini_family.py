@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tmux_agents.agents.adapter import Setup
-from tmux_agents.agents.jsonc import merged, read_jsonc
+from tmux_agents.agents.jsonc import merged, object_or_empty
 from tmux_agents.agents.records import table_at
 from tmux_agents.agents.system_paths import managed_folder
 from tmux_agents.core.conversation import RunDetails
-from tmux_agents.core.errors import Failure
 from tmux_agents.core.identify import flag_values, last_value, options
 from tmux_agents.host.json_lines import Record
 
@@ -39,14 +37,12 @@ class SettingsLayers:
         own = (os.path.join(top, name, "settings.json") for top, name in folders if top)
         return [defaults, *own, system]
 
-    def each(self, setup: Setup) -> Iterator[Record]:
-        for path in self.files(setup):
-            # The agent itself says what is wrong with a broken file.
-            with contextlib.suppress(Failure):
-                yield merged([read_jsonc(path)])
+    def each(self, setup: Setup) -> list[Record]:
+        # The agent itself says what is wrong with a broken file.
+        return [object_or_empty(path) for path in self.files(setup)]
 
     def merged(self, setup: Setup) -> Record:
-        return merged(list(self.each(setup)))
+        return merged(self.each(setup))
 
     def has_screen_reader(self, setup: Setup) -> bool:
         is_set = table_at(self.merged(setup), "ui", "accessibility").get("screenReader")

@@ -27,6 +27,14 @@ def read_jsonc(path: str) -> object:
         raise Failure("config", f"{path}: {error.strerror}") from error
 
 
+def object_or_empty(path: str) -> Record:
+    """Return the file's object, or an empty one if the file is missing, broken or has none."""
+    try:
+        return merged([read_jsonc(path)])
+    except Failure:
+        return {}
+
+
 def parse_jsonc(text: str, source: str) -> object:
     # The newlines of a comment stay, so that an error names the right line.
     text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)

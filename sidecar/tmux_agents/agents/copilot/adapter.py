@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING, Literal
 from tmux_agents.agents.adapter import PastConversation, Setup
 from tmux_agents.agents.copilot.events import start_of, translate
 from tmux_agents.agents.copilot.records import CopilotRecords, is_held
-from tmux_agents.agents.jsonc import merged, read_jsonc
+from tmux_agents.agents.jsonc import object_or_empty
 from tmux_agents.agents.records import ProcessStart, table_at, text_at
 from tmux_agents.agents.tied import TiedAdapter
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import Entry, RunDetails
-from tmux_agents.core.errors import Failure
 from tmux_agents.core.identify import last_value, options
 from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record
@@ -89,9 +88,6 @@ class CopilotCli(TiedAdapter):
         return [os.path.join(setup.home, "settings.json")]
 
     def controls(self, setup: Setup, usual: Controls) -> Controls:
-        try:
-            settings = merged([read_jsonc(path) for path in self.control_files(setup)])
-        except Failure:
-            settings = {}
+        [settings] = map(object_or_empty, self.control_files(setup))
         has_reader = "--screen-reader" in options(setup.arguments) or settings.get("screenReader")
         return usual.without_keys(_SCREEN_READER) if has_reader else usual

@@ -6,7 +6,7 @@ import glob
 import os
 from collections.abc import Iterator
 
-from tmux_agents.agents.jsonc import merged, read_jsonc
+from tmux_agents.agents.jsonc import object_or_empty
 from tmux_agents.agents.metering import (
     Calls,
     CallSetting,
@@ -23,7 +23,6 @@ from tmux_agents.agents.metering import (
 )
 from tmux_agents.agents.qwen.session import calls_in
 from tmux_agents.agents.records import table_at, text_at, time_of
-from tmux_agents.core.errors import Failure
 from tmux_agents.core.states import Ending
 from tmux_agents.core.text import headline
 from tmux_agents.host.json_lines import Record, first_record
@@ -87,9 +86,6 @@ class _Meter(Meter[_Line]):
 
 
 def _model_of_subagent(path: str) -> str | None:
-    try:
-        about = merged([read_jsonc(path.removesuffix(".jsonl") + ".meta.json")])
-    except Failure:
-        return None
+    about = object_or_empty(path.removesuffix(".jsonl") + ".meta.json")
     # One that another subagent started has a model only among its flags.
     return text_at(about, "model") or text_at(table_at(about, "persistedCliFlags"), "model")

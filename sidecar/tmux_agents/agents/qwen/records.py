@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tmux_agents.agents.jsonc import merged, read_jsonc
+from tmux_agents.agents.jsonc import object_or_empty
 from tmux_agents.agents.records import (
     PaneObservation,
     ProcessStart,
@@ -19,7 +19,6 @@ from tmux_agents.agents.records import (
 from tmux_agents.agents.tied import TiedAdapter, TiedRecords
 from tmux_agents.core.conversation import Ended, Entry, Prompt
 from tmux_agents.core.decide import IN_A_TURN
-from tmux_agents.core.errors import Failure
 from tmux_agents.core.hook_reports import Tie
 from tmux_agents.core.message import comparable
 from tmux_agents.core.states import Ending
@@ -111,10 +110,7 @@ def _session_file(home: str, pid: int) -> str:
 
 def _session_of(table: ProcessTable, home: str, pid: int) -> Record:
     """Return what a process says of itself. The file outlives SIGKILL, and a pid is used again."""
-    try:
-        found, process = merged([read_jsonc(_session_file(home, pid))]), table.get(pid)
-    except Failure:
-        return {}
+    found, process = object_or_empty(_session_file(home, pid)), table.get(pid)
     if process is None or number_at(found, "pid") != pid:
         return {}
     is_current = moment_at(found, "startedAt", 1000) >= table.started(process) - _CLOCK_SLACK
