@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Literal
@@ -13,7 +14,7 @@ from tmux_agents.agents.records import ConversationFile, PaneObservation, Proces
 from tmux_agents.core.conversation import Conversation, Entry
 from tmux_agents.core.decide import IN_A_TURN, SETTLED
 from tmux_agents.core.hook_reports import Tie
-from tmux_agents.core.identify import invocation
+from tmux_agents.core.identify import invocation, last_value
 from tmux_agents.core.states import State
 from tmux_agents.host.json_lines import Record
 from tmux_agents.host.processes import ProcessTable
@@ -31,9 +32,10 @@ class TiedAdapter(Adapter):
     # Whether its composer shows before the conversation that it resumes or forks has loaded.
     loads_late = True
 
-    @abstractmethod
     def named(self, arguments: Sequence[str]) -> str | None:
-        """Return the id of the conversation that a launch line opens."""
+        """Return the id of the conversation that a launch line opens, with the usual flags."""
+        name = last_value(arguments, "--session-id", "--resume", "-r")
+        return name if name and re.fullmatch(self.id_form, name) else None
 
     @abstractmethod
     def translate(self, record: Record) -> Iterable[Entry]: ...

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import glob
 import os
-import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal
 
@@ -35,10 +34,6 @@ _SCREEN_READER = (
 class CopilotCli(TiedAdapter):
     home_variable, default_home = "COPILOT_HOME", ".copilot"
     marker = "copilot"
-
-    def named(self, arguments: Sequence[str]) -> str | None:
-        name = last_value(arguments, "--session-id", "--resume", "-r")
-        return name if name and re.fullmatch(self.id_form, name) else None
 
     def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> CopilotRecords:
         return CopilotRecords(self, launch, table, home)

@@ -42,10 +42,6 @@ class GeminiCli(TiedAdapter):
     home_variable, default_home = "GEMINI_CLI_HOME", ""
     marker = "gemini"
 
-    def named(self, arguments: Sequence[str]) -> str | None:
-        name = last_value(arguments, "--session-id", "--resume", "-r")
-        return name if name and re.fullmatch(self.id_form, name) else None
-
     def forked(self, arguments: Sequence[str]) -> str | None:
         return last_value(arguments, "--session-file")
 

@@ -17,7 +17,7 @@ from tmux_agents.agents.records import ProcessStart, table_at, text_at
 from tmux_agents.agents.tied import TiedAdapter
 from tmux_agents.core.action_rules import Controls
 from tmux_agents.core.conversation import Entry, RunDetails
-from tmux_agents.core.identify import last_value, options
+from tmux_agents.core.identify import options
 from tmux_agents.core.text import as_path
 from tmux_agents.host.json_lines import Record, first_record
 from tmux_agents.host.processes import ProcessTable
@@ -41,9 +41,7 @@ class QwenCode(TiedAdapter):
     loads_late = False
 
     def named(self, arguments: Sequence[str]) -> str | None:
-        name = last_value(arguments, "--session-id", "--resume", "-r")
-        is_own = name and "--fork-session" not in options(arguments)
-        return name if is_own and re.fullmatch(self.id_form, name or "") else None
+        return None if "--fork-session" in options(arguments) else super().named(arguments)
 
     def records(self, launch: ProcessStart, table: ProcessTable, home: str) -> QwenRecords:
         return QwenRecords(self, launch, table, home)
