@@ -127,7 +127,7 @@ def test_open_turn_is_cancelled_only_when_its_prompt_is_back_in_the_composer(tmp
     [
         ({"tools": {"approvalMode": "default"}}, (), None),
         ({"tools": {"approvalMode": "yolo"}}, (), "skip"),
-        ({"tools": {"approvalMode": "yolo"}}, ("--approval-mode", "default"), None),
+        ({"tools": {"approvalMode": "yolo"}}, ("--approval-mode", "default"), "ask"),
         ({"permissions": {"allow": ["Bash"]}}, ("--approval-mode", "default"), "skip"),
         ({"permissions": {"allow": ["Bash(git *)"]}}, (), None),
         ({}, ("--allowed-tools", "read_file,run_shell_command"), "skip"),
@@ -138,13 +138,4 @@ def test_settings_that_let_any_command_run_skip_permissions(tmp_path, settings, 
 
     setup = Setup(home=str(tmp_path), cwd=None, arguments=arguments, environment={})
 
-    assert QWEN.configured(setup).permissions == level
-
-
-def test_flag_does_not_make_it_ask_for_what_a_rule_allows(tmp_path):
-    (tmp_path / "settings.json").write_text(json.dumps({"permissions": {"allow": ["Bash"]}}))
-    flags = ("--approval-mode", "default")
-
-    configured = QWEN.configured(Setup(str(tmp_path), None, flags, {}))
-
-    assert QWEN.flagged(flags).over(configured).permissions == "skip"
+    assert QWEN.flagged(arguments).over(QWEN.configured(setup)).permissions == level

@@ -6,11 +6,11 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from tmux_agents.agents.adapter import PastConversation, Setup
 from tmux_agents.agents.gemini_family import SettingsLayers, approval_flags, listed_values
+from tmux_agents.agents.jsonc import merged
 from tmux_agents.agents.qwen.records import QwenRecords, open_conversations
 from tmux_agents.agents.qwen.session import translate
 from tmux_agents.agents.records import ProcessStart, table_at, text_at
@@ -79,18 +79,18 @@ class QwenCode(TiedAdapter):
 
     def configured(self, setup: Setup) -> RunDetails:
         """An extension may allow more than the settings do, so `ask` is never sure."""
-        settings = _SETTINGS.merged(setup)
+        layers = _SETTINGS.each(setup)
+        settings = merged(layers)
         tools = table_at(settings, "tools")
         flagged = listed_values(setup.arguments, "--allowed-tools")
         # The rules of all files add up.
-        own = [table_at(each, "permissions").get("allow") for each in _SETTINGS.each(setup)]
+        own = [table_at(each, "permissions").get("allow") for each in layers]
         lists = (each for each in (flagged, tools.get("allowed"), *own) if isinstance(each, list))
         allows = any(_ANY_COMMAND.fullmatch(str(rule).strip()) for each in lists for rule in each)
         level = "skip" if allows else _MODES.get(text_at(tools, "approvalMode") or "")
         model = text_at(table_at(settings, "model"), "name")
-        details = RunDetails(model=model, always_skips=allows)
-        is_overruled = not allows and self.flagged(setup.arguments).permissions
-        return details if level == "ask" or is_overruled else replace(details, permissions=level)
+        permissions = None if level == "ask" else level
+        return RunDetails(model=model, permissions=permissions, always_skips=allows)
 
     def control_files(self, setup: Setup) -> Sequence[str]:
         return _SETTINGS.files(setup)
