@@ -25,6 +25,8 @@ JMUX_ATTENTION = "@jmux-attention"
 # Hidden variables of the server's environment. Unlike an option, setting one redraws nothing.
 HEARTBEAT = "TMUX_AGENTS_BEAT"
 SIDECAR_SOCKET = "TMUX_AGENTS_SOCKET"
+# The shell command that asks the running sidecar for the menu, given a time, a client and a pane.
+ASK_FOR_MENU = "TMUX_AGENTS_MENU"
 
 _BADGES_HOLD = 50
 

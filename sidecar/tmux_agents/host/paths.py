@@ -97,6 +97,7 @@ class ServerPaths:
         self.runtime = os.path.join(_runtime_base(), key)
         self.refusal = os.path.join(self.runtime, "refusal.json")
         self.socket = os.path.join(self.runtime, "socket")
+        self.menu_pipe = os.path.join(self.runtime, "menu")
         self.spool = os.path.join(self.runtime, "spool")
         self.events = os.path.join(self.runtime, "events")
 

@@ -20,6 +20,7 @@ from tmux_agents.host.heap import release_free_memory
 from tmux_agents.host.hook_events import close_to_hooks
 from tmux_agents.host.paths import ServerPaths
 from tmux_agents.host.tmux import Tmux
+from tmux_agents.server.menu_pipe import MenuPipe
 from tmux_agents.server.periodic import run_periodic_checks
 from tmux_agents.server.request_socket import RequestSocket
 from tmux_agents.server.store_health import StoreHealth
@@ -56,6 +57,7 @@ class Sidecar:
             self._features.route,
             self._is_serving,
         )
+        self._menu_pipe = MenuPipe(self._watcher, paths.menu_pipe, self._features.handler_for)
         self._ending: asyncio.Future[int] = asyncio.Future()
         self._watcher.events.server_ended.subscribe(lambda: self._end(DONE))
         # Every time that is kept in memory then lies in the future. A successor has none.
@@ -74,6 +76,7 @@ class Sidecar:
         self._hooks.open()
         self._features.recover()
         await self._socket.listen()
+        await self._menu_pipe.open()
         self._config_reload.reload()
         jobs = (
             self._watcher.run,
@@ -86,6 +89,7 @@ class Sidecar:
         tasks: list[asyncio.Future[Any]] = [asyncio.ensure_future(job()) for job in jobs]
         try:
             done, _ = await asyncio.wait([self._ending, *tasks], return_when="FIRST_COMPLETED")
+            self._menu_pipe.close()
             if self._server_lives():
                 await self._features.finish()
         finally:

@@ -1,10 +1,12 @@
 """The `prefix + A` menu, on an attached client."""
 
+import time
+
 import psutil
 import pytest
 
 from harness import composer, stand_in, wait_for
-from harness.menu import arrived, choose, close, entries, open_menu, shown_pane, wait_closed
+from harness.menu import TITLE, arrived, choose, close, entries, open_menu, shown_pane, wait_closed
 from harness.tmux import run
 
 pytestmark = pytest.mark.every_tmux
@@ -47,6 +49,52 @@ def test_two_keys_start_an_agent_in_this_directory_for_this_client(server, termi
     agent = arrived(server, terminal)
     assert (agent["cwd"], shown_pane(server, other)) == (str(folder), elsewhere)
     assert 'effort="high"' in arguments(agent)
+
+
+def pipe_of(server):
+    wait_for(lambda: server.format("#{TMUX_AGENTS_MENU}"))
+    (pipe,) = server.folder.glob("run/tmux-agents/*/menu")
+    return pipe
+
+
+def test_key_starts_no_python_while_the_sidecar_is_well(server, terminal):
+    pipe_of(server)
+    open_menu(terminal)
+    # `key spawn` would be a third for as long as the menu is open.
+    wait_for(lambda: len(server.plugin_processes()) == 2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("trouble", ["stopped", "killed", "no pipe"])
+def test_key_opens_the_menu_although_nobody_reads_the_pipe(server, terminal, trouble):
+    pipe = pipe_of(server)
+    if trouble == "stopped":
+        server.cli("sidecar", "stop")
+    elif trouble == "killed":
+        # With its supervisor, so that the heartbeat still holds and the pipe stays.
+        sidecar = psutil.Process(server.json("sidecar", "status")["pid"])
+        for process in (sidecar.parent(), sidecar):
+            process.kill()
+        wait_for(lambda: not sidecar.is_running())
+    else:
+        pipe.unlink()
+
+    open_menu(terminal)
+
+    assert entries(terminal) == [("x", "Codex"), *FIXED]
+
+
+@pytest.mark.slow
+def test_key_that_a_hung_sidecar_reads_late_opens_no_menu(server, terminal):
+    other = server.attach()
+    late, fresh = server.tmux("list-clients", "-F", "#{client_name} #{pane_id}").split("\n")
+    now = int(time.time())
+
+    pipe_of(server).write_text(f"{now - 11} {late}\nnonsense\n{now} {fresh}\n")
+
+    other.wait_text(TITLE, 30)
+    close(other)
+    assert TITLE not in terminal.screen()
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from tmux_agents.core.quoting import command
-from tmux_agents.core.tmux_options import LAUNCHER, WAIT_TABLE, is_on
+from tmux_agents.core.tmux_options import ASK_FOR_MENU, LAUNCHER, WAIT_TABLE, is_on
 from tmux_agents.features.plugin import early_keys
 
 # action: (default key, what `prefix + ?` says of it)
@@ -29,6 +29,7 @@ _PREFIXED = re.compile(r" -T prefix +(\S+) ")
 _OURS = re.compile(rf"{LAUNCHER}}}'? key ")
 _NOTE = re.compile(r"^ *(\S+) +(.*)$", re.MULTILINE)
 _TREE_FORMAT = ' -F "#{E:@agents-tree}"'
+_PRESSED_IN = "#{q:client_name} #{pane_id}"
 _LARGE = "-w #{?#{e|>:#{client_width},100},94%,100%} -h #{?#{e|>:#{client_height},35},90%,100%}"
 
 
@@ -49,7 +50,7 @@ def bind(options: Mapping[str, str], listing: str, notes: str) -> tuple[list[str
             notices.append(f"prefix + {key} is taken; set @agents-{action}-key to another key")
         elif is_on(key) or key == "0":
             popups = {"board": open_board(), "send": open_prompt(), "monitor": open_monitor()}
-            does = popups.get(action) or on_key(action)
+            does = _open_menu() if action == "spawn" else popups.get(action) or on_key(action)
             commands.append(command("bind-key", "-N", note, "--", key, does))
     with_badges = is_on(options["@agents-choose-tree"])
     return commands + _trees(bound, dict(_NOTE.findall(notes)), wanted=with_badges), notices
@@ -115,9 +116,21 @@ def explain(complaint: str, options: Mapping[str, str]) -> str:
 
 def on_key(action: str, *words: str) -> str:
     """Make the tmux command that runs an action for the client that pressed a key."""
+    return command("run-shell", "-b", _run_action(action, *words))
+
+
+def _run_action(action: str, *words: str) -> str:
     # Any output or failure would put the pane in view mode.
-    arguments = " ".join(("key", action, "#{q:client_name}", "#{pane_id}", *words))
-    return command("run-shell", "-b", f"#{{{LAUNCHER}}} {arguments} >/dev/null 2>&1 || true")
+    arguments = " ".join(("key", action, _PRESSED_IN, *words))
+    return f"#{{{LAUNCHER}}} {arguments} >/dev/null 2>&1 || true"
+
+
+def _open_menu() -> str:
+    """Ask a sidecar that is known to be well directly. See `server/menu_pipe.py`."""
+    asking = f"#{{{ASK_FOR_MENU}}}"
+    ask = f"#{{?#{{&&:#{{T:@agent-f-up}},{asking}}},{asking},false}} #{{T:@agent-f-now}}"
+    either = f"{ask} {_PRESSED_IN} >/dev/null 2>&1 || {_run_action('spawn')}"
+    return command("run-shell", "-b", either)
 
 
 def open_popup(action: str) -> str:
