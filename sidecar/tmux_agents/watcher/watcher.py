@@ -272,12 +272,14 @@ class Watcher:
 
     def sweep(self) -> None:
         """Catch what writes nothing to a terminal: a silent start, SIGSTOP, a death unheard."""
-        for pane in self.panes.values():
-            agents = self.roster.in_pane(pane.id)
-            process = self.table.get(agents[0].process.pid) if agents else None
-            passed_over = self.reconciler.remotes.is_unchanged(pane.id)
-            if process != agents[0].process if agents else not passed_over:
-                self.schedule.look(pane.id)
+        vacant = set(self.panes)
+        for agent in self.roster:
+            vacant.discard(agent.pane.id)
+            if self.table.get(agent.process.pid) != agent.process:
+                self.schedule.look(agent.pane.id)
+        for pane in vacant:
+            if not self.reconciler.remotes.is_unchanged(pane):
+                self.schedule.look(pane)
         self.schedule.rescan()
 
     async def _list(self) -> set[str]:
