@@ -9,31 +9,23 @@ import json
 import logging
 import os
 import shlex
-from io import TextIOWrapper
-from logging.handlers import RotatingFileHandler
 
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.tmux_options import LAUNCHER
 from tmux_agents.features.plugin.removal import keep_sidecar_down, remove
 from tmux_agents.host import installation
 from tmux_agents.host.capabilities import process_table
+from tmux_agents.host.heap import share_one_heap
 from tmux_agents.host.lock import take_lock
 from tmux_agents.host.paths import ServerPaths, make_folders
-from tmux_agents.host.private_files import touch_private, write_private
+from tmux_agents.host.private_files import write_private
 from tmux_agents.host.tmux import Tmux
 from tmux_agents.server.kept_code import import_everything, keep_code
+from tmux_agents.server.log_file import LogFile
 from tmux_agents.server.sidecar import DONE, Sidecar
 from tmux_agents.store.store import Store
 
 log = logging.getLogger(__name__)
-
-_LOG_BYTES = 512 << 10
-
-
-class _PrivateLog(RotatingFileHandler):
-    def _open(self) -> TextIOWrapper:
-        touch_private(self.baseFilename)
-        return super()._open()
 
 
 def run_sidecar(paths: ServerPaths) -> int:
@@ -72,8 +64,7 @@ def _run_alone(paths: ServerPaths) -> int:
         return DONE
     if os.path.exists(paths.unloaded):
         return DONE
-    # Opened at each line until that works, since the disk may be full or read-only.
-    handler = _PrivateLog(paths.log, "a", _LOG_BYTES, 1, "utf-8", True, "replace")
+    handler = LogFile(paths.log)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", handlers=[handler])
     logging.raiseExceptions = False
     try:
@@ -93,6 +84,7 @@ def _run_alone(paths: ServerPaths) -> int:
 
 
 async def _serve(paths: ServerPaths, store: Store) -> int:
+    share_one_heap()
     keep_code()
     # What has been imported never becomes garbage, so no later collection need walk through it.
     gc.collect()

@@ -9,10 +9,12 @@ from tmux_agents.core.protocol import Handler, Handlers
 from tmux_agents.features.messages.dispatcher import Dispatcher
 from tmux_agents.features.messages.messenger import Messenger
 from tmux_agents.features.messages.outbox import Outbox
+from tmux_agents.features.messages.retries import Retries
 from tmux_agents.features.restore.offer import RestoreOffer
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
 from tmux_agents.features.worktrees.tracking.change_tracker import ChangeTracker
 from tmux_agents.host.paths import ServerPaths
+from tmux_agents.store.message_rows import MessageRows
 from tmux_agents.watcher.watcher import Watcher
 
 
@@ -22,18 +24,27 @@ class OnDemand:
         watcher: Watcher,
         paths: ServerPaths,
         outbox: Outbox,
+        rows: MessageRows,
         dispatcher: Dispatcher,
         messenger: Messenger,
+        retries: Retries,
         policy: PolicyChecks,
         tracker: ChangeTracker,
         offer: RestoreOffer,
     ) -> None:
         self._watcher, self._paths, self._tracker, self._offer = watcher, paths, tracker, offer
-        self._outbox, self._dispatcher = outbox, dispatcher
-        self._messenger, self._policy = messenger, policy
+        self._outbox, self._rows, self._dispatcher = outbox, rows, dispatcher
+        self._messenger, self._retries, self._policy = messenger, retries, policy
         self._handlers: dict[str, Handler] = {}
         # The lightest come first. Each may use what those before it have made.
-        self._unmade = [self._monitor, self._menu, self._launch, self._worktrees, self._others]
+        self._unmade = [
+            self._steering,
+            self._monitor,
+            self._menu,
+            self._launch,
+            self._worktrees,
+            self._others,
+        ]
 
     def handler_for(self, op: str) -> Handler | None:
         """Make more features until one of them has the handler."""
@@ -42,6 +53,26 @@ class OnDemand:
             # If an import has failed, as it does when no file can be opened, it is tried again.
             del self._unmade[0]
         return self._handlers.get(op)
+
+    def _steering(self) -> Handlers:
+        from tmux_agents.features.adopt.requests import AdoptRequests
+        from tmux_agents.features.messages.requests import MessageRequests
+        from tmux_agents.features.messages.retry_request import RetryRequests
+        from tmux_agents.features.messages.send_requests import SendRequests
+        from tmux_agents.features.messages.wait_requests import WaitRequests
+        from tmux_agents.features.teamwork.target_requests import TargetRequests
+        from tmux_agents.features.usage.requests import UsageRequests
+
+        watcher, messenger, rows = self._watcher, self._messenger, self._rows
+        return {
+            **AdoptRequests(watcher).handlers,
+            **MessageRequests(watcher, messenger, rows).handlers,
+            **SendRequests(watcher, messenger, rows).handlers,
+            **RetryRequests(watcher, self._retries, messenger, rows).handlers,
+            **TargetRequests(watcher).handlers,
+            **UsageRequests(watcher).handlers,
+            **WaitRequests(watcher, messenger).handlers,
+        }
 
     def _monitor(self) -> Handlers:
         from tmux_agents.features.monitor.requests import MonitorRequests

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tmux_agents.core.protocol import Handler, Handlers
-from tmux_agents.features.adopt.requests import AdoptRequests
 from tmux_agents.features.dialogs.requests import DialogRequests
 from tmux_agents.features.hosts.requests import HostRequests
 from tmux_agents.features.launch.window_names import WindowNames
@@ -17,12 +16,8 @@ from tmux_agents.features.messages.message_files import MessageFiles
 from tmux_agents.features.messages.messenger import Messenger
 from tmux_agents.features.messages.outbox import Outbox
 from tmux_agents.features.messages.outbox_status import OutboxStatus
-from tmux_agents.features.messages.requests import MessageRequests
 from tmux_agents.features.messages.retries import Retries
-from tmux_agents.features.messages.retry_request import RetryRequests
-from tmux_agents.features.messages.send_requests import SendRequests
 from tmux_agents.features.messages.usage_limits import UsageLimits
-from tmux_agents.features.messages.wait_requests import WaitRequests
 from tmux_agents.features.navigation.requests import NavigationRequests
 from tmux_agents.features.notifications.notifier import Notifier
 from tmux_agents.features.plugin.config_reload import ConfigReload
@@ -33,9 +28,7 @@ from tmux_agents.features.restore.offer import RestoreOffer
 from tmux_agents.features.status.requests import StatusRequests
 from tmux_agents.features.status.watch_stream import WatchStream
 from tmux_agents.features.teamwork.policy_checks import PolicyChecks
-from tmux_agents.features.teamwork.target_requests import TargetRequests
 from tmux_agents.features.teamwork.tool_readiness import ToolReadiness
-from tmux_agents.features.usage.requests import UsageRequests
 from tmux_agents.features.usage.seen_folders import SeenFolders
 from tmux_agents.features.worktrees.tracking.change_requests import ChangeRequests
 from tmux_agents.features.worktrees.tracking.change_tracker import ChangeTracker
@@ -80,24 +73,17 @@ class Features:
         self.route = hosts.route
 
         self._handlers: Handlers = {
-            **AdoptRequests(watcher).handlers,
             **ChangeRequests(watcher, tracker).handlers,
             **DialogRequests(watcher, messenger).handlers,
-            **MessageRequests(watcher, messenger, rows).handlers,
             **NavigationRequests(watcher, hosts.open_view).handlers,
             **ReportRequests(watcher).handlers,
-            **SendRequests(watcher, messenger, rows).handlers,
-            **RetryRequests(watcher, retries, messenger, rows).handlers,
             **StatusRequests(watcher).handlers,
-            **TargetRequests(watcher).handlers,
-            **UsageRequests(watcher).handlers,
-            **WaitRequests(watcher, messenger).handlers,
             **hosts.handlers,
             **tools.handlers,
             **watch.handlers,
         }
         self._on_demand = OnDemand(
-            watcher, paths, outbox, dispatcher, messenger, policy, tracker, offer
+            watcher, paths, outbox, rows, dispatcher, messenger, retries, policy, tracker, offer
         )
 
     def handler_for(self, op: str) -> Handler | None:

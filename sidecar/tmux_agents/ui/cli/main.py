@@ -65,9 +65,9 @@ def _run(words: list[str], *, as_json: bool) -> int:
 
             return check_sidecar()
         case ["sidecar", "run"]:
-            # The standard library loads these if it can. The sidecar uses none of them, and they
-            # would take a sixth of its memory.
-            for unused in ("ssl", "bz2", "lzma", "_pickle"):
+            # The standard library and msgspec load these if they can. The sidecar uses none of
+            # them, and they would take a sixth of its memory.
+            for unused in ("ssl", "bz2", "lzma", "_uuid", "typing_extensions"):
                 sys.modules[unused] = None  # type: ignore[assignment]
             from tmux_agents.server.main import run_sidecar
 
