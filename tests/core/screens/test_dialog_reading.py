@@ -197,6 +197,15 @@ class TestShowing:
 
         assert after.dialog.id == ("a" if is_same else "b")
 
+    @pytest.mark.parametrize(
+        ("added", "is_same"), [("5s", True), ("1m 0s", True), ("1h2m", True), ("5 steps", False)]
+    )
+    def test_timer_that_appears_above_a_dialog_leaves_its_id(self, added, is_same):
+        first = follow(None, Sighting("permission", reading_of(COMMAND)), 0, "a")
+        later = Sighting("permission", reading_of(COMMAND, "Running", f"Running {added} "))
+
+        assert follow(first, later, 1, "b").dialog.id == ("a" if is_same else "b")
+
     def test_status_file_tells_showings_apart(self):
         first = follow(None, Sighting("permission", reading_of(BASH), status_at=1), 0, "a")
 

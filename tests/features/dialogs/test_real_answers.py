@@ -175,10 +175,10 @@ def test_option_is_chosen_while_the_highlight_is_in_the_text_field_of_copilot(la
     asks(lab, pane, "ASK", "Which colour")
     lab.keys(pane, "Down", "Down")
     lab.wait_text(pane, "Type your answer...")
-    # The timer that appears above the dialog gives it another id.
-    wait_for(lambda: re.search(r"Waiting for response +\d+s", lab.screen(pane)), 20)
     dialog = lab.json("dialog", pane)["dialog"]
     assert dialog["options"][-1]["label"] == "Type your answer..."
+    # The id outlasts the timer that appears above the dialog.
+    wait_for(lambda: re.search(r"Waiting for response +\d+s", lab.screen(pane)), 20)
 
     given = answer(lab, pane, dialog, "1")
 

@@ -14,6 +14,9 @@ from tmux_agents.core.screens.rules import AnswerRules, ScreenRules
 from tmux_agents.core.screens.screen import Screen
 from tmux_agents.core.screens.sidebar import main_area
 
+# A timer can appear above a dialog that waits, and grow from `59s` to `1m 0s`.
+_NOT_A_WORD = re.compile(r"\d+(?:ms|[hms])(?![^\W\d])|[\W\d]")
+
 
 @dataclass(frozen=True)
 class DialogReading:
@@ -86,7 +89,7 @@ def _read(rules: ScreenRules, own: AnswerRules, view: View, width: int) -> Dialo
         cut=bool(menu and ((own.top and not top) or sign)),
         cut_note=next(notes, ""),
         rows=range(screen.place(body.start)[0], screen.text.count("\n") + 1),
-        above=re.sub(r"[\W\d]+", "", screen.text[: body.start]),
+        above=_NOT_A_WORD.sub("", screen.text[: body.start]),
     )
 
 
