@@ -56,6 +56,8 @@ class MenuPipe:
         for at, client, pane in _PRESS.findall(os.fsdecode(os.read(pipe, _PIPE_BYTES))):
             if time.time() - int(at) < _TOO_LATE:
                 self._watcher.in_background(self._show(client, pane))
+            else:
+                log.warning("a key asked for the menu too long ago")
 
     async def _show(self, client: str, pane: str) -> None:
         peer = Peer(request_id="", pid=os.getpid(), stream=lambda _: None)

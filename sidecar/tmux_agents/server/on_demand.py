@@ -36,11 +36,12 @@ class OnDemand:
         self._outbox, self._rows, self._dispatcher = outbox, rows, dispatcher
         self._messenger, self._retries, self._policy = messenger, retries, policy
         self._handlers: dict[str, Handler] = {}
-        # The lightest come first. Each may use what those before it have made.
+        # The menu comes early, since keys go to the pane until it is drawn.
+        # Each may use what those before it have made.
         self._unmade = [
-            self._steering,
             self._monitor,
             self._menu,
+            self._steering,
             self._launch,
             self._worktrees,
             self._others,
@@ -53,26 +54,6 @@ class OnDemand:
             # If an import has failed, as it does when no file can be opened, it is tried again.
             del self._unmade[0]
         return self._handlers.get(op)
-
-    def _steering(self) -> Handlers:
-        from tmux_agents.features.adopt.requests import AdoptRequests
-        from tmux_agents.features.messages.requests import MessageRequests
-        from tmux_agents.features.messages.retry_request import RetryRequests
-        from tmux_agents.features.messages.send_requests import SendRequests
-        from tmux_agents.features.messages.wait_requests import WaitRequests
-        from tmux_agents.features.teamwork.target_requests import TargetRequests
-        from tmux_agents.features.usage.requests import UsageRequests
-
-        watcher, messenger, rows = self._watcher, self._messenger, self._rows
-        return {
-            **AdoptRequests(watcher).handlers,
-            **MessageRequests(watcher, messenger, rows).handlers,
-            **SendRequests(watcher, messenger, rows).handlers,
-            **RetryRequests(watcher, self._retries, messenger, rows).handlers,
-            **TargetRequests(watcher).handlers,
-            **UsageRequests(watcher).handlers,
-            **WaitRequests(watcher, messenger).handlers,
-        }
 
     def _monitor(self) -> Handlers:
         from tmux_agents.features.monitor.requests import MonitorRequests
@@ -102,6 +83,26 @@ class OnDemand:
             **ActionRequests(watcher, self._shell).handlers,
             **DiffRequests(watcher).handlers,
             **MenuRequests(watcher, self._choices, self._offer).handlers,
+        }
+
+    def _steering(self) -> Handlers:
+        from tmux_agents.features.adopt.requests import AdoptRequests
+        from tmux_agents.features.messages.requests import MessageRequests
+        from tmux_agents.features.messages.retry_request import RetryRequests
+        from tmux_agents.features.messages.send_requests import SendRequests
+        from tmux_agents.features.messages.wait_requests import WaitRequests
+        from tmux_agents.features.teamwork.target_requests import TargetRequests
+        from tmux_agents.features.usage.requests import UsageRequests
+
+        watcher, messenger, rows = self._watcher, self._messenger, self._rows
+        return {
+            **AdoptRequests(watcher).handlers,
+            **MessageRequests(watcher, messenger, rows).handlers,
+            **SendRequests(watcher, messenger, rows).handlers,
+            **RetryRequests(watcher, self._retries, messenger, rows).handlers,
+            **TargetRequests(watcher).handlers,
+            **UsageRequests(watcher).handlers,
+            **WaitRequests(watcher, messenger).handlers,
         }
 
     def _launch(self) -> Handlers:
