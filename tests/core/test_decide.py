@@ -29,6 +29,18 @@ def test_turn_that_was_not_seen_to_run_counts_once_the_screen_stands_still():
     assert after({"reading": replace(BUSY, last_turn="a")}, fresh).state is State.COMPLETE
 
 
+def test_old_failure_that_is_drawn_before_the_status_file_is_written_is_no_error():
+    failed = Reading(State.ERROR, rule="composer", ending=Ending.FAILED, last_turn="a")
+    drawn = Evidence(started=NOW - 3, reading=failed, reading_since=NOW - 0.5)
+
+    early = decide(drawn, None, NOW)
+
+    assert (early.state, early.recheck) == (State.STARTING, 1.5)
+    with_status = replace(drawn, status=Status(State.IDLE, NOW))
+    assert decide(with_status, early, NOW + 0.1).state is State.IDLE
+    assert decide(drawn, early, NOW + 1.5).state is State.ERROR
+
+
 def test_turn_that_ends_during_a_wait_stays_open_until_the_agent_has_had_time_to_go_on():
     busy = {"status": Status(State.RUNNING, 900)}
     ended = {"status": Status(State.IDLE, 985), "turn": Turn(985, Ending.FINISHED)}

@@ -347,8 +347,10 @@ def _from_screen(evidence: Evidence, reading: Reading, last: Verdict, now: float
         if last.state in _STATE_AFTER.values():
             return replace(last, why="a viewer covers its composer", recheck=None)
         return Verdict(State.UNKNOWN, Source.SCREEN, why="a viewer covers its composer")
-    left = evidence.reading_since + FRAME_GAP - now
     booting = last.state is State.STARTING and now - evidence.started < BLANK_START_UP
+    # A resumed agent can draw an old failure before its own files say that it is an old one.
+    may_be_old = booting and reading.state is State.ERROR
+    left = evidence.reading_since + (SETTLED if may_be_old else FRAME_GAP) - now
     if (booting or last.state is State.RUNNING) and left > 0:
         return replace(last, recheck=left)
     ending = Ending.FAILED if reading.state is State.ERROR else reading.ending
