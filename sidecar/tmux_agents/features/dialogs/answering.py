@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from tmux_agents.core.decide import REDRAW
+from tmux_agents.core.decide import REDRAW, SETTLED
 from tmux_agents.core.dialog import Option
 from tmux_agents.core.errors import Failure
 from tmux_agents.core.message import comparable
@@ -131,12 +131,14 @@ class Answering:
             await self._move_to(option)
         else:
             await self._press_number(option)
-        await self._await(lambda: self._reading.typing or not self._is_same_request())
+
+        def is_open() -> bool:
+            return self._reading.typing and self._highlighted() == option.number
 
         def check_field() -> None:
-            reading = self._reading
-            is_open = reading.typing and self._highlighted() == option.number
-            self._expect(self._is_same_request() and is_open)
+            self._expect(self._is_same_request() and is_open())
+
+        await self._await_in_request(is_open)
 
         # Without a space, Enter would complete the last word, or turn a backslash into a new line.
         pasted = text + " " if re.search(r"[@$]\S*\Z|\\\Z", text) else text
@@ -144,7 +146,7 @@ class Answering:
         await self._keys.send(entered, check_field)
         empty = self._agent.capture.view.screen
         try:
-            await self._await(lambda: self._shows(text, empty) or not self._is_same_request())
+            await self._await_in_request(lambda: self._shows(text, empty))
             await asyncio.sleep(_BEFORE_ENTER)
             await self._keys.send(
                 Input(key="Enter"),
@@ -197,6 +199,13 @@ class Answering:
         if not await until(self._watcher, self._agent, holds, _EFFECT):
             cause = f"{self._agent.name} was sent the key, but shows no sign of it"
             raise Failure("blocked", f"{cause}; look at its pane before you answer again")
+
+    async def _await_in_request(self, holds: Callable[[], bool]) -> None:
+        """Wait for a key's effect, or for another request, which a half-drawn frame can seem."""
+        await self._await(lambda: holds() or not self._is_same_request())
+        await until(
+            self._watcher, self._agent, lambda: holds() and self._is_same_request(), SETTLED
+        )
 
     def _is_same_request(self) -> bool:
         showing = self._agent.dialog_history.showing
