@@ -26,7 +26,9 @@ def test_conversation_is_found_by_what_was_said_and_not_by_boilerplate(lab, prog
     lab.load()
     (lab.work / "note").write_text("kumquat\n")
     skip = ["--permissions", "skip"] * (kind not in ("claude", "pi"))
-    lab.json("spawn", kind, "--name", "worker", *skip, "--prompt", "RUN cat note", "--wait")
+    # Gemini can lose the output of a command that ends at once.
+    prompt = "RUN cat note && sleep 1"
+    lab.json("spawn", kind, "--name", "worker", *skip, "--prompt", prompt, "--wait")
     agent = lab.json("send", "worker", 'SAY ein "Überlauf" im Zähler', "--wait")["agent"]
     assert "kumquat" in str(lab.model.events("tool_result"))
 

@@ -15,7 +15,8 @@ from harness.tmux import run
 # A lab call has 600 new tokens of input, 400 from the cache and 50 of output.
 LAB_PRICE = "[prices.lab-model]\ninput = 1\ncache_read = 0.5\noutput = 4\n"
 DOLLARS = {"claude-opus-5-6": 0.00348, "gpt-6.3-astra": 0.00696, "lab-model": 0.001}
-DOLLARS |= {"gpt-5.6-sol": 0.0047, "gemini-3.8-flash": 0.0006675}
+# Gemini's introductory price, which is half of this, holds for calls before 2027.
+DOLLARS |= {"gpt-5.6-sol": 0.0047, "gemini-3.8-flash": 0.001335}
 FORKS = {
     "claude": ["--fork-session", "--resume"],
     "codex": ["fork"],
