@@ -92,7 +92,8 @@ def test_sidecar_starts_without_the_adapters_and_the_features_that_wait_to_be_as
 
     later = [f"agents.{folder}.adapter" for folder in RECORD_FORMATS]
     later += [f"features.{name}.requests" for name in ("launch", "worktrees", "fork", "stop")]
-    assert "tmux_agents.features.messages.requests" in imported
+    later.append("features.messages.send_requests")
+    assert "tmux_agents.features.messages.dispatcher" in imported
     assert [name for name in later if f"tmux_agents.{name}" in imported] == []
 
 
