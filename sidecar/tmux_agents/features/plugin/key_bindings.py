@@ -42,6 +42,12 @@ def bind(options: Mapping[str, str], listing: str, notes: str) -> tuple[list[str
     ours = [key for key, does in bound.items() if _OURS.search(does)]
     commands = [f"unbind-key -T prefix {key}" for key in ours]
     chosen = {action: options[f"@agents-{action}-key"].strip() for action in ACTIONS}
+    openings = {
+        "board": open_board(),
+        "send": open_prompt(),
+        "spawn": _open_menu(),
+        "monitor": open_monitor(),
+    }
     notices = []
     for action, (default, note) in ACTIONS.items():
         key = chosen[action] or default
@@ -49,8 +55,7 @@ def bind(options: Mapping[str, str], listing: str, notes: str) -> tuple[list[str
         if not chosen[action] and taken and is_on(key):
             notices.append(f"prefix + {key} is taken; set @agents-{action}-key to another key")
         elif is_on(key) or key == "0":
-            popups = {"board": open_board(), "send": open_prompt(), "monitor": open_monitor()}
-            does = _open_menu() if action == "spawn" else popups.get(action) or on_key(action)
+            does = openings.get(action) or on_key(action)
             commands.append(command("bind-key", "-N", note, "--", key, does))
     with_badges = is_on(options["@agents-choose-tree"])
     return commands + _trees(bound, dict(_NOTE.findall(notes)), wanted=with_badges), notices
